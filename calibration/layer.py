@@ -57,7 +57,7 @@ def form_factor_of(profile: Sequence[tuple[float, float]]) -> float:
 
 
 def read_profile(path: Path) -> list[tuple[float, float]]:
-    from creepage.files.table import read_table
+    from creepage.readers.table import read_table
 
     rows = read_table(path, ("distance_mm", "diameter_mm"))
     return [(row.number("distance_mm"), row.number("diameter_mm")) for row in rows]

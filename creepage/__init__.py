@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from creepage.analysis.spectrogram import spectrogram
     from creepage.analysis.stockwell import stockwell
     from creepage.campaign.store import open_campaign
-    from creepage.files.reading import read_waveform
+    from creepage.readers.reading import read_waveform
 
 __version__ = "0.1.0"
 __all__ = ["CreepageError", "open_campaign", "read_waveform", "spectrogram", "stockwell"]
@@ -17,7 +17,7 @@ __all__ = ["CreepageError", "open_campaign", "read_waveform", "spectrogram", "st
 # Loaded on first use, so that `creepage --help` does not wait for SciPy.
 _HOMES = {
     "open_campaign": "creepage.campaign.store",
-    "read_waveform": "creepage.files.reading",
+    "read_waveform": "creepage.readers.reading",
     "spectrogram": "creepage.analysis.spectrogram",
     "stockwell": "creepage.analysis.stockwell",
 }

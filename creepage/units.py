@@ -13,7 +13,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from creepage.errors import CreepageError
-from creepage.files.cells import quoted
+from creepage.readers.cells import quoted
 
 if TYPE_CHECKING:
     from pint import Unit, UnitRegistry

@@ -21,8 +21,8 @@ def inspect(
     replace: ReplaceOption = False,
 ) -> None:
     """Read a scope file, and say what is in it."""
-    from creepage.files.reading import read_waveform
-    from creepage.files.summary import summary, summary_lines
+    from creepage.readers.reading import read_waveform
+    from creepage.readers.summary import summary, summary_lines
     from creepage.units import parse_quantity
 
     interval_s = None if interval is None else parse_quantity(interval, "s", "the interval")

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Row, in_command, in_library, in_process
-from creepage.files.reading import read_waveform
-from creepage.files.table import read_table
+from creepage.readers.reading import read_waveform
+from creepage.readers.table import read_table
 
 _BLOCK = 100_000
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.series import read_series
 from creepage.monitoring.warning import BASELINE_S, DANGER, FORECAST, SECURE, Alert, Warner
 from creepage.progress import Progress, no_progress
+from creepage.readers.series import read_series
 from creepage.waveform import Samples
 
 #: Faster than this, a series is a waveform and not a log of its RMS or peak.

@@ -2,7 +2,7 @@
 
 import re
 
-from creepage.files.table import Row
+from creepage.readers.table import Row
 from creepage.units import parse_quantity
 
 _YES = {"yes", "y", "true", "1", "x", "simulated"}

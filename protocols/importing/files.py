@@ -15,8 +15,8 @@ import numpy as np
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Status, Wash, login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.files.reading import companions
 from creepage.progress import Progress, no_progress
+from creepage.readers.reading import companions
 from creepage.units import require_between
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from protocols.importing.known import CLEAN, ROUNDING, Known, folded

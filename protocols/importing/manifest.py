@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from creepage.files.table import Row, read_table
+from creepage.readers.table import Row, read_table
 from protocols.importing.cells import flag, quantity
 from protocols.importing.known import CLEAN, folded
 from protocols.importing.plan import Plan

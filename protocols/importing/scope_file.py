@@ -9,8 +9,8 @@ import numpy as np
 from calibration.shunt import amperes_per_volt
 from creepage.campaign.store import calibrated
 from creepage.errors import CreepageError
-from creepage.files.labels import unit_of
-from creepage.files.reading import read_waveform
+from creepage.readers.labels import unit_of
+from creepage.readers.reading import read_waveform
 from creepage.units import require_between
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 

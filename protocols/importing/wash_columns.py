@@ -5,8 +5,8 @@ import unicodedata
 from pathlib import Path
 
 from creepage.errors import CreepageError
-from creepage.files.cells import key
-from creepage.files.table import read_table
+from creepage.readers.cells import key
+from creepage.readers.table import read_table
 from creepage.units import parse_quantity
 
 NEEDED = ("conductivity", "temperature", "volume", "compensation")

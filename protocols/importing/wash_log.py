@@ -13,7 +13,7 @@ from calibration.wash_inputs import Surface, WashInputs
 from creepage.campaign.records import Coating, Specimen, Wash, login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.files.table import Row, read_table
+from creepage.readers.table import Row, read_table
 from creepage.severity import PAPER, scheme_of
 from protocols.importing.cells import flag, quantity_text
 from protocols.importing.known import ROUNDING, Known, folded

@@ -21,8 +21,8 @@ from creepage.exporting.export import export
 from creepage.exporting.matrices import Matrices, Transform
 from creepage.exporting.single import export_capture, export_series
 from creepage.exporting.splits import held_out_coatings
-from creepage.files.table import read_table
 from creepage.progress import Cancelled
+from creepage.readers.table import read_table
 from tests.campaign.samples import ESDDS, add_capture, cancel_at, files_in, fill
 
 SUFFIXES = [".h5", ".csv", ".parquet", ".mat"]

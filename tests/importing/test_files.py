@@ -19,7 +19,7 @@ from protocols.importing.plan import destination
 from protocols.importing.scope_file import Wiring, read_recording
 from tests.campaign.killing import needs_fork, survives
 from tests.campaign.samples import add_capture, cancel_at, files_in
-from tests.files.test_binary_formats import comtrade
+from tests.readers.test_binary_formats import comtrade
 
 HEADER = "file,specimen,coating,voltage_kv,shunt_ohm,esdd_mg_cm2"
 USUAL = ["1.csv,A,Clean,10,10000,", "2.csv,A,c1,10,10000,0.05", "3.csv,A,c1,11,10000,"]

@@ -9,8 +9,8 @@ from app.window.plots.signal_view import SignalView
 from app.window.plots.traces import Trace
 from app.window.widgets import Text, choice_box, column, row, tell
 from app.window.workspace import Workspace
-from creepage.files.traces import NO_INTERVAL
 from creepage.progress import Progress
+from creepage.readers.traces import NO_INTERVAL
 from creepage.units import parse_quantity
 from creepage.waveform import Waveform
 from protocols.prompts import Field
@@ -37,7 +37,7 @@ class ViewerPage(Page):
 
     def open(self, path: Path, interval_s: float | None = None) -> None:
         def read(progress: Progress) -> Waveform:
-            from creepage.files.reading import read_waveform
+            from creepage.readers.reading import read_waveform
 
             return read_waveform(path, interval_s)
 

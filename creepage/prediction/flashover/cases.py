@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from creepage.campaign.records import Outcome
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.files.table import Row, read_table
 from creepage.monitoring.inputs import NAMES, RunningInputs
 from creepage.monitoring.monitor import FLASHOVER, SEVERE_ARCING
 from creepage.progress import Progress, no_progress
+from creepage.readers.table import Row, read_table
 from creepage.waveform import Samples
 
 LARGEST_VALUE = 1e9

@@ -7,7 +7,7 @@ from datetime import datetime
 from dateutil import parser
 
 from creepage.errors import CreepageError
-from creepage.files.cells import quoted
+from creepage.readers.cells import quoted
 
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?[0-9]{4}\b")
 _YEAR_FIRST = re.compile(r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}(?![0-9])")

@@ -13,7 +13,7 @@ import numpy as np
 from RigolWFM import dho
 from RigolWFM.rigol_dho800_1000_wfm import RigolDho8001000Wfm as Layout
 
-from creepage.files.traces import Trace, on_one_time_base
+from creepage.readers.traces import Trace, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 _MIDDLE_CODE = 32768

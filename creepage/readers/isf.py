@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.labels import unit_of
-from creepage.files.traces import PEAK_DETECT, SPECTRUM, Trace, check_count, on_one_time_base
+from creepage.readers.labels import unit_of
+from creepage.readers.traces import PEAK_DETECT, SPECTRUM, Trace, check_count, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 CURVE = re.compile(rb":CURVE? +#([1-9])")

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.cells import check_size, naming
-from creepage.files.columns import Column, sort_columns
-from creepage.files.grid import read_grid
-from creepage.files.header import Header
-from creepage.files.text import column_time_base, filled_rows
-from creepage.files.traces import MAX_MB
+from creepage.readers.cells import check_size, naming
+from creepage.readers.columns import Column, sort_columns
+from creepage.readers.grid import read_grid
+from creepage.readers.header import Header
+from creepage.readers.text import column_time_base, filled_rows
+from creepage.readers.traces import MAX_MB
 from creepage.waveform import Samples
 
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from creepage.errors import CreepageError
-from creepage.files import table
-from creepage.files.series import read_series
-from creepage.files.table import read_table
+from creepage.readers import table
+from creepage.readers.series import read_series
+from creepage.readers.table import read_table
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 
 from creepage.errors import CreepageError
-from creepage.files.labels import Label, split_label, unit_of
-from creepage.files.time_base import TimeBase, time_base
-from creepage.files.traces import NO_INTERVAL, SPECTRUM, Trace, check_count, on_one_time_base
+from creepage.readers.labels import Label, split_label, unit_of
+from creepage.readers.time_base import TimeBase, time_base
+from creepage.readers.traces import NO_INTERVAL, SPECTRUM, Trace, check_count, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 log_manager.set_level(logging.ERROR)  # It would print its own warnings beside ours.

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from nptdms import ChannelObject, TdmsWriter
 
 from creepage.errors import CreepageError
-from creepage.files.reading import companions, read_waveform
+from creepage.readers.reading import companions, read_waveform
 
 STEP = 2e-5
 CODES = np.round(100 * np.sin(np.arange(200) / 7)).astype("<i2")

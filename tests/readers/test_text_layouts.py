@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from creepage.errors import CreepageError
-from creepage.files import numbers, reading
-from creepage.files.reading import read_waveform
+from creepage.readers import numbers, reading
+from creepage.readers.reading import read_waveform
 
 STEP = 2e-5
 TIMES = np.arange(200) * STEP - 0.001

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from creepage.errors import CreepageError
-from creepage.files.cells import (
+from creepage.readers.cells import (
     AMBIGUOUS,
     cell_at,
     check_size,
@@ -23,7 +23,7 @@ from creepage.files.cells import (
     quoted,
     split_lines,
 )
-from creepage.files.dates import day_first, parse_date
+from creepage.readers.dates import day_first, parse_date
 from creepage.units import parse_number
 
 MAX_MB = 50

@@ -8,9 +8,9 @@ import comtrade
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.labels import unit_of
-from creepage.files.time_base import TimeBase, time_base
-from creepage.files.traces import Trace, check_count, on_one_time_base
+from creepage.readers.labels import unit_of
+from creepage.readers.time_base import TimeBase, time_base
+from creepage.readers.traces import Trace, check_count, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 _SECTION = re.compile(rb"(?im)^--- file type: ([a-z]+)[^\n]*---\r?\n")

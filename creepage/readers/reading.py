@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.cells import check_size, damaged, naming
-from creepage.files.isf import CURVE, read_isf
-from creepage.files.text import read_text
-from creepage.files.traces import MAX_MB, SPECTRUM, TOO_SHORT
+from creepage.readers.cells import check_size, damaged, naming
+from creepage.readers.isf import CURVE, read_isf
+from creepage.readers.text import read_text
+from creepage.readers.traces import MAX_MB, SPECTRUM, TOO_SHORT
 from creepage.waveform import Channel, Waveform
 
 _MAKERS = re.compile(rb"(?s)[AR]G[01][0-9]|...WFM#|.{0,32}WAVEDESC|\xa5\xa5|<\?xml")
@@ -75,17 +75,17 @@ def _read(path: Path, interval_s: float | None) -> Waveform:
             " .bin and its .Wfm.bin, in one folder and under one name."
         )
     if suffix in (".cfg", ".cff"):
-        from creepage.files.comtrade_record import read_comtrade
+        from creepage.readers.comtrade_record import read_comtrade
 
         with damaged("COMTRADE record"):
             return read_comtrade(path, samples)
     if head.startswith(b"TDSm"):
-        from creepage.files.tdms import read_tdms
+        from creepage.readers.tdms import read_tdms
 
         with damaged("TDMS file"):
             return read_tdms(path, interval_s)
     if head.startswith(b"\x89HDF"):
-        from creepage.files.keysight_h5 import read_keysight_h5
+        from creepage.readers.keysight_h5 import read_keysight_h5
 
         with damaged("HDF5 file"):
             return read_keysight_h5(path)
@@ -93,7 +93,7 @@ def _read(path: Path, interval_s: float | None) -> Waveform:
         with damaged("ISF file"):
             return read_isf(path)
     if suffix in (".wfm", ".bin", ".trc") or _MAKERS.match(head):
-        from creepage.files.makers import read_maker
+        from creepage.readers.makers import read_maker
 
         with damaged("scope file"):
             return read_maker(path)

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from pyarrow._compute import CastOptions, call_function
 
 from creepage.errors import CreepageError
-from creepage.files.cells import cell_at, quoted, split_lines
+from creepage.readers.cells import cell_at, quoted, split_lines
 from creepage.waveform import Samples
 
 NUMBER = re.compile(

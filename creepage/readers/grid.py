@@ -12,9 +12,9 @@ from statistics import mode
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.cells import AMBIGUOUS, cell_at, decimal_marks, quoted
-from creepage.files.numbers import NUMBER, Format, parse_columns, text_rows
-from creepage.files.traces import MAX_SAMPLES, TOO_SHORT
+from creepage.readers.cells import AMBIGUOUS, cell_at, decimal_marks, quoted
+from creepage.readers.numbers import NUMBER, Format, parse_columns, text_rows
+from creepage.readers.traces import MAX_SAMPLES, TOO_SHORT
 from creepage.waveform import Samples
 
 MAX_COLUMNS = 200

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from creepage.errors import CreepageError
-from creepage.files.cells import key
+from creepage.readers.cells import key
 
 # U+FFFD is what becomes of a µ that was not saved as UTF-8; no other prefix is outside ASCII.
 _PREFIXES = {

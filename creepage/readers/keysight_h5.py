@@ -6,8 +6,8 @@ from typing import Any
 import h5py
 
 from creepage.errors import CreepageError
-from creepage.files.labels import unit_of
-from creepage.files.traces import SEQUENCE, SPECTRUM, Trace, check_count, on_one_time_base
+from creepage.readers.labels import unit_of
+from creepage.readers.traces import SEQUENCE, SPECTRUM, Trace, check_count, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 

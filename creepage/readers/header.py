@@ -6,10 +6,10 @@ from collections import defaultdict
 from itertools import pairwise, takewhile
 
 from creepage.errors import CreepageError
-from creepage.files.cells import cell_at, key, quoted
-from creepage.files.grid import Grid
-from creepage.files.labels import Label, is_unit, number_with_unit, split_label, unit_of
-from creepage.files.numbers import NUMBER
+from creepage.readers.cells import cell_at, key, quoted
+from creepage.readers.grid import Grid
+from creepage.readers.labels import Label, is_unit, number_with_unit, split_label, unit_of
+from creepage.readers.numbers import NUMBER
 
 #: Each setting that matters, and what the makers call it.
 _SPELLINGS = {

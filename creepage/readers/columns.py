@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.cells import key, quoted
-from creepage.files.grid import Grid
-from creepage.files.header import Header
-from creepage.files.labels import CHANNEL, Label, Unit, unit_of
-from creepage.files.time_base import mostly_rises, mostly_steps_by, runs_evenly
-from creepage.files.traces import SPECTRUM, TOO_SHORT
+from creepage.readers.cells import key, quoted
+from creepage.readers.grid import Grid
+from creepage.readers.header import Header
+from creepage.readers.labels import CHANNEL, Label, Unit, unit_of
+from creepage.readers.time_base import mostly_rises, mostly_steps_by, runs_evenly
+from creepage.readers.traces import SPECTRUM, TOO_SHORT
 from creepage.waveform import Samples
 
 _INDEX = re.compile(r"|(sample|point|row)?(s|index|idx|no|nr|number)?|n|i|unnamed0|sequence")

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.files.cells import key
-from creepage.files.columns import Column, Columns, sort_columns
-from creepage.files.grid import Grid, read_grid
-from creepage.files.header import Header
-from creepage.files.labels import Unit, is_unit, unit_of
-from creepage.files.time_base import TimeBase, time_base
-from creepage.files.traces import NO_INTERVAL, PEAK_DETECT, SEQUENCE, TOO_SHORT
+from creepage.readers.cells import key
+from creepage.readers.columns import Column, Columns, sort_columns
+from creepage.readers.grid import Grid, read_grid
+from creepage.readers.header import Header
+from creepage.readers.labels import Unit, is_unit, unit_of
+from creepage.readers.time_base import TimeBase, time_base
+from creepage.readers.traces import NO_INTERVAL, PEAK_DETECT, SEQUENCE, TOO_SHORT
 from creepage.waveform import Channel, Waveform
 
 _GW_INSTEK_COUNTS_PER_DIVISION = 25

@@ -18,9 +18,9 @@ from RigolWFM.dho import is_bin_file
 from RigolWFM.wfm import Parse_WFM_Error
 
 from creepage.errors import CreepageError
-from creepage.files.labels import Unit, unit_of
-from creepage.files.rigol_dho import read_dho
-from creepage.files.traces import PEAK_DETECT, SEQUENCE, SPECTRUM, Trace, on_one_time_base
+from creepage.readers.labels import Unit, unit_of
+from creepage.readers.rigol_dho import read_dho
+from creepage.readers.traces import PEAK_DETECT, SEQUENCE, SPECTRUM, Trace, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 _AS_CSV = "Recall it on the scope and save it as CSV."
