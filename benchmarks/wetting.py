@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from calibration.shunt import amperes_per_volt
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, NO_VOLTAGE, Monitor
+from creepage.shunt import amperes_per_volt
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 from instruments.simulated.rig import RIGS, Rig
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from calibration.correction import Correction, correcting
-from calibration.shunt import amperes_per_volt
 from creepage.campaign.records import Capture, Outcome
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
+from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
 
 ALWAYS = (-math.inf, math.inf)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from calibration.register import equipment_at
-from calibration.shunt import amperes_per_volt
 from creepage.analysis.metrics import Metrics, measure
 from creepage.campaign.records import Capture, Purpose
 from creepage.campaign.store import calibrated
+from creepage.shunt import amperes_per_volt
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from instruments.roles import Climate, InstrumentError, Scope
 from instruments.scopes.ranging import RangeFollower, capture_in_range

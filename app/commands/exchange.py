@@ -19,7 +19,7 @@ from app.cli import (
 )
 
 if TYPE_CHECKING:
-    from protocols.importing.plan import Plan
+    from creepage.importing.plan import Plan
 
 PreviewOption = Annotated[bool, Option("--preview", help="Show the plan and store nothing.")]
 CsvArgument = Annotated[Path, Argument(help="The CSV file to write.")]
@@ -36,9 +36,9 @@ def import_manifest(
     as_json: JsonOption = False,
 ) -> None:
     """Import the scope files that a manifest lists."""
-    from protocols.importing.files import import_files, preview_files
-    from protocols.importing.manifest import read_manifest
-    from protocols.importing.plan import destination, for_preview
+    from creepage.importing.files import import_files, preview_files
+    from creepage.importing.manifest import read_manifest
+    from creepage.importing.plan import destination, for_preview
 
     rows = read_manifest(manifest)
     with progress_bar() as progress:
@@ -60,8 +60,8 @@ def import_washes(
     as_json: JsonOption = False,
 ) -> None:
     """Import a wash log, working out each ESDD."""
-    from protocols.importing.plan import destination, for_preview
-    from protocols.importing.wash_log import import_wash_log, preview_wash_log
+    from calibration.wash_log import import_wash_log, preview_wash_log
+    from creepage.importing.plan import destination, for_preview
 
     if preview:
         with for_preview(campaign) as existing:

@@ -60,7 +60,7 @@ def predict(
                 opened, target, allow_simulated_model=allow_simulated_model
             )
     elif reference and voltage:
-        from protocols.importing.scope_file import Wiring, read_pair
+        from creepage.importing.scope_file import Wiring, read_pair
 
         wiring = Wiring(
             shunt_ohm=quantity(shunt, "ohm", "--shunt"),

@@ -10,10 +10,10 @@ from benchmarks.measure import Row, in_command, in_library, in_process
 from creepage import open_campaign
 from creepage.campaign.listing import listing
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Wash
+from creepage.importing.files import import_files
+from creepage.importing.manifest import read_manifest
+from creepage.importing.plan import destination
 from creepage.waveform import Channel, Waveform
-from protocols.importing.files import import_files
-from protocols.importing.manifest import read_manifest
-from protocols.importing.plan import destination
 
 PEER = "pandas.read_csv + h5py"
 PEER_SCRIPT = """

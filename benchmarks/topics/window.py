@@ -217,9 +217,9 @@ def _evaluate(campaign, progress):
 
 
 def _import(campaign, path, progress):
-    from protocols.importing.files import import_files
-    from protocols.importing.manifest import FileRow
-    from protocols.importing.scope_file import Wiring
+    from creepage.importing.files import import_files
+    from creepage.importing.manifest import FileRow
+    from creepage.importing.scope_file import Wiring
 
     row = FileRow(
         file=path, specimen="B", coating="1", voltage_kv=10, wiring=Wiring(shunt_ohm=10e3)

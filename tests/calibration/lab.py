@@ -3,10 +3,10 @@
 import numpy as np
 
 from calibration.readings import typed_reading
-from calibration.shunt import amperes_per_volt
 from calibration.wash import record_wash
 from calibration.wash_inputs import WashInputs
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen
+from creepage.shunt import amperes_per_volt
 from creepage.waveform import Channel, Waveform
 
 MONDAY = 1_767_607_200.0  # 2026-01-05 10:00 UTC

@@ -11,12 +11,12 @@ from calibration.layer import form_factor_of, layer_conductivity
 from calibration.readings import parse_compensation
 from calibration.salinity import BSource, factor_b, salinity, sigma_20
 from calibration.selftest import self_test
-from calibration.shunt import amperes_per_volt
 from calibration.typed_surface import TypedSurface
 from calibration.wash import with_uncertainty, work_out
 from calibration.wash_inputs import WashInputs
 from creepage.conductivity import Compensation, ConductivityReading
 from creepage.errors import CreepageError
+from creepage.shunt import amperes_per_volt
 from tests.calibration.lab import inputs
 
 TYPED = TypedSurface(

@@ -12,11 +12,11 @@ from creepage.campaign.dataset import exclude, labelled
 from creepage.campaign.records import Capture, Coating, Status, Wash
 from creepage.campaign.verify import verify_folder
 from creepage.exporting.single import export_capture
+from creepage.importing.files import import_files, preview_files
+from creepage.importing.manifest import FileRow, read_manifest
+from creepage.importing.plan import destination
+from creepage.importing.scope_file import Wiring, read_recording
 from creepage.progress import Cancelled, no_progress
-from protocols.importing.files import import_files, preview_files
-from protocols.importing.manifest import FileRow, read_manifest
-from protocols.importing.plan import destination
-from protocols.importing.scope_file import Wiring, read_recording
 from tests.campaign.killing import needs_fork, survives
 from tests.campaign.samples import add_capture, cancel_at, files_in
 from tests.readers.test_binary_formats import comtrade

@@ -7,9 +7,9 @@ import pytest
 from calibration.readings import typed_reading
 from calibration.wash import work_out
 from calibration.wash_inputs import WashInputs
+from calibration.wash_log import import_wash_log, preview_wash_log
 from creepage import CreepageError, open_campaign
 from creepage.campaign.records import Coating, Specimen, Wash
-from protocols.importing.wash_log import import_wash_log, preview_wash_log
 
 HEADER = "coating,conductivity,temperature,volume,area,blank,compensation"
 ROW = "c1,702 uS/cm,29 C,100 ml,900 cm2,5 uS/cm,off"

@@ -9,14 +9,14 @@ from app.window.forms import Form, Values
 from app.window.tables import Table
 from app.window.widgets import Text, button, column, row
 from app.window.workspace import Workspace
+from calibration.wash_log import import_wash_log, preview_wash_log
 from creepage.errors import CreepageError
+from creepage.importing.files import import_files, preview_files
+from creepage.importing.manifest import FileRow, read_manifest
+from creepage.importing.plan import Action, Plan
+from creepage.importing.scope_file import Wiring
 from creepage.progress import Progress
 from creepage.units import parse_number, parse_quantity
-from protocols.importing.files import import_files, preview_files
-from protocols.importing.manifest import FileRow, read_manifest
-from protocols.importing.plan import Action, Plan
-from protocols.importing.scope_file import Wiring
-from protocols.importing.wash_log import import_wash_log, preview_wash_log
 from protocols.prompts import Field
 
 SCOPE_FILES, MANIFEST, WASH_LOG = "Scope files", "A manifest of scope files", "A wash log"

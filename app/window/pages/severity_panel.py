@@ -81,7 +81,7 @@ class SeverityPanel(ModelPanel):
             return
 
         def work(typed: Values, progress: Progress) -> str:
-            from protocols.importing.scope_file import Wiring, read_pair
+            from creepage.importing.scope_file import Wiring, read_pair
 
             shunt_ohm = parse_quantity(typed["shunt"], "ohm", "shunt") if typed["shunt"] else None
             record, reference = read_pair(

@@ -5,7 +5,7 @@ from itertools import product
 
 from creepage.campaign.records import Capture, Status
 from creepage.errors import CreepageError
-from protocols.importing.known import Known
+from creepage.importing.known import Known
 
 #: Captures that agree in all of these are one capture.
 _IDENTITY = ("samples_sha256", "specimen", "coating", "voltage_kv")

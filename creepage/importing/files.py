@@ -15,15 +15,15 @@ import numpy as np
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Status, Wash, login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.importing.known import CLEAN, ROUNDING, Known, folded
+from creepage.importing.manifest import FileRow
+from creepage.importing.plan import Action, Plan, PlannedRow
+from creepage.importing.repeats import Repeats
+from creepage.importing.scope_file import Recording, read_recording
 from creepage.progress import Progress, no_progress
 from creepage.readers.reading import companions
 from creepage.units import require_between
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
-from protocols.importing.known import CLEAN, ROUNDING, Known, folded
-from protocols.importing.manifest import FileRow
-from protocols.importing.plan import Action, Plan, PlannedRow
-from protocols.importing.repeats import Repeats
-from protocols.importing.scope_file import Recording, read_recording
 
 #: With less than this, no mains cycle can be analysed.
 LEAST_S, LEAST_RATE_HZ = 0.0199, 300

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from creepage.importing.cells import flag, quantity
+from creepage.importing.known import CLEAN, folded
+from creepage.importing.plan import Plan
+from creepage.importing.scope_file import Wiring
 from creepage.readers.table import Row, read_table
-from protocols.importing.cells import flag, quantity
-from protocols.importing.known import CLEAN, folded
-from protocols.importing.plan import Plan
-from protocols.importing.scope_file import Wiring
 
 REQUIRED = ("file", "specimen", "coating", "voltage_kv", "shunt_ohm", "esdd_mg_cm2")
 OPTIONAL = (

@@ -9,16 +9,16 @@ from typing import Any
 
 from calibration.typed_surface import TypedSurface
 from calibration.wash import record_wash, work_out
+from calibration.wash_columns import NEEDED, wash_columns
 from calibration.wash_inputs import Surface, WashInputs
 from creepage.campaign.records import Coating, Specimen, Wash, login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.importing.cells import flag, quantity_text
+from creepage.importing.known import ROUNDING, Known, folded
+from creepage.importing.plan import Action, Plan, PlannedRow
 from creepage.readers.table import Row, read_table
 from creepage.severity import PAPER, scheme_of
-from protocols.importing.cells import flag, quantity_text
-from protocols.importing.known import ROUNDING, Known, folded
-from protocols.importing.plan import Action, Plan, PlannedRow
-from protocols.importing.wash_columns import NEEDED, wash_columns
 
 _PLAIN = ("specimen", "surface", "date", "operator", "note", "simulated")
 

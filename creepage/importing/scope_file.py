@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from calibration.shunt import amperes_per_volt
 from creepage.campaign.store import calibrated
 from creepage.errors import CreepageError
 from creepage.readers.labels import unit_of
 from creepage.readers.reading import read_waveform
+from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 
