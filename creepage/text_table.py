@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+#: What an empty cell shows.
+NOTHING = "–"
+
 
 @dataclass(frozen=True)
 class Table:

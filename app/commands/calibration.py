@@ -56,8 +56,8 @@ def add_entry(
 @equipment.command("list")
 def list_entries(campaign: CampaignOption, json: JsonOption = False) -> None:
     """The register and the meter checks."""
-    from calibration.dossier.blocks import as_text
-    from calibration.dossier.history import register
+    from app.report.content.blocks import as_text
+    from app.report.content.history import register
     from calibration.register import equipment_at, overdue
     from creepage import open_campaign
     from creepage.campaign.records import Check, Equipment
@@ -136,8 +136,8 @@ def plan_campaign(
     json: JsonOption = False,
 ) -> None:
     """Counts in each class against the target, and the slurry to mix next."""
-    from calibration.planning import class_table, next_coatings, plan, set_class_target
     from creepage import open_campaign
+    from protocols.planning import class_table, next_coatings, plan, set_class_target
 
     with open_campaign(campaign, write=target is not None, create=False) as opened:
         if target is not None:

@@ -116,8 +116,8 @@ def include(
 @cli.command()
 def products(campaign: CampaignOption, as_json: JsonOption = False) -> None:
     """List the exports and models, and which are stale."""
-    from calibration.dossier.blocks import as_text
-    from calibration.dossier.history import made_from
+    from app.report.content.blocks import as_text
+    from app.report.content.history import made_from
     from creepage import open_campaign
     from creepage.campaign.products import products, staleness
 

@@ -33,9 +33,9 @@ def trace(
     json: JsonOption = False,
 ) -> None:
     """Show everything behind a row of the dataset."""
-    from calibration.dossier.blocks import as_text
-    from calibration.dossier.coating import trace, trace_records
-    from calibration.dossier.ledger import Ledger
+    from app.report.content.blocks import as_text
+    from app.report.content.coating import trace, trace_records
+    from app.report.content.ledger import Ledger
     from creepage import open_campaign
 
     with open_campaign(campaign) as opened:

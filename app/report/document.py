@@ -20,11 +20,11 @@ from reportlab.platypus import (
 )
 
 from app.report import plots, tables
+from app.report.content import blocks
+from app.report.content.campaign import campaign_dossier
+from app.report.content.coating import coating_dossier
+from app.report.content.ledger import Ledger
 from app.report.typeset import ACCENT, ALERT, BOLD, MUTED, PLAIN, RULE, paragraph, style
-from calibration.dossier import blocks
-from calibration.dossier.campaign import campaign_dossier
-from calibration.dossier.coating import coating_dossier
-from calibration.dossier.ledger import Ledger
 from calibration.register import local_time
 from creepage import __version__
 from creepage.atomic import atomic_path
@@ -66,11 +66,11 @@ def write_report(
         ledger = Ledger(campaign)
         records: list[Record]
         if coating:
-            records, dossier = ledger.records_of(coating), coating_dossier(ledger, coating)
+            records, report = ledger.records_of(coating), coating_dossier(ledger, coating)
         else:
             kinds = (ledger.coatings, ledger.captures, ledger.washes)
             records = [record for kind in kinds for record in kind.values()]
-            dossier = campaign_dossier(ledger, part_of(progress, 0, 0.5))
+            report = campaign_dossier(ledger, part_of(progress, 0, 0.5))
         document = _Document(temporary, ledger.revision, _badge(records))
         document.write(_story(ledger, list(dossier), progress))
     return document.page

@@ -9,9 +9,9 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import KeepInFrame
 
+from app.report.content.coating import describe_slurry
 from app.report.document import require_pdf_name
 from app.report.typeset import ALERT, BOLD, MUTED, RULE, paragraph, style
-from calibration.dossier.coating import describe_slurry
 from calibration.register import when
 from creepage.atomic import atomic_path
 from creepage.campaign.records import Coating, Wash

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from reportlab.platypus import Flowable, Image
 
 from app.figures.waveform import waveform_figure
+from app.report.content.blocks import Chart, Excerpt
+from app.report.content.ledger import Ledger
 from app.report.typeset import ACCENT, MUTED, PLAIN, RULE
-from calibration.dossier.blocks import Chart, Excerpt
-from calibration.dossier.ledger import Ledger
 from creepage.campaign.records import Capture
 
 DOTS_PER_INCH = 170

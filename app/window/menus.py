@@ -108,14 +108,14 @@ def _restore(window: "MainWindow") -> None:
 
 
 def _list_products(workspace: Workspace) -> None:
-    from calibration.dossier.history import made_from
+    from app.report.content.history import made_from
 
     campaign = workspace.campaign
     workspace.show_blocks("Exports and models", lambda: made_from(campaign))
 
 
 def _list_amendments(workspace: Workspace) -> None:
-    from calibration.dossier.history import amendments
+    from app.report.content.history import amendments
 
     campaign = workspace.campaign
     workspace.show_blocks("Amendments", lambda: amendments(campaign.amendments()))

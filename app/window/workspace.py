@@ -27,7 +27,7 @@ from protocols.journal import Kind
 from protocols.recipe import Recipe
 
 if TYPE_CHECKING:
-    from calibration.dossier.blocks import Block
+    from app.report.content.blocks import Block
     from instruments.simulated.bench import SimulatedBench
     from instruments.simulated.fast_clock import FastClock
 
@@ -189,8 +189,8 @@ class Workspace(QObject):
         self.jobs.start(title, work, done, failed)
 
     def show_blocks(self, title: str, blocks: Callable[[], Iterable["Block"]]) -> None:
-        """A part of the campaign's dossier, as text."""
-        from calibration.dossier.blocks import as_text
+        """A part of the campaign's report, as text."""
+        from app.report.content.blocks import as_text
 
         self.do(title, lambda _: "\n".join(as_text(blocks())) or f"{title}: there are none.")
 

@@ -10,11 +10,11 @@ import pint
 from app.report.document import write_report
 from benchmarks.measure import Row, best_time, in_command, in_library, in_process
 from calibration.amend_labels import amend_washes
-from calibration.planning import plan
 from calibration.typed_surface import TypedSurface
 from calibration.wash import work_out
 from creepage import open_campaign
 from creepage.units import parse_quantity
+from protocols.planning import plan
 from tests.calibration.lab import coat, inputs
 
 PEER_COMMAND = "import pint; print(pint.UnitRegistry().Quantity('702 uS/cm').to('S/m'))"

@@ -15,7 +15,6 @@ from calibration.amend_labels import (
     washes_read,
 )
 from calibration.meter_check import affected_washes, check_meter, standard_at, withdraw_check
-from calibration.planning import next_coatings, plan, set_class_target
 from calibration.readings import typed_reading
 from calibration.register import add_equipment, equipment_at, overdue, parse_day, period
 from calibration.typed_surface import TypedSurface
@@ -25,6 +24,7 @@ from creepage.campaign.records import Capture, Coating, Status, Wash
 from creepage.errors import CreepageError
 from creepage.progress import Cancelled
 from creepage.severity import load_scheme, scheme_of
+from protocols.planning import next_coatings, plan, set_class_target
 from tests.calibration.lab import DAY, MONDAY, capture, coat, inputs
 
 AUTOMATIC = [TypedSurface(compensation="2.1 %/C at 25 C")]

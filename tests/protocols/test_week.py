@@ -9,7 +9,6 @@ from pypdf import PdfReader
 
 from calibration.amend_labels import amend_washes
 from calibration.meter_check import check_meter
-from calibration.planning import plan
 from calibration.readings import typed_reading
 from calibration.typed_surface import TypedSurface
 from creepage.campaign.records import Capture, Purpose, Status, Wash
@@ -21,6 +20,7 @@ from protocols.board import Stage, board, hand_over
 from protocols.display import TREND_POINTS
 from protocols.engine import Ending
 from protocols.journal import History, Kind
+from protocols.planning import plan
 from protocols.steps.washing import AGAIN
 from tests.lab import quick_recipe, spoil
 

@@ -10,7 +10,11 @@ from app.window.pages.page import Page
 from app.window.tables import Table
 from app.window.widgets import Actions, Text, button, card, column, file_to_save, menu_button, row
 from app.window.workspace import Workspace
-from calibration.planning import (
+from creepage.progress import Progress
+from creepage.settings_file import save_toml
+from creepage.severity import scheme_of
+from protocols.board import InFlight, board, hand_over
+from protocols.planning import (
     Plan,
     class_table,
     class_target,
@@ -18,10 +22,6 @@ from calibration.planning import (
     plan,
     set_class_target,
 )
-from creepage.progress import Progress
-from creepage.settings_file import save_toml
-from creepage.severity import scheme_of
-from protocols.board import InFlight, board, hand_over
 from protocols.prompts import Field
 
 HEADERS = (

@@ -168,8 +168,8 @@ class DatasetPage(Page):
         Task(self.workspace, f"{verb} {what}", [Field("reason", "Reason")], work)
 
     def _trace(self) -> None:
-        from calibration.dossier.coating import trace
-        from calibration.dossier.ledger import Ledger
+        from app.report.content.coating import trace
+        from app.report.content.ledger import Ledger
 
         campaign, id = self.workspace.campaign, self._chosen()[0]
         self.workspace.show_blocks(f"Behind {id}", lambda: trace(Ledger(campaign), id))

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from app.home import home
+from app.report.content.blocks import as_text
+from app.report.content.history import register
 from app.window import corrections
 from app.window.forms import Task, Values
 from app.window.pages.bench_form import BenchForm
@@ -21,8 +23,6 @@ from app.window.widgets import (
     row,
 )
 from app.window.workspace import Workspace
-from calibration.dossier.blocks import as_text
-from calibration.dossier.history import register
 from calibration.meter_check import check_meter, describe_check
 from calibration.readings import typed_reading
 from calibration.register import ROLES, add_equipment, parse_day, period

@@ -1,4 +1,4 @@
-"""The parts that a dossier is made of, whether it goes to a terminal or on paper."""
+"""The parts that a report is made of, whether it goes to a terminal or on paper."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from creepage.campaign.records import Capture, Record
 from creepage.text_table import Table
 from creepage.waveform import Samples
-
-NOTHING = "–"
 
 
 @dataclass(frozen=True)

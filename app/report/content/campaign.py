@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from calibration.dossier import history
-from calibration.dossier.blocks import (
-    NOTHING,
+from app.report.content import history
+from app.report.content.blocks import (
     Block,
     Chapter,
     Chart,
@@ -15,15 +14,15 @@ from calibration.dossier.blocks import (
     marked,
     section,
 )
-from calibration.dossier.coating import coating_summary, describe_specimen
-from calibration.dossier.ledger import Ledger, grouped
-from calibration.planning import class_table, plan
+from app.report.content.coating import coating_summary, describe_specimen
+from app.report.content.ledger import Ledger, grouped
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
 from creepage.campaign.records import Capture, Coating, Purpose, Status
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
-from creepage.text_table import Table
+from creepage.text_table import NOTHING, Table
+from protocols.planning import class_table, plan
 
 
 def campaign_dossier(ledger: Ledger, progress: Progress = no_progress) -> Iterator[Block]:

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from calibration.dossier import history
-from calibration.dossier.blocks import (
-    NOTHING,
+from app.report.content import history
+from app.report.content.blocks import (
     Block,
     Chapter,
     Excerpt,
@@ -22,8 +21,8 @@ from calibration.dossier.blocks import (
     marked,
     section,
 )
-from calibration.dossier.ledger import Ledger, grouped
-from calibration.dossier.wetting import current_trend, wetting_test
+from app.report.content.ledger import Ledger, grouped
+from app.report.content.wetting import current_trend, wetting_test
 from calibration.register import when
 from calibration.uncertainty import budget, budget_lines
 from calibration.wash import with_uncertainty
@@ -31,7 +30,7 @@ from calibration.wash_inputs import WashInputs
 from calibration.working import working_lines
 from creepage.campaign.records import Capture, Coating, Purpose, Record, Run, Specimen, Status, Wash
 from creepage.errors import CreepageError
-from creepage.text_table import Table
+from creepage.text_table import NOTHING, Table
 
 #: A longer wetting test keeps hundreds of captures. All are listed; this many are drawn.
 MOST_PLOTS = 8

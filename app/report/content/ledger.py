@@ -1,4 +1,4 @@
-"""A campaign's records as they stood at one moment, indexed for a dossier."""
+"""A campaign's records as they stood at one moment, indexed for a report."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -80,7 +80,7 @@ class Ledger:
         return sorted(found, key=lambda each: each.number)
 
     def examined(self, capture: Capture) -> Examined | CreepageError:
-        """Or why it cannot be: a damaged file is reported, and the dossier goes on."""
+        """Or why it cannot be: a damaged file is reported, and the report goes on."""
         if capture.id not in self._examined:
             try:
                 self._examined[capture.id] = _examine(self.campaign.waveform(capture), capture)

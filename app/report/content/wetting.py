@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from calibration.dossier.blocks import Block, Chart, facts, listed, marked, section
-from calibration.dossier.ledger import Ledger
+from app.report.content.blocks import Block, Chart, facts, listed, marked, section
+from app.report.content.ledger import Ledger
 from calibration.register import when
 from creepage.campaign.records import Outcome
 from creepage.monitoring.monitor import OUTCOMES

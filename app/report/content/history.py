@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from calibration.dossier.blocks import NOTHING, Block, Heading, Text, facts, section
-from calibration.dossier.ledger import Ledger, grouped
+from app.report.content.blocks import Block, Heading, Text, facts, section
+from app.report.content.ledger import Ledger, grouped
 from calibration.meter_check import describe_check
 from calibration.readings import describe_compensation
 from calibration.register import equipment_at, local_time, when
@@ -14,7 +14,7 @@ from creepage.campaign.products import products, staleness
 from creepage.campaign.records import Amendment, Capture, Check, Entry, Equipment, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.conductivity import Compensation
-from creepage.text_table import Table
+from creepage.text_table import NOTHING, Table
 
 
 def logged(ledger: Ledger, runs: Sequence[Run], **equal: str) -> list[Entry]:

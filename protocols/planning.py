@@ -6,7 +6,6 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
-from calibration.dossier.blocks import NOTHING
 from creepage.campaign.records import (
     Capture,
     Coating,
@@ -19,7 +18,7 @@ from creepage.campaign.records import (
 )
 from creepage.campaign.store import Campaign
 from creepage.severity import ClassScheme, scheme_of
-from creepage.text_table import Table
+from creepage.text_table import NOTHING, Table
 from creepage.units import require_between
 
 DEFAULT_TARGET = 55
