@@ -9,12 +9,12 @@ from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError
 from instruments.bench import load_bench
 from instruments.station import Station
-from protocols.board import find_in_flight, require_in_flight
-from protocols.desk import Control, Stopped
-from protocols.display import Display
-from protocols.engine import Ending, execute, start_run
+from protocols.bench.display import Display
+from protocols.engine.board import find_in_flight, require_in_flight
+from protocols.engine.context import Control, Stopped
+from protocols.engine.execution import Ending, execute, start_run
 from protocols.prompts import Answer, Field, Prompt, ask_until_valid
-from protocols.recipe import Recipe
+from protocols.recipes.recipe import Recipe
 from protocols.specimens import checked_name, find_specimen, register_specimen, specimen_fields
 
 

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from creepage.campaign.records import Entry
-from protocols.desk import Control, Stopped
-from protocols.display import Display, HighVoltageState
-from protocols.journal import Kind
+from protocols.bench.display import Display, HighVoltageState
+from protocols.engine.context import Control, Stopped
+from protocols.engine.journal import Kind
 from protocols.prompts import Answer, Prompt
 
 STATUS_EVERY_S = 10

@@ -16,12 +16,12 @@ from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import salt_for
 from instruments.station import Station
-from protocols.board import recipe_of
-from protocols.desk import Control
-from protocols.engine import Ending, execute, start_run
-from protocols.journal import open_runs
+from protocols.engine.board import recipe_of
+from protocols.engine.context import Control
+from protocols.engine.execution import Ending, execute, start_run
+from protocols.engine.journal import open_runs
 from protocols.prompts import Answer, Field, Prompt
-from protocols.recipe import Recipe
+from protocols.recipes.recipe import Recipe
 from protocols.specimens import find_specimen, register_specimen, specimen_fields
 
 SPECIMENS = 6

@@ -8,7 +8,7 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.settings_file import validated
 from protocols.prompts import Field, amount
-from protocols.recipe import Recipe, SpecimenDefaults
+from protocols.recipes.recipe import Recipe, SpecimenDefaults
 
 MAX_NAME = 60
 

@@ -8,13 +8,13 @@ from creepage import open_campaign
 from creepage.campaign.records import Capture, Purpose, Status, Wash
 from instruments.simulated.bench import SimulatedBench
 from instruments.station import Station
+from protocols.bench.display import Display
 from protocols.demo import NAMEPLATE, ScriptedOperator
-from protocols.desk import Control
-from protocols.display import Display
-from protocols.engine import execute, start_run
-from protocols.journal import History
+from protocols.engine.context import Control
+from protocols.engine.execution import execute, start_run
+from protocols.engine.journal import History
 from protocols.prompts import Answer
-from protocols.recipe import Recipe, load_recipe
+from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import find_specimen, register_specimen, specimen_fields
 
 

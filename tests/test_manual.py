@@ -14,7 +14,7 @@ from creepage import open_campaign
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols.demo import run_demo
-from protocols.recipe import load_recipe
+from protocols.recipes.recipe import load_recipe
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -11,8 +11,8 @@ from creepage.campaign.records import Capture, Check, Equipment, Outcome, Run, W
 from creepage.campaign.verify import verify
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
-from protocols.board import board
-from protocols.engine import Ending
+from protocols.engine.board import board
+from protocols.engine.execution import Ending
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from app.cli import CampaignOption, JsonOption, OperatorOption, cli, print_json
 def show_board(campaign: CampaignOption, as_json: JsonOption = False) -> None:
     """What is drying, due, mounted or waiting for its wash."""
     from creepage import open_campaign
-    from protocols.board import board
+    from protocols.engine.board import board
 
     now = time.time()
     with open_campaign(campaign) as opened:
@@ -42,7 +42,7 @@ def handover(
     """Leave a note on a run for the next shift."""
     from creepage import open_campaign
     from creepage.campaign.records import login_name
-    from protocols.board import hand_over
+    from protocols.engine.board import hand_over
 
     with open_campaign(campaign, write=True, create=False) as opened:
         hand_over(opened, specimen, note, operator or login_name(), time.time())
@@ -52,7 +52,7 @@ def handover(
 def outcomes(campaign: CampaignOption, as_json: JsonOption = False) -> None:
     """The outcomes of wetting tests, and the verdicts of withstand series."""
     from creepage import open_campaign
-    from protocols.outcomes import wetting_tests
+    from protocols.engine.outcomes import wetting_tests
 
     with open_campaign(campaign) as opened:
         tests = wetting_tests(opened)

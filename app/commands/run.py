@@ -42,9 +42,9 @@ def demo(
     from app.terminal import Screen, pause_on_signals
     from creepage import open_campaign
     from protocols.demo import run_demo
-    from protocols.desk import Control
-    from protocols.engine import Ending
-    from protocols.recipe import load_recipe
+    from protocols.engine.context import Control
+    from protocols.engine.execution import Ending
+    from protocols.recipes.recipe import load_recipe
 
     chosen, control = load_recipe(recipe), Control()
     screen = Screen(control)
@@ -67,7 +67,7 @@ def run(
 ) -> None:
     """Guide a test in the terminal. Type pause or abort at any time."""
     from app.guided import guide
-    from protocols.recipe import load_recipe
+    from protocols.recipes.recipe import load_recipe
 
     guide(bench, campaign, operator, recipe=load_recipe(recipe), specimen=specimen, model=model)
 
@@ -93,8 +93,8 @@ def recipes(
     replace: ReplaceOption = False,
 ) -> None:
     """List the shipped recipes, check one, or copy one."""
-    from protocols.plan import plan
-    from protocols.recipe import SHIPPED, copy_recipe, load_recipe
+    from protocols.recipes.plan import plan
+    from protocols.recipes.recipe import SHIPPED, copy_recipe, load_recipe
 
     if recipe is None:
         for name in SHIPPED:

@@ -12,9 +12,9 @@ from creepage.campaign.records import Entry, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.monitor import Forecaster
 from instruments.station import Station
-from protocols.desk import Control
-from protocols.display import Display
-from protocols.engine import execute
+from protocols.bench.display import Display
+from protocols.engine.context import Control
+from protocols.engine.execution import execute
 from protocols.prompts import Answer, Prompt
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 from app.window.widgets import Text, named, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import login_name
-from protocols.chamber import describe
-from protocols.display import HighVoltageState, span
+from protocols.bench.chamber import describe
+from protocols.bench.display import HighVoltageState, span
 
 LOOKS = {
     HighVoltageState.LIVE: "danger",

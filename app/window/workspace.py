@@ -20,11 +20,11 @@ from creepage.errors import CreepageError
 from creepage.progress import Progress
 from instruments.bench import Bench, load_bench
 from instruments.station import Station
-from protocols.board import recipe_of
 from protocols.demo import demo_clock
-from protocols.engine import start_run
-from protocols.journal import Kind
-from protocols.recipe import Recipe
+from protocols.engine.board import recipe_of
+from protocols.engine.execution import start_run
+from protocols.engine.journal import Kind
+from protocols.recipes.recipe import Recipe
 
 if TYPE_CHECKING:
     from app.report.content.blocks import Block

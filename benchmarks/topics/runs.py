@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Row, in_command
-from protocols.recipe import SHIPPED
+from protocols.recipes.recipe import SHIPPED
 
 
 def rows(scratch: Path) -> Iterator[Row]:

@@ -20,7 +20,7 @@ from app.window.plots.traces import Trace
 from benchmarks.measure import Row, in_process
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture
-from protocols.display import Frame
+from protocols.bench.display import Frame
 from protocols.prompts import Answer, Prompt
 
 START = """

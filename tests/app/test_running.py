@@ -15,8 +15,8 @@ from creepage import open_campaign
 from creepage.campaign.records import Capture, Purpose, Status, Wash
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
-from protocols.display import HighVoltageState
-from protocols.recipe import SHIPPED
+from protocols.bench.display import HighVoltageState
+from protocols.recipes.recipe import SHIPPED
 from tests.conftest import ROOT
 
 PROGRAM = [sys.executable, "-m", "app"]

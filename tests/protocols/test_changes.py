@@ -8,14 +8,14 @@ import pytest
 from creepage.campaign.records import Capture, Purpose, Specimen
 from instruments.roles import Unsupported
 from instruments.station import Station
-from protocols.board import board, require_in_flight
-from protocols.desk import Control, Desk
-from protocols.display import Display, HighVoltageState
-from protocols.engine import Ending
-from protocols.high_voltage import CANNOT_CONFIRM
-from protocols.journal import Journal, Kind
+from protocols.bench.display import Display, HighVoltageState
+from protocols.bench.high_voltage import CANNOT_CONFIRM
+from protocols.engine.board import board, require_in_flight
+from protocols.engine.context import Control, Desk
+from protocols.engine.execution import Ending
+from protocols.engine.journal import Journal, Kind
+from protocols.engine.steps.washing import TYPE_IT
 from protocols.prompts import PAUSE
-from protocols.steps.washing import TYPE_IT
 from tests.lab import quick_recipe
 
 SOURCE = {"source": "keysight-ac6800"}

@@ -8,15 +8,15 @@ from creepage import CreepageError
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Status
 from instruments.roles import Scope
 from instruments.station import Station
-from protocols.board import Stage, board, hand_over
+from protocols.bench.display import HighVoltageState
 from protocols.demo import ScriptedOperator
-from protocols.display import HighVoltageState
-from protocols.engine import Ending, start_run
-from protocols.journal import History, Kind
-from protocols.plan import plan
+from protocols.engine.board import Stage, board, hand_over
+from protocols.engine.execution import Ending, start_run
+from protocols.engine.journal import History, Kind
+from protocols.engine.steps.recording import CHECK_LEADS, KEEP, NEVER_SETTLED
 from protocols.prompts import PAUSE
-from protocols.recipe import load_recipe
-from protocols.steps.recording import CHECK_LEADS, KEEP, NEVER_SETTLED
+from protocols.recipes.plan import plan
+from protocols.recipes.recipe import load_recipe
 from tests.lab import quick_recipe, spoil
 
 STEPS = [step.id for step in plan(load_recipe("arrester"))]

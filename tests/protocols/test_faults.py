@@ -8,11 +8,11 @@ import pytest
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture, Status
 from creepage.campaign.verify import verify
-from protocols.display import HighVoltageState
-from protocols.engine import Ending
-from protocols.journal import Kind
-from protocols.plan import plan
+from protocols.bench.display import HighVoltageState
+from protocols.engine.execution import Ending
+from protocols.engine.journal import Kind
 from protocols.prompts import PAUSE
+from protocols.recipes.plan import plan
 from tests.lab import quick_recipe
 
 RECIPE = quick_recipe(drying={"duration_h": 1}, record={"min_rate_hz": 10_000})

@@ -1,7 +1,7 @@
 import pytest
 
 from creepage import CreepageError
-from protocols.recipe import SHIPPED, load_recipe
+from protocols.recipes.recipe import SHIPPED, load_recipe
 
 TEXT = SHIPPED["arrester"].read_text(encoding="utf-8")
 

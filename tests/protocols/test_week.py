@@ -16,12 +16,12 @@ from creepage.exporting.export import export
 from creepage.units import parse_quantity
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import salt_for
-from protocols.board import Stage, board, hand_over
-from protocols.display import TREND_POINTS
-from protocols.engine import Ending
-from protocols.journal import History, Kind
+from protocols.bench.display import TREND_POINTS
+from protocols.engine.board import Stage, board, hand_over
+from protocols.engine.execution import Ending
+from protocols.engine.journal import History, Kind
+from protocols.engine.steps.washing import AGAIN
 from protocols.planning import plan
-from protocols.steps.washing import AGAIN
 from tests.lab import quick_recipe, spoil
 
 HOUR = 3600

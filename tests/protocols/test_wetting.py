@@ -7,12 +7,12 @@ from pypdf import PdfReader
 
 from creepage import CreepageError
 from creepage.campaign.records import Capture, Outcome, Purpose
-from protocols.board import board
-from protocols.engine import Ending
-from protocols.high_voltage import CANNOT_CONFIRM
-from protocols.journal import History, Kind
-from protocols.outcomes import wetting_tests
-from protocols.steps.wetting import ABORTED
+from protocols.bench.high_voltage import CANNOT_CONFIRM
+from protocols.engine.board import board
+from protocols.engine.execution import Ending
+from protocols.engine.journal import History, Kind
+from protocols.engine.outcomes import wetting_tests
+from protocols.engine.steps.wetting import ABORTED
 from tests.lab import recipe_with, spoil
 
 FLASHING = {"slurry": {"nacl_g": 80}, "voltage": {"levels_kv": [12]}, "drying": {"duration_h": 0}}

@@ -11,8 +11,8 @@ from app.window.pages import guide
 from creepage import open_campaign
 from creepage.campaign.records import Run
 from creepage.severity import PAPER
-from protocols.board import board
-from protocols.journal import History, Kind
+from protocols.engine.board import board
+from protocols.engine.journal import History, Kind
 from tests.window_driver import (
     answer,
     click,

@@ -14,7 +14,7 @@ from creepage import open_campaign
 from creepage.campaign.records import Capture, Coating, Equipment, Specimen, Status, Wash
 from instruments.simulated.bench import SimulatedBench
 from protocols.demo import run_demo
-from protocols.recipe import load_recipe
+from protocols.recipes.recipe import load_recipe
 from tests.window_driver import choose_menu, click, idle, press, shown, wait_until
 
 WASH = {

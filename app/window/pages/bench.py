@@ -12,9 +12,9 @@ from app.window.workspace import Workspace
 from creepage.campaign.records import Capture, Entry
 from creepage.errors import CreepageError
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE
-from protocols.board import InFlight, board
-from protocols.display import HighVoltageState
-from protocols.journal import Kind
+from protocols.bench.display import HighVoltageState
+from protocols.engine.board import InFlight, board
+from protocols.engine.journal import Kind
 
 PANEL_WIDTH_PX = 400
 ALERT_LOOKS = {SECURE: "calm", FORECAST: "caution", DANGER: "danger"}

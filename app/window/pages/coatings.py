@@ -13,7 +13,7 @@ from app.window.workspace import Workspace
 from creepage.progress import Progress
 from creepage.settings_file import save_toml
 from creepage.severity import scheme_of
-from protocols.board import InFlight, board, hand_over
+from protocols.engine.board import InFlight, board, hand_over
 from protocols.planning import (
     Plan,
     class_table,

@@ -11,7 +11,7 @@ from creepage.campaign.records import Outcome
 from creepage.errors import CreepageError
 from creepage.progress import Progress
 from creepage.units import parse_quantity
-from protocols.outcomes import wetting_tests
+from protocols.engine.outcomes import wetting_tests
 from protocols.prompts import Field
 
 if TYPE_CHECKING:

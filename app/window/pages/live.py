@@ -14,7 +14,7 @@ from creepage.analysis.cycles import analysis_record
 from creepage.analysis.metrics import Metrics
 from creepage.analysis.spectrogram import cross_spectrogram
 from creepage.waveform import CURRENT
-from protocols.display import Display, Frame
+from protocols.bench.display import Display, Frame
 
 VIEWS = ("Stockwell", "Cross-Stockwell magnitude", "Cross-Stockwell phase")
 ZOOM_CYCLES = 10

@@ -11,7 +11,7 @@ from creepage.campaign.records import Specimen
 from creepage.errors import CreepageError, explain
 from instruments.station import Station
 from protocols.demo import next_demo_test, with_nameplate
-from protocols.recipe import SHIPPED, Recipe, copy_recipe, load_recipe
+from protocols.recipes.recipe import SHIPPED, Recipe, copy_recipe, load_recipe
 from protocols.specimens import find_specimen, register_specimen, specimen_fields
 
 RECIPE_FILES = "Recipes (*.toml)"

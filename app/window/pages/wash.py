@@ -32,7 +32,7 @@ from creepage.errors import CreepageError
 from creepage.progress import Progress
 from creepage.severity import PAPER, scheme_of
 from creepage.units import parse_number, parse_quantity
-from protocols.board import InFlight, board, warnings_before_wash
+from protocols.engine.board import InFlight, board, warnings_before_wash
 from protocols.prompts import Field
 
 HEADERS = ("Coating", "Specimen", "ESDD, mg/cm²", "Class", "NSDD", "Read", "Operator", "Flags")

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from protocols.desk import Desk, Fault
-from protocols.display import IN_DOUBT, span
-from protocols.recipe import Voltage
+from protocols.bench.display import IN_DOUBT, span
+from protocols.engine.context import Desk, Fault
+from protocols.recipes.recipe import Voltage
 
 
 class Overvoltage:

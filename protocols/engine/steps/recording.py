@@ -4,15 +4,15 @@ from creepage.analysis.cycles import cycle_rms
 from creepage.campaign.dataset import References
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.waveform import CURRENT
-from protocols.desk import Fault
-from protocols.journal import Kind
-from protocols.judge import faults
-from protocols.plan import Step
+from protocols.engine.capture_faults import faults
+from protocols.engine.context import Fault
+from protocols.engine.journal import Kind
+from protocols.engine.session import Session
+from protocols.engine.steady import SteadyState
 from protocols.prompts import Prompt
-from protocols.recipe import SWITCHING_S
-from protocols.session import Session
-from protocols.steady import SteadyState
-from protocols.suitability import circuit_changes, unsuitable
+from protocols.recipes.plan import Step
+from protocols.recipes.recipe import SWITCHING_S
+from protocols.recipes.suitability import circuit_changes, unsuitable
 
 NEVER_SETTLED = "never settled"
 RETAKE, CHECK_LEADS, KEEP = "Retake", "Switch off and check the leads", "Keep it, flagged"

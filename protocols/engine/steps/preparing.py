@@ -2,11 +2,11 @@
 
 from creepage.campaign.dataset import References
 from creepage.campaign.records import Coating, Outcome, Wash
-from protocols.chamber import describe
-from protocols.journal import Kind
-from protocols.plan import Step, plan
+from protocols.bench.chamber import describe
+from protocols.engine.journal import Kind
+from protocols.engine.session import Session
 from protocols.prompts import PAUSE, Answer, Field, Prompt, amount
-from protocols.session import Session
+from protocols.recipes.plan import Step, plan
 
 DAY_S = 86_400
 

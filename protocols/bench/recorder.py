@@ -16,11 +16,11 @@ from creepage.shunt import amperes_per_volt
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from instruments.roles import Climate, InstrumentError, Scope
 from instruments.scopes.ranging import RangeFollower, capture_in_range
-from protocols.desk import Desk
-from protocols.display import Frame
-from protocols.high_voltage import SourceFault
-from protocols.journal import Kind
-from protocols.recipe import Recording
+from protocols.bench.display import Frame
+from protocols.bench.high_voltage import SourceFault
+from protocols.engine.context import Desk
+from protocols.engine.journal import Kind
+from protocols.recipes.recipe import Recording
 
 RATIO_CHECK_S = 0.2
 

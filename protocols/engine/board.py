@@ -9,10 +9,10 @@ from creepage.campaign.records import Coating, Entry, Outcome, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.settings_file import validated
-from protocols.display import IN_DOUBT, span
-from protocols.journal import History, Kind, open_runs
-from protocols.plan import Step, plan
-from protocols.recipe import Recipe
+from protocols.bench.display import IN_DOUBT, span
+from protocols.engine.journal import History, Kind, open_runs
+from protocols.recipes.plan import Step, plan
+from protocols.recipes.recipe import Recipe
 
 NOT_CONFIRMED_OFF = "The high voltage has not been confirmed off: treat it as live."
 #: The steps that are done when their timer runs out.

@@ -9,8 +9,8 @@ from creepage.campaign.store import Campaign
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import OUTCOMES
 from creepage.monitoring.withstand import UNDECIDED, Verdict, judge_series
-from protocols.board import recipe_of
-from protocols.journal import History
+from protocols.engine.board import recipe_of
+from protocols.engine.journal import History
 
 ABORTED = "aborted, which is not a withstand"
 

@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from creepage.campaign.records import Specimen
 from creepage.errors import CreepageError
 from instruments.roles import InstrumentError, Source, SourceTripped
-from protocols.desk import Desk, Fault, Stopped
-from protocols.display import IN_DOUBT, span
-from protocols.display import HighVoltageState as State
-from protocols.journal import Kind, last_voltage
-from protocols.overvoltage import Overvoltage
+from protocols.bench.display import IN_DOUBT, span
+from protocols.bench.display import HighVoltageState as State
+from protocols.bench.overvoltage import Overvoltage
+from protocols.engine.context import Desk, Fault, Stopped
+from protocols.engine.journal import Kind, last_voltage
 from protocols.prompts import Prompt
-from protocols.recipe import SWITCHING_S, Recipe
+from protocols.recipes.recipe import SWITCHING_S, Recipe
 
 SOURCE_CHECK_S = 0.5
 #: After this long, someone else may have been at the rig, so the operator is asked again.

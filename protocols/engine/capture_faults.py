@@ -2,9 +2,9 @@
 
 from instruments.roles import Climate
 from instruments.scopes.ranging import range_used
-from protocols.chamber import describe, within
-from protocols.recipe import Recipe, Voltage
-from protocols.recorder import Shot
+from protocols.bench.chamber import describe, within
+from protocols.bench.recorder import Shot
+from protocols.recipes.recipe import Recipe, Voltage
 
 MAINS_TOLERANCE = 0.03
 

@@ -2,11 +2,11 @@
 
 from creepage.campaign.records import Coating, Specimen
 from creepage.monitoring.monitor import Forecaster
-from protocols.board import recipe_of
-from protocols.chamber import ChamberWatch
-from protocols.desk import Desk
-from protocols.high_voltage import HighVoltage
-from protocols.recorder import Recorder
+from protocols.bench.chamber import ChamberWatch
+from protocols.bench.high_voltage import HighVoltage
+from protocols.bench.recorder import Recorder
+from protocols.engine.board import recipe_of
+from protocols.engine.context import Desk
 
 
 class Session:

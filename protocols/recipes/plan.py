@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from protocols.recipe import Recipe
+from protocols.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class Step:
     id: str
     title: str
-    #: Which function of `protocols.steps` does it.
+    #: Which function of `protocols.engine.steps` does it.
     action: str
     kilovolts: float | None = None
     #: After a pause the bench may have served another specimen. So until the step named here is

@@ -9,17 +9,17 @@ from creepage.monitoring.summary import describe_totals
 from creepage.monitoring.warning import DANGER
 from creepage.waveform import CURRENT
 from instruments.scopes.ranging import RangeFollower
-from protocols.desk import Fault
-from protocols.display import HighVoltageState, span
-from protocols.journal import Kind
-from protocols.judge import wrong_voltage
-from protocols.keeper import Keeper
-from protocols.outcomes import circuit_of, wetting_tests
-from protocols.plan import Step
+from protocols.bench.display import HighVoltageState, span
+from protocols.bench.recorder import Shot
+from protocols.engine.capture_faults import wrong_voltage
+from protocols.engine.context import Fault
+from protocols.engine.journal import Kind
+from protocols.engine.outcomes import circuit_of, wetting_tests
+from protocols.engine.retention import Keeper
+from protocols.engine.session import Session
 from protocols.prompts import Field, Prompt
-from protocols.recipe import Wetting
-from protocols.recorder import Shot
-from protocols.session import Session
+from protocols.recipes.plan import Step
+from protocols.recipes.recipe import Wetting
 
 SWITCH_ON_S = 120
 #: The test counts from the first record at this share of its voltage.

@@ -3,12 +3,12 @@
 from creepage.errors import CreepageError
 from creepage.units import parse_quantity
 from instruments.roles import Climate, InstrumentError
-from protocols.board import Drier, drying_runs
-from protocols.desk import Desk, Fault
-from protocols.display import span
-from protocols.journal import Kind
+from protocols.bench.display import span
+from protocols.engine.board import Drier, drying_runs
+from protocols.engine.context import Desk, Fault
+from protocols.engine.journal import Kind
 from protocols.prompts import PAUSE, Answer, Field, Prompt
-from protocols.recipe import Recipe, TestClimate
+from protocols.recipes.recipe import Recipe, TestClimate
 
 POLL_S = 5.0
 RETRY_S = 30.0

@@ -5,7 +5,7 @@ from typing import Any
 from creepage.errors import CreepageError
 from instruments.bench import Bench
 from instruments.station import Station
-from protocols.recipe import Recipe
+from protocols.recipes.recipe import Recipe
 
 #: The settings of a bench file, or of its scope, on which stored numbers depend.
 _CIRCUIT = (

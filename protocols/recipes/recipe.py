@@ -11,7 +11,7 @@ from creepage.errors import CreepageError
 from creepage.settings_file import load_toml
 from creepage.units import in_unit
 
-SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
 #: Allowed for a person to read a prompt and switch off, within the overvoltage limit.
 SWITCHING_S = 15.0

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from creepage.campaign.records import Purpose
-from protocols.display import span
-from protocols.journal import Kind
-from protocols.recipe import Wetting
-from protocols.recorder import Shot
-from protocols.session import Session
+from protocols.bench.display import span
+from protocols.bench.recorder import Shot
+from protocols.engine.journal import Kind
+from protocols.engine.session import Session
+from protocols.recipes.recipe import Wetting
 
 
 class Keeper:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from creepage.analysis.metrics import Metrics
-from protocols.recipe import Steady
+from protocols.recipes.recipe import Steady
 
 ODD_HARMONICS = slice(2, 7, 2)  # 3, 5 and 7
 

@@ -7,8 +7,8 @@ from typing import Any, NoReturn, TypeVar
 from creepage.errors import CreepageError
 from instruments.roles import InstrumentError, Unsupported
 from instruments.station import Station
-from protocols.display import Display, span
-from protocols.journal import Journal, Kind
+from protocols.bench.display import Display, span
+from protocols.engine.journal import Journal, Kind
 from protocols.prompts import PAUSE, Answer, Operator, Prompt, ask_until_valid
 
 T = TypeVar("T")

@@ -10,18 +10,18 @@ from creepage.errors import CreepageError
 from creepage.monitoring.monitor import Forecaster
 from instruments.roles import InstrumentError
 from instruments.station import Station
-from protocols.board import find_in_flight, steps_to_do
-from protocols.desk import Control, Desk, Fault, Stop, Stopped
-from protocols.display import Display, span
-from protocols.high_voltage import SourceFault
-from protocols.journal import Journal, Kind
-from protocols.plan import Step, plan
+from protocols.bench.display import Display, span
+from protocols.bench.high_voltage import SourceFault
+from protocols.engine.board import find_in_flight, steps_to_do
+from protocols.engine.context import Control, Desk, Fault, Stop, Stopped
+from protocols.engine.journal import Journal, Kind
+from protocols.engine.session import Session
+from protocols.engine.steps import preparing, recording, washing, wetting
 from protocols.prompts import PAUSE, Operator, Prompt
-from protocols.recipe import Recipe
-from protocols.session import Session
+from protocols.recipes.plan import Step, plan
+from protocols.recipes.recipe import Recipe
+from protocols.recipes.suitability import require_same_world, unsuitable
 from protocols.specimens import require_testable
-from protocols.steps import preparing, recording, washing, wetting
-from protocols.suitability import require_same_world, unsuitable
 
 ACTIONS: dict[str, Callable[[Session, Step], None]] = {
     "clean": preparing.clean,

@@ -11,10 +11,10 @@ from calibration.wash import WashInputs, WashResult, record_wash, wash_warnings,
 from creepage.conductivity import ConductivityReading
 from creepage.severity import scheme_of
 from creepage.units import parse_number
-from protocols.journal import Kind
-from protocols.plan import Step
+from protocols.engine.journal import Kind
+from protocols.engine.session import Session
 from protocols.prompts import PAUSE, READING, Answer, Field, Prompt, amount
-from protocols.session import Session
+from protocols.recipes.plan import Step
 
 T = TypeVar("T")
 

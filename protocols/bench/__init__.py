@@ -1,0 +1,1 @@
+"""The bench controller: the instruments, from connection to disconnection."""

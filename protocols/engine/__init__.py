@@ -1,0 +1,1 @@
+"""Runs: their steps, their journal, and what is in flight."""
