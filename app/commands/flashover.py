@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from app.cli import JsonOption, ReplaceOption, cli, evaluate, print_json, progress_bar, train
-from app.studies import NewModelOption, PlotOption, print_study
+from app.commands.studies import NewModelOption, PlotOption, print_study
 from creepage.errors import CreepageError
 
 TableOption = Annotated[

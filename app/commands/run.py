@@ -39,7 +39,7 @@ def demo(
             return
         print(f"{reason}\nRunning the session in the terminal instead.", flush=True)
 
-    from app.terminal import Screen, pause_on_signals
+    from app.commands.terminal import Screen, pause_on_signals
     from creepage import open_campaign
     from protocols.demo import run_demo
     from protocols.engine.context import Control
@@ -66,7 +66,7 @@ def run(
     model: ModelOption = None,
 ) -> None:
     """Guide a test in the terminal. Type pause or abort at any time."""
-    from app.guided import guide
+    from app.commands.guided import guide
     from protocols.recipes.recipe import load_recipe
 
     guide(bench, campaign, operator, recipe=load_recipe(recipe), specimen=specimen, model=model)
@@ -81,7 +81,7 @@ def resume(
     model: ModelOption = None,
 ) -> None:
     """Go on with a run after a pause or a crash."""
-    from app.guided import guide
+    from app.commands.guided import guide
 
     guide(bench, campaign, operator, recipe=None, specimen=specimen, model=model)
 

@@ -13,7 +13,7 @@ from app.cli import (
     progress_bar,
     train,
 )
-from app.studies import NewModelOption, PlotOption, print_study
+from app.commands.studies import NewModelOption, PlotOption, print_study
 from creepage.prediction.severity.methods import REPEATS, USUAL_METHODS, SavedMethod, Split
 
 RepeatsOption = Annotated[int, Option(help="How many 70:30 splits to score on.")]

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar
 
 from app.home import demo_campaign
 from app.window.menus import add_menus
-from app.window.pages.welcome import WelcomePage
+from app.window.pages.welcome.page import WelcomePage
 from app.window.strip import Strip
 from app.window.widgets import column, confirm, file_to_open, folder_to_use, pane, tell
 from app.window.workspace import Workspace
@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
     def page(self, name: str) -> Any:
         if name not in self._pages:
             module, _, kind = PAGES[name].partition(".")
-            page = getattr(import_module(f"app.window.pages.{module}"), kind)(self.workspace)
+            page = getattr(import_module(f"app.window.pages.{module}.page"), kind)(self.workspace)
             self._pages[name] = page
             self._stack.addWidget(page)
         return self._pages[name]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox, QPlainTextEdit
 
 from app.window.forms import Task
 from app.window.main_window import PAGES
-from app.window.pages.importing import ImportDialog
+from app.window.pages.dataset.importing import ImportDialog
 from creepage import open_campaign
 from creepage.campaign.records import Capture, Coating, Equipment, Specimen, Status, Wash
 from instruments.simulated.bench import SimulatedBench

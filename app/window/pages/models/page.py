@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QTabWidget
 
-from app.window.pages.flashover_panel import FlashoverPanel
+from app.window.pages.models.flashover import FlashoverPanel
+from app.window.pages.models.severity import SeverityPanel
 from app.window.pages.page import Page
-from app.window.pages.severity_panel import SeverityPanel
 from app.window.widgets import column
 from app.window.workspace import Workspace
 

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QListWidget, QTabWidget
 
-from app.window.pages.guide import Guide
-from app.window.pages.live import LivePlots
-from app.window.pages.new_test import NewTest
+from app.window.pages.bench.live_plots import LivePlots
+from app.window.pages.bench.new_test import NewTest
+from app.window.pages.bench.step_card import Guide
 from app.window.pages.page import Page
 from app.window.widgets import Text, button, card, column, named, pane, row, scrolling, text_view
 from app.window.workspace import Workspace

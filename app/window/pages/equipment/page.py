@@ -9,7 +9,7 @@ from app.report.content.blocks import as_text
 from app.report.content.history import register
 from app.window import corrections
 from app.window.forms import Task, Values
-from app.window.pages.bench_form import BenchForm
+from app.window.pages.equipment.bench_form import BenchForm
 from app.window.pages.page import Page
 from app.window.widgets import (
     Text,

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app.window.forms import Task, Values
-from app.window.pages.exporting import ask_export
+from app.window.pages.dataset.exporting import ask_export
 from app.window.pages.page import Page
 from app.window.plots.signal_view import SignalView
 from app.window.plots.summaries import HarmonicsPlot
@@ -102,7 +102,7 @@ class DatasetPage(Page):
         self.table.selected.connect(self._plot)
 
     def import_files(self, paths: list[Path]) -> None:
-        from app.window.pages.importing import ImportDialog
+        from app.window.pages.dataset.importing import ImportDialog
 
         ImportDialog(self.workspace, paths)
 

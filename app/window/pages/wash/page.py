@@ -6,7 +6,7 @@ from app.window import corrections
 from app.window.forms import Task, Values
 from app.window.menus import save_report
 from app.window.pages.page import Page
-from app.window.pages.wash_form import READINGS, WashForm
+from app.window.pages.wash.form import READINGS, WashForm
 from app.window.tables import Cell, Table
 from app.window.widgets import (
     Text,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from app.window.forms import Task, Values, whole_number
-from app.window.pages.model_panel import ModelPanel
+from app.window.pages.models.panel import ModelPanel
 from app.window.widgets import file_to_open
 from creepage.prediction.severity.methods import METHODS, REPEATS, USUAL_METHODS, SavedMethod, Split
 from creepage.progress import Progress

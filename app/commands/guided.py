@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from app.terminal import TerminalOperator, pause_on_signals
+from app.commands.terminal import TerminalOperator, pause_on_signals
 from creepage.campaign.records import Run, login_name
 from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.window.forms import Task, Values
-from app.window.pages.model_panel import ModelPanel
+from app.window.pages.models.panel import ModelPanel
 from app.window.widgets import file_to_open, file_to_save
 from creepage.campaign.records import Outcome
 from creepage.errors import CreepageError
