@@ -9,7 +9,7 @@ from calibration.salinity import BSource
 from calibration.typed_surface import TypedSurface
 from calibration.wash import STRADDLES, straddle_flags, work_out
 from calibration.wash_inputs import Uncertainties, WashInputs, check_area
-from creepage.campaign.records import Coating, Setting, Specimen, Wash
+from creepage.campaign.records import CampaignSetting, Coating, Specimen, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
@@ -143,8 +143,8 @@ def choose_scheme(
     """The campaign keeps a copy of the scheme, so later edits to its file change nothing."""
     with correcting(campaign, reason, operator) as correction:
         # The default is written down first, so that the first choice is an amendment too.
-        setting = campaign.find(Setting, id=SCHEME_SETTING) or campaign.add(
-            Setting(id=SCHEME_SETTING, value=PAPER.model_dump(mode="json"))
+        setting = campaign.find(CampaignSetting, id=SCHEME_SETTING) or campaign.add(
+            CampaignSetting(id=SCHEME_SETTING, value=PAPER.model_dump(mode="json"))
         )
         correction.amend(setting, value=scheme.model_dump(mode="json"))
         for wash in campaign.all(Wash):

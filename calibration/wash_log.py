@@ -16,7 +16,7 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.importing.cells import flag, quantity_text
 from creepage.importing.known import ROUNDING, Known, folded
-from creepage.importing.plan import Action, Plan, PlannedRow
+from creepage.importing.plan import Action, ImportPlan, PlannedRow
 from creepage.readers.table import Row, read_table
 from creepage.severity import PAPER, scheme_of
 
@@ -32,14 +32,14 @@ class _Planned:
     bare: Wash | None
 
 
-def preview_wash_log(campaign: Campaign | None, path: Path) -> Plan:
+def preview_wash_log(campaign: Campaign | None, path: Path) -> ImportPlan:
     """What `import_wash_log` would do. None stands for a new campaign."""
-    return _Examiner(campaign, path, login_name()).plan
+    return _WashLogPlanner(campaign, path, login_name()).plan
 
 
-def import_wash_log(campaign: Campaign, path: Path, *, operator: str | None = None) -> Plan:
+def import_wash_log(campaign: Campaign, path: Path, *, operator: str | None = None) -> ImportPlan:
     """Store all that is new, or nothing if any row has a problem."""
-    log = _Examiner(campaign, path, operator or login_name())
+    log = _WashLogPlanner(campaign, path, operator or login_name())
     log.plan.require_sound()
     with campaign.transaction():
         for record in log.known.new:
@@ -53,13 +53,13 @@ def import_wash_log(campaign: Campaign, path: Path, *, operator: str | None = No
     return log.plan
 
 
-class _Examiner:
+class _WashLogPlanner:
     def __init__(self, campaign: Campaign | None, path: Path, operator: str) -> None:
         self._columns, self._operator = wash_columns(path), operator
         table = read_table(path, ["coating", *(name for name, _ in self._columns.values())], _PLAIN)
         self.scheme = scheme_of(campaign) if campaign else PAPER
         self.known = Known(campaign, [(r.text("specimen"), r.text("coating")) for r in table])
-        self.plan = Plan()
+        self.plan = ImportPlan()
         self.washes: list[_Planned] = []
         beakers: dict[str, dict[str, Surface]] = defaultdict(dict)
         firsts: dict[str, tuple[Coating, Row, str]] = {}
@@ -110,7 +110,7 @@ class _Examiner:
             raise CreepageError(
                 f"coating {coating.id} works out at {result.esdd_mg_cm2:.4g} mg/cm² here, but"
                 f" wash {stored.id} gave it {stored.esdd_mg_cm2:.4g}. A coating has one ESDD:"
-                " mend the row, or amend the wash."
+                " fix the row, or amend the wash."
             )
         # A label that was corrected since keeps its correction.
         is_new = not stored or not (stored.inputs or self.known.ever(stored, "esdd_mg_cm2")[1:])

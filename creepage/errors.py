@@ -2,7 +2,7 @@
 
 
 class CreepageError(ValueError):
-    """A fault that the user can mend. Its text names the cause and the fix."""
+    """A fault that the user can fix. Its text names the cause and the fix."""
 
 
 def explain(error: CreepageError | OSError) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from creepage.campaign.records import Setting
+from creepage.campaign.records import CampaignSetting
 from creepage.errors import CreepageError
 from creepage.settings_file import load_toml, validated
 from creepage.units import in_unit
@@ -99,5 +99,5 @@ PAPER = load_scheme("paper")
 
 
 def scheme_of(campaign: "Campaign") -> ClassScheme:
-    chosen = campaign.find(Setting, id=SCHEME_SETTING)
+    chosen = campaign.find(CampaignSetting, id=SCHEME_SETTING)
     return validated(ClassScheme, chosen.value, "The campaign's classes") if chosen else PAPER

@@ -8,7 +8,7 @@ NOTHING = "–"
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Without a header, each row is a name and its value."""
 
     header: Sequence[str]

@@ -1,1 +1,1 @@
-"""Drivers for the bench, and their simulated twins."""
+"""Drivers for the bench, and their simulators."""

@@ -46,11 +46,11 @@ def _field(default: Any, title: str, description: str, **limits: Any) -> Any:
     return Field(default, title=title, description=description, **limits)
 
 
-class Table(BaseModel):
+class BenchSection(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True, allow_inf_nan=False)
 
 
-class Connection(Table):
+class Connection(BenchSection):
     address: str = _field(
         ..., "Address", "Such as TCPIP0::192.0.2.7::5025::SOCKET or ASRL3::INSTR.", min_length=1
     )
@@ -144,7 +144,7 @@ class SourceSettings(DriverSettings):
     )
 
 
-class Simulation(Table):
+class Simulation(BenchSection):
     address: str = _field(..., "Address", "Where the simulated rig listens.")
 
     @field_validator("address")
@@ -157,7 +157,7 @@ class Simulation(Table):
         return address
 
 
-class Bench(Table):
+class Bench(BenchSection):
     mains_hz: Annotated[float, in_unit("Hz")] = _field(50.0, "Mains (Hz)", "50 or 60.")
     shunt_ohm: Ohms = _field(10e3, "Shunt (Ω)", "In the earth lead.", ge=1e-4, le=1e7)
     shunt_rated_ma: Annotated[float, Field(gt=0), in_unit("mA")] | None = _field(

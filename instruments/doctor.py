@@ -24,7 +24,7 @@ TRIAL_S = 0.2
 class Finding:
     role: str
     ok: bool
-    #: What was found or, if it is not `ok`, what is wrong and how to mend it.
+    #: What was found or, if it is not `ok`, what is wrong and how to fix it.
     text: str
     #: Empty for a manual role.
     address: str = ""

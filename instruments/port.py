@@ -140,7 +140,7 @@ class VisaPort:
         self._until = until
 
     def _tune_socket(self) -> None:
-        """Mend pyvisa-py's own socket, for which it has no working attributes."""
+        """Fix pyvisa-py's own socket, for which it has no working attributes."""
         session: Any = getattr(self._resource.visalib, "sessions", {}).get(self._resource.session)
         interface = getattr(session, "interface", None)
         if isinstance(interface, socket.socket):

@@ -8,7 +8,7 @@ from instruments.clock import Clock, WallClock
 from instruments.link import Link
 from instruments.roles import Chamber, Instrument, Meter, Scope, Source, Unsupported
 from instruments.scopes.connect import connect_scope
-from instruments.simulated.hands import Hands
+from instruments.simulated.rig_remote import RigRemote
 from instruments.sources.guard import GuardedSource, Latch
 from instruments.transcript import Transcript
 
@@ -18,10 +18,10 @@ class Station:
 
     def __init__(self, bench: Bench, transcript: Transcript | None = None) -> None:
         self.bench = bench
-        self.hands = Hands(bench.simulation.address) if bench.simulation else None
-        self.clock: Clock = self.hands.clock if self.hands else WallClock()
+        self.remote = RigRemote(bench.simulation.address) if bench.simulation else None
+        self.clock: Clock = self.remote.clock if self.remote else WallClock()
         #: Once true, it stays true.
-        self.simulated = self.hands is not None
+        self.simulated = self.remote is not None
         self._transcript = transcript
         self._connected: dict[str, Instrument] = {}
         self._latch = Latch()
@@ -57,8 +57,8 @@ class Station:
     def close(self) -> None:
         for role in list(self._connected):
             self.drop(role)
-        if self.hands:
-            self.hands.close()
+        if self.remote:
+            self.remote.close()
 
     def __enter__(self) -> Self:
         return self
@@ -98,7 +98,7 @@ class Station:
 
     def _refuse_real_in_simulation(self, role: str, settings: Connection) -> None:
         """A simulation's clock skips every wait, which would rush a real ramp or a real drying."""
-        if self.hands and not settings.is_loopback:
+        if self.remote and not settings.is_loopback:
             raise Unsupported(
                 f"The {role} at {settings.address} is not part of the simulated bench."
                 " To use real instruments, remove the [simulation] table from the bench file."

@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from creepage.campaign.records import (
+    CampaignSetting,
     Capture,
     Coating,
     Purpose,
-    Setting,
     Specimen,
     Status,
     Wash,
@@ -18,7 +18,7 @@ from creepage.campaign.records import (
 )
 from creepage.campaign.store import Campaign
 from creepage.severity import ClassScheme, scheme_of
-from creepage.text_table import NOTHING, Table
+from creepage.text_table import NOTHING, TextTable
 from creepage.units import require_between
 
 DEFAULT_TARGET = 55
@@ -75,7 +75,7 @@ class ClassCount:
 
 
 @dataclass(frozen=True)
-class Plan:
+class CampaignPlan:
     target: int
     classes: list[ClassCount]
     #: Labelled coatings that fall in a gap of the scheme.
@@ -105,7 +105,7 @@ class Plan:
 
 
 def class_target(campaign: Campaign) -> int:
-    chosen = [each for each in campaign.all(Setting) if each.id.startswith(TARGET_SETTING)]
+    chosen = [each for each in campaign.all(CampaignSetting) if each.id.startswith(TARGET_SETTING)]
     return chosen[-1].value["coatings"] if chosen else DEFAULT_TARGET
 
 
@@ -113,13 +113,15 @@ def set_class_target(campaign: Campaign, coatings: int, operator: str | None = N
     """A new setting each time, not an amendment: a target makes no export stale."""
     require_between(coatings, 1, 100_000, "coatings", "A target")
     with campaign.transaction():
-        name = f"{TARGET_SETTING} {len(campaign.all(Setting)) + 1}"
+        name = f"{TARGET_SETTING} {len(campaign.all(CampaignSetting)) + 1}"
         campaign.add(
-            Setting(id=name, value={"coatings": coatings}, operator=operator or login_name())
+            CampaignSetting(
+                id=name, value={"coatings": coatings}, operator=operator or login_name()
+            )
         )
 
 
-def plan(campaign: Campaign) -> Plan:
+def plan(campaign: Campaign) -> CampaignPlan:
     """Once there is a real coating, simulated ones no longer count.
 
     The curve is for the kind of specimen and the kaolin content of the latest coating.
@@ -158,10 +160,10 @@ def plan(campaign: Campaign) -> Plan:
     kind = kinds[mixed[-1].specimen] if mixed else None
     alike = [s.id for s in specimens if s.simulated == simulated and kind in (None, s.kind)]
     unclassed = done.total() - sum(each.done for each in classes)
-    return Plan(target, classes, unclassed, curve, alike, simulated)
+    return CampaignPlan(target, classes, unclassed, curve, alike, simulated)
 
 
-def class_table(planned: Plan) -> Table:
+def class_table(planned: CampaignPlan) -> TextTable:
     rows = [
         (
             each.name,
@@ -175,7 +177,7 @@ def class_table(planned: Plan) -> Table:
     ]
     if planned.unclassed:
         rows.append(("in no class", "", str(planned.unclassed), "", "", ""))
-    return Table(("Class", "ESDD mg/cm²", "Done", "In flight", "Short", "Slurry"), rows)
+    return TextTable(("Class", "ESDD mg/cm²", "Done", "In flight", "Short", "Slurry"), rows)
 
 
 def fit_curve(points: list[tuple[float, float]]) -> RecipeCurve | None:
@@ -208,7 +210,9 @@ def suggest(curve: RecipeCurve, scheme: ClassScheme, name: str) -> Suggestion:
     )
 
 
-def next_coatings(plan: Plan, count: int, seed: int | None = None) -> list[tuple[str, ClassCount]]:
+def next_coatings(
+    plan: CampaignPlan, count: int, seed: int | None = None
+) -> list[tuple[str, ClassCount]]:
     """(specimen, class) for the coatings most needed, in a random order on specimens in turn.
 
     A model could otherwise learn the specimen, or the shift, instead of the pollution.

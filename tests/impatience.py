@@ -18,8 +18,8 @@ def hasten_timeouts(monkeypatch):
     serve, connect = Server.__init__, VisaPort.__init__
     write, receive = VisaPort.write, VisaPort._receive
 
-    def served(server, twin):
-        serve(server, twin)
+    def served(server, simulator):
+        serve(server, simulator)
         servers[server.address] = server
 
     def connected(port, address, *settings):

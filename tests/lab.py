@@ -123,7 +123,7 @@ class Lab:
 
 def spoil(lab, change):
     """Alter what reaches the scope, until the returned function is called."""
-    twin = lab.servers["scope"].twin
-    true = twin._inputs
-    twin._inputs = lambda *record: change(true(*record))
-    return lambda prompt: setattr(twin, "_inputs", true)
+    simulator = lab.servers["scope"].simulator
+    true = simulator._inputs
+    simulator._inputs = lambda *record: change(true(*record))
+    return lambda prompt: setattr(simulator, "_inputs", true)

@@ -64,4 +64,4 @@ def test_the_models_give_the_same_answers(stored):
     assert (default.severity_class, paper.severity_class) == ("EC", "EB")
     network = FlashoverModel.load(stored / "flashover.h5")
     tests = ([230, mean / 2, mean, mean * 1.5, mean / 5] for mean in (20, 55, 90))
-    assert list(map(network.foretell, tests)) == [0, 1, 2]
+    assert list(map(network.predict_outcome, tests)) == [0, 1, 2]

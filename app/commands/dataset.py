@@ -15,7 +15,7 @@ from app.cli import (
     print_json,
     progress_bar,
 )
-from creepage.text_table import Table
+from creepage.text_table import TextTable
 
 #: A field of the listing → its heading, and the factor that puts it in the heading's unit.
 LISTED = {
@@ -80,7 +80,7 @@ def captures(
     rows = [
         [*(_cell(row[name], by) for name, (_, by) in shown.items()), row.remarks] for row in listed
     ]
-    print(*Table(header, rows).lines(), sep="\n")
+    print(*TextTable(header, rows).lines(), sep="\n")
 
 
 @cli.command()

@@ -19,7 +19,7 @@ from app.cli import (
 )
 
 if TYPE_CHECKING:
-    from creepage.importing.plan import Plan
+    from creepage.importing.plan import ImportPlan
 
 PreviewOption = Annotated[bool, Option("--preview", help="Show the plan and store nothing.")]
 CsvArgument = Annotated[Path, Argument(help="The CSV file to write.")]
@@ -142,7 +142,7 @@ def export_series(
     print(f"Wrote {out}.")
 
 
-def _report(plan: "Plan", preview: bool, as_json: bool) -> None:
+def _report(plan: "ImportPlan", preview: bool, as_json: bool) -> None:
     if as_json:
         print_json({**asdict(plan), "added": dict(plan.added), "preview": preview})
     else:
@@ -153,5 +153,5 @@ def _report(plan: "Plan", preview: bool, as_json: bool) -> None:
                 print(f"{row.where}: warning: {warning}")
         print(f"{'Preview only. ' if preview else ''}{plan.summary}")
     if plan.problems:
-        typer.echo(f"Rows to mend before importing: {len(plan.problems)}.", err=True)
+        typer.echo(f"Rows to fix before importing: {len(plan.problems)}.", err=True)
         raise typer.Exit(1)

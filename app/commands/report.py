@@ -35,14 +35,14 @@ def trace(
     """Show everything behind a row of the dataset."""
     from app.report.content.blocks import as_text
     from app.report.content.coating import trace, trace_records
-    from app.report.content.ledger import Ledger
+    from app.report.content.snapshot import CampaignSnapshot
     from creepage import open_campaign
 
     with open_campaign(campaign) as opened:
         if json:
-            print_json(trace_records(Ledger(opened), id))
+            print_json(trace_records(CampaignSnapshot(opened), id))
         else:
-            print(*as_text(trace(Ledger(opened), id)), sep="\n")
+            print(*as_text(trace(CampaignSnapshot(opened), id)), sep="\n")
 
 
 @cli.command()

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from app.plotting import outline
-from creepage.monitoring.replay import Replay
+from creepage.monitoring.replay import WarningReplay
 from creepage.monitoring.warning import DANGER, FORECAST
 from creepage.prediction.flashover.marquardt import GOAL_MSE
 from creepage.prediction.flashover.results import THRESHOLD, HeldOut, Study
@@ -33,7 +33,7 @@ def study_figure(study: Study) -> Figure:
     return figure
 
 
-def replay_figure(replay: Replay, title: str = "") -> Figure:
+def replay_figure(replay: WarningReplay, title: str = "") -> Figure:
     figure = Figure(figsize=(12, 4), dpi=110, layout="constrained")
     figure.suptitle(title, parse_math=False)
     axes = figure.subplots()

@@ -23,7 +23,7 @@ from app.report import plots, tables
 from app.report.content import blocks
 from app.report.content.campaign import campaign_dossier
 from app.report.content.coating import coating_dossier
-from app.report.content.ledger import Ledger
+from app.report.content.snapshot import CampaignSnapshot
 from app.report.typeset import ACCENT, ALERT, BOLD, MUTED, PLAIN, RULE, paragraph, style
 from calibration.register import local_time
 from creepage import __version__
@@ -32,7 +32,7 @@ from creepage.campaign.records import Coating, Record
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress, part_of
-from creepage.text_table import Table
+from creepage.text_table import TextTable
 
 # ASCII armour makes the file a quarter larger, and takes an eighth of the time.
 rl_config.useA85 = 0
@@ -63,16 +63,16 @@ def write_report(
     require_pdf_name(path)
     with atomic_path(path, replace=replace) as temporary:
         coating = campaign.get(Coating, coating_id) if coating_id is not None else None
-        ledger = Ledger(campaign)
+        snapshot = CampaignSnapshot(campaign)
         records: list[Record]
         if coating:
-            records, report = ledger.records_of(coating), coating_dossier(ledger, coating)
+            records, report = snapshot.records_of(coating), coating_dossier(snapshot, coating)
         else:
-            kinds = (ledger.coatings, ledger.captures, ledger.washes)
+            kinds = (snapshot.coatings, snapshot.captures, snapshot.washes)
             records = [record for kind in kinds for record in kind.values()]
-            report = campaign_dossier(ledger, part_of(progress, 0, 0.5))
-        document = _Document(temporary, ledger.revision, _badge(records))
-        document.write(_story(ledger, list(dossier), progress))
+            report = campaign_dossier(snapshot, part_of(progress, 0, 0.5))
+        document = _Document(temporary, snapshot.revision, _badge(records))
+        document.write(_story(snapshot, list(report), progress))
     return document.page
 
 
@@ -87,13 +87,15 @@ def _badge(records: list[Record]) -> str:
     return "SIMULATED" if all(record.simulated for record in records) else "PARTLY SIMULATED"
 
 
-def _story(ledger: Ledger, dossier: list[blocks.Block], progress: Progress) -> Iterator[Flowable]:
+def _story(
+    snapshot: CampaignSnapshot, dossier: list[blocks.Block], progress: Progress
+) -> Iterator[Flowable]:
     for done, block in enumerate(dossier):
         progress(0.5 + 0.5 * done / len(dossier), "Drawing")
-        yield from _flowables(ledger, block)
+        yield from _flowables(snapshot, block)
 
 
-def _flowables(ledger: Ledger, block: blocks.Block) -> Iterator[Flowable]:
+def _flowables(snapshot: CampaignSnapshot, block: blocks.Block) -> Iterator[Flowable]:
     match block:
         case blocks.Chapter(text):
             title = paragraph(text, CHAPTER)
@@ -105,11 +107,11 @@ def _flowables(ledger: Ledger, block: blocks.Block) -> Iterator[Flowable]:
             yield paragraph(f"⚠ {text}", WARNING) if warning else paragraph(text, BODY)
         case blocks.Working(lines):
             yield tables.working(lines, WIDTH)
-        case Table(header, rows):
+        case TextTable(header, rows):
             yield from tables.table(header, rows, WIDTH)
         case blocks.WaveformPlot(capture):
-            caption = paragraph(plots.waveform_caption(ledger, capture), HEADING)
-            yield KeepTogether([caption, plots.waveform_plot(ledger, capture, WIDTH)])
+            caption = paragraph(plots.waveform_caption(snapshot, capture), HEADING)
+            yield KeepTogether([caption, plots.waveform_plot(snapshot, capture, WIDTH)])
         case blocks.Excerpts(excerpts):
             yield from plots.excerpt_rows(excerpts, WIDTH)
         case blocks.Chart(title):

@@ -10,22 +10,22 @@ from reportlab.platypus import Flowable, Image
 
 from app.figures.waveform import waveform_figure
 from app.report.content.blocks import Chart, Excerpt
-from app.report.content.ledger import Ledger
+from app.report.content.snapshot import CampaignSnapshot
 from app.report.typeset import ACCENT, MUTED, PLAIN, RULE
 from creepage.campaign.records import Capture
 
 DOTS_PER_INCH = 170
 
 
-def waveform_plot(ledger: Ledger, capture: Capture, width: float) -> Flowable:
-    figure = waveform_figure(ledger.campaign.waveform(capture), "SIMULATED" * capture.simulated)
+def waveform_plot(snapshot: CampaignSnapshot, capture: Capture, width: float) -> Flowable:
+    figure = waveform_figure(snapshot.campaign.waveform(capture), "SIMULATED" * capture.simulated)
     figure.set_size_inches(0.85 * figure.get_size_inches())
     return _image(figure, width)
 
 
-def waveform_caption(ledger: Ledger, capture: Capture) -> str:
+def waveform_caption(snapshot: CampaignSnapshot, capture: Capture) -> str:
     state = f"coating {capture.coating}" if capture.coating else "clean reference"
-    if wash := ledger.washes.get(capture.coating or ""):
+    if wash := snapshot.washes.get(capture.coating or ""):
         state += f", ESDD {wash.esdd_mg_cm2:.3g} mg/cm²"
     return f"Waveform {capture.id} at {capture.voltage_kv:g} kV: {state}"
 

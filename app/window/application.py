@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.shortcut import ICON
 from app.support import start_log
-from app.window.housekeeper import Housekeeper
+from app.window.garbage import GarbageCollector
 from app.window.jobs import describe_failure
 from app.window.main_window import MainWindow
 from app.window.theme import apply_theme
@@ -37,7 +37,7 @@ def open_window(
     campaign: Path | None = None, demo_seed: int | None = None, recipe: str = ""
 ) -> MainWindow:
     window = MainWindow()
-    Housekeeper(window)
+    GarbageCollector(window)
     preferences = window.workspace.preferences
     preferences.recipe = recipe or preferences.recipe
     apply_theme(preferences.theme)

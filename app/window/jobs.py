@@ -28,7 +28,7 @@ def describe_failure(error: BaseException) -> str:
     )
 
 
-class Latest(QObject):
+class BackgroundWorker(QObject):
     """Does one piece of work at a time, and of those that wait only the newest."""
 
     failed = Signal(str)
@@ -77,7 +77,7 @@ class _Job(QWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.worker, self.cancelled = Latest(self), False
+        self.worker, self.cancelled = BackgroundWorker(self), False
         self._title, self._doing, self._fraction = title, "", 0.0
         self._label, self._bar = Text(title, wrap=False), QProgressBar(textVisible=False)
         self._bar.setFixedSize(160, 14)

@@ -1,4 +1,4 @@
-"""The window: the strip, the pages, the menus, and the one way of closing."""
+"""The window: the status bar, the pages, the menus, and the one way of closing."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar
 from app.home import demo_campaign
 from app.window.menus import add_menus
 from app.window.pages.welcome.page import WelcomePage
-from app.window.strip import Strip
+from app.window.status_bar import StatusBar
 from app.window.widgets import column, confirm, file_to_open, folder_to_use, pane, tell
 from app.window.workspace import Workspace
 from creepage.campaign.folder import is_campaign
@@ -37,7 +37,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace = workspace = Workspace(self)
-        self.strip = Strip(workspace)
+        self.status_bar = StatusBar(workspace)
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.tabs.setProperty("look", "pages")
         self._pages: dict[str, Any] = {}
@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
             QShortcut(f"Ctrl+{number}", self, partial(self.tabs.setCurrentIndex, number - 1))
         self.tabs.setTabVisible(len(PAGES) - 1, False)
         self.tabs.currentChanged.connect(self._turn_to)
-        self.setCentralWidget(pane(layout := column(self.strip, self.tabs, self._stack)))
+        self.setCentralWidget(pane(layout := column(self.status_bar, self.tabs, self._stack)))
         layout.setSpacing(0)
         self.statusBar().addPermanentWidget(workspace.jobs)
         QShortcut(Qt.Key.Key_Escape, self, lambda: workspace.runner.control.pause())

@@ -56,7 +56,7 @@ class _Model(QAbstractTableModel):
         return self.headers[section] if role == 0 and section < len(self.headers) else None
 
 
-class Table(QTableView):
+class TableView(QTableView):
     selected = Signal()
 
     def __init__(self, name: str, *, many: bool = False) -> None:

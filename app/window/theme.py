@@ -30,7 +30,7 @@ QComboBox QLineEdit {{ border: none; padding: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; }}
 QCheckBox::indicator:unchecked:focus {{ border: 2px solid {accent}; }}
 QFrame[look="card"] {{ background: {base}; border: 1px solid {line}; border-radius: 6px; }}
-QFrame[look="strip"] {{ background: {base}; border-bottom: 1px solid {line}; }}
+QFrame[look="status"] {{ background: {base}; border-bottom: 1px solid {line}; }}
 QPushButton[look="primary"], QPushButton[look="large"] {{
     background: {accent}; color: white; border: 2px solid {accent}; border-radius: 5px;
     padding: 4px 14px; font-weight: 600; }}

@@ -16,8 +16,8 @@ from instruments.link import Link
 from instruments.roles import ChannelSetup, ScopeSetup
 from instruments.scopes.connect import connect_scope
 from instruments.scopes.trace import decode
-from instruments.simulated.scopes.keysight import KeysightTwin
-from instruments.simulated.scopes.twin import Volts, block
+from instruments.simulated.scopes.keysight import KeysightSimulator
+from instruments.simulated.scopes.simulator import Volts, block
 from instruments.simulated.scpi import Request, command
 from instruments.simulated.server import Server
 
@@ -38,7 +38,7 @@ def ready_block(request: str) -> bytes:
     return block(words.astype("<u2").tobytes())
 
 
-class ReadyTwin(KeysightTwin):
+class ReadySimulator(KeysightSimulator):
     """It also serves blocks from memory, so that only their transfer is timed."""
 
     @command("BLOCk?")
@@ -47,7 +47,7 @@ class ReadyTwin(KeysightTwin):
 
 
 def serve(pipe: Connection) -> None:
-    with Server(ReadyTwin(leakage)) as server:
+    with Server(ReadySimulator(leakage)) as server:
         pipe.send(server.address)
         pipe.recv()
 

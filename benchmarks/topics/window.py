@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 from app.window.application import open_window
 from app.window.launch import load_qt
 from app.window.main_window import MainWindow
-from app.window.plots.traces import Trace
+from app.window.plots.traces import PlotTrace
 from benchmarks.measure import Row, in_process
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture
@@ -118,7 +118,7 @@ def _drawing(window: MainWindow) -> Iterator[Row]:
     signal = window.show_page("File").signal
     for samples in (1_000_000, 10_000_000):
         values = np.random.default_rng(0).normal(size=samples)
-        signal.show_signal(Trace("", values, 50_000), "Current", "mA")
+        signal.show_signal(PlotTrace("", values, 50_000), "Current", "mA")
         yield Row(
             "Waveform and spectrogram",
             "window",

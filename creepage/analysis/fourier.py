@@ -18,7 +18,7 @@ Array = NDArray[Any]
 SMALL_PRODUCT = 262_144
 
 
-class Series:
+class FourierSeries:
     """Sums Fourier series of one `period` at `count` times: start, start + step, and so on.
 
     Each row of coefficients holds the harmonics named by `bins`, to be scaled by `gains`.
@@ -101,7 +101,7 @@ def lowest_bins(samples: Array, count: int) -> Array:
     whole = len(samples) // size * size
     rest = samples[whole:] @ weights[: len(samples) - whole]
     sums = np.vstack([samples[:whole].reshape(-1, size) @ weights, rest]).T.astype(np.complex64)
-    parts = Series(len(samples), range(sums.shape[1]), 0, size, count, np.complex64)(sums)
+    parts = FourierSeries(len(samples), range(sums.shape[1]), 0, size, count, np.complex64)(sums)
     shifts = turns(np.outer(nodes, np.arange(count)) / len(samples))
     return (parts * shifts).sum(axis=0).conj() / len(samples)
 

@@ -17,7 +17,7 @@ from scipy import fft
 from creepage.analysis.checks import check_band, check_count, checked_samples, empty_result
 from creepage.analysis.fourier import (
     Array,
-    Series,
+    FourierSeries,
     chebyshev_nodes,
     lagrange_weights,
     lowest_bins,
@@ -215,7 +215,7 @@ class _Band:
     rows: slice
     bins: slice
     weights: Array
-    series: Series
+    series: FourierSeries
     points: int
     #: Gives the rows from those that are summed.
     mix: Array
@@ -293,7 +293,7 @@ class _Plan:
             rows,
             slice(bins.start - self._bins.start, bins.stop - self._bins.start),
             CLASSIC.weights(summed, offsets.astype(np.float32)),
-            Series(self._length, bins, step / 2, step, points * columns, np.complex64),
+            FourierSeries(self._length, bins, step / 2, step, points * columns, np.complex64),
             points,
             mix.astype(np.float32),
         )

@@ -21,7 +21,7 @@ from creepage.analysis.checks import (
     checked_samples,
     empty_result,
 )
-from creepage.analysis.fourier import Array, Series, is_fast, tall_product, two_sided
+from creepage.analysis.fourier import Array, FourierSeries, is_fast, tall_product, two_sided
 from creepage.errors import CreepageError
 from creepage.waveform import Samples
 
@@ -131,7 +131,7 @@ class SampledRows:
         offsets = range(-min(reach, count // 2), min(reach + 1, (count + 1) // 2))
         self._rows, self._bins = rows, range(offsets.start, offsets.stop + rows.max())
         self._weights = window.weights(rows, np.array(offsets, dtype=np.float32))
-        self._series = Series(count, offsets, 0, count / points, points, np.complex64)
+        self._series = FourierSeries(count, offsets, 0, count / points, points, np.complex64)
 
     def __call__(self, samples: Array) -> Array:
         spectrum = two_sided(samples.astype(np.float32), self._bins)
@@ -178,7 +178,7 @@ class _Grid:
         self._step = step
         if step == 1:
             self.bins = range(-(count // 2), (count + 1) // 2)
-            self._series = Series(count, self.bins, 0, 1, count, dtype)
+            self._series = FourierSeries(count, self.bins, 0, 1, count, dtype)
         else:
             reach = int(count / (2 * OVERSAMPLING * step))
             self.bins = range(-reach, reach + 1)
@@ -195,7 +195,9 @@ class _Grid:
         points = math.ceil(count / (steps * step)) * steps + taps - 1
         # The spline smooths, and this undoes that beforehand.
         gains = np.sinc(np.array(self.bins) * step / count) ** -taps
-        self._series = Series(count, self.bins, (1 - taps / 2) * step, step, points, dtype, gains)
+        self._series = FourierSeries(
+            count, self.bins, (1 - taps / 2) * step, step, points, dtype, gains
+        )
 
     def fill(self, out: Array, coefficients: Array) -> None:
         # Working inside the result saves the page faults of fresh memory.

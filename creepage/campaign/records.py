@@ -190,7 +190,7 @@ class Check(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setting(Record):
+class CampaignSetting(Record):
     """A choice that holds for the whole campaign. Its id is the setting's name."""
 
     table = "settings"

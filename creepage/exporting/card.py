@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from creepage.campaign.dataset import Labelled
-from creepage.exporting.tables import Table
+from creepage.exporting.tables import ExportTable
 from creepage.severity import ClassScheme
 
 METHOD = """\
@@ -16,7 +16,10 @@ not independent: split by `coating`, never by row. Missing numbers are NaN."""
 
 
 def dataset_card(
-    tables: Sequence[Table], about: Mapping[str, Any], scheme: ClassScheme, rows: Sequence[Labelled]
+    tables: Sequence[ExportTable],
+    about: Mapping[str, Any],
+    scheme: ClassScheme,
+    rows: Sequence[Labelled],
 ) -> str:
     lines = [f"# Dataset card: {about['campaign']}", ""]
     if about["simulated"]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from creepage.analysis.cycles import RECORD_SAMPLES, AnalysisRecord
 from creepage.campaign.records import Capture, Wash
-from creepage.exporting.tables import Column, iso_time, number, text
+from creepage.exporting.tables import ExportColumn, iso_time, number, text
 from creepage.severity import ClassScheme
 
 # Far below any scope's resolution. Rounded, a sample reads back from text as the same number.
@@ -28,11 +28,11 @@ class Loaded:
     record_of: Callable[[Capture], AnalysisRecord]
 
 
-def _simulated(value: Callable) -> Column:
-    return Column("simulated", bool, "", "Whether any of the row is simulated", value)
+def _simulated(value: Callable) -> ExportColumn:
+    return ExportColumn("simulated", bool, "", "Whether any of the row is simulated", value)
 
 
-def _of_capture(name: str, unit: str | None, meaning: str) -> Column:
+def _of_capture(name: str, unit: str | None, meaning: str) -> ExportColumn:
     value = attrgetter(f"capture.{name}")
     return text(name, meaning, value) if unit is None else number(name, unit, meaning, value)
 
@@ -61,7 +61,7 @@ CONDITIONS = [
     _of_capture("sha256", None, "Checksum of the capture's file in the campaign"),
 ]
 
-CURRENT = Column(
+CURRENT = ExportColumn(
     "current",
     np.float64,
     "A",
@@ -69,7 +69,7 @@ CURRENT = Column(
     lambda row: row.record.current.round(CURRENT_DECIMALS),
     (RECORD_SAMPLES,),
 )
-VOLTAGE = Column(
+VOLTAGE = ExportColumn(
     "voltage",
     np.float64,
     "V",
@@ -79,8 +79,8 @@ VOLTAGE = Column(
 )
 
 
-def label_columns(scheme: ClassScheme, reference_rows: Mapping[str, int]) -> list[Column]:
-    def of_wash(name: str, meaning: str, field: str) -> Column:
+def label_columns(scheme: ClassScheme, reference_rows: Mapping[str, int]) -> list[ExportColumn]:
+    def of_wash(name: str, meaning: str, field: str) -> ExportColumn:
         return number(name, "mg/cm^2", meaning, attrgetter(f"wash.{field}"))
 
     return [
@@ -93,7 +93,7 @@ def label_columns(scheme: ClassScheme, reference_rows: Mapping[str, int]) -> lis
         text("wash_flags", "Doubts about the label", lambda row: "; ".join(row.wash.flags)),
         text("wash_note", "The note on the wash", attrgetter("wash.note")),
         text("reference", "Id of the clean reference", lambda r: r.reference and r.reference.id),
-        Column(
+        ExportColumn(
             "reference_row",
             np.int64,
             "",
@@ -103,7 +103,7 @@ def label_columns(scheme: ClassScheme, reference_rows: Mapping[str, int]) -> lis
     ]
 
 
-def split_column(held_out: set[str]) -> Column:
+def split_column(held_out: set[str]) -> ExportColumn:
     return text(
         "split",
         "train or test, by coating",
@@ -133,7 +133,7 @@ EXCLUSIONS = [
 ]
 
 
-def _of_summary(name: str, unit: str, meaning: str) -> Column:
+def _of_summary(name: str, unit: str, meaning: str) -> ExportColumn:
     return number(name, unit, meaning, lambda outcome: outcome.summary.get(name))
 
 
@@ -146,7 +146,7 @@ OUTCOMES = [
     _of_summary("mean_ma", "mA", "Mean of the RMS current"),
     _of_summary("max_ma", "mA", "Maximum of the RMS current"),
     _of_summary("std_ma", "mA", "Standard deviation of the RMS current"),
-    Column("outcome", np.int64, "", "0 no arc, 1 arcing, 2 flashover", attrgetter("outcome")),
+    ExportColumn("outcome", np.int64, "", "0 no arc, 1 arcing, 2 flashover", attrgetter("outcome")),
     _simulated(attrgetter("simulated")),
     text("recorded_at", "When it ended, in UTC", lambda outcome: iso_time(outcome.at)),
     text("operator", "Who confirmed the outcome", attrgetter("operator")),
@@ -155,7 +155,7 @@ OUTCOMES = [
 ]
 
 AMENDMENTS = [
-    Column("number", np.int64, "", "The revision that it made", attrgetter("number")),
+    ExportColumn("number", np.int64, "", "The revision that it made", attrgetter("number")),
     text("table", "The kind of record", attrgetter("table")),
     text("record", "Its id", attrgetter("record")),
     text("field", "What was changed", attrgetter("field")),

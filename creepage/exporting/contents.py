@@ -14,7 +14,7 @@ from creepage.exporting.card import dataset_card
 from creepage.exporting.columns import Exclusion, Loaded
 from creepage.exporting.matrices import Matrices
 from creepage.exporting.splits import held_out_coatings
-from creepage.exporting.tables import MAIN, Column, Contents, Table, iso_time
+from creepage.exporting.tables import MAIN, Contents, ExportColumn, ExportTable, iso_time
 from creepage.progress import Progress
 from creepage.severity import scheme_of
 
@@ -54,7 +54,7 @@ def gather(
         labels.append(columns.split_column(held_out_coatings(classes, test_fraction, seed)))
     load = _loader(campaign, len(rows) + len(references), progress)
     tables = [
-        Table(
+        ExportTable(
             MAIN,
             "Accepted captures of washed coatings",
             [
@@ -66,21 +66,23 @@ def gather(
             rows,
             lambda row: load(row.capture, row.wash, row.reference),
         ),
-        Table(
+        ExportTable(
             "references",
             "Accepted captures of clean specimens",
             [*columns.IDENTITY, *_recorded(references)],
             references,
             lambda capture: load(capture, None, None),
         ),
-        Table("outcomes", "Wetting tests that ran to their end", columns.OUTCOMES, ended),
-        Table(
+        ExportTable("outcomes", "Wetting tests that ran to their end", columns.OUTCOMES, ended),
+        ExportTable(
             "exclusions",
             "What is left out, and why",
             columns.EXCLUSIONS,
             list(_exclusions(captures, rows, outcomes)),
         ),
-        Table("amendments", "Every correction to the campaign", columns.AMENDMENTS, amendments),
+        ExportTable(
+            "amendments", "Every correction to the campaign", columns.AMENDMENTS, amendments
+        ),
     ]
     tables = [table for table in tables if table.items]
     about = {
@@ -98,7 +100,7 @@ def gather(
     return Contents(tables, {**about, "card": dataset_card(tables, about, scheme, rows)})
 
 
-def _recorded(captures: Sequence[Capture]) -> list[Column]:
+def _recorded(captures: Sequence[Capture]) -> list[ExportColumn]:
     voltage = [columns.VOLTAGE] if any(capture.voltage_gain for capture in captures) else []
     return [*columns.CONDITIONS, columns.CURRENT, *voltage]
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from creepage.exporting.tables import Column, Contents, Place, Table
+from creepage.exporting.tables import Contents, ExportColumn, ExportTable, Place
 
 #: Excel needs it to read UTF-8, and pandas skips it.
 BOM = b"\xef\xbb\xbf"
@@ -37,7 +37,7 @@ def _cell(value: Any) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def _write_table(table: Table, suffix: str, place: Place) -> None:
+def _write_table(table: ExportTable, suffix: str, place: Place) -> None:
     # A second signal gets a file of its own: both would not fit a spreadsheet's 16,384 columns.
     parts = {suffix: [*table.plain, *table.signals[:1]]}
     parts |= {f"{suffix}.{signal.name}": [table.plain[0], signal] for signal in table.signals[1:]}
@@ -53,7 +53,7 @@ def _write_table(table: Table, suffix: str, place: Place) -> None:
                     file.write(b",".join([csv_line(cells), *samples]) + b"\n")
 
 
-def _heading(column: Column) -> str:
+def _heading(column: ExportColumn) -> str:
     if column.shape:
         return ",".join(f"{column.name}_{sample}" for sample in range(*column.shape))
     return column.name

@@ -20,7 +20,7 @@ _SIDE_TABLES = (".references", ".outcomes", ".exclusions", ".amendments")
 
 
 @dataclass(frozen=True)
-class Format:
+class ExportFormat:
     name: str
     module: str
     #: What may be written beside the export, as it goes after the export's stem.
@@ -29,16 +29,16 @@ class Format:
     swelling: float = 1.05
 
 
-HDF5 = Format("HDF5", "hdf5")
-CSV = Format(
+HDF5 = ExportFormat("HDF5", "hdf5")
+CSV = ExportFormat(
     "CSV", "delimited", (*_SIDE_TABLES, ".voltage", ".references.voltage", ".card.md"), 1.9
 )
 FORMATS = {
     ".h5": HDF5,
     ".hdf5": HDF5,
     ".csv": CSV,
-    ".parquet": Format("Parquet", "parquet", _SIDE_TABLES),
-    ".mat": Format("MATLAB", "matlab"),
+    ".parquet": ExportFormat("Parquet", "parquet", _SIDE_TABLES),
+    ".mat": ExportFormat("MATLAB", "matlab"),
 }
 
 
@@ -107,7 +107,7 @@ def check_target(path: Path, replace: bool) -> None:
     check_writable(path, replace)
 
 
-def _format_of(path: Path) -> Format:
+def _format_of(path: Path) -> ExportFormat:
     if path.suffix.lower() not in FORMATS:
         raise CreepageError(f"The name {path.name!r} must end in one of {', '.join(FORMATS)}.")
     return FORMATS[path.suffix.lower()]

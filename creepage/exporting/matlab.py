@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.io import savemat
 
 from creepage.errors import CreepageError
-from creepage.exporting.tables import MAIN, Column, Contents, Place
+from creepage.exporting.tables import MAIN, Contents, ExportColumn, Place
 
 MAX_VARIABLE_BYTES = 2**31 - 1024
 # Codes of the MAT-file format.
@@ -42,7 +42,7 @@ def write(contents: Contents, place: Place) -> None:
             savemat(file, {prefix + name: v for name, v in plain.items()}, oned_as="column")
 
 
-def _reserve(file: BinaryIO, name: str, signal: Column, rows: int) -> int:
+def _reserve(file: BinaryIO, name: str, signal: ExportColumn, rows: int) -> int:
     """Add a variable, and say where its numbers go. SciPy would need them in memory, twice."""
     array_class, data_type = FLOATS[np.dtype(signal.dtype).itemsize]
     size = rows * signal.row_bytes

@@ -11,7 +11,7 @@ import numpy as np
 from creepage.analysis.spectrogram import cross_spectrogram, spectrogram
 from creepage.errors import CreepageError
 from creepage.exporting.columns import Loaded
-from creepage.exporting.tables import Column
+from creepage.exporting.tables import ExportColumn
 
 FMIN_HZ = 25.0
 MAX_HZ = 20_000.0
@@ -43,15 +43,17 @@ class Matrices:
         if not FMIN_HZ < self.fmax_hz <= MAX_HZ:
             raise CreepageError(f"The top frequency must be from {FMIN_HZ:g} to {MAX_HZ:g} Hz.")
 
-    def table_columns(self) -> list[Column]:
+    def table_columns(self) -> list[ExportColumn]:
         grid = (FMIN_HZ, self.fmax_hz, self.rows, self.columns)
         axes = (
             f"{self.rows} even steps from {FMIN_HZ:g} to {self.fmax_hz:g} Hz ×"
             f" {self.columns} equal stretches of the record, each at its peak"
         )
 
-        def column(name: str, unit: str, meaning: str, value: Callable[[Loaded], Any]) -> Column:
-            return Column(name, np.float32, unit, f"{meaning}: {axes}", value, grid[2:])
+        def column(
+            name: str, unit: str, meaning: str, value: Callable[[Loaded], Any]
+        ) -> ExportColumn:
+            return ExportColumn(name, np.float32, unit, f"{meaning}: {axes}", value, grid[2:])
 
         def stockwell(row: Loaded) -> Any:
             return spectrogram(row.record.current, row.record.rate, *grid).values

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from creepage.exporting.tables import Column, Contents, Place
+from creepage.exporting.tables import Contents, ExportColumn, Place
 
 
 def write(contents: Contents, place: Place) -> None:
@@ -27,7 +27,7 @@ def write(contents: Contents, place: Place) -> None:
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
 
 
-def _field(column: Column) -> pa.Field:
+def _field(column: ExportColumn) -> pa.Field:
     kind = pa.string() if column.dtype is object else pa.from_numpy_dtype(np.dtype(column.dtype))
     metadata = {"units": column.unit, "description": column.meaning}
     if column.shape:

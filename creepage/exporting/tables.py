@@ -21,7 +21,7 @@ MAIN = "labelled"
 
 
 @dataclass(frozen=True)
-class Column:
+class ExportColumn:
     name: str
     dtype: DTypeLike
     unit: str
@@ -43,20 +43,20 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportTable:
     name: str
     meaning: str
-    columns: Sequence[Column]
+    columns: Sequence[ExportColumn]
     items: Sequence[Any]
     #: Turns an item into what the columns read. This is where waveforms are loaded.
     load: Callable[[Any], Any] = field(default=lambda item: item)
 
     @property
-    def signals(self) -> list[Column]:
+    def signals(self) -> list[ExportColumn]:
         return [column for column in self.columns if column.shape]
 
     @property
-    def plain(self) -> list[Column]:
+    def plain(self) -> list[ExportColumn]:
         return [column for column in self.columns if not column.shape]
 
     @property
@@ -78,21 +78,21 @@ class Table:
 @dataclass(frozen=True)
 class Contents:
     #: None is empty.
-    tables: list[Table]
+    tables: list[ExportTable]
     #: Provenance, as text, numbers and flags. It includes the dataset card.
     about: dict[str, Any]
 
-    def file_suffix(self, table: Table) -> str:
+    def file_suffix(self, table: ExportTable) -> str:
         """Where each table is a file, the first takes the export's own name."""
         return "" if table is self.tables[0] else f".{table.name}"
 
 
-def text(name: str, meaning: str, value: Callable[[Any], Any]) -> Column:
-    return Column(name, object, "", meaning, value)
+def text(name: str, meaning: str, value: Callable[[Any], Any]) -> ExportColumn:
+    return ExportColumn(name, object, "", meaning, value)
 
 
-def number(name: str, unit: str, meaning: str, value: Callable[[Any], Any]) -> Column:
-    return Column(name, np.float64, unit, meaning, value)
+def number(name: str, unit: str, meaning: str, value: Callable[[Any], Any]) -> ExportColumn:
+    return ExportColumn(name, np.float64, unit, meaning, value)
 
 
 def iso_time(at: float) -> str:

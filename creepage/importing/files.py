@@ -17,9 +17,9 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.importing.known import CLEAN, ROUNDING, Known, folded
 from creepage.importing.manifest import FileRow
-from creepage.importing.plan import Action, Plan, PlannedRow
+from creepage.importing.plan import Action, ImportPlan, PlannedRow
 from creepage.importing.repeats import Repeats
-from creepage.importing.scope_file import Recording, read_recording
+from creepage.importing.scope_file import ScopeFile, read_scope_file
 from creepage.progress import Progress, no_progress
 from creepage.readers.reading import companions
 from creepage.units import require_between
@@ -33,9 +33,9 @@ VOLTAGE_TOLERANCE = 0.2
 
 def preview_files(
     campaign: Campaign | None, rows: Sequence[FileRow], progress: Progress = no_progress
-) -> Plan:
+) -> ImportPlan:
     """Read every file and say what `import_files` would do. None stands for a new campaign."""
-    examiner = _Examiner(campaign, rows, login_name())
+    examiner = _FilePlanner(campaign, rows, login_name())
     for _ in examiner.new_captures(progress):
         pass
     return examiner.plan
@@ -47,9 +47,9 @@ def import_files(
     *,
     operator: str | None = None,
     progress: Progress = no_progress,
-) -> Plan:
+) -> ImportPlan:
     """Store all that is new, or nothing if any row has a problem."""
-    examiner = _Examiner(campaign, rows, operator or login_name())
+    examiner = _FilePlanner(campaign, rows, operator or login_name())
     with ExitStack() as staging:
         staged = [
             staging.enter_context(campaign.staged_capture(capture, raw))
@@ -65,11 +65,11 @@ def import_files(
     return examiner.plan
 
 
-class _Examiner:
+class _FilePlanner:
     """Sets each row against the campaign and the rows before it."""
 
     def __init__(self, campaign: Campaign | None, rows: Sequence[FileRow], operator: str) -> None:
-        self.plan = Plan()
+        self.plan = ImportPlan()
         self.known = Known(campaign, [(row.specimen, row.coating) for row in rows])
         self._rows, self._operator = rows, operator
         self._repeats = Repeats(self.known)
@@ -91,7 +91,7 @@ class _Examiner:
         _check_facts(row)
         with ThreadPoolExecutor(1) as pool:
             checksum = pool.submit(_file_checksum, row.file)
-            recording = read_recording(row.file, row.wiring)
+            recording = read_scope_file(row.file, row.wiring)
         common: dict[str, Any] = {
             "at": time.time() if row.at is None else row.at,
             "operator": row.operator or self._operator,
@@ -130,7 +130,7 @@ class _Examiner:
         if not any(math.isclose(esdd, value, rel_tol=tolerance) for value in values):
             raise CreepageError(
                 f"coating {coating.id} has an ESDD of {esdd:g} here, but {wash.esdd_mg_cm2:g} in"
-                f" {origin}. A coating has one ESDD: mend the row, or amend the wash."
+                f" {origin}. A coating has one ESDD: fix the row, or amend the wash."
             )
         if wash is new:
             self.known.new.append(new)
@@ -161,7 +161,7 @@ def _file_checksum(path: Path) -> str:
 
 def _capture(
     row: FileRow,
-    recording: Recording,
+    recording: ScopeFile,
     specimen: Specimen,
     coating: Coating | None,
     checksum: str,

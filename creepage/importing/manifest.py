@@ -6,7 +6,7 @@ from pathlib import Path
 
 from creepage.importing.cells import flag, quantity
 from creepage.importing.known import CLEAN, folded
-from creepage.importing.plan import Plan
+from creepage.importing.plan import ImportPlan
 from creepage.importing.scope_file import Wiring
 from creepage.readers.table import Row, read_table
 
@@ -41,7 +41,7 @@ class FileRow:
 
 
 def read_manifest(path: Path) -> list[FileRow]:
-    rows, faults = [], Plan()
+    rows, faults = [], ImportPlan()
     for row in read_table(path, REQUIRED, OPTIONAL):
         with faults.examining(where := f"{path.name}, line {row.line}"):
             rows.append(_file_row(row, path.parent, where))

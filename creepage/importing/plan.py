@@ -32,7 +32,7 @@ class PlannedRow:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     rows: list[PlannedRow] = field(default_factory=list)
     #: The kind of record, such as "captures" → how many are new.
     added: Counter[str] = field(default_factory=Counter)
@@ -46,7 +46,7 @@ class Plan:
 
     @contextmanager
     def examining(self, where: str) -> Iterator[None]:
-        """Note a fault against its row and carry on, so that all can be mended at once."""
+        """Note a fault against its row and carry on, so that all can be fixed at once."""
         try:
             yield
         except Cancelled:

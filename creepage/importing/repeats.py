@@ -32,7 +32,7 @@ class Repeats:
             if capture.shunt_ohm not in self._known.ever(same, "shunt_ohm"):
                 raise CreepageError(
                     f"{capture.source} repeats {same.id or same.source} with another shunt. One"
-                    " recording has one shunt: mend the row, or amend the stored capture."
+                    " recording has one shunt: fix the row, or amend the stored capture."
                 )
             return None
         # A stored file under a new label is more likely an edited row than a new measurement.
@@ -40,7 +40,7 @@ class Repeats:
         if stored and (stored.coating or capture.coating):
             raise CreepageError(
                 f"{capture.source} is already stored as {stored.id}, with another specimen, coating"
-                f" or voltage. Mend the row or, if {stored.id} is wrong, exclude it first."
+                f" or voltage. Fix the row or, if {stored.id} is wrong, exclude it first."
             )
         if (origin := self._origins.setdefault(capture.samples_sha256, where)) == where:
             return capture

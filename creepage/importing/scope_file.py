@@ -39,7 +39,7 @@ class Wiring:
 
 
 @dataclass(frozen=True)
-class Recording:
+class ScopeFile:
     """A file's `current` and `voltage` channels as the scope saw them, and their gains."""
 
     raw: Waveform
@@ -56,7 +56,7 @@ class Recording:
         return calibrated(self.raw, self.current_gain, self.voltage_gain)
 
 
-def read_recording(path: Path, wiring: Wiring) -> Recording:
+def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
     file = read_waveform(path, wiring.interval_s)
     voltage = _named(file, wiring.voltage_channel) if wiring.voltage_channel else None
     chosen = _named(file, wiring.channel) if wiring.channel else _current_of(file, voltage)
@@ -73,7 +73,7 @@ def read_recording(path: Path, wiring: Wiring) -> Recording:
         channels.append(_as_voltage(voltage, wiring.divider_ratio))
         details["voltage channel"] = voltage.name
     labels = [*file.details.values(), *(channel.name for channel in file.channels)]
-    return Recording(
+    return ScopeFile(
         replace(file, channels=tuple(channels), details=details, warnings=file.warnings + doubts),
         gain,
         wiring.divider_ratio if voltage else None,
@@ -152,9 +152,9 @@ def _as_voltage(channel: Channel, divider_ratio: float | None) -> Channel:
     return channel.scaled(1, VOLTAGE, "V")
 
 
-def read_pair(coated: Path, clean: Path, wiring: Wiring) -> tuple[Recording, Recording]:
+def read_pair(coated: Path, clean: Path, wiring: Wiring) -> tuple[ScopeFile, ScopeFile]:
     """A record and its clean reference."""
-    record, reference = read_recording(coated, wiring), read_recording(clean, wiring)
+    record, reference = read_scope_file(coated, wiring), read_scope_file(clean, wiring)
     if record.simulated != reference.simulated:
         raise CreepageError("One file is simulated and the other real. Give a matching pair.")
     return record, reference

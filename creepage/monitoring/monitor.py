@@ -31,7 +31,7 @@ class Forecaster(Protocol):
     @property
     def cutoff_s(self) -> float | None: ...
 
-    def foretell(self, inputs: Sequence[float]) -> int | None:
+    def predict_outcome(self, inputs: Sequence[float]) -> int | None:
         """The outcome, or None for inputs unlike those it was trained on."""
 
 
@@ -45,13 +45,13 @@ class Monitor:
             raise CreepageError("The surge bins must be rising currents above 0, such as 1, 5, 10.")
         if model and model.cutoff_s is None:
             raise CreepageError(
-                "This model was trained on whole tests, so it cannot foretell an outcome."
+                "This model was trained on whole tests, so it cannot predict an outcome."
                 " Train one with a cut-off."
             )
         self.circuit, self.bins_ma = circuit, list(bins_ma)
         self._model = model
         self._asked_model = False
-        self._foretold: int | None = None
+        self._predicted: int | None = None
         self._warner = Warner(circuit.critical_a * 1e3)
         self._inputs = RunningInputs(circuit.voltage_v)
         self._surges = [0] * len(bins_ma)
@@ -111,9 +111,9 @@ class Monitor:
             self._first_s.setdefault(event, end_s)
         if ARCING in self._events:
             self._warner.fire(end_s, FORECAST, "The surface is arcing.")
-        if self._foretold:
-            rule = f"The trained model foretells {OUTCOMES[self._foretold]}."
-            self._warner.fire(end_s, DANGER if self._foretold == 2 else FORECAST, rule)
+        if self._predicted:
+            rule = f"The trained model predicts {OUTCOMES[self._predicted]}."
+            self._warner.fire(end_s, DANGER if self._predicted == 2 else FORECAST, rule)
 
     def totals(self, elapsed_s: float = 0.0) -> dict[str, Any]:
         """The test so far. Give `elapsed_s` if it ran on after the last record."""
@@ -145,7 +145,7 @@ class Monitor:
         lines.append("Forecast while the surface arcs.")
         if not self._model:
             return [*lines, "No trained model is in use."]
-        if self._asked_model and self._foretold is None:
+        if self._asked_model and self._predicted is None:
             return [*lines, "The trained model is silent: this test is unlike its training tests."]
         return [*lines, f"A trained model judges the first {self._model.cutoff_s:g} s."]
 
@@ -154,7 +154,7 @@ class Monitor:
         if self._model and not self._asked_model and end_s > (self._model.cutoff_s or 0):
             self._asked_model = True
             inputs = self._inputs.values()
-            self._foretold = self._model.foretell(inputs) if inputs else None
+            self._predicted = self._model.predict_outcome(inputs) if inputs else None
 
     def _detect(self, result: dict[str, Any], end_s: float) -> list[str]:
         rms_ma, arcing_cycles = result["rms_ma"], result["arcing_cycles"]

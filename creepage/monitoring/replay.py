@@ -19,7 +19,7 @@ _BATCH = 5_000
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
+class WarningReplay:
     current_ma: Samples
     interval_s: float
     #: Each change of stage, and when it came. The first value is at 0 s.
@@ -61,7 +61,7 @@ def replay(
     interval_s: float,
     progress: Progress = no_progress,
     warnings: tuple[str, ...] = (),
-) -> Replay:
+) -> WarningReplay:
     """Each value stands for both the level and the peak of its interval."""
     if not SHORTEST_INTERVAL_S <= interval_s < math.inf:
         raise CreepageError(
@@ -79,22 +79,24 @@ def replay(
                 changes.append((number * interval_s, alert))
     if warner.baseline_ma is None:
         warnings += (f"Under {BASELINE_S:g} s of current gives no baseline to judge growth by.",)
-    return Replay(current_ma, interval_s, changes, warner.first_s, warner.baseline_ma, warnings)
+    return WarningReplay(
+        current_ma, interval_s, changes, warner.first_s, warner.baseline_ma, warnings
+    )
 
 
 def replay_file(
     path: Path, interval_s: float, unit_ma: float, progress: Progress = no_progress
-) -> Replay:
+) -> WarningReplay:
     """Replay a file whose values are in units of `unit_ma` mA. The file must not say otherwise."""
     series = read_series(path)
     if series.unit and (series.unit != "A" or not math.isclose(series.scale * 1e3, unit_ma)):
         raise CreepageError(
             f"{path.name}: the header gives the values in units of {series.scale:g} {series.unit},"
-            f" not {unit_ma / 1e3:g} A. Give the file's own unit, or mend its header."
+            f" not {unit_ma / 1e3:g} A. Give the file's own unit, or fix its header."
         )
     if series.interval_s and not math.isclose(series.interval_s, interval_s, rel_tol=0.01):
         raise CreepageError(
             f"{path.name}: the time column steps by {series.interval_s:.4g} s, not"
-            f" {interval_s:g} s. Give the file's own interval, or mend its times."
+            f" {interval_s:g} s. Give the file's own interval, or fix its times."
         )
     return replay(series.values * unit_ma, interval_s, progress, series.warnings)

@@ -16,7 +16,7 @@ class Verdict:
     reason: str
 
 
-def judge_series(
+def series_verdict(
     outcomes: Sequence[int | None],
     circuit: Circuit,
     highest_peak_ma: float = 0.0,

@@ -10,7 +10,7 @@ import numpy as np
 from creepage.errors import CreepageError
 from creepage.readers.labels import unit_of
 from creepage.readers.time_base import TimeBase, time_base
-from creepage.readers.traces import Trace, check_count, on_one_time_base
+from creepage.readers.traces import TimedChannel, check_count, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 _SECTION = re.compile(rb"(?im)^--- file type: ([a-z]+)[^\n]*---\r?\n")
@@ -36,7 +36,7 @@ def read_comtrade(path: Path, samples: Path | None) -> Waveform:
     if any(s.pors.upper() == "S" and s.primary != s.secondary for s in sources):
         warnings.append("The values are secondary ones: the transformer ratios are not applied.")
     traces = [
-        Trace(_channel(source, values, record), base.interval_s)
+        TimedChannel(_channel(source, values, record), base.interval_s)
         for source, values in zip(sources, record.analog, strict=True)
     ]
     return on_one_time_base(traces, warnings, {"model": record.rec_dev_id})

@@ -13,7 +13,7 @@ import numpy as np
 
 from creepage.errors import CreepageError
 from creepage.readers.cells import AMBIGUOUS, cell_at, decimal_marks, quoted
-from creepage.readers.numbers import NUMBER, Format, parse_columns, text_rows
+from creepage.readers.numbers import NUMBER, NumberFormat, parse_columns, text_rows
 from creepage.readers.traces import MAX_SAMPLES, TOO_SHORT
 from creepage.waveform import Samples
 
@@ -83,7 +83,7 @@ def read_grid(data: bytes) -> Grid:
     width = max(places[-1] + 1, mode(map(len, rows)))
     if (start := text.start()) >= len(text.data):
         raise CreepageError(TOO_SHORT)
-    columns = parse_columns(text.data, start, Format(separator, mark, width, places))
+    columns = parse_columns(text.data, start, NumberFormat(separator, mark, width, places))
     return Grid(header, side, dict(zip(places, columns, strict=True)), warnings, text)
 
 

@@ -157,7 +157,7 @@ def _is_spoilt_sample(rows: list[list[str]], places: list[int]) -> bool:
 def _not_numbers(cells: list[str]) -> CreepageError:
     return CreepageError(
         f"the row {quoted(', '.join(cells))} above the samples is not all numbers."
-        " Mend it, or delete it."
+        " Fix it, or delete it."
     )
 
 

@@ -11,7 +11,13 @@ import numpy as np
 
 from creepage.errors import CreepageError
 from creepage.readers.labels import unit_of
-from creepage.readers.traces import PEAK_DETECT, SPECTRUM, Trace, check_count, on_one_time_base
+from creepage.readers.traces import (
+    PEAK_DETECT,
+    SPECTRUM,
+    TimedChannel,
+    check_count,
+    on_one_time_base,
+)
 from creepage.waveform import Channel, Waveform
 
 CURVE = re.compile(rb":CURVE? +#([1-9])")
@@ -31,7 +37,7 @@ def read_isf(path: Path) -> Waveform:
     return on_one_time_base(traces, warnings)
 
 
-def _trace(preamble: str, data: bytes, start: int, end: int) -> Trace:
+def _trace(preamble: str, data: bytes, start: int, end: int) -> TimedChannel:
     def number(name: str) -> float:
         return float(_field(preamble, name))
 
@@ -54,7 +60,7 @@ def _trace(preamble: str, data: bytes, start: int, end: int) -> Trace:
     name = _field(preamble, "WFI").partition(",")[0].upper() or "CH1"
     start_s = number("XZE") - float(_field(preamble, "PT_O") or 0) * number("XIN")
     channel = Channel(name, unit.symbol, codes, gain, offset, at_limit > 2)
-    return Trace(channel, number("XIN"), start_s)
+    return TimedChannel(channel, number("XIN"), start_s)
 
 
 def _field(preamble: str, short_name: str) -> str:

@@ -7,7 +7,7 @@ import h5py
 
 from creepage.errors import CreepageError
 from creepage.readers.labels import unit_of
-from creepage.readers.traces import SEQUENCE, SPECTRUM, Trace, check_count, on_one_time_base
+from creepage.readers.traces import SEQUENCE, SPECTRUM, TimedChannel, check_count, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 
@@ -32,7 +32,7 @@ def read_keysight_h5(path: Path) -> Waveform:
         return on_one_time_base([_trace(name, group) for name, group in in_time.items()], [])
 
 
-def _trace(name: str, group: h5py.Group) -> Trace:
+def _trace(name: str, group: h5py.Group) -> TimedChannel:
     (stored,) = group.values()
     settings = group.attrs
     if stored.external or stored.is_virtual or stored.ndim != 1 or stored.dtype.kind not in "iuf":
@@ -45,7 +45,7 @@ def _trace(name: str, group: h5py.Group) -> Trace:
     channel = Channel(
         name, unit.symbol, codes, float(gain) * unit.scale, float(offset) * unit.scale
     )
-    return Trace(channel, float(settings["XInc"]), float(settings["XOrg"]))
+    return TimedChannel(channel, float(settings["XInc"]), float(settings["XOrg"]))
 
 
 def _text(value: Any) -> str:

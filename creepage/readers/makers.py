@@ -20,7 +20,7 @@ from RigolWFM.wfm import Parse_WFM_Error
 from creepage.errors import CreepageError
 from creepage.readers.labels import Unit, unit_of
 from creepage.readers.rigol_dho import read_dho
-from creepage.readers.traces import PEAK_DETECT, SEQUENCE, SPECTRUM, Trace, on_one_time_base
+from creepage.readers.traces import PEAK_DETECT, SEQUENCE, SPECTRUM, TimedChannel, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 _AS_CSV = "Recall it on the scope and save it as CSV."
@@ -77,7 +77,7 @@ def read_maker(path: Path) -> Waveform:
     return on_one_time_base(traces, warnings, details)
 
 
-def _trace(source: Any, facts: _Facts) -> Trace:
+def _trace(source: Any, facts: _Facts) -> TimedChannel:
     if facts.units is not None:
         unit = unit_of(facts.units.get(source.channel_number, facts.units.get(0, "")))
     else:
@@ -87,7 +87,7 @@ def _trace(source: Any, facts: _Facts) -> Trace:
     clipped = np.isin(source.raw, facts.rails).sum() > 2 if facts.rails else False
     name = source.name.replace("CH ", "CH")
     channel = Channel(name, unit.symbol, source.volts, unit.scale, clipped=bool(clipped))
-    return Trace(channel, float(source.seconds_per_point), float(source.times[0]))
+    return TimedChannel(channel, float(source.seconds_per_point), float(source.times[0]))
 
 
 def _facts(data: bytes, model: str) -> _Facts:

@@ -36,7 +36,7 @@ _MAX_THREADS = 8
 
 
 @dataclass(frozen=True)
-class Format:
+class NumberFormat:
     separator: str
     decimal_mark: str
     #: The cells in a row, and which of them are numbers.
@@ -51,7 +51,7 @@ def text_rows(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
     return split_lines(closed, separator)
 
 
-def parse_columns(data: bytes, start: int, form: Format) -> list[Samples]:
+def parse_columns(data: bytes, start: int, form: NumberFormat) -> list[Samples]:
     """The rows from byte `start` on. An empty cell is NaN."""
     spans = list(_blocks(data, start))
     parse = partial(_parse_block, data, form)
@@ -75,14 +75,14 @@ def _blocks(data: bytes, start: int) -> Iterator[slice]:
     return starmap(slice, pairwise(sorted({start, *cuts, len(data)})))
 
 
-def _parse_block(data: bytes, form: Format, span: slice) -> list[Samples]:
+def _parse_block(data: bytes, form: NumberFormat, span: slice) -> list[Samples]:
     try:
         return _parse_regular(data[span], form)
     except ValueError:
         return _parse_by_cell(data, span, form)
 
 
-def _parse_regular(block: bytes, form: Format) -> list[Samples]:
+def _parse_regular(block: bytes, form: NumberFormat) -> list[Samples]:
     """Raises ValueError unless all rows are alike, and all their numbers are there."""
     if b'"' in block or not block.endswith(b"\n"):
         raise ValueError
@@ -120,7 +120,7 @@ def _floats(text: NDArray[np.uint8], first: NDArray[np.int32], last: NDArray[np.
     return np.frombuffer(floats.buffers()[1], np.float64, count)[::2].copy()
 
 
-def _parse_by_cell(data: bytes, span: slice, form: Format) -> list[Samples]:
+def _parse_by_cell(data: bytes, span: slice, form: NumberFormat) -> list[Samples]:
     def fault(line: int, message: str) -> CreepageError:
         return CreepageError(f"line {line + data.count(10, 0, span.start)} has {message}")
 
@@ -128,13 +128,13 @@ def _parse_by_cell(data: bytes, span: slice, form: Format) -> list[Samples]:
     values = []
     for line, cells in text_rows(data[span], form.separator):
         if len(cells) > form.width and any(map(NUMBER.fullmatch, cells[form.places[-1] + 1 :])):
-            raise fault(line, "more numbers than the others. Mend the row, or save the file again.")
+            raise fault(line, "more numbers than the others. Fix the row, or save the file again.")
         for cell in (cell_at(cells, place) for place in form.places):
             if cell and (other_mark in cell or not NUMBER.fullmatch(cell)):
                 raise fault(
                     line,
                     f"{quoted(cell)} where a number like 1234{form.decimal_mark}5 belongs."
-                    " Mend the cell, or delete the row if it is not a sample.",
+                    " Fix the cell, or delete the row if it is not a sample.",
                 )
             values.append(float(cell.replace(",", ".")) if cell else math.nan)
     return list(np.reshape(values, (-1, len(form.places))).T)

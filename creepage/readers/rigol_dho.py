@@ -13,7 +13,7 @@ import numpy as np
 from RigolWFM import dho
 from RigolWFM.rigol_dho800_1000_wfm import RigolDho8001000Wfm as Layout
 
-from creepage.readers.traces import Trace, on_one_time_base
+from creepage.readers.traces import TimedChannel, on_one_time_base
 from creepage.waveform import Channel, Waveform
 
 _MIDDLE_CODE = 32768
@@ -32,7 +32,7 @@ def read_dho(path: Path) -> Waveform:
         gain, centre = scales[number]
         clipped = bool(np.count_nonzero((codes < 256) | (codes >= 65280)) > 2)
         channel = Channel(f"CH{number}", None, codes, gain, centre - gain * _MIDDLE_CODE, clipped)
-        traces.append(Trace(channel, header.x_increment, header.x_origin))
+        traces.append(TimedChannel(channel, header.x_increment, header.x_origin))
     return on_one_time_base(traces, [], {"model": header.model})
 
 

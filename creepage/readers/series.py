@@ -16,7 +16,7 @@ from creepage.waveform import Samples
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class LoggedSeries:
     #: As the file has them.
     values: Samples
     #: Where the header names a unit: `values` × `scale` is in `unit`, such as 0.001 and "A".
@@ -27,7 +27,7 @@ class Series:
     warnings: tuple[str, ...]
 
 
-def read_series(path: Path | str) -> Series:
+def read_series(path: Path | str) -> LoggedSeries:
     """Read one bare column of numbers, or one with a header, a time column or time stamps."""
     path = Path(path)
     with naming(path), np.errstate(all="ignore"):
@@ -38,14 +38,14 @@ def read_series(path: Path | str) -> Series:
         broken = ~np.isfinite(signal.values)
         if broken.any():
             line = grid.line_of(int(broken.argmax()))
-            raise CreepageError(f"line {line} has no finite value. Mend the row, or delete it.")
+            raise CreepageError(f"line {line} has no finite value. Fix the row, or delete it.")
         interval_s, warnings = None, tuple(grid.warnings)
         if time := columns.time:
             base = column_time_base(time, filled_rows(columns, grid), grid, None)
             interval_s = base.interval_s if time.label.unit.symbol else None
             warnings += base.warnings
     unit = signal.label.unit
-    return Series(signal.values, unit.symbol, unit.scale, interval_s, warnings)
+    return LoggedSeries(signal.values, unit.symbol, unit.scale, interval_s, warnings)
 
 
 def _current(signals: list[Column]) -> Column:

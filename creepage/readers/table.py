@@ -40,7 +40,7 @@ class _Stored(str):
 
 @dataclass(frozen=True)
 class Row:
-    table: "Table"
+    table: "NamedRows"
     line: int
     cells: dict[str, str]
 
@@ -72,7 +72,7 @@ class Row:
         return self.cells[column]
 
 
-class Table:
+class NamedRows:
     """Rows by the column names that were asked for. `columns` are those that the file has."""
 
     def __init__(
@@ -117,7 +117,9 @@ class Table:
         raise CreepageError(f"{quoted(cell)} is ambiguous. Write {grouped} or {decimal}.")
 
 
-def read_table(path: Path | str, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path | str, required: Sequence[str], optional: Sequence[str] = ()
+) -> NamedRows:
     """Read the rows under the first header that has all the `required` columns."""
     path = Path(path)
     names = [*required, *optional]
@@ -130,7 +132,7 @@ def read_table(path: Path | str, required: Sequence[str], optional: Sequence[str
                 if places and places.keys() >= set(required):
                     if twice := [name for name in places if keys.count(key(name)) > 1]:
                         raise CreepageError(f"line {line} has {twice[0]} twice. Keep one column.")
-                    table = Table(path, header, names, lines, separator)
+                    table = NamedRows(path, header, names, lines, separator)
                     if not table.rows:
                         raise CreepageError(f"there are no rows under the header on line {line}.")
                     return table

@@ -12,7 +12,13 @@ from nptdms.log import log_manager
 from creepage.errors import CreepageError
 from creepage.readers.labels import Label, split_label, unit_of
 from creepage.readers.time_base import TimeBase, time_base
-from creepage.readers.traces import NO_INTERVAL, SPECTRUM, Trace, check_count, on_one_time_base
+from creepage.readers.traces import (
+    NO_INTERVAL,
+    SPECTRUM,
+    TimedChannel,
+    check_count,
+    on_one_time_base,
+)
 from creepage.waveform import Channel, Waveform
 
 log_manager.set_level(logging.ERROR)  # It would print its own warnings beside ours.
@@ -73,7 +79,7 @@ def _label(source: Any) -> Label:
     return Label(label.name, unit) if unit.symbol else label
 
 
-def _trace(source: Any, names: list[str], base: TimeBase | None, has_clock: bool) -> Trace:
+def _trace(source: Any, names: list[str], base: TimeBase | None, has_clock: bool) -> TimedChannel:
     properties = source.properties
     if "wf_increment" in properties and not has_clock:
         along = unit_of(str(properties.get("wf_xunit_string", "")))
@@ -85,4 +91,6 @@ def _trace(source: Any, names: list[str], base: TimeBase | None, has_clock: bool
         raise CreepageError(NO_INTERVAL)
     name = source.name if names.count(source.name) == 1 else f"{source.group_name}/{source.name}"
     unit = _label(source).unit
-    return Trace(Channel(name, unit.symbol, source[:], unit.scale), base.interval_s, base.start_s)
+    return TimedChannel(
+        Channel(name, unit.symbol, source[:], unit.scale), base.interval_s, base.start_s
+    )

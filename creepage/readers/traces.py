@@ -27,7 +27,7 @@ PEAK_DETECT = (
 
 
 @dataclass(frozen=True)
-class Trace:
+class TimedChannel:
     """A channel with a time base of its own."""
 
     channel: Channel
@@ -36,7 +36,7 @@ class Trace:
 
 
 def on_one_time_base(
-    traces: list[Trace], warnings: list[str], details: dict[str, str] | None = None
+    traces: list[TimedChannel], warnings: list[str], details: dict[str, str] | None = None
 ) -> Waveform:
     """The longest trace, and all that are sampled like it."""
     if not traces:

@@ -1,4 +1,4 @@
-"""A whole bench on loopback: twins of the instruments round one simulated rig."""
+"""A whole bench on loopback: simulators of the instruments round one simulated rig."""
 
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
@@ -10,22 +10,22 @@ from instruments.bench import Bench
 from instruments.catalogue import MANUAL
 from instruments.clock import Clock
 from instruments.simulated.chambers.cabinet import Cabinet
-from instruments.simulated.chambers.espec import EspecTwin
-from instruments.simulated.chambers.thermotron import Thermotron2800Twin, ThermotronTwin
-from instruments.simulated.chambers.watlow import WatlowTwin
+from instruments.simulated.chambers.espec import EspecSimulator
+from instruments.simulated.chambers.thermotron import Thermotron2800Simulator, ThermotronSimulator
+from instruments.simulated.chambers.watlow import WatlowSimulator
 from instruments.simulated.fast_clock import FastClock
-from instruments.simulated.hands import HandsServer
-from instruments.simulated.meters.orion_star import OrionStarTwin
+from instruments.simulated.meters.orion_star import OrionStarSimulator
 from instruments.simulated.rig import RIGS, Rig
+from instruments.simulated.rig_remote import RigServer
 from instruments.simulated.scopes.catalogue import SCOPES, serve_scope
 from instruments.simulated.server import Server
-from instruments.simulated.sources.keysight_ac6800 import AC6800Twin, SourceServer
+from instruments.simulated.sources.keysight_ac6800 import AC6800Simulator, SourceServer
 
 CHAMBERS: dict[str, Callable[[Rig], Cabinet]] = {
-    "thermotron": ThermotronTwin,
-    "thermotron-2800": Thermotron2800Twin,
-    "espec": EspecTwin,
-    "watlow": WatlowTwin,
+    "thermotron": ThermotronSimulator,
+    "thermotron-2800": Thermotron2800Simulator,
+    "espec": EspecSimulator,
+    "watlow": WatlowSimulator,
 }
 #: The names that each role can take.
 CHOICES = {
@@ -72,8 +72,8 @@ class SimulatedBench:
         )
         self.servers: dict[str, Server] = {}
         with ExitStack() as opened:
-            hands = opened.enter_context(HandsServer(self.rig))
-            tables: dict[str, Any] = {"simulation": {"address": hands.address}}
+            remote = opened.enter_context(RigServer(self.rig))
+            tables: dict[str, Any] = {"simulation": {"address": remote.address}}
             for role, name in names.items():
                 if name != MANUAL:
                     server, table = self._serve(role, name)
@@ -107,9 +107,9 @@ class SimulatedBench:
             unit = {"panel_unit": "C"} if name == "thermotron-2800" else {}
             return Server(CHAMBERS[name](self.rig)), {"driver": name, **unit}
         if role == "meter":
-            return Server(OrionStarTwin(self.rig)), {"driver": name}
+            return Server(OrionStarSimulator(self.rig)), {"driver": name}
         limits = _SOURCES[self.kind]
-        server = SourceServer(AC6800Twin(self.rig, limits["transformer_ratio"]))
+        server = SourceServer(AC6800Simulator(self.rig, limits["transformer_ratio"]))
         return server, {"driver": name, "current_limit_a": 5, **limits}
 
 

@@ -40,7 +40,7 @@ class Vicp(Lines):
 
     @staticmethod
     def listen() -> tuple[socket.socket, str]:
-        # pyvisa-py reaches VICP on its own port only, so each twin takes a loopback address.
+        # pyvisa-py reaches VICP on its own port only, so each simulator takes a loopback address.
         for host in (f"127.0.0.{last}" for last in range(1, 255)):
             try:
                 return socket.create_server((host, Vicp._PORT)), f"VICP::{host}::INSTR"

@@ -16,7 +16,7 @@ from instruments.simulated.physics.air import ROOM_C, Air
 from instruments.simulated.physics.arrester import Arrester
 from instruments.simulated.physics.coat import FILM_ML_CM2, brush
 from instruments.simulated.physics.film import Film
-from instruments.simulated.physics.supply import Drive, Supply
+from instruments.simulated.physics.supply import Drive, Mains
 
 #: The circuit that suits each kind of specimen, as keyword arguments for `Rig`.
 RIGS: dict[str, dict[str, Any]] = {
@@ -57,7 +57,7 @@ class Rig:
         self.voltage_kv = 0.0
         self._lock = threading.RLock()
         self._random = np.random.Generator(np.random.SFC64([abs(seed), seed < 0]))
-        self._supply = Supply(mains_hz, self._random)
+        self._supply = Mains(mains_hz, self._random)
         self._setting_error = self._humidity_error_pct = 0.0
         self._time = clock.monotonic()
         self._beaker = (WASH_WATER_S_M, ROOM_C)

@@ -1,4 +1,4 @@
-"""The SCPI grammar that twins share: long and short forms, compound commands, an error queue.
+"""The SCPI grammar that simulators share: long and short forms, compound commands, an error queue.
 
 Headers are written as in a manual: `[SOURce:]VOLTage[:LEVel]`, `CHANnel#:SCALe?`. The capitals
 are the short form, brackets are optional, and `#` is a number that defaults to 1.
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, ClassVar, TypeVar
 
-from instruments.simulated.server import Twin
+from instruments.simulated.server import Simulator
 
 _UNIT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^;])+""")
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?)\s*(MA|[NUMKG](?!HZ))?[A-Z/]*")
@@ -98,7 +98,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Text:
+class TextSetting:
     name: str
     default: str = ""
 
@@ -106,7 +106,7 @@ class Text:
         return text
 
 
-Setting = Number | Flag | Choice | Text
+SimulatedSetting = Number | Flag | Choice | TextSetting
 Handler = TypeVar("Handler", bound=Callable[..., str | bytes | None])
 
 
@@ -121,32 +121,34 @@ def command(*headers: str) -> Callable[[Handler], Handler]:
 
 
 @lru_cache(maxsize=4096)
-def _route(twin: "type[ScpiTwin]", header: str) -> tuple[str | Setting, int, int] | None:
+def _route(
+    simulator: "type[ScpiSimulator]", header: str
+) -> tuple[str | SimulatedSetting, int, int] | None:
     """The name of the method, or the setting, that `header` means; its number; its index."""
-    routes: list[tuple[str, str | Setting, int]] = [
+    routes: list[tuple[str, str | SimulatedSetting, int]] = [
         (pattern, name, index)
-        for base in twin.__mro__
+        for base in simulator.__mro__
         for name, member in vars(base).items()
         for index, pattern in enumerate(getattr(member, "headers", ()))
     ]
-    routes += [(pattern, name, 0) for pattern, name in twin.commands.items()]
-    routes += [(f"{pattern}[?]", setting, 0) for pattern, setting in twin.settings.items()]
+    routes += [(pattern, name, 0) for pattern, name in simulator.commands.items()]
+    routes += [(f"{pattern}[?]", setting, 0) for pattern, setting in simulator.settings.items()]
     for pattern, target, index in routes:
         if match := spellings(pattern).fullmatch(header):
             return target, int(next(filter(None, match.groups()), 1)), index
     return None
 
 
-class ScpiTwin(Twin):
+class ScpiSimulator(Simulator):
     """Subclasses list plain `settings`, and mark methods with `@command` for the rest."""
 
     identity: str
     #: Header → setting. Each can be set and queried; `get` and `put` reach it by name.
-    settings: ClassVar[Mapping[str, Setting]] = {}
+    settings: ClassVar[Mapping[str, SimulatedSetting]] = {}
     #: Header → the name of an inherited method that answers it.
     commands: ClassVar[Mapping[str, str]] = {}
     #: Settings that only a method reaches.
-    unlisted: ClassVar[tuple[Setting, ...]] = ()
+    unlisted: ClassVar[tuple[SimulatedSetting, ...]] = ()
     #: The highest number that a header may hold.
     channels = 1
     no_error = '+0,"No error"'
@@ -216,7 +218,7 @@ class ScpiTwin(Twin):
             self.change(target.name, target.read(argument), number)
             return None
         value = self.get(target.name, number)
-        return value if isinstance(target, Text) else self.show(value)
+        return value if isinstance(target, TextSetting) else self.show(value)
 
     @command("*IDN?")
     def identify(self, request: Request) -> str:

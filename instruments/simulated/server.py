@@ -13,7 +13,7 @@ from instruments.simulated.faults import Fault, Injection, Schedule
 from instruments.simulated.framing import Lines
 
 
-class Twin(ABC):
+class Simulator(ABC):
     """An instrument's side of the conversation. The server calls it from one thread at a time."""
 
     command_end: bytes = b"\n"
@@ -33,18 +33,18 @@ class Twin(ABC):
         """Come back as after a power cut."""
 
 
-class AlarmingTwin(Twin):
+class AlarmingSimulator(Simulator):
     @abstractmethod
     def raise_alarm(self) -> None:
         """See `Fault.ALARM`."""
 
 
 class Server:
-    """Serves `twin` at the VISA address `address` until it is closed."""
+    """Serves `simulator` at the VISA address `address` until it is closed."""
 
-    def __init__(self, twin: Twin) -> None:
-        self.twin = twin
-        #: Hold it to read or change the twin from another thread.
+    def __init__(self, simulator: Simulator) -> None:
+        self.simulator = simulator
+        #: Hold it to read or change the simulator from another thread.
         self.lock = threading.RLock()
         #: The faults that have happened, and the number of commands so far.
         self.fired: list[Fault] = []
@@ -53,15 +53,15 @@ class Server:
         self._refusals = 0.0
         self._unread = b""
         self._connections: set[socket.socket] = set()
-        self._turn = threading.Semaphore(1 if twin.one_client else 64)
+        self._turn = threading.Semaphore(1 if simulator.one_client else 64)
         self._closed = threading.Event()
-        self._listener, self.address = twin.framing.listen()
+        self._listener, self.address = simulator.framing.listen()
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
     @property
     def possible_faults(self) -> list[Fault]:
-        can_alarm = isinstance(self.twin, AlarmingTwin)
+        can_alarm = isinstance(self.simulator, AlarmingSimulator)
         return [fault for fault in Fault if can_alarm or fault is not Fault.ALARM]
 
     def inject(
@@ -129,7 +129,7 @@ class Server:
                 self._connections.discard(connection)
 
     def _converse(self, connection: socket.socket) -> None:
-        wire = self.twin.framing(connection, self.twin.command_end)
+        wire = self.simulator.framing(connection, self.simulator.command_end)
         with self.lock:
             unread, self._unread = self._unread, b""
         if unread:
@@ -146,7 +146,7 @@ class Server:
                 if injection.fault not in (Fault.RESET, Fault.ALARM):
                     continue
             with self.lock:
-                reply = self.twin.handle(command)
+                reply = self.simulator.handle(command)
             if reply and (reply := self._spoiled(reply, command, connection)):
                 wire.send(reply)
 
@@ -160,15 +160,15 @@ class Server:
             self._refusals = injection.times
         if injection.fault in (Fault.RESTART, Fault.RESET):
             with self.lock:
-                self.twin.restart()
-        if injection.fault is Fault.ALARM and isinstance(self.twin, AlarmingTwin):
+                self.simulator.restart()
+        if injection.fault is Fault.ALARM and isinstance(self.simulator, AlarmingSimulator):
             with self.lock:
-                self.twin.raise_alarm()
+                self.simulator.raise_alarm()
         if injection.fault in (Fault.REFUSE, Fault.DROP, Fault.RESTART):
             self._hang_up()
 
     def _spoiled(self, reply: bytes, command: str, connection: socket.socket) -> bytes:
-        can_cut = not self.twin.sends_blocks or faults.is_block(reply)
+        can_cut = not self.simulator.sends_blocks or faults.is_block(reply)
         injection = self._due(faults.ON_BLOCK if can_cut else faults.ON_REPLY, command)
         if injection is None:
             return reply
@@ -176,7 +176,7 @@ class Server:
             return reply[: len(reply) // 2]
         if injection.fault is Fault.GARBAGE:
             return faults.garble(reply)
-        if self._leaves_within(injection.delay_s, connection) and self.twin.keeps_unread:
+        if self._leaves_within(injection.delay_s, connection) and self.simulator.keeps_unread:
             self._unread = reply
         return reply
 

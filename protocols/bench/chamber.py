@@ -4,8 +4,8 @@ from creepage.errors import CreepageError
 from creepage.units import parse_quantity
 from instruments.roles import Climate, InstrumentError
 from protocols.bench.display import span
-from protocols.engine.board import Drier, drying_runs
-from protocols.engine.context import Desk, Fault
+from protocols.engine.board import DryingRun, drying_runs
+from protocols.engine.context import RunFault, StepContext
 from protocols.engine.journal import Kind
 from protocols.prompts import PAUSE, Answer, Field, Prompt
 from protocols.recipes.recipe import Recipe, TestClimate
@@ -29,35 +29,35 @@ def within(climate: Climate, wanted: TestClimate) -> bool:
 
 
 class ChamberWatch:
-    def __init__(self, desk: Desk, recipe: Recipe) -> None:
-        self._desk = desk
+    def __init__(self, context: StepContext, recipe: Recipe) -> None:
+        self._context = context
         self._wanted = recipe.climate
         self._log_every_s = 60 * (recipe.drying.log_every_min if recipe.drying else 15)
-        self._manual = desk.station.bench.chamber is None
+        self._manual = context.station.bench.chamber is None
         self._target: tuple[float, float] | None = None
         self._next_poll = self._next_log = 0.0
         self._silent = False
         self._right_since: float | None = None
         self._latest: Climate | None = None
         self._latest_until = 0.0
-        desk.watchers.append(self._watch)
+        context.watchers.append(self._watch)
 
     @property
     def recent(self) -> Climate | None:
         """The latest reading, unless it is too old to be stored with a capture."""
-        return self._latest if self._desk.clock.monotonic() < self._latest_until else None
+        return self._latest if self._context.clock.monotonic() < self._latest_until else None
 
     def hold(self, temperature_c: float, humidity_pct: float) -> None:
         target = (temperature_c, humidity_pct)
         if self._manual:
-            self._desk.ask(
+            self._context.ask(
                 Prompt("set-chamber", f"Set the chamber to {describe(*target)}.", ("Set",))
             )
-            if hands := self._desk.station.hands:
-                hands.set_climate(*target)
-                self._desk.wait(SIMULATED_SETTLING_S)
+            if remote := self._context.station.remote:
+                remote.set_climate(*target)
+                self._context.wait(SIMULATED_SETTLING_S)
         else:
-            self._desk.use("chamber", lambda chamber: chamber.hold(*target))
+            self._context.use("chamber", lambda chamber: chamber.hold(*target))
         if target != self._target:
             self._right_since = None
             self._tell_others(target)
@@ -92,40 +92,42 @@ class ChamberWatch:
         if self._manual:
             self._await_typed(wanted)
             return
-        clock, soak_s = self._desk.clock, wanted.soak_min * 60
+        clock, soak_s = self._context.clock, wanted.soak_min * 60
         deadline = clock.monotonic() + wanted.max_wait_min * 60
         self.read()
         while (soaked := self._soaked_s()) is None or soaked < soak_s:
             if self._silent:
                 self.read()
             if clock.monotonic() > deadline:
-                raise Fault(
+                raise RunFault(
                     f"The chamber has not held {describe(*target)} within"
                     f" {span(wanted.max_wait_min * 60)}. Check its door and its water supply."
                 )
             if soaked is None:
-                self._desk.say(f"Waiting until the chamber measures {describe(*target)}.")
+                self._context.say(f"Waiting until the chamber measures {describe(*target)}.")
             else:
-                self._desk.say(f"Soaking: {span(soak_s - soaked)} left.", soaked / soak_s)
-            self._desk.wait(60 if soaked is None else min(60, soak_s - soaked))
+                self._context.say(f"Soaking: {span(soak_s - soaked)} left.", soaked / soak_s)
+            self._context.wait(60 if soaked is None else min(60, soak_s - soaked))
 
     def read(self) -> Climate:
         """A fresh reading; from a manual chamber, one that was typed lately."""
         if self._manual:
             return self.recent or self.ask_reading("Read the chamber.")
-        return self._accept(self._desk.use("chamber", lambda chamber: chamber.read()))
+        return self._accept(self._context.use("chamber", lambda chamber: chamber.read()))
 
     def ask_reading(self, text: str) -> Climate:
         shown = ("", "")
-        if hands := self._desk.station.hands:
-            celsius, percent = hands.climate()
+        if remote := self._context.station.remote:
+            celsius, percent = remote.climate()
             shown = (f"{celsius:.1f} C", f"{percent:.1f} %")
         fields = (
             Field("temperature", "Measured temperature", shown[0], "28 C"),
             Field("humidity", "Measured humidity", shown[1], "70 %"),
         )
         self._next_log = 0.0
-        return self._accept(self._desk.ask_for(Prompt("climate", text, ("Enter",), fields), _typed))
+        return self._accept(
+            self._context.ask_for(Prompt("climate", text, ("Enter",), fields), _typed)
+        )
 
     def _await_typed(self, wanted: TestClimate) -> None:
         text = (
@@ -140,34 +142,38 @@ class ChamberWatch:
     def _soaked_s(self) -> float | None:
         if self._right_since is None:
             return None
-        return self._desk.clock.monotonic() - self._right_since
+        return self._context.clock.monotonic() - self._right_since
 
     def _watch(self) -> None:
-        if self._manual or self._target is None or self._desk.clock.monotonic() < self._next_poll:
+        if (
+            self._manual
+            or self._target is None
+            or self._context.clock.monotonic() < self._next_poll
+        ):
             return
         try:
-            climate = self._desk.instrument("chamber").read()
+            climate = self._context.instrument("chamber").read()
         except InstrumentError as error:
             # The chamber runs on without us, so a day of drying rides out a lost link.
-            self._desk.station.drop("chamber")
-            self._desk.display.problem = f"{error} The climate is not being logged."
+            self._context.station.drop("chamber")
+            self._context.display.problem = f"{error} The climate is not being logged."
             if not self._silent:
-                self._desk.journal.write(Kind.FAULT, self._desk.display.problem)
+                self._context.journal.write(Kind.FAULT, self._context.display.problem)
             self._silent, self._right_since = True, None
-            self._next_poll = self._desk.clock.monotonic() + RETRY_S
+            self._next_poll = self._context.clock.monotonic() + RETRY_S
         else:
             self._accept(climate)
 
     def _accept(self, climate: Climate) -> Climate:
-        desk = self._desk
-        now, at = desk.clock.monotonic(), desk.clock.now()
+        context = self._context
+        now, at = context.clock.monotonic(), context.clock.now()
         if self._silent:
-            desk.display.problem = ""
-            desk.journal.write(Kind.FAULT, "The chamber answers again.")
+            context.display.problem = ""
+            context.journal.write(Kind.FAULT, "The chamber answers again.")
         self._silent, self._latest, self._next_poll = False, climate, now + POLL_S
         self._latest_until = now + (TYPED_HOLDS_S if self._manual else POLLED_HOLDS_S)
-        desk.display.climate, desk.display.climate_at = climate, at
-        trend = desk.display.climate_trend
+        context.display.climate, context.display.climate_at = climate, at
+        trend = context.display.climate_trend
         if not trend or abs(at - trend[-1][0]) >= 30:
             trend.append((at, climate.temperature_c, climate.humidity_pct))
         if now >= self._next_log:
@@ -180,26 +186,26 @@ class ChamberWatch:
         if climate.alarms or not climate.running:
             self.release()
             state = "has an alarm" if climate.running else "has stopped"
-            raise Fault(f"The chamber {state}. {' '.join(climate.alarms)}".strip())
+            raise RunFault(f"The chamber {state}. {' '.join(climate.alarms)}".strip())
         return climate
 
     def _log(self, climate: Climate) -> None:
-        journal = self._desk.journal
+        journal = self._context.journal
         reading = {"temperature_c": climate.temperature_c, "humidity_pct": climate.humidity_pct}
         with journal.campaign.transaction():
             journal.write(Kind.CLIMATE, "", **reading)
             for other in self._others():
                 journal.write_to(other.run.id, "dry", Kind.CLIMATE, "", **reading)
 
-    def _others(self) -> list[Drier]:
-        journal = self._desk.journal
+    def _others(self) -> list[DryingRun]:
+        journal = self._context.journal
         return [
             other
-            for other in drying_runs(journal.campaign, self._desk.clock.now())
+            for other in drying_runs(journal.campaign, self._context.clock.now())
             if other.run.id != journal.run.id and other.run.simulated == journal.run.simulated
         ]
 
-    def _disturbed_by(self, target: tuple[float, float]) -> list[Drier]:
+    def _disturbed_by(self, target: tuple[float, float]) -> list[DryingRun]:
         return [other for other in self._others() if other.climate != target]
 
     def _warn_of_others(self, target: tuple[float, float]) -> None:
@@ -210,10 +216,10 @@ class ChamberWatch:
             f"Still drying in this chamber: {names}. Going to {describe(*target)} interrupts that,"
             " and will be noted in their records."
         )
-        self._desk.ask_or_pause(Prompt("shared-chamber", text, ("Interrupt the drying", PAUSE)))
+        self._context.ask_or_pause(Prompt("shared-chamber", text, ("Interrupt the drying", PAUSE)))
 
     def _tell_others(self, target: tuple[float, float]) -> None:
-        journal = self._desk.journal
+        journal = self._context.journal
         for other in self._disturbed_by(target):
             text = (
                 f"Drying at {describe(*other.climate)} was interrupted: the chamber was set to"

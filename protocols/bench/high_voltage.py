@@ -12,7 +12,7 @@ from instruments.roles import InstrumentError, Source, SourceTripped
 from protocols.bench.display import IN_DOUBT, span
 from protocols.bench.display import HighVoltageState as State
 from protocols.bench.overvoltage import Overvoltage
-from protocols.engine.context import Desk, Fault, Stopped
+from protocols.engine.context import RunFault, StepContext, Stopped
 from protocols.engine.journal import Kind, last_voltage
 from protocols.prompts import Prompt
 from protocols.recipes.recipe import SWITCHING_S, Recipe
@@ -23,7 +23,7 @@ CONFIRMATION_HOLDS_S = 900
 CANNOT_CONFIRM = "I cannot confirm it"
 
 
-class SourceFault(Fault):
+class SourceFault(RunFault):
     """The source tripped or fell silent. It stays off until the operator resets it."""
 
     @property
@@ -41,27 +41,27 @@ def _no_retry() -> Iterator[None]:
 
 
 class HighVoltage:
-    def __init__(self, desk: Desk, specimen: Specimen, recipe: Recipe) -> None:
-        self._desk = desk
+    def __init__(self, context: StepContext, specimen: Specimen, recipe: Recipe) -> None:
+        self._context = context
         self._shunt = recipe.shunt
-        self._programmable = desk.station.bench.source is not None
+        self._programmable = context.station.bench.source is not None
         self._source_checked = self._confirmed_until = 0.0
         self._armed = self._unconfirmed = False
 
-        campaign = desk.journal.campaign
+        campaign = context.journal.campaign
         of_specimen = last_voltage(campaign, specimen=specimen.id)
-        of_rig = last_voltage(campaign, simulated=desk.journal.run.simulated)
+        of_rig = last_voltage(campaign, simulated=context.journal.run.simulated)
         doubts = [last for last in (of_specimen, of_rig) if last.get("state") in IN_DOUBT]
         #: True from the first word of energising until the voltage is confirmed off.
         self.may_be_live = bool(doubts)
         # If the bench file has changed, its source says nothing of the supply that was left on.
         self._left_on_by_hand = any(not last.get("programmable") for last in doubts)
-        self.overvoltage = Overvoltage(desk, recipe.voltage, specimen.continuous_kv, of_specimen)
+        self.overvoltage = Overvoltage(context, recipe.voltage, specimen.continuous_kv, of_specimen)
         # Whatever an earlier run confirmed, someone may have touched the rig since.
-        self._state = desk.display.high_voltage = State.UNKNOWN
+        self._state = context.display.high_voltage = State.UNKNOWN
         self._kilovolts = 0.0
-        desk.display.high_voltage_at = None
-        desk.watchers += [self.overvoltage.watch, self._watch]
+        context.display.high_voltage_at = None
+        context.watchers += [self.overvoltage.watch, self._watch]
 
     def energise(
         self,
@@ -88,9 +88,9 @@ class HighVoltage:
             self._set(State.LIVE, kilovolts, f"The operator was asked for {kilovolts:g} kV.")
             verb = "Bring the voltage" if raising else "Switch on, and raise the voltage"
             text = f"{verb} to {kilovolts:g} kV rms."
-            self._desk.ask(by_hand or Prompt("energise", text, (f"It is at {kilovolts:g} kV",)))
-            if hands := self._desk.station.hands:
-                hands.set_voltage(kilovolts)
+            self._context.ask(by_hand or Prompt("energise", text, (f"It is at {kilovolts:g} kV",)))
+            if remote := self._context.station.remote:
+                remote.set_voltage(kilovolts)
 
     def switch_off(self) -> bool:
         """The one path for every stop. Hardware comes first, and nothing can interrupt it."""
@@ -100,13 +100,13 @@ class HighVoltage:
             elif self._ask_off():
                 self._set_off("The operator confirmed that the high voltage is off.")
             else:
-                self._unconfirmed = True  # The sitting ends here, so nobody is asked twice.
+                self._unconfirmed = True  # The session ends here, so nobody is asked twice.
                 self._record_unknown("Nobody confirmed that the high voltage is off.")
         return not self.may_be_live
 
     def require_off(self) -> None:
         if not self.switch_off():
-            self._desk.pause()
+            self._context.pause()
 
     def require_earthed(self) -> None:
         """Before anyone touches the specimen."""
@@ -123,13 +123,13 @@ class HighVoltage:
     def confirm_held(self) -> None:
         """A record counts only if the source neither tripped nor sagged while it was taken."""
         if self._armed:
-            self._source_checked = self._desk.clock.monotonic()
+            self._source_checked = self._context.clock.monotonic()
             with _no_retry():
                 self._source().check()
-            self._desk.display.high_voltage_at = self._desk.clock.now()
+            self._context.display.high_voltage_at = self._context.clock.now()
 
     def reset_trip(self) -> None:
-        self._desk.use("source", lambda source: source.reset())
+        self._context.use("source", lambda source: source.reset())
 
     def _arm(self, kilovolts: float) -> None:
         shunt = self._shunt
@@ -151,19 +151,19 @@ class HighVoltage:
         source.arm(kilovolts)
         self._armed = True
         text = f"The source is armed. It will ramp to {kilovolts:g} kV rms."
-        self._desk.ask(Prompt("energise", text, (f"Energise at {kilovolts:g} kV",)))
+        self._context.ask(Prompt("energise", text, (f"Energise at {kilovolts:g} kV",)))
         self._set(State.LIVE, kilovolts, f"Ramping the source to {kilovolts:g} kV.")
-        self._desk.say(f"Ramping to {kilovolts:g} kV.")
+        self._context.say(f"Ramping to {kilovolts:g} kV.")
         self._armed = False  # The ramp watches the source itself.
-        source.energise(measure_kv, self._desk.tick)
+        source.energise(measure_kv, self._context.tick)
         self._armed = True
 
     def _confirm(self, prompt: Prompt) -> None:
-        self._desk.ask(prompt)
-        self._confirmed_until = self._desk.clock.monotonic() + CONFIRMATION_HOLDS_S
+        self._context.ask(prompt)
+        self._confirmed_until = self._context.clock.monotonic() + CONFIRMATION_HOLDS_S
 
     def _confirmation_lapsed(self) -> bool:
-        return self._desk.clock.monotonic() >= self._confirmed_until
+        return self._context.clock.monotonic() >= self._confirmed_until
 
     def _command_off(self) -> bool:
         self._armed = False
@@ -171,10 +171,10 @@ class HighVoltage:
             try:
                 self._source().off()
             except Exception:  # Whatever a driver raises, the operator must be told to switch off.
-                self._desk.station.drop("source")
-                self._desk.display.high_voltage = State.UNKNOWN
+                self._context.station.drop("source")
+                self._context.display.high_voltage = State.UNKNOWN
             else:
-                self._desk.display.high_voltage = self._state
+                self._context.display.high_voltage = self._state
                 return True
         return False
 
@@ -185,35 +185,35 @@ class HighVoltage:
             self._record_unknown("The source could not be switched off.")
         prompt = Prompt("switch-off", text, ("It is off", CANNOT_CONFIRM))
         try:
-            if self._desk.operator.ask(prompt, self.overvoltage.show).action == CANNOT_CONFIRM:
+            if self._context.operator.ask(prompt, self.overvoltage.show).action == CANNOT_CONFIRM:
                 return False
         except Stopped:  # Nobody is there to ask.
             return False
-        if hands := self._desk.station.hands:
+        if remote := self._context.station.remote:
             with suppress(InstrumentError):
-                hands.set_voltage(0)
+                remote.set_voltage(0)
         return True
 
     def _source(self) -> Source:
-        return self._desk.instrument("source")
+        return self._context.instrument("source")
 
     def _watch(self) -> None:
         if self._armed and self._state is State.OFF and self._confirmation_lapsed():
-            raise Fault(
+            raise RunFault(
                 f"The source was left armed for {span(CONFIRMATION_HOLDS_S)}, so it was disarmed."
                 " Check the test area again."
             )
-        if self._desk.clock.monotonic() - self._source_checked >= SOURCE_CHECK_S:
+        if self._context.clock.monotonic() - self._source_checked >= SOURCE_CHECK_S:
             self.confirm_held()
 
     def _set(self, state: State, kilovolts: float, text: str) -> None:
         spent = self.overvoltage.note(kilovolts, state in IN_DOUBT)
-        display = self._desk.display
+        display = self._context.display
         self._state = display.high_voltage = state
         self._kilovolts = display.voltage_kv = kilovolts
-        display.high_voltage_at = self._desk.clock.now()
+        display.high_voltage_at = self._context.clock.now()
         programmable = self._programmable and not self._left_on_by_hand
-        self._desk.journal.write(
+        self._context.journal.write(
             Kind.VOLTAGE, text, state=state, kilovolts=kilovolts, programmable=programmable, **spent
         )
 

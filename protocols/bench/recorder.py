@@ -18,15 +18,15 @@ from instruments.roles import Climate, InstrumentError, Scope
 from instruments.scopes.ranging import RangeFollower, capture_in_range
 from protocols.bench.display import Frame
 from protocols.bench.high_voltage import SourceFault
-from protocols.engine.context import Desk
+from protocols.engine.context import StepContext
 from protocols.engine.journal import Kind
-from protocols.recipes.recipe import Recording
+from protocols.recipes.recipe import RecordSettings
 
 RATIO_CHECK_S = 0.2
 
 
 @dataclass(frozen=True)
-class Shot:
+class Measurement:
     #: Volts at the scope's inputs, as they are stored.
     raw: Waveform
     #: Amperes through the specimen and volts across it.
@@ -41,9 +41,9 @@ class Shot:
 
 
 class Recorder:
-    def __init__(self, desk: Desk, wanted: Recording) -> None:
-        self._desk = desk
-        self._bench = bench = desk.station.bench
+    def __init__(self, context: StepContext, wanted: RecordSettings) -> None:
+        self._context = context
+        self._bench = bench = context.station.bench
         self._current_gain = amperes_per_volt(bench.shunt_ohm, bench.input_ohm)
         self._voltage_gain = bench.divider_ratio if bench.scope.voltage_channel else None
         self._duration_s = wanted.duration_s
@@ -54,11 +54,11 @@ class Recorder:
 
     def rehearse(self) -> None:
         """Find a scope that is dead, too small or left at 50 Ω before the voltage goes on."""
-        self._desk.say("Setting up the scope.")
+        self._context.say("Setting up the scope.")
         setup = replace(self._setup, duration_s=self._duration_s)
-        self._desk.use("scope", lambda scope: scope.capture(setup, self._desk.tick))
+        self._context.use("scope", lambda scope: scope.capture(setup, self._context.tick))
 
-    def take(self) -> Shot:
+    def take(self) -> Measurement:
         return self._shown(self._shoot(partial(self._in_range, self._duration_s)))
 
     def follower(self, first_range_ma: float, kilovolts: float) -> RangeFollower:
@@ -66,12 +66,12 @@ class Recorder:
         divider_v = kilovolts * 1e3 * math.sqrt(2) / self._bench.divider_ratio
         return RangeFollower(setup, first_range_ma / 1e3 / self._current_gain, divider_v)
 
-    def take_next(self, ranges: RangeFollower) -> Shot:
+    def take_next(self, ranges: RangeFollower) -> Measurement:
         """For an unbroken watch: a record that clips is kept, since it may hold the flashover."""
 
         def tick() -> None:
             try:
-                self._desk.tick()
+                self._context.tick()
             except SourceFault as fault:
                 # A flashover trips the source, so fetch its record. The trip stays latched.
                 if not fault.is_off:
@@ -79,8 +79,8 @@ class Recorder:
 
         return self._shown(self._shoot(lambda scope: ranges.capture(scope, tick)))
 
-    def _shown(self, shot: Shot) -> Shot:
-        display = self._desk.display
+    def _shown(self, shot: Measurement) -> Measurement:
+        display = self._context.display
         display.frame = Frame(
             shot.waveform, shot.metrics, shot.at, display.voltage_kv, self.reference
         )
@@ -92,9 +92,14 @@ class Recorder:
         return self._shoot(partial(self._in_range, RATIO_CHECK_S)).measured_kv or 0.0
 
     def store(
-        self, shot: Shot, purpose: Purpose, kilovolts: float, climate: Climate | None, **more: Any
+        self,
+        shot: Measurement,
+        purpose: Purpose,
+        kilovolts: float,
+        climate: Climate | None,
+        **more: Any,
     ) -> Capture:
-        journal = self._desk.journal
+        journal = self._context.journal
         capture = Capture(
             **{**journal.stamp(), "at": shot.at},
             specimen=journal.run.specimen,
@@ -120,13 +125,13 @@ class Recorder:
 
     def _in_range(self, duration_s: float, scope: Scope) -> Waveform:
         setup = replace(self._setup, duration_s=duration_s)
-        waveform, self._setup = capture_in_range(scope, setup, self._desk.tick)
+        waveform, self._setup = capture_in_range(scope, setup, self._context.tick)
         return waveform
 
-    def _shoot(self, capture: Callable[[Scope], Waveform]) -> Shot:
-        return self._desk.use("scope", partial(self._shoot_once, capture))
+    def _shoot(self, capture: Callable[[Scope], Waveform]) -> Measurement:
+        return self._context.use("scope", partial(self._shoot_once, capture))
 
-    def _shoot_once(self, capture: Callable[[Scope], Waveform], scope: Scope) -> Shot:
+    def _shoot_once(self, capture: Callable[[Scope], Waveform], scope: Scope) -> Measurement:
         seen = capture(scope)
         names = zip(seen.channels, (CURRENT, VOLTAGE), strict=False)
         channels = tuple(channel.scaled(1, name, "V") for channel, name in names)
@@ -135,12 +140,12 @@ class Recorder:
             raise InstrumentError("The scope sent its last record again instead of a new one.")
         self._previous = raw
         waveform = calibrated(raw, self._current_gain, self._voltage_gain)
-        at = self._desk.clock.now() - raw.duration_s
-        return Shot(raw, waveform, measure(waveform, self._bench.mains_hz), at)
+        at = self._context.clock.now() - raw.duration_s
+        return Measurement(raw, waveform, measure(waveform, self._bench.mains_hz), at)
 
 
 def _repeats(new: Waveform, old: Waveform) -> bool:
-    # A flat line may truly repeat. The judge calls that an open lead.
+    # A flat line may truly repeat. It is flagged as an open lead.
     return any(
         np.array_equal(a.codes, b.codes) and a.codes.min() != a.codes.max()
         for a, b in zip(new.channels, old.channels, strict=True)

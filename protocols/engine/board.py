@@ -55,7 +55,7 @@ class InFlight:
 
 
 @dataclass(frozen=True)
-class Drier:
+class DryingRun:
     run: Run
     climate: tuple[float, float]
 
@@ -65,7 +65,7 @@ def recipe_of(run: Run) -> Recipe:
 
 
 def steps_to_do(history: History, recipe: Recipe, done_now: Collection[str] | None) -> list[Step]:
-    """`done_now` is what this sitting has done; with None, no step is counted twice."""
+    """`done_now` is what this session has done; with None, no step is counted twice."""
     steps, done, coating = plan(recipe), history.done, history.coating
     left = [step for step in steps if step.id not in done]
     monitored = history.was_monitored
@@ -81,9 +81,11 @@ def steps_to_do(history: History, recipe: Recipe, done_now: Collection[str] | No
     ]
 
 
-def drying_runs(campaign: Campaign, now: float) -> list[Drier]:
+def drying_runs(campaign: Campaign, now: float) -> list[DryingRun]:
     return [
-        Drier(run, (run.recipe["drying"]["temperature_c"], run.recipe["drying"]["humidity_pct"]))
+        DryingRun(
+            run, (run.recipe["drying"]["temperature_c"], run.recipe["drying"]["humidity_pct"])
+        )
         for run in open_runs(campaign)
         if (History(campaign, run).remaining_s("dry", now) or 0) > 0
     ]

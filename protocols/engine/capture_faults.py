@@ -3,14 +3,14 @@
 from instruments.roles import Climate
 from instruments.scopes.ranging import range_used
 from protocols.bench.chamber import describe, within
-from protocols.bench.recorder import Shot
+from protocols.bench.recorder import Measurement
 from protocols.recipes.recipe import Recipe, Voltage
 
 MAINS_TOLERANCE = 0.03
 
 
-def faults(
-    shot: Shot, recipe: Recipe, kilovolts: float, climate: Climate, mains_hz: float
+def capture_faults(
+    shot: Measurement, recipe: Recipe, kilovolts: float, climate: Climate, mains_hz: float
 ) -> list[str]:
     """Each starts with a fixed phrase and a colon, so that a dataset can be filtered by it."""
     found = [

@@ -26,7 +26,7 @@ class Stopped(Exception):
     """The operator asked to pause or abort."""
 
 
-class Fault(CreepageError):
+class RunFault(CreepageError):
     """The run cannot go on until someone has looked at the bench."""
 
 
@@ -43,7 +43,7 @@ class Control:
         self.wanted = Stop.ABORT
 
 
-class Desk:
+class StepContext:
     def __init__(
         self,
         station: Station,

@@ -13,7 +13,7 @@ from instruments.station import Station
 from protocols.bench.display import Display, span
 from protocols.bench.high_voltage import SourceFault
 from protocols.engine.board import find_in_flight, steps_to_do
-from protocols.engine.context import Control, Desk, Fault, Stop, Stopped
+from protocols.engine.context import Control, RunFault, StepContext, Stop, Stopped
 from protocols.engine.journal import Journal, Kind
 from protocols.engine.session import Session
 from protocols.engine.steps import preparing, recording, washing, wetting
@@ -83,8 +83,8 @@ def execute(
     journal = Journal(campaign, run, station.clock, lambda: operator.name, listener)
     if ended := journal.last(Kind.ENDED):
         raise CreepageError(f"Run {run.id} is already {ended.data['ending']}. Start a new run.")
-    desk = Desk(station, journal, operator, display or Display(), control or Control())
-    session = Session(desk, forecaster)
+    context = StepContext(station, journal, operator, display or Display(), control or Control())
+    session = Session(context, forecaster)
     try:
         try:
             _open(session)
@@ -94,9 +94,9 @@ def execute(
         ending = Ending.FINISHED
     except Stopped:
         # A run whose voltage is in doubt stays on the board.
-        ending = Ending.ABORTED if confirmed_off and _abort_is_meant(desk) else Ending.PAUSED
+        ending = Ending.ABORTED if confirmed_off and _abort_is_meant(context) else Ending.PAUSED
     finally:
-        desk.say("")
+        context.say("")
     if ending is Ending.ABORTED:
         wetting.record_if_cut_short(session)
     kind = Kind.PAUSED if ending is Ending.PAUSED else Kind.ENDED
@@ -105,22 +105,22 @@ def execute(
 
 
 def _open(session: Session) -> None:
-    desk, journal = session.desk, session.journal
-    desk.display.steps = {step.id: step.title for step in plan(session.recipe)}
-    desk.display.done, desk.display.problem = journal.done, ""
-    desk.display.frame = desk.display.capture = desk.display.alert = None
-    desk.display.totals = ()
-    desk.display.rms_trend.clear()
+    context, journal = session.context, session.journal
+    context.display.steps = {step.id: step.title for step in plan(session.recipe)}
+    context.display.done, context.display.problem = journal.done, ""
+    context.display.frame = context.display.capture = context.display.alert = None
+    context.display.totals = ()
+    context.display.rms_trend.clear()
     gap_from = journal.last_at
     session.high_voltage.require_off()
     if gap_from is not None:
-        gap_s = desk.clock.now() - gap_from
+        gap_s = context.clock.now() - gap_from
         text = f"Resumed after a gap of {span(gap_s)}, in which nothing was watched."
         if gap_s < 0:
             text = f"Resumed, with the clock {span(gap_s)} behind this run's last entry."
         journal.write(Kind.RESUMED, text, gap_s=gap_s)
     warned = {entry.data["text"] for entry in journal.entries(Kind.WARNING)}
-    for late in overdue(session.campaign, desk.clock.now()):
+    for late in overdue(session.campaign, context.clock.now()):
         if late not in warned:
             journal.write(Kind.WARNING, late)
 
@@ -133,42 +133,42 @@ def _work(session: Session) -> None:
             if fault:
                 _recover(session, fault)
             while step := _next_step(session, done_now):
-                session.journal.step = session.desk.display.step = step.id
-                session.desk.check_stop()
+                session.journal.step = session.context.display.step = step.id
+                session.context.check_stop()
                 ACTIONS[step.action](session, step)
                 session.journal.write(Kind.DONE)
                 done_now.add(step.id)
             return
-        except (Fault, InstrumentError) as error:
+        except (RunFault, InstrumentError) as error:
             fault = error
 
 
 def _next_step(session: Session, done_now: set[str]) -> Step | None:
-    session.desk.display.done = session.journal.done
+    session.context.display.done = session.journal.done
     return next(iter(steps_to_do(session.journal, session.recipe, done_now)), None)
 
 
 def _recover(session: Session, fault: CreepageError) -> None:
-    desk = session.desk
-    desk.display.problem = str(fault)
+    context = session.context
+    context.display.problem = str(fault)
     confirmed_off = session.high_voltage.switch_off()
     session.journal.write(Kind.FAULT, str(fault))
     if not confirmed_off:
-        desk.pause()
+        context.pause()
     of_source = isinstance(fault, SourceFault)
     retry = "Reset the source and try again" if of_source else "Try again"
-    desk.ask_or_pause(Prompt("fault", f"The run has stopped. {fault}", (retry, PAUSE)))
-    desk.display.problem = ""
+    context.ask_or_pause(Prompt("fault", f"The run has stopped. {fault}", (retry, PAUSE)))
+    context.display.problem = ""
     if of_source:
         session.high_voltage.reset_trip()
 
 
-def _abort_is_meant(desk: Desk) -> bool:
-    if desk.control.wanted is not Stop.ABORT:
+def _abort_is_meant(context: StepContext) -> bool:
+    if context.control.wanted is not Stop.ABORT:
         return False
     text = "End this run for good? Its captures are kept, and its coating can still be washed."
     prompt = Prompt("abort", text, ("End the run", PAUSE))
     try:
-        return desk.operator.ask(prompt, lambda: None).action != PAUSE
+        return context.operator.ask(prompt, lambda: None).action != PAUSE
     except Stopped:
         return False

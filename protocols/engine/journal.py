@@ -59,7 +59,7 @@ class History:
 
     @property
     def bench(self) -> dict[str, Any]:
-        """Where the specimen was last mounted. The bench file may change between sittings."""
+        """Where the specimen was last mounted. The bench file may change between sessions."""
         mounted = self.last(Kind.MOUNTED)
         return mounted.data["bench"] if mounted else self.run.bench
 

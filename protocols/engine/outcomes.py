@@ -8,7 +8,7 @@ from creepage.campaign.records import Coating, Outcome, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import OUTCOMES
-from creepage.monitoring.withstand import UNDECIDED, Verdict, judge_series
+from creepage.monitoring.withstand import UNDECIDED, Verdict, series_verdict
 from protocols.engine.board import recipe_of
 from protocols.engine.journal import History
 
@@ -52,7 +52,7 @@ def wetting_tests(campaign: Campaign) -> list[Tested]:
             key = (run.specimen, outcome.voltage_kv, slurry, repr(recipe.wetting))
             series = open_series[key]
             series.append(outcome)
-            verdict = judge_series(
+            verdict = series_verdict(
                 [each.outcome for each in series],
                 circuit_of(History(campaign, run).bench, outcome.voltage_kv),
                 max(

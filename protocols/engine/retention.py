@@ -5,13 +5,13 @@ from typing import Any
 
 from creepage.campaign.records import Purpose
 from protocols.bench.display import span
-from protocols.bench.recorder import Shot
+from protocols.bench.recorder import Measurement
 from protocols.engine.journal import Kind
 from protocols.engine.session import Session
 from protocols.recipes.recipe import Wetting
 
 
-class Keeper:
+class WaveformRetention:
     """Stores whole waveforms at intervals, and the record before, at and after each event.
 
     An event that comes and goes is kept once in each interval.
@@ -21,11 +21,11 @@ class Keeper:
         self._session, self._kilovolts, self._every_s = session, kilovolts, wanted.keep_every_s
         self._next_s = 0.0
         self._event_at_s: dict[str, float] = {}
-        self._before: Shot | None = None
-        self._kept: Shot | None = None
+        self._before: Measurement | None = None
+        self._kept: Measurement | None = None
         self._after_event = False
 
-    def offer(self, shot: Shot, result: dict[str, Any]) -> None:
+    def offer(self, shot: Measurement, result: dict[str, Any]) -> None:
         now_s = result["time_s"]
         events = [
             e
@@ -48,7 +48,7 @@ class Keeper:
             self._next_s = now_s + self._every_s
         self._before, self._after_event = shot, bool(events)
 
-    def keep(self, shot: Shot, why: str) -> None:
+    def keep(self, shot: Measurement, why: str) -> None:
         if shot is not self._kept:
             self._kept = shot
             flags = ["clipped"] if any(channel.clipped for channel in shot.raw.channels) else []

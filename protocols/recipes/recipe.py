@@ -29,11 +29,11 @@ Millilitres = Annotated[float, in_unit("ml"), Field(gt=0, le=100_000)]
 Milliamperes = Annotated[float, in_unit("mA"), Field(gt=0)]
 
 
-class Table(BaseModel):
+class RecipeSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class SpecimenDefaults(Table):
+class SpecimenDefaults(RecipeSection):
     kind: Annotated[Literal["arrester", "insulator", "trough"], Word]
     rated_kv: Kilovolts | None = None
     continuous_kv: Kilovolts | None = None
@@ -45,31 +45,31 @@ class SpecimenDefaults(Table):
     form_factor: Annotated[float, Field(gt=0)] | None = None
 
 
-class Shunt(Table):
+class Shunt(RecipeSection):
     max_ohm: Annotated[float, in_unit("ohm"), Field(gt=0)]
     rated_ma: Milliamperes
     protection: Annotated[str, Field(min_length=1)]
     isolating_transformer: bool = False
 
 
-class Cleaning(Table):
+class Cleaning(RecipeSection):
     agents: Annotated[list[str], Field(min_length=1)]
 
 
-class Slurry(Table):
+class Slurry(RecipeSection):
     nacl_g: Grams
     kaolin_g: Grams
     water_ml: Millilitres
 
 
-class Drying(Table):
+class Drying(RecipeSection):
     duration_h: Annotated[float, in_unit("hour"), Field(ge=0, le=1000)]
     temperature_c: Celsius
     humidity_pct: Humidity
     log_every_min: Annotated[Minutes, Field(ge=0.1)] = 15
 
 
-class TestClimate(Table):
+class TestClimate(RecipeSection):
     temperature_c: Celsius
     humidity_pct: Humidity
     tolerance_k: Annotated[float, in_unit("delta_degC"), Field(gt=0, le=50)]
@@ -84,7 +84,7 @@ class TestClimate(Table):
         return self
 
 
-class Voltage(Table):
+class Voltage(RecipeSection):
     levels_kv: Annotated[list[Kilovolts], Field(min_length=1, max_length=20)]
     tolerance_pct: Percent
     overvoltage_limit_s: Seconds = 120
@@ -97,7 +97,7 @@ class Voltage(Table):
         return self
 
 
-class Recording(Table):
+class RecordSettings(RecipeSection):
     duration_s: Annotated[Seconds, Field(ge=0.2, le=10)]
     segments: Annotated[int, Field(ge=1, le=100)] = 1
     min_rate_hz: Annotated[float, in_unit("Hz"), Field(ge=10_000)]
@@ -111,7 +111,7 @@ class Recording(Table):
         return self
 
 
-class Steady(Table):
+class Steady(RecipeSection):
     records: Annotated[int, Field(ge=2, le=100)]
     interval_s: Seconds
     rms_tolerance_pct: Percent
@@ -121,7 +121,7 @@ class Steady(Table):
     reference_age_days: Annotated[float, in_unit("day"), Field(ge=0)]
 
 
-class Wetting(Table):
+class Wetting(RecipeSection):
     #: A: wet, then energise. B: energise dry, then wet.
     procedure: Annotated[Literal["poured", "a", "b"], Word]
     fog_first_min: Minutes = 0
@@ -139,17 +139,17 @@ class Wetting(Table):
         return self
 
 
-class Withstand(Table):
+class Withstand(RecipeSection):
     least_short_circuit_a: Annotated[float, in_unit("A"), Field(gt=0)]
     least_ratio: Annotated[float, Field(gt=0)]
 
 
-class Washing(Table):
+class Washing(RecipeSection):
     volume_ml: Millilitres
     stand_min: Minutes
 
 
-class Recipe(Table):
+class Recipe(RecipeSection):
     """It records either at steady state or throughout a wetting test."""
 
     name: str
@@ -160,7 +160,7 @@ class Recipe(Table):
     drying: Drying | None = None
     climate: TestClimate | None = None
     voltage: Voltage
-    record: Recording
+    record: RecordSettings
     steady: Steady | None = None
     wetting: Wetting | None = None
     withstand: Withstand | None = None

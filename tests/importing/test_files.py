@@ -15,7 +15,7 @@ from creepage.exporting.single import export_capture
 from creepage.importing.files import import_files, preview_files
 from creepage.importing.manifest import FileRow, read_manifest
 from creepage.importing.plan import destination
-from creepage.importing.scope_file import Wiring, read_recording
+from creepage.importing.scope_file import Wiring, read_scope_file
 from creepage.progress import Cancelled, no_progress
 from tests.campaign.killing import needs_fork, survives
 from tests.campaign.samples import add_capture, cancel_at, files_in
@@ -133,9 +133,9 @@ def test_a_missing_unit_is_assumed_only_where_one_fits(tmp_path, header, peak, s
     path, wiring = scope_file(tmp_path / "a.csv", peak, header), Wiring(shunt_ohm=shunt_ohm)
     if peak_a is None:
         with pytest.raises(CreepageError, match="no unit"):
-            read_recording(path, wiring)
+            read_scope_file(path, wiring)
     else:
-        waveform = read_recording(path, wiring).waveform
+        waveform = read_scope_file(path, wiring).waveform
         assert waveform.channel("current").values.max() == pytest.approx(peak_a, rel=1e-4)
         assert "names no unit" in waveform.warnings[0]
 
@@ -245,7 +245,7 @@ def test_a_manifest_as_a_windows_spreadsheet_saves_it(lab):
 )
 def test_volts_become_amperes_once(tmp_path, header, wiring, peak_a):
     path = scope_file(tmp_path / "a.csv", [1, 2][: header.count(",") + 1], header)
-    current = read_recording(path, wiring).waveform.channel("current")
+    current = read_scope_file(path, wiring).waveform.channel("current")
     assert (current.unit, current.values.max()) == ("A", pytest.approx(peak_a))
 
 
@@ -264,7 +264,7 @@ def test_volts_become_amperes_once(tmp_path, header, wiring, peak_a):
 def test_channels_are_not_guessed(tmp_path, header, options, message):
     path = scope_file(tmp_path / "a.csv", [1, 2][: header.count(",") + 1], header)
     with pytest.raises(CreepageError, match=message):
-        read_recording(path, Wiring(shunt_ohm=1e4, **options))
+        read_scope_file(path, Wiring(shunt_ohm=1e4, **options))
 
 
 def test_rows_from_a_form_with_a_voltage_channel_and_a_record_too_short(lab):

@@ -30,7 +30,7 @@ def test_only_the_scope_is_needed(load):
     assert (bench.shunt_ohm, bench.mains_hz, bench.input_ohm) == (10e3, 50, 1e6)
     assert list(bench.connections) == ["scope"]
     with Station(bench) as station:
-        assert (station.chamber(), station.meter(), station.source(), station.hands) == (None,) * 4
+        assert (station.chamber(), station.meter(), station.source(), station.remote) == (None,) * 4
         assert not station.simulated
 
 

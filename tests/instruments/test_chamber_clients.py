@@ -1,4 +1,4 @@
-"""Clients that we did not write read right values from the chambers' twins."""
+"""Clients that we did not write read right values from the chambers' simulators."""
 
 import pytest
 import pyvisa

@@ -9,9 +9,9 @@ from creepage.errors import CreepageError
 from instruments.chambers.controller import HUMIDITY_OFF, faults
 from instruments.roles import InstrumentError, Unsupported
 from instruments.simulated.bench import CHAMBERS
-from instruments.simulated.chambers.espec import EspecTwin
-from instruments.simulated.chambers.thermotron import Thermotron2800Twin, ThermotronTwin
-from instruments.simulated.chambers.watlow import WatlowTwin
+from instruments.simulated.chambers.espec import EspecSimulator
+from instruments.simulated.chambers.thermotron import Thermotron2800Simulator, ThermotronSimulator
+from instruments.simulated.chambers.watlow import WatlowSimulator
 from tests.instruments.wiring import SHORT_S, Canned, new_rig, overheard, wired
 
 every_chamber = pytest.mark.parametrize("name", CHAMBERS)
@@ -43,9 +43,9 @@ def assert_holds(station, air):
 def test_it_reaches_its_set_points_and_is_left_running(name):
     with chamber_named(name) as (station, server):
         assert not faults(station.chamber().read())
-        assert_holds(station, server.twin.air)
+        assert_holds(station, server.simulator.air)
         station.close()
-        assert server.twin.air.running
+        assert server.simulator.air.running
 
 
 @pytest.mark.parametrize(
@@ -61,33 +61,33 @@ def test_it_reaches_its_set_points_and_is_left_running(name):
 )
 def test_thermotron_in_every_configuration(terminator, acknowledges, fahrenheit, order):
     rig = new_rig()
-    twin = ThermotronTwin(
+    simulator = ThermotronSimulator(
         rig,
         terminator=terminator[1],
         acknowledges=acknowledges,
         fahrenheit=fahrenheit,
         set_points=order,
     )
-    twin.options = 1 + 8 + 1024
-    with wired("chamber", twin, rig.clock, terminator=terminator[0]) as (station, _):
+    simulator.options = 1 + 8 + 1024
+    with wired("chamber", simulator, rig.clock, terminator=terminator[0]) as (station, _):
         assert_holds(station, rig.air)
-    assert twin.options == 2 + 8 + 1024
-    assert (twin.acknowledges, twin.fahrenheit) == (acknowledges, fahrenheit)
+    assert simulator.options == 2 + 8 + 1024
+    assert (simulator.acknowledges, simulator.fahrenheit) == (acknowledges, fahrenheit)
 
 
 @pytest.mark.parametrize(
     ("kind", "quirks", "settings"),
     [
-        (ThermotronTwin, {"model": 3800}, {}),
-        (ThermotronTwin, {"model": 8200, "acknowledges": True}, {}),
+        (ThermotronSimulator, {"model": 3800}, {}),
+        (ThermotronSimulator, {"model": 8200, "acknowledges": True}, {}),
         (
-            Thermotron2800Twin,
+            Thermotron2800Simulator,
             {"fahrenheit": True},
             {"driver": "thermotron-2800", "panel_unit": "f"},
         ),
-        (EspecTwin, {"separator": ", "}, {"driver": "espec"}),
-        (WatlowTwin, {"fahrenheit": True}, {"driver": "watlow"}),
-        (WatlowTwin, {"humidity_event": 2}, {"driver": "watlow", "humidity_event": 2}),
+        (EspecSimulator, {"separator": ", "}, {"driver": "espec"}),
+        (WatlowSimulator, {"fahrenheit": True}, {"driver": "watlow"}),
+        (WatlowSimulator, {"humidity_event": 2}, {"driver": "watlow", "humidity_event": 2}),
     ],
 )
 def test_other_models_and_wirings(kind, quirks, settings):
@@ -100,15 +100,15 @@ def test_other_models_and_wirings(kind, quirks, settings):
 def test_the_unit_may_be_changed_during_a_run(name):
     with chamber_named(name) as (station, server):
         station.chamber().hold(28, 75)
-        server.twin.fahrenheit ^= True
-        assert_true_to(server.twin.air, station.chamber().read())
+        server.simulator.fahrenheit ^= True
+        assert_true_to(server.simulator.air, station.chamber().read())
 
 
 def test_a_2800_whose_unit_nobody_gave_is_refused():
     rig = new_rig()
-    twin = Thermotron2800Twin(rig)
+    simulator = Thermotron2800Simulator(rig)
     with (
-        wired("chamber", twin, rig.clock, driver="thermotron-2800") as (station, _),
+        wired("chamber", simulator, rig.clock, driver="thermotron-2800") as (station, _),
         pytest.raises(Unsupported, match="panel_unit"),
     ):
         station.chamber()
@@ -117,16 +117,16 @@ def test_a_2800_whose_unit_nobody_gave_is_refused():
 def test_a_thermotron_on_hold_is_resumed():
     with chamber_named("thermotron") as (station, server):
         station.chamber().hold(28, 75)
-        server.twin.held = True
+        server.simulator.held = True
         station.chamber().hold(28, 70)
-        assert not server.twin.held
+        assert not server.simulator.held
 
 
 def test_the_wrong_terminator_is_named_as_a_cause():
     rig = new_rig()
-    twin = ThermotronTwin(rig, terminator=b"\n")
+    simulator = ThermotronSimulator(rig, terminator=b"\n")
     with (
-        wired("chamber", twin, rig.clock, timeout_s=SHORT_S) as (station, _),
+        wired("chamber", simulator, rig.clock, timeout_s=SHORT_S) as (station, _),
         pytest.raises(InstrumentError, match="terminator"),
     ):
         station.chamber()
@@ -135,7 +135,7 @@ def test_the_wrong_terminator_is_named_as_a_cause():
 @pytest.mark.parametrize("name", ["thermotron", "espec"])
 def test_a_chamber_without_humidity_is_refused(name):
     with chamber_named(name) as (station, server):
-        server.twin.humidity_fitted = False
+        server.simulator.humidity_fitted = False
         with pytest.raises(Unsupported, match="no humidity"):
             station.chamber()
 
@@ -144,18 +144,18 @@ def test_a_chamber_without_humidity_is_refused(name):
 def test_humidity_switched_off_on_the_panel_is_reported(name):
     with chamber_named(name) as (station, server):
         station.chamber().hold(28, 75)
-        server.twin.air.set(humidity_on=False)
+        server.simulator.air.set(humidity_on=False)
         assert station.chamber().read().alarms == (HUMIDITY_OFF,)
 
 
 @pytest.mark.parametrize("name", ["thermotron", "thermotron-2800", "espec"])
 def test_someone_elses_program_is_left_alone(name):
     with chamber_named(name) as (station, server):
-        server.twin.air.set(target_c=60, running=True)
-        server.twin.program = True
+        server.simulator.air.set(target_c=60, running=True)
+        server.simulator.program = True
         with pytest.raises(Unsupported, match="program"):
             station.chamber().hold(28, 75)
-        assert server.twin.air.target_c == 60
+        assert server.simulator.air.target_c == 60
 
 
 @every_chamber
@@ -169,7 +169,7 @@ def test_a_set_point_that_is_not_taken_is_an_error(name):
 
 def test_a_locked_espec_says_so():
     with chamber_named("espec") as (station, server):
-        server.twin.protected = True
+        server.simulator.protected = True
         with pytest.raises(InstrumentError, match="Unlock"):
             station.chamber().hold(28, 75)
 
@@ -191,7 +191,7 @@ def test_an_alarm_comes_in_words(name, words):
         assert not climate.running
         assert words in " ".join(climate.alarms)
         assert server.fired == ["alarm"]
-        assert_holds(station, server.twin.air)
+        assert_holds(station, server.simulator.air)
 
 
 def test_a_lasting_alarm_keeps_the_chamber_from_starting_until_it_is_healed():
@@ -200,7 +200,7 @@ def test_a_lasting_alarm_keeps_the_chamber_from_starting_until_it_is_healed():
         with pytest.raises(InstrumentError, match=r"did not start.*process alarm"):
             station.chamber().hold(28, 75)
         server.heal()
-        assert_holds(station, server.twin.air)
+        assert_holds(station, server.simulator.air)
 
 
 def test_a_power_cut_is_told_after_reconnecting():
@@ -231,7 +231,7 @@ def test_a_fault_at_any_command_is_never_a_reading(name, fault):
                 station.chamber().read()
             server.heal()
             station.drop("chamber")
-            assert_true_to(server.twin.air, station.chamber().read())
+            assert_true_to(server.simulator.air, station.chamber().read())
 
 
 @every_chamber
@@ -244,30 +244,30 @@ def test_a_reply_that_does_not_come_in_time_is_never_a_later_reading(hastened, n
             with pytest.raises(InstrumentError):
                 station.chamber().read()
         station.drop("chamber")
-        assert_true_to(server.twin.air, station.chamber().read())
+        assert_true_to(server.simulator.air, station.chamber().read())
 
 
 @every_chamber
 @pytest.mark.parametrize("stray", [b"0", b"1", b"130", b"28.0"])
 def test_a_stray_line_at_any_point_is_never_a_reading(name, stray):
     with chamber_named(name) as (station, server):
-        twin, handle = server.twin, server.twin.handle
+        simulator, handle = server.simulator, server.simulator.handle
         for place in range(commands_in_a_read(station, server)):
-            extra = iter([b""] * place + [stray + getattr(twin, "command_end", b"\n")])
-            twin.handle = lambda command, extra=extra: next(extra, b"") + handle(command)
+            extra = iter([b""] * place + [stray + getattr(simulator, "command_end", b"\n")])
+            simulator.handle = lambda command, extra=extra: next(extra, b"") + handle(command)
             try:
-                assert_true_to(twin.air, station.chamber().read())
+                assert_true_to(simulator.air, station.chamber().read())
             except InstrumentError as error:
                 assert "answered" in str(error)
             station.drop("chamber")
-            twin.handle = handle
+            simulator.handle = handle
             station.chamber()
 
 
 @every_chamber
 def test_fuzzed_replies_give_a_plausible_reading_or_a_message(name):
     with chamber_named(name) as (station, server):
-        twin, handle = server.twin, server.twin.handle
+        simulator, handle = server.simulator, server.simulator.handle
         count = commands_in_a_read(station, server)
         words = st.sampled_from(
             ["nan", "inf", "1e999", "-0", "٣", "²", "1_0", "OFF", "RUN", "", "7"]
@@ -276,12 +276,12 @@ def test_fuzzed_replies_give_a_plausible_reading_or_a_message(name):
 
         @given(st.integers(0, count - 1), st.lists(fields, min_size=1, max_size=5).map(",".join))
         def check(place, text):
-            twin.handle = handle
+            simulator.handle = handle
             station.drop("chamber")
             chamber = station.chamber()
-            line = (text.strip() or "?").encode() + twin.command_end
+            line = (text.strip() or "?").encode() + simulator.command_end
             replies = iter([None] * place + [line])
-            twin.handle = lambda command: next(replies, None) or handle(command)
+            simulator.handle = lambda command: next(replies, None) or handle(command)
             try:
                 climate = chamber.read()
             except InstrumentError as error:
@@ -295,15 +295,17 @@ def test_fuzzed_replies_give_a_plausible_reading_or_a_message(name):
 @every_chamber
 def test_reading_sends_no_setting(name):
     with chamber_named(name) as (station, server):
-        heard = overheard(server.twin)
+        heard = overheard(server.simulator)
         station.chamber().read()
         assert heard and all(command.endswith("?") or command[0] == "D" for command in heard)
 
 
 def test_espec_is_paced_by_the_clock():
     with chamber_named("espec") as (station, server):
-        times, handle = [], server.twin.handle
-        server.twin.handle = lambda c: times.append((c, station.clock.monotonic())) or handle(c)
+        times, handle = [], server.simulator.handle
+        server.simulator.handle = lambda c: (
+            times.append((c, station.clock.monotonic())) or handle(c)
+        )
         station.chamber().hold(28, 75)
     for (command, at), (_, following) in zip(times, times[1:], strict=False):  # noqa: RUF007
         assert following - at > (0.1 if command.endswith("?") else 0.4)
@@ -312,8 +314,8 @@ def test_espec_is_paced_by_the_clock():
 @pytest.mark.parametrize(("model", "pause_s"), [(3800, 1), (8800, 0)])
 def test_a_3800_rests_after_each_setting(model, pause_s):
     rig, pauses = new_rig(), []
-    with wired("chamber", ThermotronTwin(rig, model=model), rig.clock) as (station, server):
-        heard = overheard(server.twin)
+    with wired("chamber", ThermotronSimulator(rig, model=model), rig.clock) as (station, server):
+        heard = overheard(server.simulator)
         rig.clock.sleep = lambda seconds: pauses.append(seconds) or rig.clock.advance(seconds)
         station.chamber().hold(28, 75)
     settings = [command for command in heard if not command.endswith("?")]

@@ -42,7 +42,7 @@ def test_it_neither_energises_nor_disturbs_the_chamber(chamber, running):
     with SimulatedBench(chamber=chamber, **FULL) as simulated:
         air = simulated.rig.air
         air.set(target_c=31, target_pct=62, running=running, humidity_on=running)
-        heard = overheard(simulated.servers["source"].twin)
+        heard = overheard(simulated.servers["source"].simulator)
         assert not problems(examine(simulated.bench))
     assert (air.target_c, air.target_pct, air.running) == (31, 62, running)
     assert {c for c in heard if c.startswith(("OUTP ", "VOLT "))} == {"OUTP OFF", "VOLT 0"}

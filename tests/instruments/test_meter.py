@@ -10,7 +10,7 @@ from creepage.conductivity import Compensation
 from instruments.meters.orion_star import parse_reading
 from instruments.meters.settling import Unsettled
 from instruments.roles import InstrumentError, Unsupported
-from instruments.simulated.meters.orion_star import OrionStarTwin
+from instruments.simulated.meters.orion_star import OrionStarSimulator
 from tests.instruments.wiring import new_rig, station_for, wired
 
 #: The maker's example.
@@ -87,7 +87,7 @@ def test_a_spoilt_field_never_changes_the_reading(index, spoilt):
 )
 def test_the_beaker_comes_back_with_compensation_undone(salt, unit, quirks):
     rig = washed(salt)
-    with wired("meter", OrionStarTwin(rig, **quirks), rig.clock) as (station, _):
+    with wired("meter", OrionStarSimulator(rig, **quirks), rig.clock) as (station, _):
         rig.wash(100)  # A new sample, in which the cell has to settle.
         reading = station.meter().read()
     assert unit in reading.raw
@@ -100,7 +100,7 @@ def test_a_reading_that_keeps_moving_is_refused():
     samples = ((0.1 * 1.01**step, 23.0) for step in range(100))
     rig.beaker = lambda: next(samples)
     with (
-        wired("meter", OrionStarTwin(rig), rig.clock) as (station, _),
+        wired("meter", OrionStarSimulator(rig), rig.clock) as (station, _),
         pytest.raises(Unsettled, match="bubbles"),
     ):
         station.meter().read()
@@ -108,13 +108,13 @@ def test_a_reading_that_keeps_moving_is_refused():
 
 def test_a_line_exported_before_the_question_is_not_the_answer():
     rig = washed(30)
-    twin = OrionStarTwin(rig)
-    handle = twin.handle
-    twin.handle = lambda command: f"{LINE}\r\n".encode() + handle(command)
-    with wired("meter", twin, rig.clock) as (station, _):
+    simulator = OrionStarSimulator(rig)
+    handle = simulator.handle
+    simulator.handle = lambda command: f"{LINE}\r\n".encode() + handle(command)
+    with wired("meter", simulator, rig.clock) as (station, _):
         assert station.meter().read().actual_s_m == pytest.approx(rig.beaker()[0], rel=0.004)
         assert station.simulated
-        twin.handle = lambda command: f"{LINE}\rGETMEAS         \r\n\r\n\r>".encode()
+        simulator.handle = lambda command: f"{LINE}\rGETMEAS         \r\n\r\n\r>".encode()
         with pytest.raises(InstrumentError, match="no reading"):
             station.meter().read()
 
@@ -122,7 +122,7 @@ def test_a_line_exported_before_the_question_is_not_the_answer():
 @pytest.mark.parametrize("fault", ["garbage", "cut_block", "late", "drop"])
 def test_a_fault_is_never_a_reading(hastened, fault):
     rig = washed(30)
-    with wired("meter", OrionStarTwin(rig), rig.clock) as (station, server):
+    with wired("meter", OrionStarSimulator(rig), rig.clock) as (station, server):
         server.inject(fault, on="GETMEAS", after=2)
         with pytest.raises(InstrumentError):
             station.meter().read()
@@ -135,7 +135,7 @@ def test_over_a_serial_port():
     import termios
 
     rig = washed(30)
-    twin = OrionStarTwin(rig)
+    simulator = OrionStarSimulator(rig)
     meter_end, computer_end = os.openpty()
 
     def serve():
@@ -144,7 +144,7 @@ def test_over_a_serial_port():
             while received := os.read(meter_end, 256):
                 *commands, rest = (rest + received).split(b"\r")
                 for command in commands:
-                    os.write(meter_end, twin.handle(command.decode()))
+                    os.write(meter_end, simulator.handle(command.decode()))
 
     serving = threading.Thread(target=serve, daemon=True)
     serving.start()

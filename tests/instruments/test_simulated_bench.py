@@ -49,23 +49,23 @@ def test_simulate_serves_until_it_is_told_to_end(creepage, tmp_path, ending):
 def test_hands_and_clock_reach_another_process_and_the_clock_outlives_it(tmp_path):
     path = tmp_path / "bench.toml"
     with simulate(path) as process, Station(load_bench(path)) as station:
-        hands, clock = station.hands, station.clock
+        remote, clock = station.remote, station.clock
         assert station.simulated
         start = clock.now()
-        hands.mount('µ"1\n', "arrester", 900, "C1", 30)
-        hands.set_climate(28, 75)
+        remote.mount('µ"1\n', "arrester", 900, "C1", 30)
+        remote.set_climate(28, 75)
         sleeper = threading.Thread(target=clock.sleep, args=(86400,))
         sleeper.start()
         sleeper.join()
         assert clock.now() - start >= 86400
-        assert hands.climate() == pytest.approx((28, 75), abs=0.3)
+        assert remote.climate() == pytest.approx((28, 75), abs=0.3)
         assert station.chamber().read().temperature_c == pytest.approx(28, abs=0.2)
-        hands.wash(100, blank=True)
-        blank_s_m = hands.beaker()[0]
-        hands.wash(100)
-        assert hands.beaker()[0] > 10 * blank_s_m
+        remote.wash(100, blank=True)
+        blank_s_m = remote.beaker()[0]
+        remote.wash(100)
+        assert remote.beaker()[0] > 10 * blank_s_m
         with pytest.raises(CreepageError, match="bushing"):
-            hands.mount("S", "bushing", 900, None, 0)
+            remote.mount("S", "bushing", 900, None, 0)
 
         process.kill()
         process.wait()
@@ -73,7 +73,7 @@ def test_hands_and_clock_reach_another_process_and_the_clock_outlives_it(tmp_pat
         clock.sleep(0.01)
         assert clock.monotonic() >= before + 0.005 > 86400
         with pytest.raises(InstrumentError, match="creepage simulate"):
-            hands.wet()
+            remote.wet()
 
 
 def test_only_a_simulated_bench_file_is_replaced(tmp_path):

@@ -15,7 +15,7 @@ class Lab:
     def __init__(self, simulated, station):
         self.rig, self.station, self.settings = simulated.rig, station, simulated.bench.source
         self.server = simulated.servers["source"]
-        self.twin = self.server.twin
+        self.simulator = self.server.simulator
         self.history = [(self.rig.clock.monotonic(), 0.0)]
         set_voltage = self.rig.set_voltage
 
@@ -38,7 +38,11 @@ class Lab:
         self.source.energise(lambda: self.rig.voltage_kv, **more)
 
     def assert_off(self):
-        assert (self.rig.voltage_kv, self.twin.volts, self.twin.get("on")) == (0, 0, False)
+        assert (self.rig.voltage_kv, self.simulator.volts, self.simulator.get("on")) == (
+            0,
+            0,
+            False,
+        )
 
     def assert_latched(self, words):
         self.assert_off()
@@ -60,13 +64,13 @@ def lab():
 
 
 def test_arming_sets_the_limits_and_nothing_goes_live(lab):
-    heard = overheard(lab.twin)
-    lab.twin.put("coupling", "DC")
+    heard = overheard(lab.simulator)
+    lab.simulator.put("coupling", "DC")
     lab.source.arm(11)
     assert "OUTP ON" not in heard and lab.highest_kv == 0
     expected = {"coupling": "AC", "hertz": 50, "amperes": 5, "watchdog_s": 30, "highest": 110.11}
-    assert {name: lab.twin.get(name) for name in expected} == expected
-    assert all(lab.twin.get(name) for name in ("watchdog", "trips", "limited"))
+    assert {name: lab.simulator.get(name) for name in expected} == expected
+    assert all(lab.simulator.get(name) for name in ("watchdog", "trips", "limited"))
 
 
 @pytest.mark.parametrize("kilovolts", [0.5, 11, 20])
@@ -107,7 +111,7 @@ def test_more_than_the_source_can_give_is_refused(lab):
 
 @pytest.mark.parametrize("true_ratio", [1000, 120, 80, 0])
 def test_a_wrong_ratio_trips_before_the_test_voltage_is_passed(lab, true_ratio):
-    lab.twin.transformer_ratio = true_ratio
+    lab.simulator.transformer_ratio = true_ratio
     with pytest.raises(SourceTripped, match="transformer_ratio"):
         lab.energise(11)
     assert lab.highest_kv <= 11
@@ -115,7 +119,7 @@ def test_a_wrong_ratio_trips_before_the_test_voltage_is_passed(lab, true_ratio):
 
 
 def test_a_ratio_within_tolerance_cannot_carry_it_past_the_ceiling(lab):
-    lab.twin.transformer_ratio = 108
+    lab.simulator.transformer_ratio = 108
     with pytest.raises(SourceTripped):
         lab.energise(20)
     assert lab.highest_kv < 20
@@ -141,7 +145,7 @@ def test_stop_cuts_through_the_ramp(lab, stop):
 
 
 def test_connecting_switches_it_off(lab):
-    lab.twin.handle("VOLT 100,90,110;VOLT:LIM:STAT ON;:OUTP ON")
+    lab.simulator.handle("VOLT 100,90,110;VOLT:LIM:STAT ON;:OUTP ON")
     assert lab.rig.voltage_kv == 10
     lab.station.source()
     lab.assert_off()
@@ -152,7 +156,7 @@ def test_only_checks_feed_the_watchdog(lab):
     for _ in range(5):
         lab.rig.clock.advance(20)
         lab.source.check()
-    heard = overheard(lab.twin)
+    heard = overheard(lab.simulator)
     lab.rig.clock.advance(31)
     while lab.rig.voltage_kv:
         time.sleep(0.01)
@@ -191,9 +195,9 @@ def test_the_sources_own_trip_outlives_the_program(lab):
 def test_a_short_sag_between_checks_is_a_trip(lab):
     lab.energise()
     with lab.server.lock:
-        lab.twin.put("trips", False)
-        for lab.twin.load_ohm in (10, 400):
-            lab.twin.update()
+        lab.simulator.put("trips", False)
+        for lab.simulator.load_ohm in (10, 400):
+            lab.simulator.update()
     with pytest.raises(SourceTripped, match="sagged"):
         lab.source.check()
     lab.assert_latched("sagged")
@@ -203,7 +207,7 @@ def test_a_short_sag_between_checks_is_a_trip(lab):
 def test_a_change_from_elsewhere_is_a_trip(lab, command):
     lab.energise()
     with lab.server.lock:
-        lab.twin.handle(command)
+        lab.simulator.handle(command)
     with pytest.raises(SourceTripped, match="changed its settings"):
         lab.source.check()
     lab.assert_off()
@@ -213,7 +217,7 @@ def test_a_reset_between_arming_and_energising_does_not_lose_the_limits(lab):
     lab.source.arm(11)
     lab.server.inject("reset")
     lab.source.energise(lambda: lab.rig.voltage_kv)
-    assert lab.twin.get("watchdog") and lab.twin.get("hertz") == 50
+    assert lab.simulator.get("watchdog") and lab.simulator.get("hertz") == 50
 
 
 def test_closing_a_live_link_is_a_trip(lab):
@@ -227,7 +231,7 @@ def test_without_a_watchdog_it_is_not_energised(lab):
     with pytest.raises(InstrumentError, match="WDOG ON"):
         lab.energise()
     assert lab.highest_kv == 0
-    lab.twin.identity = "Agilent,AC6802A,SIMULATED,1"
+    lab.simulator.identity = "Agilent,AC6802A,SIMULATED,1"
     lab.station.drop("source")
     with pytest.raises(Unsupported, match="no watchdog"):
         lab.station.source()
@@ -269,6 +273,6 @@ def test_a_fault_at_any_command_ends_at_the_voltage_or_off(lab, fault):
             lab.assert_off()
         else:
             assert lab.rig.voltage_kv == pytest.approx(0.3)
-            assert all(lab.twin.get(name) for name in ("watchdog", "trips", "limited"))
-            assert lab.twin.get("hertz") == 50
+            assert all(lab.simulator.get(name) for name in ("watchdog", "trips", "limited"))
+            assert lab.simulator.get("hertz") == 50
     assert lab.highest_kv == pytest.approx(0.3)

@@ -1,4 +1,4 @@
-"""One twin on loopback, and a station that reaches it."""
+"""One simulator on loopback, and a station that reaches it."""
 
 from contextlib import contextmanager
 
@@ -6,7 +6,7 @@ from creepage.settings_file import validated
 from instruments.bench import Bench
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import Rig
-from instruments.simulated.server import Server, Twin
+from instruments.simulated.server import Server, Simulator
 from instruments.station import Station
 
 #: Long enough for a busy machine; `SHORT_S` is for tests that wait for it to run out.
@@ -26,24 +26,27 @@ def station_for(role, address, clock, **settings):
 
 
 @contextmanager
-def wired(role, twin, clock, **settings):
-    with Server(twin) as server, station_for(role, server.address, clock, **settings) as station:
+def wired(role, simulator, clock, **settings):
+    with (
+        Server(simulator) as server,
+        station_for(role, server.address, clock, **settings) as station,
+    ):
         yield station, server
 
 
-def overheard(twin):
-    """The commands that reach the twin from now on."""
-    heard, handle = [], twin.handle
+def overheard(simulator):
+    """The commands that reach the simulator from now on."""
+    heard, handle = [], simulator.handle
 
     def listen(command):
         heard.append(command)
         return handle(command)
 
-    twin.handle = listen
+    simulator.handle = listen
     return heard
 
 
-class Canned(Twin):
+class Canned(Simulator):
     """Answers from a table, as a manual or a capture has it."""
 
     def __init__(self, command_end, replies):

@@ -14,11 +14,11 @@ from creepage.errors import CreepageError
 from instruments.link import Link, to_number
 from instruments.roles import InstrumentError
 from instruments.simulated.framing import Lines, Vicp
-from instruments.simulated.server import Server, Twin
+from instruments.simulated.server import Server, Simulator
 from instruments.transcript import Event, Replay, Transcript
 
 
-class Parrot(Twin):
+class Parrot(Simulator):
     """It answers `SAY hex` with those bytes."""
 
     def handle(self, command):
@@ -34,9 +34,9 @@ def say(reply):
 
 @contextmanager
 def linked(transport="socket", **options):
-    twin = Parrot()
-    twin.framing = Vicp if transport == "vicp" else Lines
-    with Server(twin) as server:
+    simulator = Parrot()
+    simulator.framing = Vicp if transport == "vicp" else Lines
+    with Server(simulator) as server:
         address = server.address
         if transport == "serial":
             if sys.platform == "win32":

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from instruments.simulated.scopes.catalogue import SCOPES
-from instruments.simulated.scpi import Choice, Flag, Number, ScpiTwin, short_form
+from instruments.simulated.scpi import Choice, Flag, Number, ScpiSimulator, short_form
 
 
-class Supply(ScpiTwin):
+class Supply(ScpiSimulator):
     identity = "A,B,C,D"
     channels = 2
     settings: ClassVar = {
@@ -54,12 +54,15 @@ ARGUMENTS = [
 
 @pytest.mark.parametrize("name", SCOPES)
 @given(data=st.data())
-def test_no_command_upsets_a_twin(name, data):
-    twin = SCOPES[name](lambda samples, _: {1: np.zeros(samples)})
-    methods = [member for base in type(twin).__mro__ for member in vars(base).values()]
-    patterns = [*twin.settings, *(h for method in methods for h in getattr(method, "headers", ()))]
+def test_no_command_upsets_a_simulator(name, data):
+    simulator = SCOPES[name](lambda samples, _: {1: np.zeros(samples)})
+    methods = [member for base in type(simulator).__mro__ for member in vars(base).values()]
+    patterns = [
+        *simulator.settings,
+        *(h for method in methods for h in getattr(method, "headers", ())),
+    ]
     headers = [short_form(p).replace("#", "1").replace("[", "").replace("]", "") for p in patterns]
     commands = st.tuples(st.sampled_from(headers), st.sampled_from(ARGUMENTS)).map(" ".join)
     for command in data.draw(st.lists(commands | st.text(":;?* 1CH\xff", max_size=6), max_size=12)):
-        twin.handle(command)
-    assert b"SIMULATED" in twin.handle("*IDN?")
+        simulator.handle(command)
+    assert b"SIMULATED" in simulator.handle("*IDN?")

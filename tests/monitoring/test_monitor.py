@@ -13,7 +13,7 @@ from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.inputs import RunningInputs
 from creepage.monitoring.monitor import Monitor
 from creepage.monitoring.summary import describe_totals
-from creepage.monitoring.withstand import judge_series
+from creepage.monitoring.withstand import series_verdict
 from creepage.waveform import Channel, Waveform
 
 STIFF = Circuit(8000, 400)
@@ -137,7 +137,7 @@ class Pessimist:
     cutoff_s: float | None
     asked: tuple = ()
 
-    def foretell(self, inputs):
+    def predict_outcome(self, inputs):
         self.asked += (inputs,)
         return 2
 
@@ -195,9 +195,9 @@ def test_memory_stays_flat_through_a_100_minute_test():
     ],
 )
 def test_three_of_four(outcomes, result):
-    assert judge_series(outcomes, STIFF).result == result
+    assert series_verdict(outcomes, STIFF).result == result
 
 
 def test_a_weak_source_gives_no_verdict():
-    assert judge_series([0, 0, 0], Circuit(11e3, 190e3)).result == "no verdict"
-    assert "22 A is needed" in judge_series([1, 1, 1], STIFF, highest_peak_ma=2000).reason
+    assert series_verdict([0, 0, 0], Circuit(11e3, 190e3)).result == "no verdict"
+    assert "22 A is needed" in series_verdict([1, 1, 1], STIFF, highest_peak_ma=2000).reason

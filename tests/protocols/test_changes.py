@@ -11,7 +11,7 @@ from instruments.station import Station
 from protocols.bench.display import Display, HighVoltageState
 from protocols.bench.high_voltage import CANNOT_CONFIRM
 from protocols.engine.board import board, require_in_flight
-from protocols.engine.context import Control, Desk
+from protocols.engine.context import Control, StepContext
 from protocols.engine.execution import Ending
 from protocols.engine.journal import Journal, Kind
 from protocols.engine.steps.washing import TYPE_IT
@@ -130,7 +130,7 @@ def test_no_simulated_instrument_serves_a_real_run(open_lab, role):
     real = replace(lab.start(), simulated=False)
     journal = Journal(lab.campaign, real, lab.clock, str, print)
     with Station(lab.simulated.bench) as station, pytest.raises(Unsupported, match=role):
-        Desk(station, journal, None, Display(), Control()).use(role, lambda instrument: None)
+        StepContext(station, journal, None, Display(), Control()).use(role, lambda instrument: None)
 
 
 def test_an_old_typed_climate_is_not_stored_with_a_capture(open_lab):

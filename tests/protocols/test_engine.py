@@ -82,7 +82,7 @@ def test_arming_precedes_energising_and_earthing_precedes_handling(open_lab, ben
 
 
 def test_a_crash_after_any_entry_resumes_to_one_whole_result(lab):
-    """Each sitting dies a little further on than the last."""
+    """Each session dies a little further on than the last."""
     run = lab.start(quick_recipe(steady={"keep_waveforms": True}))
     seen = set()
 

@@ -83,7 +83,7 @@ def test_a_fault_at_each_step_ends_in_a_right_result_or_a_clear_stop(
         inject(point_of(entry))
 
     def stop_or_reset(prompt):
-        """Pause while the fault lasts; once it is mended, go on."""
+        """Pause while the fault lasts; once it is fixed, go on."""
         assert lab.display.problem in prompt.text
         assert_off_or_unknown(lab)
         heal()

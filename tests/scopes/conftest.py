@@ -36,5 +36,5 @@ def connect():
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    """A twin moves on when it is asked, not as time passes, so a driver need not really wait."""
+    """A simulator moves on when it is asked, not as time passes, so a driver need not wait."""
     monkeypatch.setattr(driver, "time", FastClock())

@@ -28,7 +28,7 @@ def test_a_known_signal_comes_back_from_hostile_settings(name, duration_s, serve
 
     signal.check(waveform, setup)
     assert signal.shots == 1
-    assert server.twin.shots_at_fifty_ohm == 0
+    assert server.simulator.shots_at_fifty_ohm == 0
     assert waveform.start_s == pytest.approx(-waveform.duration_s / 2, rel=1e-3)
     assert "SIMULATED" in waveform.details["identity"]
     assert [channel.codes.dtype.kind in "iu" for channel in waveform.channels] == [True, True]
@@ -47,8 +47,8 @@ def test_each_capture_is_new_and_undoes_the_front_panel(name, serve, connect, si
     for signal.amplitude_v in (0.9, 1.4, 1.1):
         signal.check(scope.capture(SHORT), SHORT)
         with server.lock:
-            server.twin.errors.clear()
-            server.twin.leave_hostile_settings()
+            server.simulator.errors.clear()
+            server.simulator.leave_hostile_settings()
 
 
 @pytest.mark.parametrize("amplitude_v", [3.5, -3.5])
@@ -75,7 +75,7 @@ def test_ranging_settles_and_then_needs_one_shot(name, amplitude_v, serve, conne
 
 def test_the_trigger_is_forced_when_the_mains_give_none(name, serve, connect, signal):
     server = serve(name, hostile=True)
-    server.twin.has_mains = False
+    server.simulator.has_mains = False
     waveform = connect(server).capture(SHORT)
     signal.check(waveform, SHORT)
     assert waveform.details["trigger"] == "forced"

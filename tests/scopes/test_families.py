@@ -58,7 +58,7 @@ def test_real_identities_find_their_driver(identity, driver):
 )
 def test_an_unknown_model_is_told_the_known_ones(identity, serve):
     server = serve("keysight")
-    server.twin.identity = identity
+    server.simulator.identity = identity
     with pytest.raises(Unsupported, match=r"no driver.*InfiniiVision.*DHO800.*WaveSurfer"):
         connect_scope(server.address)
 
@@ -79,7 +79,7 @@ def test_a_2500_point_scope_says_what_it_can_record(serve, connect, signal):
 
 def test_a_probe_that_the_scope_senses_is_counted_once(serve, connect, signal):
     server = serve("tektronix-mso")
-    server.twin.sensed_probe = 10.0
+    server.simulator.sensed_probe = 10.0
     scope = connect(server)
     setup = replace(SHORT, channels=(ChannelSetup(1, 20.0, probe=10),))
     signal.check(scope.capture(setup), setup)
@@ -97,20 +97,20 @@ def test_a_reply_kept_across_a_reconnect_is_discarded(serve, connect, signal):
 
 def test_a_keysight_preamble_that_stutters_is_asked_again(serve, connect, signal):
     server = serve("keysight")
-    server.twin.preamble_stutters = True
+    server.simulator.preamble_stutters = True
     signal.check(connect(server).capture(SHORT), SHORT)
 
 
 def test_a_record_just_short_of_the_screen_gets_a_wider_one(serve, connect, signal):
     server = serve("keysight")
-    server.twin.span_s = lambda: 9.99 * server.twin.get("timebase")
+    server.simulator.span_s = lambda: 9.99 * server.simulator.get("timebase")
     setup = replace(SHORT, duration_s=0.2)
     signal.check(connect(server).capture(setup), setup)
 
 
 def test_a_siglent_record_is_read_in_chunks(serve, connect, signal):
     server = serve("siglent")
-    server.twin.most_points_a_read = 3000
+    server.simulator.most_points_a_read = 3000
     signal.check(connect(server).capture(SHORT), SHORT)
 
 
@@ -185,7 +185,7 @@ def test_the_manuals_driver_works_by_entry_point(serve, connect, signal, tmp_pat
     install(tmp_path, monkeypatch, re.search(r"^acme = .*", page, re.MULTILINE)[0].replace('"', ""))
 
     server = serve("rigol-mso5000", hostile=True)
-    server.twin.identity = "ACME,WS-104,SIMULATED,1.0"
+    server.simulator.identity = "ACME,WS-104,SIMULATED,1.0"
     scope = connect(server)
     assert type(scope).__name__ == "AcmeScope"
     signal.check(scope.capture(SHORT), SHORT)

@@ -41,7 +41,7 @@ def test_each_fault_before_during_and_after_the_shot(name, hastened, serve, conn
         server.heal()
         capture(OTHER_RANGE)
     assert set(server.fired) == set(server.possible_faults)
-    assert server.twin.shots_at_fifty_ohm == 0
+    assert server.simulator.shots_at_fifty_ohm == 0
 
 
 @pytest.mark.parametrize("name", SCOPES)
@@ -50,7 +50,7 @@ def test_a_block_that_is_one_byte_out_is_never_decoded(name, damage, serve, conn
     server = serve(name)
     scope = connect(server)
     scope.capture(SHORT)
-    honest = server.twin.handle
+    honest = server.simulator.handle
 
     def damaged(command):
         reply = honest(command)
@@ -63,7 +63,7 @@ def test_a_block_that_is_one_byte_out_is_never_decoded(name, damage, serve, conn
             )
         return reply
 
-    server.twin.handle = damaged
+    server.simulator.handle = damaged
     with pytest.raises(InstrumentError):
         scope.capture(SHORT)
 
@@ -91,7 +91,7 @@ def test_the_stop_key_does_not_pass_the_old_record_off_as_new(name, serve, conne
     server = serve(name)
     scope = connect(server)
     scope.capture(SHORT)
-    server.twin.shoot = lambda: server.twin.handle(scope.stop)
+    server.simulator.shoot = lambda: server.simulator.handle(scope.stop)
     with pytest.raises(InstrumentError, match="did not finish its record"):
         scope.capture(SHORT)
 
@@ -99,7 +99,7 @@ def test_the_stop_key_does_not_pass_the_old_record_off_as_new(name, serve, conne
 def test_another_scope_at_the_address_is_noticed(serve, connect):
     server = serve("keysight")
     scope = connect(server)
-    server.twin.identity = "KEYSIGHT TECHNOLOGIES,DSO-X 2024A,MY1,02.50"
+    server.simulator.identity = "KEYSIGHT TECHNOLOGIES,DSO-X 2024A,MY1,02.50"
     server.inject("restart")
     with pytest.raises(InstrumentError, match="closed the connection"):
         scope.capture(SHORT)

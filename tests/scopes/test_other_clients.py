@@ -1,4 +1,4 @@
-"""Clients that other people wrote read right values from the twins."""
+"""Clients that other people wrote read right values from the simulators."""
 
 import shutil
 import subprocess
@@ -104,7 +104,7 @@ def test_rsinstrument_reads_the_rohde_schwarz(serve, signal):
 @pytest.mark.skipif(not shutil.which("sigrok-cli"), reason="sigrok-cli is not installed")
 def test_sigrok_reads_the_rigol(serve, signal):
     server = serve("rigol-ds1000z")
-    server.twin.handle(":CHAN1:SCAL 0.5;OFFS -0.2;:TIM:SCAL 0.005")
+    server.simulator.handle(":CHAN1:SCAL 0.5;OFFS -0.2;:TIM:SCAL 0.005")
     driver = f"rigol-ds:conn=tcp-raw/127.0.0.1/{server.address.split('::')[2]}"
     command = ["sigrok-cli", "--driver", driver, "--frames", "1", "-O", "analog"]
     lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()

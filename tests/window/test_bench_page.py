@@ -43,9 +43,9 @@ def test_clicking_through_the_protocol_exports_labels_that_match_the_truth(demo,
         page = start(demo)
         click_through(demo, until=lambda prompt: prompt.key == "coat")
         click_through(demo, until=lambda prompt: prompt.key == "switch-off")
-        wait_until(lambda: "LIVE at 11 kV" in demo.strip.voltage.text())
-        assert demo.strip.badge.text() == "SIMULATED"
-        assert demo.strip.overvoltage.text().endswith("of 120 s")
+        wait_until(lambda: "LIVE at 11 kV" in demo.status_bar.voltage.text())
+        assert demo.status_bar.badge.text() == "SIMULATED"
+        assert demo.status_bar.overvoltage.text().endswith("of 120 s")
         for view, plot in enumerate((page.plots.signal.spectrogram, *page.plots.cross)):
             page.plots.views.setCurrentIndex(view)
             wait_until(lambda plot=plot: plot.picture)

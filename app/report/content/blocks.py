@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from creepage.campaign.records import Capture, Record
-from creepage.text_table import Table
+from creepage.text_table import NOTHING, TextTable
 from creepage.waveform import Samples
 
 
@@ -65,15 +65,15 @@ class Chart:
     bands: dict[str, tuple[float, float]] | None = None
 
 
-Block = Chapter | Heading | Text | Working | Table | WaveformPlot | Excerpts | Chart
+Block = Chapter | Heading | Text | Working | TextTable | WaveformPlot | Excerpts | Chart
 
 
-def facts(pairs: dict[str, str]) -> Table:
+def facts(pairs: dict[str, str]) -> TextTable:
     """Those that have a value."""
-    return Table((), [pair for pair in pairs.items() if pair[1] not in ("", NOTHING)])
+    return TextTable((), [pair for pair in pairs.items() if pair[1] not in ("", NOTHING)])
 
 
-def section(title: str, table: Table, if_empty: str = "") -> Iterator[Block]:
+def section(title: str, table: TextTable, if_empty: str = "") -> Iterator[Block]:
     """With no rows and nothing to say about that, it is left out."""
     if table.rows or if_empty:
         yield Heading(title)
@@ -104,5 +104,5 @@ def as_text(blocks: Iterable[Block]) -> Iterator[str]:
                 yield f"Warning: {text}" if warning else text
             case Working(lines):
                 yield from lines
-            case Table():
+            case TextTable():
                 yield from block.lines()

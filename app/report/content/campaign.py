@@ -15,93 +15,100 @@ from app.report.content.blocks import (
     section,
 )
 from app.report.content.coating import coating_summary, describe_specimen
-from app.report.content.ledger import Ledger, grouped
+from app.report.content.snapshot import CampaignSnapshot, grouped
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
 from creepage.campaign.records import Capture, Coating, Purpose, Status
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
-from creepage.text_table import NOTHING, Table
+from creepage.text_table import NOTHING, TextTable
 from protocols.planning import class_table, plan
 
 
-def campaign_dossier(ledger: Ledger, progress: Progress = no_progress) -> Iterator[Block]:
-    campaign = ledger.campaign
-    tests = [c for c in ledger.captures.values() if c.purpose == Purpose.TEST]
-    rows = [c for c in tests if c.status == Status.ACCEPTED and c.coating in ledger.washes]
+def campaign_dossier(
+    snapshot: CampaignSnapshot, progress: Progress = no_progress
+) -> Iterator[Block]:
+    campaign = snapshot.campaign
+    tests = [c for c in snapshot.captures.values() if c.purpose == Purpose.TEST]
+    rows = [c for c in tests if c.status == Status.ACCEPTED and c.coating in snapshot.washes]
     readable = []
     for done, capture in enumerate(rows):
         progress(done / len(rows), f"Reading {capture.id}")
-        if not isinstance(ledger.examined(capture), CreepageError):
+        if not isinstance(snapshot.examined(capture), CreepageError):
             readable.append(capture)
     yield Chapter(f"Campaign {campaign.folder.name}")
-    yield _overview(ledger, len(rows), len(tests))
+    yield _overview(snapshot, len(rows), len(tests))
     if damaged := len(rows) - len(readable):
         yield Text(f"{damaged} of the dataset's files cannot be read. See their coatings.", True)
     planned = plan(campaign)
     yield from section("Classes", class_table(planned))
     yield Text(planned.advice)
-    specimens = {id: describe_specimen(each) for id, each in ledger.specimens.items()}
+    specimens = {id: describe_specimen(each) for id, each in snapshot.specimens.items()}
     yield from section("Specimens", facts(specimens))
-    yield from _plots(ledger, readable)
+    yield from _plots(snapshot, readable)
     header = ("Coating", "Specimen", "Coated", "NaCl g", "ESDD mg/cm²", "Class", "Dataset rows")
     by_coating = grouped(rows, lambda capture: capture.coating)
-    labels = [_label_row(ledger, each, by_coating[each.id]) for each in ledger.coatings.values()]
-    yield from section("Coatings", Table(header, labels), "There are none yet.")
+    labels = [
+        _label_row(snapshot, each, by_coating[each.id]) for each in snapshot.coatings.values()
+    ]
+    yield from section("Coatings", TextTable(header, labels), "There are none yet.")
     if labels:
         yield Text("* The uncertainty reaches into another class.  ! The wash has another flag.")
     yield from history.register(campaign)
-    yield from history.amendments(ledger.amendments)
+    yield from history.amendments(snapshot.amendments)
     yield from history.made_from(campaign)
-    for coating in ledger.coatings.values():
-        yield from coating_summary(ledger, coating)
+    for coating in snapshot.coatings.values():
+        yield from coating_summary(snapshot, coating)
 
 
-def _overview(ledger: Ledger, rows: int, tests: int) -> Table:
-    times = [each.at for each in (*ledger.coatings.values(), *ledger.washes.values())]
-    simulated = sum(coating.simulated for coating in ledger.coatings.values())
+def _overview(snapshot: CampaignSnapshot, rows: int, tests: int) -> TextTable:
+    times = [each.at for each in (*snapshot.coatings.values(), *snapshot.washes.values())]
+    simulated = sum(coating.simulated for coating in snapshot.coatings.values())
     return facts(
         {
             "Period": f"{when(min(times))} to {when(max(times))}" if times else "",
-            "Coatings": f"{len(ledger.coatings)}, of which {len(ledger.washes)} washed"
+            "Coatings": f"{len(snapshot.coatings)}, of which {len(snapshot.washes)} washed"
             + (f" and {simulated} SIMULATED" if simulated else ""),
-            "Dataset rows": f"{rows} of {tests} test captures; {len(ledger.captures)} files in all",
-            "Class scheme": f"{ledger.scheme.name}. {ledger.scheme.description}",
-            "Identity": ledger.campaign.uuid,
+            "Dataset rows": f"{rows} of {tests} test captures;"
+            f" {len(snapshot.captures)} files in all",
+            "Class scheme": f"{snapshot.scheme.name}. {snapshot.scheme.description}",
+            "Identity": snapshot.campaign.uuid,
             "Going further": "Each coating has a page below. Its own report adds its waveforms,"
             " references, checksums and journal.",
         }
     )
 
 
-def _plots(ledger: Ledger, captures: list[Capture]) -> Iterator[Block]:
+def _plots(snapshot: CampaignSnapshot, captures: list[Capture]) -> Iterator[Block]:
     """Current against ESDD; then the waveforms of the lightest and of the heaviest coating."""
     if not captures:
         return
 
     def esdd(capture: Capture) -> float:
-        return ledger.washes[capture.coating or ""].esdd_mg_cm2
+        return snapshot.washes[capture.coating or ""].esdd_mg_cm2
 
     def name(capture: Capture) -> str:
         return f"{capture.voltage_kv:g} kV{', simulated' if capture.simulated else ''}"
 
     series: dict[str, list[tuple[float, float]]] = {}
     for capture in sorted(captures, key=lambda each: each.voltage_kv):
-        if not isinstance(found := ledger.examined(capture), CreepageError):
+        if not isinstance(found := snapshot.examined(capture), CreepageError):
             series.setdefault(name(capture), []).append((esdd(capture), found.metrics.rms_a * 1e3))
-    bands = {name: ledger.scheme.bounds(name) for name in ledger.scheme.names}
+    bands = {name: snapshot.scheme.bounds(name) for name in snapshot.scheme.names}
     title = "Leakage current against ESDD"
     yield Chart(title, "ESDD (mg/cm²)", "RMS current (mA)", series, bands=bands)
     ends = [pick(captures, key=lambda c: (esdd(c), c.voltage_kv)) for pick in (min, max)]
     yield from (WaveformPlot(capture) for capture in {each.id: each for each in ends}.values())
 
 
-def _label_row(ledger: Ledger, coating: Coating, rows: list[Capture]) -> tuple[str, ...]:
+def _label_row(
+    snapshot: CampaignSnapshot, coating: Coating, rows: list[Capture]
+) -> tuple[str, ...]:
     esdd = severity = NOTHING
-    if wash := ledger.washes.get(coating.id):
+    if wash := snapshot.washes.get(coating.id):
         esdd = with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2)
         marks = {"*" if flag.startswith(STRADDLES) else "!" for flag in wash.flags}
-        severity = " ".join([ledger.scheme.classify(wash.esdd_mg_cm2), *sorted(marks)])
+        severity = " ".join([snapshot.scheme.classify(wash.esdd_mg_cm2), *sorted(marks)])
     ids = ", ".join(capture.id for capture in rows) or NOTHING
     salt = figure(coating.nacl_g, form=".4g")
     return marked(coating), coating.specimen, when(coating.at)[:10], salt, esdd, severity, ids

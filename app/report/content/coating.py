@@ -21,7 +21,7 @@ from app.report.content.blocks import (
     marked,
     section,
 )
-from app.report.content.ledger import Ledger, grouped
+from app.report.content.snapshot import CampaignSnapshot, grouped
 from app.report.content.wetting import current_trend, wetting_test
 from calibration.register import when
 from calibration.uncertainty import budget, budget_lines
@@ -30,118 +30,118 @@ from calibration.wash_inputs import WashInputs
 from calibration.working import working_lines
 from creepage.campaign.records import Capture, Coating, Purpose, Record, Run, Specimen, Status, Wash
 from creepage.errors import CreepageError
-from creepage.text_table import NOTHING, Table
+from creepage.text_table import NOTHING, TextTable
 
 #: A longer wetting test keeps hundreds of captures. All are listed; this many are drawn.
 MOST_PLOTS = 8
 
 
-def coating_summary(ledger: Ledger, coating: Coating) -> Iterator[Block]:
+def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
     """Conditions, figures and the ESDD working: about a page."""
-    wash, captures = ledger.washes.get(coating.id), ledger.captures_of[coating.id]
+    wash, captures = snapshot.washes.get(coating.id), snapshot.captures_of[coating.id]
     tests = [capture for capture in captures if capture.purpose == Purpose.TEST]
     yield Chapter(f"Coating {marked(coating)}")
-    yield _conditions(ledger, coating)
-    warned = history.logged(ledger, ledger.runs_of(coating.id), kind="warning")
+    yield _conditions(snapshot, coating)
+    warned = history.logged(snapshot, snapshot.runs_of(coating.id), kind="warning")
     doubts = [*(wash.flags if wash else ()), *(entry.data.get("text") for entry in warned)]
     yield from (Text(doubt, warning=True) for doubt in dict.fromkeys(doubts) if doubt)
-    yield from _figures(ledger, tests)
-    for outcome in ledger.outcomes[coating.id]:
+    yield from _figures(snapshot, tests)
+    for outcome in snapshot.outcomes[coating.id]:
         yield from wetting_test(outcome)
     if wash:
         yield from _working(wash)
     yield from history.equipment_used([*tests, *([wash] if wash else [])])
 
 
-def coating_dossier(ledger: Ledger, coating: Coating) -> Iterator[Block]:
-    records, runs = ledger.records_of(coating), ledger.runs_of(coating.id)
+def coating_dossier(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
+    records, runs = snapshot.records_of(coating), snapshot.runs_of(coating.id)
     captures = [record for record in records if isinstance(record, Capture)]
-    yield from coating_summary(ledger, coating)
-    for outcome in ledger.outcomes[coating.id]:
-        yield from current_trend(ledger, outcome)
-    yield from history.climate(ledger, runs)
-    yield from _figures(ledger, [c for c in captures if c.coating is None], "Clean references")
+    yield from coating_summary(snapshot, coating)
+    for outcome in snapshot.outcomes[coating.id]:
+        yield from current_trend(snapshot, outcome)
+    yield from history.climate(snapshot, runs)
+    yield from _figures(snapshot, [c for c in captures if c.coating is None], "Clean references")
     drawn = [c for c in captures if c.status == Status.ACCEPTED and c.purpose != Purpose.SETTLING]
     # Counted from the end, where a wetting test has its flashover.
     for capture in reversed(drawn[::-1][:: math.ceil(len(drawn) / MOST_PLOTS) or 1]):
-        if not isinstance(ledger.examined(capture), CreepageError):
+        if not isinstance(snapshot.examined(capture), CreepageError):
             yield WaveformPlot(capture)
-    yield from _provenance(ledger, records)
+    yield from _provenance(snapshot, records)
     for run in runs:
-        yield from history.journal(ledger, run)
+        yield from history.journal(snapshot, run)
 
 
-def trace(ledger: Ledger, id: str) -> Iterator[Block]:
+def trace(snapshot: CampaignSnapshot, id: str) -> Iterator[Block]:
     """From a capture, a coating or a wash to all that stands behind it."""
-    capture, coating = _find(ledger, id)
+    capture, coating = _find(snapshot, id)
     if capture:
         yield Chapter(f"Capture {marked(capture)}")
-        yield _capture_facts(ledger, capture)
-        yield from _figures(ledger, [capture], "Figures")
+        yield _capture_facts(snapshot, capture)
+        yield from _figures(snapshot, [capture], "Figures")
     if coating:
-        yield from coating_dossier(ledger, coating)
+        yield from coating_dossier(snapshot, coating)
     elif capture:
         yield from history.equipment_used([capture])
-        yield from _provenance(ledger, _records_of_clean(ledger, capture))
-        yield from history.journal(ledger, ledger.runs[capture.run]) if capture.run else ()
+        yield from _provenance(snapshot, _records_of_clean(snapshot, capture))
+        yield from history.journal(snapshot, snapshot.runs[capture.run]) if capture.run else ()
 
 
-def trace_records(ledger: Ledger, id: str) -> dict[str, Any]:
+def trace_records(snapshot: CampaignSnapshot, id: str) -> dict[str, Any]:
     """The same as data: table → its records, with their amendments and journals."""
-    capture, coating = _find(ledger, id)
-    records = ledger.records_of(coating) if coating else _records_of_clean(ledger, capture)
+    capture, coating = _find(snapshot, id)
+    records = snapshot.records_of(coating) if coating else _records_of_clean(snapshot, capture)
     tables = grouped(records, lambda record: record.table)
     runs = [record for record in records if isinstance(record, Run)]
     return {str(table): list(map(asdict, found)) for table, found in tables.items()} | {
-        "amendments": list(map(asdict, ledger.amendments_of(records))),
-        "journal": list(map(asdict, history.logged(ledger, runs))),
-        "class_scheme": ledger.scheme.model_dump(),
+        "amendments": list(map(asdict, snapshot.amendments_of(records))),
+        "journal": list(map(asdict, history.logged(snapshot, runs))),
+        "class_scheme": snapshot.scheme.model_dump(),
     }
 
 
-def _records_of_clean(ledger: Ledger, capture: Capture | None) -> list[Record]:
+def _records_of_clean(snapshot: CampaignSnapshot, capture: Capture | None) -> list[Record]:
     assert capture is not None
-    run = [ledger.runs[capture.run]] if capture.run else []
-    return [ledger.specimens[capture.specimen], capture, *run]
+    run = [snapshot.runs[capture.run]] if capture.run else []
+    return [snapshot.specimens[capture.specimen], capture, *run]
 
 
-def _find(ledger: Ledger, id: str) -> tuple[Capture | None, Coating | None]:
-    if capture := ledger.captures.get(id):
-        return capture, ledger.coatings.get(capture.coating or "")
-    washed = (wash.coating for wash in ledger.washes.values() if wash.id == id)
-    if coating := ledger.coatings.get(id) or ledger.coatings.get(next(washed, "")):
+def _find(snapshot: CampaignSnapshot, id: str) -> tuple[Capture | None, Coating | None]:
+    if capture := snapshot.captures.get(id):
+        return capture, snapshot.coatings.get(capture.coating or "")
+    washed = (wash.coating for wash in snapshot.washes.values() if wash.id == id)
+    if coating := snapshot.coatings.get(id) or snapshot.coatings.get(next(washed, "")):
         return None, coating
     raise CreepageError(f"The campaign has no capture, coating or wash {id!r}. Check the id.")
 
 
-def _conditions(ledger: Ledger, coating: Coating) -> Table:
-    wash = ledger.washes.get(coating.id)
+def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
+    wash = snapshot.washes.get(coating.id)
     label, severity = "Not washed yet", ""
     if wash:
         esdd = with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2)
         label = f"{esdd} mg/cm²{' (k = 2)' if wash.uncertainty_mg_cm2 else ''}"
         severity = (
-            f"{ledger.scheme.classify(wash.esdd_mg_cm2)}, in the scheme “{ledger.scheme.name}”"
+            f"{snapshot.scheme.classify(wash.esdd_mg_cm2)}, in the scheme “{snapshot.scheme.name}”"
         )
     return facts(
         {
             "ESDD": label,
             "Class": severity,
             "NSDD": figure(wash.nsdd_mg_cm2 if wash else None, "mg/cm²", ".3g"),
-            "Specimen": _specimen(ledger, coating.specimen),
+            "Specimen": _specimen(snapshot, coating.specimen),
             "Slurry": describe_slurry(coating),
             "Coated": listed(_signed(coating), coating.location, coating.note),
-            "Dried": _drying(ledger, coating),
+            "Dried": _drying(snapshot, coating),
             "Washed": listed(marked(wash), _signed(wash), wash.note) if wash else "",
         }
     )
 
 
-def _drying(ledger: Ledger, coating: Coating) -> str:
+def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
     # An import knows when its files were read in, not how long the coat had dried.
-    times = [capture.at for capture in ledger.captures_of[coating.id] if capture.run]
+    times = [capture.at for capture in snapshot.captures_of[coating.id] if capture.run]
     lasted = f"{(min(times) - coating.at) / 3600:.1f} h to the first capture" if times else ""
-    readings = history.logged(ledger, ledger.runs_of(coating.id), kind="climate", step="dry")
+    readings = history.logged(snapshot, snapshot.runs_of(coating.id), kind="climate", step="dry")
     return listed(lasted, *(history.measured_climate(readings) if readings else ()))
 
 
@@ -165,8 +165,8 @@ def describe_slurry(coating: Coating) -> str:
     )
 
 
-def _specimen(ledger: Ledger, id: str) -> str:
-    return f"{id}: {describe_specimen(ledger.specimens[id])}"
+def _specimen(snapshot: CampaignSnapshot, id: str) -> str:
+    return f"{id}: {describe_specimen(snapshot.specimens[id])}"
 
 
 def _signed(record: Record) -> str:
@@ -174,14 +174,14 @@ def _signed(record: Record) -> str:
 
 
 def _figures(
-    ledger: Ledger, captures: Sequence[Capture], title: str = "Captures"
+    snapshot: CampaignSnapshot, captures: Sequence[Capture], title: str = "Captures"
 ) -> Iterator[Block]:
     rows, remarks, excerpts = [], [], []
     for capture in captures:
         if capture.status != Status.ACCEPTED:
             remarks.append(f"{capture.id} is {listed(capture.status, capture.status_reason)}")
         remarks += [f"{capture.id}: {flag}" for flag in capture.flags]
-        examined = ledger.examined(capture)
+        examined = snapshot.examined(capture)
         if isinstance(examined, CreepageError):
             remarks.append(str(examined))
             continue
@@ -204,7 +204,7 @@ def _figures(
             )
         )
     header = ("Capture", "kV set / read", "°C", "%RH", "RMS mA", "Peak mA", "THD %", "Lead °")
-    table = Table((*header, "Resistive peak mA"), rows)
+    table = TextTable((*header, "Resistive peak mA"), rows)
     yield from section(title, table, "No file could be read." if captures else "")
     yield from (Text(remark, warning=True) for remark in remarks)
     if excerpts:
@@ -221,24 +221,24 @@ def _working(wash: Wash) -> Iterator[Block]:
     yield Working(list(budget_lines(budget(inputs))))
 
 
-def _capture_facts(ledger: Ledger, capture: Capture) -> Table:
-    clean = ledger.references.of(capture) if capture.coating else None
+def _capture_facts(snapshot: CampaignSnapshot, capture: Capture) -> TextTable:
+    clean = snapshot.references.of(capture) if capture.coating else None
     return facts(
         {
             "Taken": listed(_signed(capture), capture.run or "", capture.step),
             "Use": listed(capture.purpose, capture.status, capture.status_reason),
-            "Specimen": _specimen(ledger, capture.specimen),
+            "Specimen": _specimen(snapshot, capture.specimen),
             "Coating": capture.coating or "none: the specimen was clean",
             "Clean reference": clean.id if clean else "",
             "Source": listed(capture.source, capture.source_sha256 or ""),
             "Record": f"{capture.samples} samples at {1 / capture.interval_s:.6g} Hz",
-            "File": str(ledger.campaign.capture_path(capture.id)),
+            "File": str(snapshot.campaign.capture_path(capture.id)),
             "Note": capture.note,
         }
     )
 
 
-def _provenance(ledger: Ledger, records: Sequence[Record]) -> Iterator[Block]:
+def _provenance(snapshot: CampaignSnapshot, records: Sequence[Record]) -> Iterator[Block]:
     captures = [record for record in records if isinstance(record, Capture)]
     washes = [record for record in records if isinstance(record, Wash)]
     rows = [
@@ -253,14 +253,14 @@ def _provenance(ledger: Ledger, records: Sequence[Record]) -> Iterator[Block]:
         for each in captures
     ]
     header = ("Capture", "Use", "Shunt Ω", "mA/unit", "Divider", "SHA-256 of its file")
-    yield from section("Files and scaling", Table(header, rows))
+    yield from section("Files and scaling", TextTable(header, rows))
     sources = dict.fromkeys(capture.source or NOTHING for capture in captures)
     yield from [Text(f"Recorded by or imported from: {'; '.join(sources)}")] if captures else []
     for wash in (wash for wash in washes if wash.inputs):
-        before = [check for check in ledger.checks if check.at <= wash.at]
-        after = ledger.checks[len(before) :]
+        before = [check for check in snapshot.checks if check.at <= wash.at]
+        after = snapshot.checks[len(before) :]
         yield from history.checks(
             "Meter checks on either side of the wash", before[-1:] + after[:1]
         )
-    scheme = [each for each in ledger.amendments if each.table == "settings"]
-    yield from history.amendments([*ledger.amendments_of(records), *scheme])
+    scheme = [each for each in snapshot.amendments if each.table == "settings"]
+    yield from history.amendments([*snapshot.amendments_of(records), *scheme])

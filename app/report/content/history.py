@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from app.report.content.blocks import Block, Heading, Text, facts, section
-from app.report.content.ledger import Ledger, grouped
+from app.report.content.snapshot import CampaignSnapshot, grouped
 from calibration.meter_check import describe_check
 from calibration.readings import describe_compensation
 from calibration.register import equipment_at, local_time, when
@@ -14,21 +14,21 @@ from creepage.campaign.products import products, staleness
 from creepage.campaign.records import Amendment, Capture, Check, Entry, Equipment, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.conductivity import Compensation
-from creepage.text_table import NOTHING, Table
+from creepage.text_table import NOTHING, TextTable
 
 
-def logged(ledger: Ledger, runs: Sequence[Run], **equal: str) -> list[Entry]:
-    return [entry for run in runs for entry in ledger.campaign.journal(run=run.id, **equal)]
+def logged(snapshot: CampaignSnapshot, runs: Sequence[Run], **equal: str) -> list[Entry]:
+    return [entry for run in runs for entry in snapshot.campaign.journal(run=run.id, **equal)]
 
 
-def climate(ledger: Ledger, runs: Sequence[Run]) -> Iterator[Block]:
-    steps = grouped(logged(ledger, runs, kind="climate"), lambda entry: (entry.run, entry.step))
+def climate(snapshot: CampaignSnapshot, runs: Sequence[Run]) -> Iterator[Block]:
+    steps = grouped(logged(snapshot, runs, kind="climate"), lambda entry: (entry.run, entry.step))
     rows = [
         (own[0].step, when(own[0].at), when(own[-1].at), str(len(own)), *measured_climate(own))
         for own in steps.values()
     ]
     header = ("Step", "From", "To", "Readings", "Temperature: mean (range)", "Humidity")
-    return section("Climate as measured", Table(header, rows))
+    return section("Climate as measured", TextTable(header, rows))
 
 
 def measured_climate(readings: Sequence[Entry]) -> Iterator[str]:
@@ -38,13 +38,13 @@ def measured_climate(readings: Sequence[Entry]) -> Iterator[str]:
         yield f"{sum(values) / len(values):.1f} {unit}{span}"
 
 
-def journal(ledger: Ledger, run: Run) -> Iterator[Block]:
+def journal(snapshot: CampaignSnapshot, run: Run) -> Iterator[Block]:
     rows = [
         (f"{local_time(entry.at):%Y-%m-%d %H:%M:%S}", entry.operator, str(entry.data["text"]))
-        for entry in ledger.campaign.journal(run=run.id)
+        for entry in snapshot.campaign.journal(run=run.id)
         if entry.kind != "monitor" and entry.data.get("text")
     ]
-    yield from section(f"Journal of run {run.id}", Table(("When", "Who", "What"), rows))
+    yield from section(f"Journal of run {run.id}", TextTable(("When", "Who", "What"), rows))
     for title, frozen in (("Recipe", run.recipe), ("Bench", run.bench)):
         settings = facts({key: _words(value) for key, value in frozen.items()})
         yield from section(f"{title} of run {run.id}", settings)
@@ -58,7 +58,7 @@ def equipment_used(records: Iterable[Capture | Wash]) -> Iterator[Block]:
             if isinstance(record, Wash) == (role in ("meter", "balance", "thermometer")):
                 users.setdefault(_equipment_row(role, entry), []).append(record.id)
     rows = [(*row, ", ".join(ids)) for row, ids in users.items()]
-    table = Table(("Role", "Equipment", "Certificate", "Due", "Used for"), rows)
+    table = TextTable(("Role", "Equipment", "Certificate", "Due", "Used for"), rows)
     return section("Equipment at the time", table, "No equipment was registered.")
 
 
@@ -69,7 +69,7 @@ def _equipment_row(role: str, entry: dict[str, Any]) -> tuple[str, ...]:
 
 def checks(title: str, made: Iterable[Check]) -> Iterator[Block]:
     rows = [(each.id, when(each.at), each.operator, describe_check(each)) for each in made]
-    return section(title, Table(("Check", "When", "Who", "Result"), rows), "None is recorded.")
+    return section(title, TextTable(("Check", "When", "Who", "Result"), rows), "None is recorded.")
 
 
 def register(campaign: Campaign) -> Iterator[Block]:
@@ -85,7 +85,7 @@ def register(campaign: Campaign) -> Iterator[Block]:
         for each in campaign.all(Equipment)
     ]
     header = ("Entry", "Role", "Equipment", "Certificate", "Due", "From", "Now")
-    yield from section("Equipment register", Table(header, rows), "No equipment is registered.")
+    yield from section("Equipment register", TextTable(header, rows), "No equipment is registered.")
     yield from checks("Meter checks", campaign.all(Check, role="meter"))
 
 
@@ -94,7 +94,7 @@ def made_from(campaign: Campaign) -> Iterator[Block]:
     for each in products(campaign):
         why = staleness(campaign, each)
         rows.append((each.kind, when(each.at), each.path, f"STALE: {why}" if why else "current"))
-    table = Table(("Kind", "Made", "File", "State"), rows)
+    table = TextTable(("Kind", "Made", "File", "State"), rows)
     return section("Exports and models", table, "None has been made.")
 
 
@@ -111,7 +111,7 @@ def amendments(made: Sequence[Amendment]) -> Iterator[Block]:
         }
         rows = [(", ".join(ids), str(text)) for text, ids in grouped(changes, changes.get).items()]
         yield Text(f"{when(together[0].at)}, {operator}: “{reason}”")
-        yield Table(("Records", "Change"), rows)
+        yield TextTable(("Records", "Change"), rows)
 
 
 def _changes(name: str, old: Any, new: Any) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from app.report.content.blocks import Block, Chart, facts, listed, marked, section
-from app.report.content.ledger import Ledger
+from app.report.content.snapshot import CampaignSnapshot
 from calibration.register import when
 from creepage.campaign.records import Outcome
 from creepage.monitoring.monitor import OUTCOMES
@@ -21,8 +21,8 @@ def wetting_test(outcome: Outcome) -> Iterator[Block]:
     yield from section(title, facts({"Outcome": verdict, "Ended": ended} | totals))
 
 
-def current_trend(ledger: Ledger, outcome: Outcome) -> Iterator[Block]:
-    entries = ledger.campaign.journal(run=outcome.run, kind="monitor")
+def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Block]:
+    entries = snapshot.campaign.journal(run=outcome.run, kind="monitor")
     if records := [e.data for e in entries if e.data.get("rms_ma")]:
         series = {
             name: [(record["time_s"], of_cycles(record["rms_ma"])) for record in records]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from app.window.jobs import Latest
+from app.window.jobs import BackgroundWorker
 from app.window.workspace import Workspace
 
 
@@ -20,8 +20,8 @@ class Page(QWidget):
         self._soon.timeout.connect(self._refresh_if_shown)
         workspace.changed.connect(self._changed)
 
-    def worker(self) -> Latest:
-        worker = Latest(self)
+    def worker(self) -> BackgroundWorker:
+        worker = BackgroundWorker(self)
         worker.failed.connect(self.workspace.said)
         self.workspace.closing.connect(worker.forget)
         return worker

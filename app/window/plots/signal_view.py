@@ -3,9 +3,9 @@
 from PySide6.QtCore import QObject
 
 from app.plotting import plot_band
-from app.window.jobs import Latest
+from app.window.jobs import BackgroundWorker
 from app.window.plots.images import BAR_WIDTH_PX, ImagePlot, Picture, in_decibels
-from app.window.plots.traces import Trace, TracePlot
+from app.window.plots.traces import PlotTrace, TracePlot
 from creepage.analysis.spectrogram import ZoomableSpectrogram
 
 ROWS, COLUMNS = 256, 1_000
@@ -19,10 +19,10 @@ class SignalView(QObject):
         self.waveform = TracePlot()
         self.spectrogram = ImagePlot("Stockwell spectrogram")
         self.waveform.item.setContentsMargins(2, 6, 8 + BAR_WIDTH_PX, 2)
-        self._worker = Latest(self)
-        self._trace: Trace | None = None
+        self._worker = BackgroundWorker(self)
+        self._trace: PlotTrace | None = None
         self._unit = ""
-        self._kept: tuple[Trace, ZoomableSpectrogram] | None = None
+        self._kept: tuple[PlotTrace, ZoomableSpectrogram] | None = None
         self.waveform.view.sigXRangeChanged.connect(self._zoomed)
         self.spectrogram.view.sigXRangeChanged.connect(
             lambda _, span: self._trace and self.waveform.view.setXRange(*span, padding=0)
@@ -32,7 +32,7 @@ class SignalView(QObject):
     def busy(self) -> bool:
         return self._worker.busy
 
-    def show_signal(self, trace: Trace, quantity: str, unit: str, *beside: Trace) -> None:
+    def show_signal(self, trace: PlotTrace, quantity: str, unit: str, *beside: PlotTrace) -> None:
         self._trace = None  # No spectrogram for the zooms on the way.
         self.waveform.label_axes("Time, s", f"{quantity}, {unit}" if unit else quantity)
         self.waveform.show_traces([trace, *beside])
@@ -52,7 +52,9 @@ class SignalView(QObject):
             unit = self._unit
             self._worker.submit(lambda: self._compute(trace, unit, start_s, stop_s), self._draw)
 
-    def _compute(self, trace: Trace, unit: str, start_s: float, stop_s: float) -> Picture | None:
+    def _compute(
+        self, trace: PlotTrace, unit: str, start_s: float, stop_s: float
+    ) -> Picture | None:
         if start_s >= trace.duration_s:
             return None
         kept = self._kept

@@ -15,7 +15,7 @@ from creepage.waveform import Samples
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class PlotTrace:
     name: str
     values: Samples
     rate: float
@@ -34,7 +34,7 @@ class Trace:
 class TracePlot(Plot):
     def __init__(self, name: str = "Waveform", y_label: str = "Current, mA") -> None:
         super().__init__(name, "Time, s", y_label)
-        self.traces: Sequence[Trace] = ()
+        self.traces: Sequence[PlotTrace] = ()
         self._curves: list[pg.PlotCurveItem] = []
         self._legend = self.item.addLegend(offset=(-4, 2), colCount=4)
         self._span = (0.0, 0.0)
@@ -47,7 +47,7 @@ class TracePlot(Plot):
     def duration_s(self) -> float:
         return max((trace.duration_s for trace in self.traces), default=0.0)
 
-    def show_traces(self, traces: Sequence[Trace]) -> None:
+    def show_traces(self, traces: Sequence[PlotTrace]) -> None:
         """The zoom stays, as long as the records are of one length."""
         before = self.duration_s
         if [trace.name for trace in traces] != [trace.name for trace in self.traces]:
@@ -71,7 +71,7 @@ class TracePlot(Plot):
             y = trace.values[np.clip(round(x * trace.rate), 0, len(trace.values) - 1)]
         return super().reading_at(x, y)
 
-    def _make_curves(self, traces: Sequence[Trace]) -> None:
+    def _make_curves(self, traces: Sequence[PlotTrace]) -> None:
         self.item.clear()
         self._legend.clear()
         self._curves = []

@@ -36,7 +36,7 @@ class Prediction:
 class FlashoverModel:
     fitted: Fitted
     simulated: bool
-    #: It was trained on this much of each test, and so can foretell. None is the whole test.
+    #: It was trained on this much of each test, and so can predict. None is the whole test.
     cutoff_s: float | None
     training_sha256: str
     #: Its study, as JSON.
@@ -62,7 +62,7 @@ class FlashoverModel:
                 " Train one on real tests."
             )
 
-    def foretell(self, inputs: Sequence[float]) -> int | None:
+    def predict_outcome(self, inputs: Sequence[float]) -> int | None:
         return self._answer("", inputs, mark="").outcome
 
     def predict(self, case: Case, *, allow_simulated_model: bool = False) -> Prediction:

@@ -14,7 +14,7 @@ from creepage.prediction.flashover.cases import Case, ending_s
 from creepage.prediction.flashover.fitting import nearest_outcome
 from creepage.prediction.flashover.shapes import TABLE_1, TABLE_2, USUAL
 from creepage.prediction.scores import confidence, percent
-from creepage.text_table import Table
+from creepage.text_table import TextTable
 from creepage.waveform import Samples
 
 THRESHOLD = "threshold"
@@ -88,14 +88,14 @@ class WarningScore:
             false_alarm_rate=false / others if others else None,
         )
 
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         lead = "-" if self.median_lead_s is None else f"{self.median_lead_s:.0f} s"
         rows = [
             ["Outcome 2, warned beforehand", f"{self.warned} of {self.flashovers}"],
             ["Median lead time", lead],
             ["False alarms in the other tests", f"{self.false_alarms} of {self.others}"],
         ]
-        return Table(["Measure", "Result"], rows, "The danger warning")
+        return TextTable(["Measure", "Result"], rows, "The danger warning")
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Study:
         span = (
             f"The inputs cover the first {self.cutoff_s:g} s."
             if self.cutoff_s
-            else "The inputs span each whole test, so they describe its outcome, not foretell it."
+            else "The inputs span each whole test, so they describe its outcome, not predict it."
         )
         return (
             f"{mark}{len(self.outcomes)} tests, each held out in one of {self.folds} folds. {span}"
@@ -124,7 +124,7 @@ class Study:
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"tests": len(self.outcomes)}
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         """The scores, and whichever of the sweeps and the warning's score there are."""
         if self.methods.keys() >= {*TABLE_1, *TABLE_2}:
             tables = [
@@ -136,19 +136,21 @@ class Study:
             tables = [self._scores("Held-out scores", list(self.methods))]
         return tables + ([self.warning.table()] if self.warning else [])
 
-    def method_tables(self, method: str) -> list[Table]:
+    def method_tables(self, method: str) -> list[TextTable]:
         """One method's confusion matrix."""
         rows = [
             [f"{outcome} {OUTCOMES[outcome]}", *map(str, counts)]
             for outcome, counts in enumerate(self.methods[method].confusion)
         ]
-        return [Table(["Observed", "0", "1", "2"], rows, f"{method}: tests by predicted outcome")]
+        return [
+            TextTable(["Observed", "0", "1", "2"], rows, f"{method}: tests by predicted outcome")
+        ]
 
-    def _scores(self, title: str, names: Sequence[str]) -> Table:
+    def _scores(self, title: str, names: Sequence[str]) -> TextTable:
         rows = []
         for name in names:
             found = self.methods[name]
             interval = f"{percent(found.accuracy_low)}–{percent(found.accuracy_high)}"
             errors = [f"{value:.4f}" for value in (found.mse, found.rmse, found.r2)]
             rows.append([name, percent(found.accuracy), interval, *errors])
-        return Table(["Method", "Accuracy %", "95 % CI", "MSE", "RMSE", "R²"], rows, title)
+        return TextTable(["Method", "Accuracy %", "95 % CI", "MSE", "RMSE", "R²"], rows, title)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from creepage.prediction.scores import confidence, percent
 from creepage.prediction.severity.methods import CLASSIFIERS, FRONT_ENDS, Split, front_ends_of
 from creepage.prediction.severity.regression import COVERAGE, Suspect
-from creepage.text_table import Table
+from creepage.text_table import TextTable
 
 SPLITS = {
     "coating": "70:30 by coating",
@@ -128,13 +128,13 @@ class Study:
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"optimistic": self.split == "record"}
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         """The scores, and whichever of the interval, the front ends and the suspects there are."""
         rows = [
             [name, *score.cells(), f"{percent(score.accuracy_low)}–{percent(score.accuracy_high)}"]
             for name, score in self.methods.items()
         ]
-        tables = [Table(["Method", *RATES, "95 % CI"], rows, "Held-out scores")]
+        tables = [TextTable(["Method", *RATES, "95 % CI"], rows, "Held-out scores")]
         if found := self.interval:
             shares = {
                 f"Coatings inside the {COVERAGE * 100:g} % interval": found.coverage,
@@ -144,24 +144,24 @@ class Study:
                 "Records that a model would decline": found.declined,
             }
             rows = [[name, percent(share)] for name, share in shares.items()]
-            tables.append(Table(["Held out", "%"], rows, "ESDD by the default method"))
+            tables.append(TextTable(["Held out", "%"], rows, "ESDD by the default method"))
         if self.comparison:
             fronts = list(FRONT_ENDS.values())
             rows = [
                 [title, *(percent(scores[f].accuracy if f in scores else None) for f in fronts)]
                 for title, scores in self.comparison.items()
             ]
-            tables.append(Table(["Classifier", *fronts], rows, "Accuracy in % by front end"))
+            tables.append(TextTable(["Classifier", *fronts], rows, "Accuracy in % by front end"))
         if self.suspects:
             header = ["Coating", "Measured mg/cm²", "From its waveforms mg/cm²"]
             rows = [
                 [each.coating, f"{each.measured_mg_cm2:.3g}", f"{each.estimated_mg_cm2:.3g}"]
                 for each in self.suspects
             ]
-            tables.append(Table(header, rows, "Likely mislabelled: check these washes"))
+            tables.append(TextTable(header, rows, "Likely mislabelled: check these washes"))
         return tables
 
-    def method_tables(self, method: str) -> list[Table]:
+    def method_tables(self, method: str) -> list[TextTable]:
         """One method's rates for each class, and its confusion matrix."""
         score = self.methods[method]
         rates = [[name, *each.cells()] for name, each in score.per_class.items()]
@@ -169,8 +169,8 @@ class Study:
             [name, *map(str, row)] for name, row in zip(self.classes, score.confusion, strict=True)
         ]
         return [
-            Table(["Class", *RATES], rates, f"{method}: each class against the rest"),
-            Table(["Measured", *self.classes], counts, f"{method}: records by predicted class"),
+            TextTable(["Class", *RATES], rates, f"{method}: each class against the rest"),
+            TextTable(["Measured", *self.classes], counts, f"{method}: records by predicted class"),
         ]
 
 

@@ -1,12 +1,12 @@
 """What every simulated chamber has, whichever controller is fitted."""
 
 from instruments.simulated.rig import Rig
-from instruments.simulated.server import AlarmingTwin
+from instruments.simulated.server import AlarmingSimulator
 
 LOWEST_C, HIGHEST_C = -70.0, 180.0
 
 
-class Cabinet(AlarmingTwin):
+class Cabinet(AlarmingSimulator):
     def __init__(self, rig: Rig, *, fahrenheit: bool = False) -> None:
         self.air = rig.air
         self.fahrenheit = fahrenheit

@@ -4,7 +4,7 @@ from instruments.simulated.chambers.cabinet import HIGHEST_C, Cabinet
 from instruments.simulated.rig import Rig
 
 
-class EspecTwin(Cabinet):
+class EspecSimulator(Cabinet):
     command_end = b"\r\n"
 
     def __init__(self, rig: Rig, *, humidity_fitted: bool = True, separator: str = ",") -> None:

@@ -23,7 +23,7 @@ class _AnyLineEnd(Lines):
             yield from filter(None, whole)
 
 
-class ThermotronTwin(Cabinet):
+class ThermotronSimulator(Cabinet):
     """With no `terminator` it takes any and answers with CRLF, which every client can read."""
 
     def __init__(
@@ -149,7 +149,7 @@ class ThermotronTwin(Cabinet):
         self.air.set(humidity_on=bool(options & 2))
 
 
-class Thermotron2800Twin(Cabinet):
+class Thermotron2800Simulator(Cabinet):
     """It acknowledges nothing, and is silent about what it does not understand."""
 
     def handle(self, command: str) -> bytes | None:

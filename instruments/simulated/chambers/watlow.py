@@ -7,7 +7,7 @@ from instruments.simulated.chambers.cabinet import Cabinet
 from instruments.simulated.rig import Rig
 
 
-class WatlowTwin(Cabinet):
+class WatlowSimulator(Cabinet):
     def __init__(self, rig: Rig, *, fahrenheit: bool = False, humidity_event: int = 0) -> None:
         """`fahrenheit` is the unit on the network. The panel stays in Celsius."""
         super().__init__(rig, fahrenheit=fahrenheit)

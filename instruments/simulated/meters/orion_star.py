@@ -3,7 +3,7 @@
 import math
 
 from instruments.simulated.rig import Rig
-from instruments.simulated.server import Twin
+from instruments.simulated.server import Simulator
 
 _SYSTEM = "A212 Cond, SIMULATED, 3.04"
 _ANSWERS = {"": "", "SETCSV": "", "SYSTEM": _SYSTEM}
@@ -12,7 +12,7 @@ _CELL_PER_CM = 0.475
 _LAG, _SETTLING_S = 0.05, 1.5
 
 
-class OrionStarTwin(Twin):
+class OrionStarSimulator(Simulator):
     command_end = b"\r"
 
     def __init__(

@@ -66,7 +66,7 @@ def strike_angle(share_of_peak: Samples) -> Samples:
     return np.where(share_of_peak < 1, np.arcsin(np.minimum(share_of_peak, 1)), np.inf)
 
 
-class Supply:
+class Mains:
     def __init__(self, mains_hz: float, random: np.random.Generator) -> None:
         self._mains_hz = mains_hz
         self._phases = random.uniform(0, math.tau, (2 + len(HARMONICS), len(DRIFT_PERIODS_S)))

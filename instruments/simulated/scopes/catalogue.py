@@ -12,24 +12,24 @@ from instruments.simulated.scopes import (
     siglent_legacy,
     tektronix,
 )
-from instruments.simulated.scopes.twin import Inputs, ScopeTwin
+from instruments.simulated.scopes.simulator import Inputs, ScopeSimulator
 from instruments.simulated.server import Server
 
-SCOPES: dict[str, Callable[[Inputs], ScopeTwin]] = {
-    "keysight": keysight.KeysightTwin,
-    "tektronix": tektronix.MdoTwin,
-    "tektronix-dpo2000": tektronix.Dpo2000Twin,
-    "tektronix-mso": tektronix.MsoTwin,
-    "tektronix-mso2": tektronix.Mso2Twin,
-    "tektronix-tbs1000": tektronix.Tbs1000Twin,
-    "rigol-ds1000z": rigol.Ds1000zTwin,
-    "rigol-mso5000": rigol.Mso5000Twin,
-    "rigol-dho": rigol.DhoTwin,
-    "siglent-legacy": siglent_legacy.SiglentLegacyTwin,
-    "siglent": siglent.HdTwin,
-    "siglent-plus": siglent.PlusTwin,
-    "rohde-schwarz": rohde_schwarz.RohdeSchwarzTwin,
-    "lecroy": lecroy.LeCroyTwin,
+SCOPES: dict[str, Callable[[Inputs], ScopeSimulator]] = {
+    "keysight": keysight.KeysightSimulator,
+    "tektronix": tektronix.MdoSimulator,
+    "tektronix-dpo2000": tektronix.Dpo2000Simulator,
+    "tektronix-mso": tektronix.MsoSimulator,
+    "tektronix-mso2": tektronix.Mso2Simulator,
+    "tektronix-tbs1000": tektronix.Tbs1000Simulator,
+    "rigol-ds1000z": rigol.Ds1000zSimulator,
+    "rigol-mso5000": rigol.Mso5000Simulator,
+    "rigol-dho": rigol.DhoSimulator,
+    "siglent-legacy": siglent_legacy.SiglentLegacySimulator,
+    "siglent": siglent.HdSimulator,
+    "siglent-plus": siglent.PlusSimulator,
+    "rohde-schwarz": rohde_schwarz.RohdeSchwarzSimulator,
+    "lecroy": lecroy.LeCroySimulator,
 }
 
 
@@ -39,7 +39,7 @@ def serve_scope(name: str, inputs: Inputs, *, hostile: bool = False) -> Server:
         raise CreepageError(
             f"There is no simulated oscilloscope {name!r}. Choose from: {', '.join(SCOPES)}."
         )
-    twin = SCOPES[name](inputs)
+    simulator = SCOPES[name](inputs)
     if hostile:
-        twin.leave_hostile_settings()
-    return Server(twin)
+        simulator.leave_hostile_settings()
+    return Server(simulator)

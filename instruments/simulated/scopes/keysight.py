@@ -4,16 +4,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from instruments.simulated.scopes import twin
-from instruments.simulated.scopes.twin import Phase, ScopeTwin, block
+from instruments.simulated.scopes import simulator
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
 from instruments.simulated.scpi import (
     Choice,
     Flag,
     Number,
     Request,
     ScpiError,
-    Setting,
-    Text,
+    SimulatedSetting,
+    TextSetting,
     command,
     read_number,
 )
@@ -24,24 +24,24 @@ _MEASUREMENT_RECORD = 62_500
 _CODES_PER_DIVISION = 25
 
 
-class KeysightTwin(ScopeTwin):
-    identity = f"KEYSIGHT TECHNOLOGIES,DSO-X 3024T,{twin.SERIAL},07.50.2021102830"
+class KeysightSimulator(ScopeSimulator):
+    identity = f"KEYSIGHT TECHNOLOGIES,DSO-X 3024T,{simulator.SERIAL},07.50.2021102830"
     most_volts_per_division = 5.0
-    settings: ClassVar[dict[str, Setting]] = {
-        "CHANnel#:DISPlay": twin.ON,
-        "CHANnel#:PROBe": twin.PROBE,
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
+        "CHANnel#:DISPlay": simulator.ON,
+        "CHANnel#:PROBe": simulator.PROBE,
         "CHANnel#:SCALe": Number("scale", 5.0, 1e-6, 1e6),
-        "CHANnel#:OFFSet": twin.OFFSET,
-        "CHANnel#:INVert": twin.INVERT,
+        "CHANnel#:OFFSet": simulator.OFFSET,
+        "CHANnel#:INVert": simulator.INVERT,
         "CHANnel#:COUPling": Choice("coupling", "DC AC"),
         "CHANnel#:IMPedance": Choice("impedance", "ONEMeg FIFTy"),
         "CHANnel#:BWLimit": Flag("bandwidth"),
         "CHANnel#:VERNier": Flag("vernier"),
         "CHANnel#:UNITs": Choice("unit", "VOLT AMPere"),
-        "CHANnel#:LABel": Text("label", '""'),
+        "CHANnel#:LABel": TextSetting("label", '""'),
         "TIMebase:MODE": Choice("sweep_mode", "MAIN WINDow XY ROLL"),
-        "TIMebase[:MAIN]:SCALe": twin.TIMEBASE,
-        "TIMebase:POSition": twin.DELAY,
+        "TIMebase[:MAIN]:SCALe": simulator.TIMEBASE,
+        "TIMebase:POSition": simulator.DELAY,
         "TIMebase:REFerence": Choice("reference", "CENTer LEFT RIGHt"),
         "ACQuire:TYPE": Choice("mode", "NORMal PEAK AVERage HRESolution"),
         "ACQuire:MODE": Choice("segmented", "RTIMe SEGMented"),
@@ -52,7 +52,7 @@ class KeysightTwin(ScopeTwin):
         "TRIGger[:EDGE]:SOURce": Choice("source", f"{_CHANNELS} EXTernal LINE"),
         "TRIGger[:EDGE]:SLOPe": Choice("slope", "POSitive NEGative EITHer ALTernate"),
         "TRIGger[:EDGE]:COUPling": Choice("trigger_coupling", "DC AC LFReject"),
-        "TRIGger[:EDGE]:LEVel": twin.LEVEL,
+        "TRIGger[:EDGE]:LEVel": simulator.LEVEL,
         "WAVeform:SOURce": _SOURCE,
         "WAVeform:FORMat": Choice("format", "BYTE WORD ASCii"),
         "WAVeform:BYTeorder": Choice("order", "MSBFirst LSBFirst"),
@@ -137,7 +137,7 @@ class KeysightTwin(ScopeTwin):
 
     @command("TIMebase[:MAIN]:RANGe")
     def set_time_range(self, request: Request) -> None:
-        self.put("timebase", twin.TIMEBASE.read(repr(read_number(request.argument) / 10)))
+        self.put("timebase", simulator.TIMEBASE.read(repr(read_number(request.argument) / 10)))
 
     @command("TIMebase[:MAIN]:RANGe?")
     def time_range(self, request: Request) -> str:
@@ -179,7 +179,7 @@ class KeysightTwin(ScopeTwin):
             return "+0"
         return ",".join(map(self._signed, self._preamble()))
 
-    @command(*twin.PREAMBLE_QUERIES)
+    @command(*simulator.PREAMBLE_QUERIES)
     def preamble_field(self, request: Request) -> str:
         return self._signed(self._preamble()[4 + request.index])
 

@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from instruments.simulated.framing import Vicp
-from instruments.simulated.scopes import twin
-from instruments.simulated.scopes.twin import Phase, ScopeTwin, block
+from instruments.simulated.scopes import simulator
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
 from instruments.simulated.scpi import (
     Choice,
     Flag,
     Number,
     Request,
     ScpiError,
-    Setting,
-    Text,
+    SimulatedSetting,
+    TextSetting,
     command,
     read_number,
 )
@@ -56,18 +56,18 @@ _AUTOMATION = re.compile(
     re.I,
 )
 
-SETTINGS: dict[str, Setting] = {
+SETTINGS: dict[str, SimulatedSetting] = {
     "CHDR": Choice("header", "SHORT LONG OFF"),
-    "C#:TRA": twin.ON,
-    "C#:ATTN": twin.PROBE,
-    "C#:VDIV": twin.SCALE,
-    "C#:OFST": twin.OFFSET,
+    "C#:TRA": simulator.ON,
+    "C#:ATTN": simulator.PROBE,
+    "C#:VDIV": simulator.SCALE,
+    "C#:OFST": simulator.OFFSET,
     "C#:CPL": Choice("coupling", "D1M A1M D50 GND"),
-    "C#:TRLV": twin.LEVEL,
+    "C#:TRLV": simulator.LEVEL,
     "C#:TRSL": Choice("slope", "POS NEG"),
     "C#:TRCP": Choice("trigger_coupling", "DC AC HFREJ LFREJ"),
-    "TDIV": twin.TIMEBASE,
-    "TRDL": twin.DELAY,
+    "TDIV": simulator.TIMEBASE,
+    "TRDL": simulator.DELAY,
     "TRMD": Choice("sweep", "AUTO NORM SINGLE STOP"),
 }
 HOSTILE = (
@@ -84,11 +84,11 @@ def wavedesc(order: str, fields: dict[int, tuple[str, Any]]) -> bytes:
     return bytes(descriptor)
 
 
-class LeCroyCommandsTwin(ScopeTwin):
+class LeCroyCommandsSimulator(ScopeSimulator):
     commands: ClassVar[dict[str, str]] = {"STOP": "stop", "FRTR": "force"}
-    unlisted: ClassVar[tuple[Setting, ...]] = (
-        Text("source", "C1"),
-        Text("bandwidth", "OFF"),
+    unlisted: ClassVar[tuple[SimulatedSetting, ...]] = (
+        TextSetting("source", "C1"),
+        TextSetting("bandwidth", "OFF"),
         Number("SP", 0),
         Number("NP", 0),
         Number("FP", 0),
@@ -181,22 +181,22 @@ def _pairs(argument: str) -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=False))
 
 
-class LeCroyTwin(LeCroyCommandsTwin):
-    identity = f"LECROY,WS3054,{twin.SERIAL},8.1.0"
+class LeCroySimulator(LeCroyCommandsSimulator):
+    identity = f"LECROY,WS3054,{simulator.SERIAL},8.1.0"
     framing = Vicp
     one_client = True
-    settings: ClassVar[dict[str, Setting]] = {
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **SETTINGS,
         "CORD": Choice("order", "HI LO"),
-        "CFMT": Text("format", "DEF9,BYTE,BIN"),
+        "CFMT": TextSetting("format", "DEF9,BYTE,BIN"),
         "MSIZ": Number("depth", 100_000.0),
     }
-    _BY_AUTOMATION: ClassVar[dict[str, Setting]] = {
+    _BY_AUTOMATION: ClassVar[dict[str, SimulatedSetting]] = {
         "INVERT": Flag("invert"),
         "AVERAGESWEEPS": Number("averages", 1, 1),
         "SAMPLEMODE": Choice("sweep_mode", "RealTime Roll Sequence"),
     }
-    unlisted = (*LeCroyCommandsTwin.unlisted, *_BY_AUTOMATION.values())
+    unlisted = (*LeCroyCommandsSimulator.unlisted, *_BY_AUTOMATION.values())
     hostile = (
         "VBS 'app.Acquisition.C1.Invert=True';VBS 'app.Acquisition.Horizontal.SampleMode=\"Roll\"'",
         "MSIZ 500",

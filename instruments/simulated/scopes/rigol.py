@@ -4,15 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from instruments.simulated.scopes import twin
-from instruments.simulated.scopes.twin import Phase, ScopeTwin, block
+from instruments.simulated.scopes import simulator
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
 from instruments.simulated.scpi import (
     Choice,
     Flag,
     Number,
     Request,
     ScpiError,
-    Setting,
+    SimulatedSetting,
     command,
     read_number,
 )
@@ -20,20 +20,20 @@ from instruments.simulated.scpi import (
 _CHANNELS = "CHANnel1 CHANnel2 CHANnel3 CHANnel4"
 
 
-def _settings(sources: str) -> dict[str, Setting]:
+def _settings(sources: str) -> dict[str, SimulatedSetting]:
     return {
-        "CHANnel#:DISPlay": twin.ON,
-        "CHANnel#:PROBe": twin.PROBE,
-        "CHANnel#:SCALe": twin.SCALE,
-        "CHANnel#:OFFSet": twin.OFFSET,
-        "CHANnel#:INVert": twin.INVERT,
+        "CHANnel#:DISPlay": simulator.ON,
+        "CHANnel#:PROBe": simulator.PROBE,
+        "CHANnel#:SCALe": simulator.SCALE,
+        "CHANnel#:OFFSet": simulator.OFFSET,
+        "CHANnel#:INVert": simulator.INVERT,
         "CHANnel#:COUPling": Choice("coupling", "DC AC GND"),
         "CHANnel#:BWLimit": Choice("bandwidth", "OFF 20M"),
         "CHANnel#:VERNier": Flag("vernier"),
         "CHANnel#:UNITs": Choice("unit", "VOLTage WATT AMPere UNKNown"),
         "TIMebase:MODE": Choice("sweep_mode", "MAIN XY ROLL"),
-        "TIMebase[:MAIN]:SCALe": twin.TIMEBASE,
-        "TIMebase[:MAIN]:OFFSet": twin.DELAY,
+        "TIMebase[:MAIN]:SCALe": simulator.TIMEBASE,
+        "TIMebase[:MAIN]:OFFSet": simulator.DELAY,
         "ACQuire:TYPE": Choice("mode", "NORMal AVERages PEAK HRESolution"),
         "ACQuire:AVERages": Number("averages", 2, 2, 1024),
         "ACQuire:MDEPth": Number("depth", 0),
@@ -41,7 +41,7 @@ def _settings(sources: str) -> dict[str, Setting]:
         "TRIGger:SWEep": Choice("sweep", "AUTO NORMal SINGle"),
         "TRIGger:EDGe:SOURce": Choice("source", f"{_CHANNELS} EXT {sources}"),
         "TRIGger:EDGe:SLOPe": Choice("slope", "POSitive NEGative RFALl"),
-        "TRIGger:EDGe:LEVel": twin.LEVEL,
+        "TRIGger:EDGe:LEVel": simulator.LEVEL,
         "WAVeform:SOURce": Choice("transfer_source", _CHANNELS),
         "WAVeform:MODE": Choice("points_mode", "NORMal MAXimum RAW"),
         "WAVeform:FORMat": Choice("format", "BYTE WORD ASCii"),
@@ -51,7 +51,7 @@ def _settings(sources: str) -> dict[str, Setting]:
     }
 
 
-class _RigolTwin(ScopeTwin):
+class _RigolSimulator(ScopeSimulator):
     no_error = '0,"No error"'
     status_lags = True
     frozen_when_stopped = ("depth",)
@@ -109,7 +109,7 @@ class _RigolTwin(ScopeTwin):
     def preamble(self, request: Request) -> str:
         return ",".join(map(self.show, self._preamble()))
 
-    @command(*twin.PREAMBLE_QUERIES)
+    @command(*simulator.PREAMBLE_QUERIES)
     def preamble_field(self, request: Request) -> str:
         return self.show(self._preamble()[request.index + 4])
 
@@ -157,8 +157,8 @@ class _RigolTwin(ScopeTwin):
         ]
 
 
-class Ds1000zTwin(_RigolTwin):
-    identity = f"RIGOL TECHNOLOGIES,DS1104Z,{twin.SERIAL},00.04.04.SP4"
+class Ds1000zSimulator(_RigolSimulator):
+    identity = f"RIGOL TECHNOLOGIES,DS1104Z,{simulator.SERIAL},00.04.04.SP4"
     divisions = 12
     most_bytes_a_read = 250_000
     settings = _settings("AC")
@@ -172,17 +172,17 @@ class Ds1000zTwin(_RigolTwin):
         return str(self.depth()) if self.get("depth") in self.depths() else "AUTO"
 
 
-class Mso5000Twin(_RigolTwin):
-    identity = f"RIGOL TECHNOLOGIES,MSO5074,{twin.SERIAL},00.01.03.03.00"
+class Mso5000Simulator(_RigolSimulator):
+    identity = f"RIGOL TECHNOLOGIES,MSO5074,{simulator.SERIAL},00.01.03.03.00"
     settings = _settings("ACLine")
 
     def code_scale(self) -> tuple[int, int]:
         return 25, 128
 
 
-class DhoTwin(_RigolTwin):
-    identity = f"RIGOL TECHNOLOGIES,DHO924S,{twin.SERIAL},00.01.04"
-    settings: ClassVar[dict[str, Setting]] = {
+class DhoSimulator(_RigolSimulator):
+    identity = f"RIGOL TECHNOLOGIES,DHO924S,{simulator.SERIAL},00.01.04"
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **_settings(""),
         "ACQuire:TYPE": Choice("mode", "NORMal AVERages PEAK ULTRa"),
         "TIMebase:ROLL": Flag("automatic_roll", True),

@@ -5,9 +5,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from instruments.simulated.scopes import twin
-from instruments.simulated.scopes.twin import Phase, ScopeTwin, block
-from instruments.simulated.scpi import Choice, Flag, Number, Request, Setting, Text, command
+from instruments.simulated.scopes import simulator
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
+from instruments.simulated.scpi import (
+    Choice,
+    Flag,
+    Number,
+    Request,
+    SimulatedSetting,
+    TextSetting,
+    command,
+)
 
 _SCREEN_POINTS = 1200
 _CONVERTER_RATE = 2.5e9
@@ -15,24 +23,24 @@ _FORMATS = {"ASC,0": "", "REAL,32": "f4", "UINT,8": "u1", "UINT,16": "u2"}
 _TRANSFER_POINTS = Choice("transfer_points", "DEFault MAXimum DMAXimum")
 
 
-class RohdeSchwarzTwin(ScopeTwin):
-    identity = f"Rohde&Schwarz,RTM3004,1335.8794k04/{twin.SERIAL},01.550"
+class RohdeSchwarzSimulator(ScopeSimulator):
+    identity = f"Rohde&Schwarz,RTM3004,1335.8794k04/{simulator.SERIAL},01.550"
     no_error = '0,"No error"'
     one_client = True
     divisions = 12
-    settings: ClassVar[dict[str, Setting]] = {
-        "CHANnel#:STATe": twin.ON,
-        "PROBe#:SETup:ATTenuation:MANual": twin.PROBE,
-        "CHANnel#:SCALe": twin.SCALE,
-        "CHANnel#:OFFSet": twin.OFFSET,
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
+        "CHANnel#:STATe": simulator.ON,
+        "PROBe#:SETup:ATTenuation:MANual": simulator.PROBE,
+        "CHANnel#:SCALe": simulator.SCALE,
+        "CHANnel#:OFFSet": simulator.OFFSET,
         "CHANnel#:POSition": Number("position", 0.0, -5, 5),
         "CHANnel#:POLarity": Choice("polarity", "NORMal INVerted"),
         "CHANnel#:COUPling": Choice("coupling", "DCLimit ACLimit GND DC"),
         "CHANnel#:BANDwidth": Choice("bandwidth", "FULL B20"),
         "CHANnel#:TYPE": Choice("decimation", "SAMPle PDETect HRESolution"),
         "CHANnel#:DATA:POINts": _TRANSFER_POINTS,
-        "TIMebase:SCALe": twin.TIMEBASE,
-        "TIMebase:POSition": twin.DELAY,
+        "TIMebase:SCALe": simulator.TIMEBASE,
+        "TIMebase:POSition": simulator.DELAY,
         "TIMebase:ROLL:AUTomatic": Flag("automatic_roll"),
         "TIMebase:ROLL:MTIMe": Number("roll_from", 0.5, 0.05, 500),
         "ACQuire:TYPE": Choice("mode", "REFresh AVERage ENVelope"),
@@ -43,8 +51,8 @@ class RohdeSchwarzTwin(ScopeTwin):
         "TRIGger:A:TYPE": Choice("trigger", "EDGE WIDTh TV LINE"),
         "TRIGger:A:SOURce": Choice("source", "CH1 CH2 CH3 CH4 EXTernanalog LINE"),
         "TRIGger:A:EDGE:SLOPe": Choice("slope", "POSitive NEGative EITHer"),
-        "TRIGger:A:LEVel#[:VALue]": twin.LEVEL,
-        "FORMat[:DATA]": Text("format", "ASC,0"),
+        "TRIGger:A:LEVel#[:VALue]": simulator.LEVEL,
+        "FORMat[:DATA]": TextSetting("format", "ASC,0"),
         "FORMat:BORDer": Choice("order", "MSBFirst LSBFirst"),
     }
     commands: ClassVar[dict[str, str]] = {
@@ -52,7 +60,7 @@ class RohdeSchwarzTwin(ScopeTwin):
         "RUNContinous": "start_running",
         "*TRG": "force",
     }
-    unlisted = (twin.INVERT,)
+    unlisted = (simulator.INVERT,)
     hostile = (
         "PROB1:SET:ATT:MAN 10;:CHAN1:SCAL 0.02;OFFS 3;POS 2;COUP DC;POL INV;TYPE PDET;STAT OFF",
         "CHAN2:POL INV;:TIM:SCAL 5;POS 2;ROLL:AUT ON;MTIM 0.05;:ACQ:TYPE AVER;NSIN:COUN 8",

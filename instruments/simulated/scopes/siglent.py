@@ -4,35 +4,35 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from instruments.simulated.scopes import twin
+from instruments.simulated.scopes import simulator
 from instruments.simulated.scopes.lecroy import wavedesc
-from instruments.simulated.scopes.twin import Phase, ScopeTwin, block
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
 from instruments.simulated.scpi import (
     Choice,
     Flag,
     Number,
     Request,
     ScpiError,
-    Setting,
+    SimulatedSetting,
     command,
     read_number,
 )
 
 _CHANNELS = "C1 C2 C3 C4"
 _SCALES_S = [step * 10.0**power for power in range(-10, 4) for step in (1, 2, 5)][1:]
-_SETTINGS: dict[str, Setting] = {
-    "CHANnel#:SWITch": twin.ON,
+_SETTINGS: dict[str, SimulatedSetting] = {
+    "CHANnel#:SWITch": simulator.ON,
     "CHANnel#:VISible": Flag("visible", True),
-    "CHANnel#:PROBe": twin.PROBE,
-    "CHANnel#:SCALe": twin.SCALE,
-    "CHANnel#:OFFSet": twin.OFFSET,
-    "CHANnel#:INVert": twin.INVERT,
+    "CHANnel#:PROBe": simulator.PROBE,
+    "CHANnel#:SCALe": simulator.SCALE,
+    "CHANnel#:OFFSet": simulator.OFFSET,
+    "CHANnel#:INVert": simulator.INVERT,
     "CHANnel#:COUPling": Choice("coupling", "DC AC GND"),
     "CHANnel#:IMPedance": Choice("impedance", "ONEMeg FIFTy"),
     "CHANnel#:BWLimit": Choice("bandwidth", "FULL 20M"),
     "CHANnel#:UNIT": Choice("unit", "V A"),
-    "TIMebase:SCALe": twin.TIMEBASE,
-    "TIMebase:DELay": twin.DELAY,
+    "TIMebase:SCALe": simulator.TIMEBASE,
+    "TIMebase:DELay": simulator.DELAY,
     "ACQuire:MODE": Choice("sweep_mode", "YT XY ROLL"),
     "ACQuire:TYPE": Choice("mode", "NORMal PEAK AVERage"),
     "ACQuire:SEQuence": Flag("sequence"),
@@ -41,7 +41,7 @@ _SETTINGS: dict[str, Setting] = {
     "TRIGger:MODE": Choice("sweep", "AUTO NORMal SINGle FTRIG"),
     "TRIGger:EDGE:SOURce": Choice("source", f"{_CHANNELS} EX LINE"),
     "TRIGger:EDGE:SLOPe": Choice("slope", "RISing FALLing ALTernate"),
-    "TRIGger:EDGE:LEVel": twin.LEVEL,
+    "TRIGger:EDGE:LEVel": simulator.LEVEL,
     "WAVeform:SOURce": Choice("transfer_source", _CHANNELS),
     "WAVeform:WIDTh": Choice("width", "BYTE WORD"),
     "WAVeform:BYTeorder": Choice("order", "LSB MSB"),
@@ -56,15 +56,15 @@ _HOSTILE = (
 )
 
 
-def status_word(scope: ScopeTwin) -> str:
+def status_word(scope: ScopeSimulator) -> str:
     phase = scope.poll()
     if phase in (Phase.ARMING, Phase.STOPPED):
         return "Stop"
     return "Roll" if scope.rolls() else "Ready" if phase is Phase.ARMED else "Auto"
 
 
-class PlusTwin(ScopeTwin):
-    identity = f"Siglent Technologies,SDS2104X Plus,{twin.SERIAL},5.4.1.3.9R6"
+class PlusSimulator(ScopeSimulator):
+    identity = f"Siglent Technologies,SDS2104X Plus,{simulator.SERIAL},5.4.1.3.9R6"
     no_error = '0,"No error"'
     status_lags = True
     frozen_when_stopped = ("depth",)
@@ -103,7 +103,7 @@ class PlusTwin(ScopeTwin):
     def set_probe(self, request: Request) -> None:
         word, _, factor = request.argument.partition(",")
         Choice("word", "VALue").read(word)
-        self.change("probe", twin.PROBE.read(factor), request.number)
+        self.change("probe", simulator.PROBE.read(factor), request.number)
 
     @command("TRIGger:STATus?")
     def status(self, request: Request) -> str:
@@ -178,9 +178,9 @@ class PlusTwin(ScopeTwin):
         return b"DAT2,#9%09d%b\n" % (length, data)
 
 
-class HdTwin(PlusTwin):
-    identity = f"Siglent Technologies,SDS824X HD,{twin.SERIAL},3.8.12.1.1.3.8"
-    settings: ClassVar[dict[str, Setting]] = {
+class HdSimulator(PlusSimulator):
+    identity = f"Siglent Technologies,SDS824X HD,{simulator.SERIAL},3.8.12.1.1.3.8"
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **_SETTINGS,
         "CHANnel#:IMPedance": Choice("impedance", "ONEMeg"),
         "ACQuire:MMANagement": Choice("management", "AUTO FSRate FMDepth"),

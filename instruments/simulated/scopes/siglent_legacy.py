@@ -4,26 +4,26 @@ from typing import ClassVar
 
 import numpy as np
 
-from instruments.simulated.scopes import lecroy, twin
+from instruments.simulated.scopes import lecroy, simulator
 from instruments.simulated.scopes.siglent import status_word
-from instruments.simulated.scopes.twin import block
-from instruments.simulated.scpi import Choice, Number, Request, ScpiError, Setting, command
+from instruments.simulated.scopes.simulator import block
+from instruments.simulated.scpi import Choice, Number, Request, ScpiError, SimulatedSetting, command
 
 
-class SiglentLegacyTwin(lecroy.LeCroyCommandsTwin):
-    identity = f"Siglent Technologies,SDS1204X-E,{twin.SERIAL},8.1.6.1.37R2"
+class SiglentLegacySimulator(lecroy.LeCroyCommandsSimulator):
+    identity = f"Siglent Technologies,SDS1204X-E,{simulator.SERIAL},8.1.6.1.37R2"
     divisions = 14
     status_lags = True
     frozen_when_stopped = ("decade", "mode")
-    settings: ClassVar[dict[str, Setting]] = {
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **lecroy.SETTINGS,
-        "C#:INVS": twin.INVERT,
+        "C#:INVS": simulator.INVERT,
         "C#:UNIT": Choice("unit", "V A"),
         "C#:SKEW": Number("skew", 0.0),
         "ACQW": Choice("mode", "SAMPLING PEAK_DETECT AVERAGE HIGH_RES"),
         "AVGA": Number("averages", 16, 4, 1024),
     }
-    unlisted = (*lecroy.LeCroyCommandsTwin.unlisted, Number("decade", 0))
+    unlisted = (*lecroy.LeCroyCommandsSimulator.unlisted, Number("decade", 0))
     hostile = ("C1:INVS ON;:ACQW AVERAGE;:C2:TRA OFF;:MSIZ 14M", *lecroy.HOSTILE)
 
     def depth(self) -> int:

@@ -4,31 +4,31 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from instruments.simulated.scopes import twin
-from instruments.simulated.scopes.twin import Phase, ScopeTwin, block
+from instruments.simulated.scopes import simulator
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
 from instruments.simulated.scpi import (
     Choice,
     Flag,
     Number,
     Request,
     ScpiError,
-    Setting,
+    SimulatedSetting,
     command,
     short_form,
     spellings,
 )
 
 _CHANNELS = "CH1 CH2 CH3 CH4"
-_COMMON: dict[str, Setting] = {
+_COMMON: dict[str, SimulatedSetting] = {
     "HEADer": Flag("header", True),
     "VERBose": Flag("verbose", True),
-    "SELect:CH#": twin.ON,
-    "CH#:SCAle": twin.SCALE,
-    "CH#:VOLts": twin.SCALE,
+    "SELect:CH#": simulator.ON,
+    "CH#:SCAle": simulator.SCALE,
+    "CH#:VOLts": simulator.SCALE,
     "CH#:POSition": Number("position", 0.0, -8, 8),
     "CH#:COUPling": Choice("coupling", "DC AC GND"),
-    "CH#:INVert": twin.INVERT,
-    "HORizontal[:MAIn]:SCAle": twin.TIMEBASE,
+    "CH#:INVert": simulator.INVERT,
+    "HORizontal[:MAIn]:SCAle": simulator.TIMEBASE,
     "ACQuire:MODe": Choice("mode", "SAMple PEAKdetect HIRes AVErage"),
     "ACQuire:STOPAfter": Choice("stop_after", "RUNSTop SEQuence"),
     "DATa:SOUrce": Choice("transfer_source", _CHANNELS),
@@ -39,28 +39,28 @@ _COMMON: dict[str, Setting] = {
 }
 
 
-def _trigger(branch: str, sources: str) -> dict[str, Setting]:
+def _trigger(branch: str, sources: str) -> dict[str, SimulatedSetting]:
     return {
         f"TRIGger:{branch}:TYPe": Choice("trigger", "EDGe PULse VIDeo"),
         f"TRIGger:{branch}:MODe": Choice("sweep", "AUTO NORMal"),
         f"TRIGger:{branch}:EDGE:SOUrce": Choice("source", f"{_CHANNELS} {sources}"),
         f"TRIGger:{branch}:EDGE:SLOpe": Choice("slope", "RISe FALL"),
-        f"TRIGger:{branch}:LEVel[:CH#]": twin.LEVEL,
+        f"TRIGger:{branch}:LEVel[:CH#]": simulator.LEVEL,
     }
 
 
-_MODERN: dict[str, Setting] = {
+_MODERN: dict[str, SimulatedSetting] = {
     **_COMMON,
     **_trigger("A", "AUX LINE"),
-    "CH#:OFFSet": twin.OFFSET,
+    "CH#:OFFSet": simulator.OFFSET,
     "CH#:BANdwidth": Number("bandwidth", 1e9, 20e6),
     "HORizontal:DELay:MODe": Flag("delayed"),
-    "HORizontal:DELay:TIMe": twin.DELAY,
+    "HORizontal:DELay:TIMe": simulator.DELAY,
     "HORizontal:POSition": Number("trigger_percent", 50.0, 0, 100),
     "HORizontal[:MODE]:RECOrdlength": Number("depth", 10_000, 1000, 62_500_000),
     "WFMOutpre:BYT_Nr": _COMMON["DATa:WIDth"],
 }
-_TERMINATION: dict[str, Setting] = {"CH#:TERmination": Number("termination", 1e6, 50, 1e6)}
+_TERMINATION: dict[str, SimulatedSetting] = {"CH#:TERmination": Number("termination", 1e6, 50, 1e6)}
 _HOSTILE = (
     "CH1:SCA 0.02;POS 3;COUP AC;INV ON;:CH2:INV ON;:SEL:CH1 OFF;:HOR:SCA 4;:ACQ:MOD AVE",
     "DAT:SOU CH3;ENC ASCI;STAR 101;STOP 200;:ACQ:STATE STOP",
@@ -68,7 +68,7 @@ _HOSTILE = (
 _MODERN_HOSTILE = (*_HOSTILE, "CH1:OFFS 2;:HOR:DEL:MOD ON;TIM 5;:TRIG:A:EDGE:SOU AUX")
 
 
-class _TektronixTwin(ScopeTwin):
+class _TektronixSimulator(ScopeSimulator):
     #: Newer models still answer to the old name.
     preamble_branches: ClassVar[tuple[str, ...]] = ("WFMOutpre", "WFMPre")
     time_steps: ClassVar[tuple[float, ...]] = (1, 2, 4)
@@ -204,18 +204,18 @@ class _TektronixTwin(ScopeTwin):
         }
 
 
-class Tbs1000Twin(_TektronixTwin):
-    identity = f"TEKTRONIX,TBS 1202B,{twin.SERIAL},CF:91.1CT FV:v4.0"
+class Tbs1000Simulator(_TektronixSimulator):
+    identity = f"TEKTRONIX,TBS 1202B,{simulator.SERIAL},CF:91.1CT FV:v4.0"
     channels = 2
     most_volts_per_division = 5.0
     preamble_branches = ("WFMPre",)
     time_steps = (1, 2.5, 5)
-    settings: ClassVar[dict[str, Setting]] = {
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **_COMMON,
         **_trigger("MAIn", "EXT LINE"),
-        "CH#:PRObe": twin.PROBE,
+        "CH#:PRObe": simulator.PROBE,
         "CH#:BANdwidth": Choice("bandwidth", "OFF ON"),
-        "HORizontal[:MAIn]:POSition": twin.DELAY,
+        "HORizontal[:MAIn]:POSition": simulator.DELAY,
     }
     hostile = ("CH1:PRO 10;:HOR:POS 2;:TRIG:MAI:EDGE:SOU EXT", *_HOSTILE)
 
@@ -223,11 +223,11 @@ class Tbs1000Twin(_TektronixTwin):
         return 2500
 
 
-class MdoTwin(_TektronixTwin):
-    identity = f"TEKTRONIX,MDO3104,{twin.SERIAL},CF:91.1CT FV:v1.30"
+class MdoSimulator(_TektronixSimulator):
+    identity = f"TEKTRONIX,MDO3104,{simulator.SERIAL},CF:91.1CT FV:v1.30"
     lengths: ClassVar[tuple[int, ...]] = (1000, 10_000, 100_000, 1_000_000, 5_000_000, 10_000_000)
-    settings: ClassVar[dict[str, Setting]] = {**_MODERN, **_TERMINATION}
-    unlisted = (twin.PROBE,)
+    settings: ClassVar[dict[str, SimulatedSetting]] = {**_MODERN, **_TERMINATION}
+    unlisted = (simulator.PROBE,)
     hostile = ("CH1:PRO:GAIN 0.1;:CH1:TER 50;:HOR:RECO 1000", *_MODERN_HOSTILE)
 
     @command("CH#:PRObe:GAIN")
@@ -240,11 +240,11 @@ class MdoTwin(_TektronixTwin):
         return self.show(1 / self.get("probe", request.number))
 
 
-class Dpo2000Twin(MdoTwin):
-    identity = f"TEKTRONIX,DPO2024B,{twin.SERIAL},CF:91.1CT FV:v1.56"
+class Dpo2000Simulator(MdoSimulator):
+    identity = f"TEKTRONIX,DPO2024B,{simulator.SERIAL},CF:91.1CT FV:v1.56"
     most_volts_per_division = 5.0
     lengths = (125_000, 1_250_000)
-    settings: ClassVar[dict[str, Setting]] = {
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **_MODERN,
         "HORizontal[:MODE]:RECOrdlength": Number("depth", 125_000),
         "DATa:RESOlution": Choice("resolution", "REDUced FULL"),
@@ -258,14 +258,14 @@ class Dpo2000Twin(MdoTwin):
         return slice(0, None, self.record().points // 6250)
 
 
-class Mso2Twin(_TektronixTwin):
-    identity = f"TEKTRONIX,MSO22,{twin.SERIAL},CF:91.1CT FV:1.41.55.993"
+class Mso2Simulator(_TektronixSimulator):
+    identity = f"TEKTRONIX,MSO22,{simulator.SERIAL},CF:91.1CT FV:1.41.55.993"
     channels = 2
     has_point_offset = True
-    settings: ClassVar[dict[str, Setting]] = {
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         **_MODERN,
         **_trigger("A", "AUX"),
-        "CH#:PROBEFunc:EXTAtten": twin.PROBE,
+        "CH#:PROBEFunc:EXTAtten": simulator.PROBE,
         "HORizontal:MODE": Choice("horizontal_mode", "AUTO MANual"),
         "HORizontal[:MODE]:SAMPLERate": Number("rate", 1.25e6, 1, 2.5e9),
     }
@@ -281,16 +281,16 @@ class Mso2Twin(_TektronixTwin):
         return self.show(any(self.overrun(request.number, 5.0)))
 
 
-class MsoTwin(Mso2Twin):
-    identity = f"TEKTRONIX,MSO54,{twin.SERIAL},CF:91.1CT FV:1.44.3.433"
+class MsoSimulator(Mso2Simulator):
+    identity = f"TEKTRONIX,MSO54,{simulator.SERIAL},CF:91.1CT FV:1.44.3.433"
     channels = 4
     keeps_unread = True
-    settings: ClassVar[dict[str, Setting]] = {
-        **Mso2Twin.settings,
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
+        **Mso2Simulator.settings,
         **_trigger("A", "AUX LINE"),
         **_TERMINATION,
     }
-    hostile = ("CH1:TER 50", *Mso2Twin.hostile)
+    hostile = ("CH1:TER 50", *Mso2Simulator.hostile)
     #: The attenuation of a probe that the scope recognises by itself, on every channel.
     sensed_probe = 1.0
 

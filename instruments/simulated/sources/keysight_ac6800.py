@@ -10,22 +10,22 @@ from instruments.simulated.scpi import (
     Number,
     Request,
     ScpiError,
-    ScpiTwin,
-    Setting,
+    ScpiSimulator,
+    SimulatedSetting,
     command,
     read_number,
 )
-from instruments.simulated.server import AlarmingTwin, Server
+from instruments.simulated.server import AlarmingSimulator, Server
 
 _OVER_CURRENT, _WATCHDOG, _RMS_LIMIT = 2, 32, 4096
 _VOLTS = "[SOURce:]VOLTage[:LEVel][:IMMediate][:AMPLitude]"
 
 
-class AC6800Twin(ScpiTwin, AlarmingTwin):
+class AC6800Simulator(ScpiSimulator, AlarmingSimulator):
     """A trip leaves the programmed state on, and clearing it brings that output back."""
 
     identity = "Keysight,AC6803B,SIMULATED,A.01.00"
-    settings: ClassVar[dict[str, Setting]] = {
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
         "OUTPut[:STATe]": Flag("on"),
         "OUTPut:COUPling": Choice("coupling", "AC DC ACDC"),
         "OUTPut:PROTection:WDOG[:STATe]": Flag("watchdog"),
@@ -133,13 +133,13 @@ class AC6800Twin(ScpiTwin, AlarmingTwin):
 
 
 class SourceServer(Server):
-    """The watchdog must act when no command comes, so a thread keeps the twin up to date."""
+    """The watchdog must act when no command comes, so a thread keeps the simulator up to date."""
 
-    def __init__(self, twin: AC6800Twin) -> None:
-        super().__init__(twin)
-        threading.Thread(target=self._tick, args=(twin,), daemon=True).start()
+    def __init__(self, simulator: AC6800Simulator) -> None:
+        super().__init__(simulator)
+        threading.Thread(target=self._tick, args=(simulator,), daemon=True).start()
 
-    def _tick(self, twin: AC6800Twin) -> None:
+    def _tick(self, simulator: AC6800Simulator) -> None:
         while not self._closed.wait(0.05):
             with self.lock:
-                twin.update()
+                simulator.update()

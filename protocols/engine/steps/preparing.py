@@ -21,11 +21,11 @@ def clean(session: Session, step: Step) -> None:
             f"Coating {coatings[-1].id} on this specimen has no ESDD yet. If it has not been"
             " washed, cleaning destroys its label for good."
         )
-        session.desk.ask_or_pause(Prompt("unwashed", text, (PAUSE, "Clean it anyway")))
+        session.context.ask_or_pause(Prompt("unwashed", text, (PAUSE, "Clean it anyway")))
     session.high_voltage.require_earthed()
     agents = ", then ".join(session.recipe.cleaning.agents)
     text = f"Clean {session.specimen.id} with {agents}, and let it dry."
-    session.desk.ask(Prompt("clean", text, ("It is clean",)))
+    session.context.ask(Prompt("clean", text, ("It is clean",)))
     if steady := session.recipe.steady:
         _reuse_references(session, steady.reference_age_days * DAY_S)
 
@@ -54,21 +54,21 @@ def coat(session: Session, step: Step) -> None:
 
     then = ", and put it in the chamber" if session.recipe.drying else ""
     text = f"Mix the slurry and coat {session.specimen.id} with it{then}."
-    coating = session.desk.ask_for(Prompt("coat", text, ("It is coated",), fields), read)
+    coating = session.context.ask_for(Prompt("coat", text, ("It is coated",), fields), read)
     with session.campaign.transaction():
         id = session.campaign.add(coating).id
         session.journal.write(Kind.COATED, f"This is coating {id}.", coating=id)
 
 
 def dry(session: Session, step: Step) -> None:
-    drying, desk = session.recipe.drying, session.desk
+    drying, context = session.recipe.drying, session.context
     assert drying is not None
-    left = session.journal.remaining_s(step.id, desk.clock.now())
+    left = session.journal.remaining_s(step.id, context.clock.now())
     if drying.duration_h and (left is None or left > 0):
         climate = (drying.temperature_c, drying.humidity_pct)
         session.chamber.hold_for_drying(climate)
         stride_s = drying.log_every_min * 60
-        desk.count_down(drying.duration_h * 3600, f"Drying at {describe(*climate)}", stride_s)
+        context.count_down(drying.duration_h * 3600, f"Drying at {describe(*climate)}", stride_s)
     if not session.recipe.climate:  # Stopping the chamber must not cut the test short.
         session.chamber.release()
 
@@ -81,7 +81,7 @@ def _reuse_references(session: Session, max_age_s: float) -> None:
         for step in steps
         if step.kilovolts
     ]
-    now = session.desk.clock.now()
+    now = session.context.clock.now()
     fresh = [clean.id for clean in found if clean and 0 <= now - clean.at < max_age_s]
     if len(fresh) < len(found):
         return

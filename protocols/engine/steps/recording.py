@@ -4,8 +4,8 @@ from creepage.analysis.cycles import cycle_rms
 from creepage.campaign.dataset import References
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.waveform import CURRENT
-from protocols.engine.capture_faults import faults
-from protocols.engine.context import Fault
+from protocols.engine.capture_faults import capture_faults
+from protocols.engine.context import RunFault
 from protocols.engine.journal import Kind
 from protocols.engine.session import Session
 from protocols.engine.steady import SteadyState
@@ -22,7 +22,7 @@ SPACE_FOR_A_TEST = 50_000_000
 def mount(session: Session, step: Step) -> None:
     bench = session.station.bench
     if reason := unsuitable(bench, session.recipe):
-        raise Fault(reason)
+        raise RunFault(reason)
     session.campaign.require_space(SPACE_FOR_A_TEST)
     session.high_voltage.require_earthed()
     coating = session.coating
@@ -31,13 +31,13 @@ def mount(session: Session, step: Step) -> None:
         f"Mount {session.specimen.id} ({what}). Connect one end to the high voltage,"
         " and the other to the shunt."
     )
-    session.desk.ask(Prompt("mount", text, ("It is mounted",)))
+    session.context.ask(Prompt("mount", text, ("It is mounted",)))
     settings = bench.model_dump(mode="json")
     if changes := ", ".join(circuit_changes(session.journal.bench, settings)):
         session.journal.write(Kind.WARNING, f"The bench file changed during this run: {changes}.")
     session.journal.write(Kind.MOUNTED, bench=settings)
     session.place_on_simulated_rig()
-    session.desk.display.rms_trend.clear()
+    session.context.display.rms_trend.clear()
 
 
 def climate(session: Session, step: Step) -> None:
@@ -79,14 +79,14 @@ def _show_reference(session: Session, step: Step, kilovolts: float) -> None:
 
 
 def _settle(session: Session, kilovolts: float) -> bool:
-    desk, wanted = session.desk, session.recipe.steady
+    context, wanted = session.context, session.recipe.steady
     assert wanted is not None
     allowed_s = min(wanted.max_wait_s, _share_of_limit(session, kilovolts))
-    start = desk.clock.monotonic()
+    start = context.clock.monotonic()
     steady = SteadyState(wanted)
     while True:
-        began = desk.clock.monotonic()
-        desk.say(
+        began = context.clock.monotonic()
+        context.say(
             f"Waiting for steady state at {kilovolts:g} kV.", (began - start) / wanted.max_wait_s
         )
         shot = session.recorder.take()
@@ -102,10 +102,10 @@ def _settle(session: Session, kilovolts: float) -> bool:
         )
         if steady.reached:
             return True
-        took_s = desk.clock.monotonic() - began
+        took_s = context.clock.monotonic() - began
         if began + max(wanted.interval_s, took_s) + took_s - start > allowed_s:
             return False
-        desk.wait(wanted.interval_s - took_s)
+        context.wait(wanted.interval_s - took_s)
 
 
 def _share_of_limit(session: Session, kilovolts: float) -> float:
@@ -121,12 +121,12 @@ def _share_of_limit(session: Session, kilovolts: float) -> float:
 
 def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> bool:
     """Store one record, good or bad. False if it is to be taken again."""
-    desk = session.desk
-    desk.say(f"Recording at {kilovolts:g} kV.")
+    context = session.context
+    context.say(f"Recording at {kilovolts:g} kV.")
     measured_climate = session.chamber.read()
     shot = session.recorder.take()
     session.high_voltage.confirm_held()
-    found = faults(
+    found = capture_faults(
         shot, session.recipe, kilovolts, measured_climate, session.station.bench.mains_hz
     )
     capture = session.recorder.store(
@@ -140,17 +140,17 @@ def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> b
         status_reason="; ".join(found),
     )
     if found:
-        text = f"Capture {capture.id} is faulty ({'; '.join(found)}). Mend the cause, then retake."
-        action = desk.ask(Prompt("retake", text, (RETAKE, CHECK_LEADS, KEEP))).action
+        text = f"Capture {capture.id} is faulty ({'; '.join(found)}). Fix the cause, then retake."
+        action = context.ask(Prompt("retake", text, (RETAKE, CHECK_LEADS, KEEP))).action
         if action == CHECK_LEADS:
             session.high_voltage.require_earthed()
-            desk.ask(Prompt("leads", "Check the leads, the shunt and the divider.", ("Done",)))
+            context.ask(Prompt("leads", "Check the leads, the shunt and the divider.", ("Done",)))
         if action != KEEP:
             return False
         reason = "The operator kept it despite its flags."
         capture = session.campaign.amend(
-            capture, reason, desk.operator.name, status=Status.ACCEPTED, status_reason=""
+            capture, reason, context.operator.name, status=Status.ACCEPTED, status_reason=""
         )
     if not step.clean:
-        desk.display.capture = capture
+        context.display.capture = capture
     return True

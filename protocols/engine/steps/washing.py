@@ -25,16 +25,16 @@ NO_BLANK, AGAIN = "Go on without a blank", "Measure again"
 def wash(session: Session, step: Step) -> None:
     if session.journal.last(Kind.WASHED):
         return
-    desk, coating, hands = session.desk, session.coating, session.station.hands
+    context, coating, remote = session.context, session.coating, session.station.remote
     assert coating is not None and session.recipe.wash is not None
     if warnings := wash_warnings(session.campaign, coating.id, session.recipe.recorded_kv):
         text = f"Washing destroys the coat. {' '.join(warnings)}"
-        desk.ask_or_pause(Prompt("wash-warning", text, ("Wash it all the same", PAUSE)))
+        context.ask_or_pause(Prompt("wash-warning", text, ("Wash it all the same", PAUSE)))
     session.high_voltage.require_earthed()
     volume_ml = session.recipe.wash.volume_ml
-    if hands:
+    if remote:
         session.place_on_simulated_rig()
-        hands.wash(volume_ml, blank=True)
+        remote.wash(volume_ml, blank=True)
     blank = _ask_reading(
         session,
         Prompt("blank", "Measure the clean wash water first, as a blank.", (TAKE, NO_BLANK)),
@@ -45,7 +45,7 @@ def wash(session: Session, step: Step) -> None:
         " the metal fittings out of it. Stir it well."
     )
     fields = (Field("volume", "Wash water", f"{volume_ml:g} ml"),)
-    volume_ml = desk.ask_for(
+    volume_ml = context.ask_for(
         Prompt("wash", text, ("It is washed",), fields),
         lambda answer: amount(answer.values["volume"], "ml", "volume"),
     )
@@ -54,15 +54,15 @@ def wash(session: Session, step: Step) -> None:
 
 def stand(session: Session, step: Step) -> None:
     assert session.recipe.wash is not None
-    session.desk.count_down(session.recipe.wash.stand_min * 60, "Letting the wash stand")
+    session.context.count_down(session.recipe.wash.stand_min * 60, "Letting the wash stand")
 
 
 def conductivity(session: Session, step: Step) -> None:
-    desk, coating, washed = session.desk, session.coating, session.journal.last(Kind.WASHED)
+    context, coating, washed = session.context, session.coating, session.journal.last(Kind.WASHED)
     assert coating is not None and washed is not None
-    if hands := session.station.hands:
+    if remote := session.station.remote:
         session.place_on_simulated_rig()
-        hands.wash(washed.data["volume_ml"])
+        remote.wash(washed.data["volume_ml"])
 
     def read(answer: Answer) -> WashResult:
         inputs = WashInputs.simple(
@@ -79,7 +79,7 @@ def conductivity(session: Session, step: Step) -> None:
     while True:
         result = _ask_reading(session, prompt, read)
         verdict = " ".join([f"{result.summary}.", *result.flags])
-        if desk.ask(Prompt("label", verdict, ("Record it", AGAIN))).action != AGAIN:
+        if context.ask(Prompt("label", verdict, ("Record it", AGAIN))).action != AGAIN:
             break
     with session.campaign.transaction():
         label = record_wash(session.campaign, coating.id, result.inputs, **session.journal.stamp())
@@ -87,23 +87,23 @@ def conductivity(session: Session, step: Step) -> None:
 
 
 def _ask_reading(session: Session, prompt: Prompt, read: Callable[[Answer], T]) -> T:
-    """A beaker cannot wait until a meter's link is mended, so its reading can always be typed."""
+    """A beaker cannot wait until a meter's link is fixed, so its reading can always be typed."""
 
     def type_it() -> T:
         fields = (*_reading_fields(session), *prompt.fields)
-        return session.desk.ask_for(replace(prompt, fields=fields), read)
+        return session.context.ask_for(replace(prompt, fields=fields), read)
 
     if session.station.bench.meter is None:
         return type_it()
-    return session.desk.ask_for(
+    return session.context.ask_for(
         replace(prompt, actions=(*prompt.actions, TYPE_IT)),
         lambda answer: type_it() if answer.action == TYPE_IT else read(answer),
     )
 
 
 def _reading_fields(session: Session) -> tuple[Field, ...]:
-    if hands := session.station.hands:
-        s_m, temperature_c = hands.beaker()
+    if remote := session.station.remote:
+        s_m, temperature_c = remote.beaker()
         shown = (f"{s_m * 1e4:.1f} µS/cm", f"{temperature_c:.1f} C", "off")
         return tuple(replace(f, default=text) for f, text in zip(READING, shown, strict=True))
     return READING
@@ -114,8 +114,8 @@ def _reading(session: Session, answer: Answer, what: str) -> ConductivityReading
         return typed_reading(
             typed["conductivity"], typed["temperature"], typed["compensation"], what
         )
-    session.desk.say("Reading the meter.")
-    return session.desk.use("meter", lambda meter: meter.read())
+    session.context.say("Reading the meter.")
+    return session.context.use("meter", lambda meter: meter.read())
 
 
 def _from_json(reading: dict[str, Any] | None) -> ConductivityReading | None:

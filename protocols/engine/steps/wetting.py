@@ -10,12 +10,12 @@ from creepage.monitoring.warning import DANGER
 from creepage.waveform import CURRENT
 from instruments.scopes.ranging import RangeFollower
 from protocols.bench.display import HighVoltageState, span
-from protocols.bench.recorder import Shot
+from protocols.bench.recorder import Measurement
 from protocols.engine.capture_faults import wrong_voltage
-from protocols.engine.context import Fault
+from protocols.engine.context import RunFault
 from protocols.engine.journal import Kind
 from protocols.engine.outcomes import circuit_of, wetting_tests
-from protocols.engine.retention import Keeper
+from protocols.engine.retention import WaveformRetention
 from protocols.engine.session import Session
 from protocols.prompts import Field, Prompt
 from protocols.recipes.plan import Step
@@ -32,18 +32,18 @@ ABORTED = "Aborted: no outcome"
 
 
 def monitor(session: Session, step: Step) -> None:
-    wanted, kilovolts, desk = session.recipe.wetting, step.kilovolts, session.desk
+    wanted, kilovolts, context = session.recipe.wetting, step.kilovolts, session.context
     assert wanted is not None and kilovolts is not None
     if _layer_is_used(session):
         return
     watch = _new_monitor(session)
     ranges = session.recorder.follower(wanted.first_range_ma, kilovolts)
     shot = _switch_on(session, wanted, kilovolts, ranges)
-    keeper = Keeper(session, wanted, kilovolts)
-    start = desk.clock.monotonic() - shot.raw.duration_s
+    keeper = WaveformRetention(session, wanted, kilovolts)
+    start = context.clock.monotonic() - shot.raw.duration_s
     limit_s, dry_s, stage = wanted.duration_min * 60, 0.0, watch.alert.stage
     while True:
-        elapsed_s = desk.clock.monotonic() - start
+        elapsed_s = context.clock.monotonic() - start
         result = watch.add(max(0.0, elapsed_s - shot.raw.duration_s), shot.waveform)
         session.journal.write(Kind.MONITOR, measured_kv=shot.measured_kv, **result)
         if watch.alert.stage != stage:
@@ -54,7 +54,7 @@ def monitor(session: Session, step: Step) -> None:
         dry_s = dry_s + shot.raw.duration_s if DRY_BAND in result["events"] else 0.0
         if end := _reason_to_stop(wanted, result, elapsed_s >= limit_s, dry_s):
             break
-        desk.tick()
+        context.tick()
         ranges.follow(shot.raw)
         shot = session.recorder.take_next(ranges)
     session.journal.write(Kind.STOPPED, f"The test ended at {span(elapsed_s)}: {end}.", end=end)
@@ -78,10 +78,10 @@ def outcome(session: Session, step: Step) -> None:
         seen = choices.pop(watch.suggested_outcome)
         text = "What did you see? The records suggest the first."
         actions = (seen, *choices, ABORTED)
-    number = CHOICES.get(session.desk.ask(Prompt("outcome", text, actions)).action)
+    number = CHOICES.get(session.context.ask(Prompt("outcome", text, actions)).action)
     fields = (Field("position", "Position", hint="optional, such as 4 cm from the pin"),)
     band = Prompt("dry-band", "Where did the dry band form, if one did?", ("Record it",), fields)
-    _record(session, watch, number, session.desk.ask(band).values["position"])
+    _record(session, watch, number, session.context.ask(band).values["position"])
 
 
 def record_if_cut_short(session: Session) -> None:
@@ -106,7 +106,7 @@ def _layer_is_used(session: Session) -> bool:
         used, unused = "The layer is spoilt", "The fog is on, and the layer is as it should be"
     else:
         return False
-    return session.desk.ask(Prompt("layer-used", text, (used, unused))).action == used
+    return session.context.ask(Prompt("layer-used", text, (used, unused))).action == used
 
 
 def _fog_was_started(session: Session) -> bool:
@@ -138,28 +138,30 @@ def _restored(session: Session) -> Monitor:
     return watch
 
 
-def _switch_on(session: Session, wanted: Wetting, kilovolts: float, ranges: RangeFollower) -> Shot:
+def _switch_on(
+    session: Session, wanted: Wetting, kilovolts: float, ranges: RangeFollower
+) -> Measurement:
     """The first record at the test voltage, or of a flashover on the way there."""
-    desk, hands = session.desk, session.station.hands
+    context, remote = session.context, session.station.remote
     session.recorder.rehearse()
     if not _fog_was_started(session):
         session.chamber.await_test_climate()
         if wanted.procedure == "a":
-            desk.ask(Prompt("fog", "Start the fog, with the voltage off.", ("The fog is on",)))
+            context.ask(Prompt("fog", "Start the fog, with the voltage off.", ("The fog is on",)))
     if wanted.procedure == "a":
-        if hands:
-            hands.wet()
-        desk.count_down(wanted.fog_first_min * 60, "Wetting the layer")
+        if remote:
+            remote.wet()
+        context.count_down(wanted.fog_first_min * 60, "Wetting the layer")
     fog = " Then start the fog." if wanted.procedure == "b" else ""
     text = f"Start recording. Then switch on at once, at {kilovolts:g} kV rms.{fog}"
     by_hand = Prompt("energise", text, ("Start recording",))
     session.high_voltage.energise(kilovolts, 0, session.recorder.measure_kv, by_hand)
-    if hands and wanted.procedure != "a":
-        hands.wet()
-    deadline = desk.clock.monotonic() + SWITCH_ON_S
-    while desk.clock.monotonic() < deadline:
-        desk.tick()
-        desk.say(f"Recording. Switch on now, at {kilovolts:g} kV.{fog}")
+    if remote and wanted.procedure != "a":
+        remote.wet()
+    deadline = context.clock.monotonic() + SWITCH_ON_S
+    while context.clock.monotonic() < deadline:
+        context.tick()
+        context.say(f"Recording. Switch on now, at {kilovolts:g} kV.{fog}")
         shot = session.recorder.take_next(ranges)
         if shot.raw.channel(CURRENT).clipped:
             return shot
@@ -168,7 +170,9 @@ def _switch_on(session: Session, wanted: Wetting, kilovolts: float, ranges: Rang
                 return shot
         elif shot.measured_kv >= SWITCHED_ON * kilovolts:
             return shot
-    raise Fault(f"The scope saw no {kilovolts:g} kV within {span(SWITCH_ON_S)}. Check the leads.")
+    raise RunFault(
+        f"The scope saw no {kilovolts:g} kV within {span(SWITCH_ON_S)}. Check the leads."
+    )
 
 
 def _reason_to_stop(wanted: Wetting, result: dict[str, Any], time_up: bool, dry_s: float) -> str:
@@ -183,13 +187,15 @@ def _reason_to_stop(wanted: Wetting, result: dict[str, Any], time_up: bool, dry_
 
 
 def _show(session: Session, watch: Monitor, elapsed_s: float, limit_s: float) -> None:
-    totals, display = watch.totals(), session.desk.display
+    totals, display = watch.totals(), session.context.display
     rows = (f"{name}: {value}" for name, value in describe_totals(totals))
     display.alert, display.totals = watch.alert, (*rows, "", *watch.rules())
     wanted = session.recipe.wetting
     fog = " The fog must be on." if wanted and wanted.procedure == "b" else ""
     covered = f"{math.floor(100 * totals['coverage'])} % of it recorded"
-    session.desk.say(f"{span(elapsed_s)} of {span(limit_s)}, {covered}.{fog}", elapsed_s / limit_s)
+    session.context.say(
+        f"{span(elapsed_s)} of {span(limit_s)}, {covered}.{fog}", elapsed_s / limit_s
+    )
 
 
 def _record(session: Session, watch: Monitor, number: int | None, dry_band: str) -> None:

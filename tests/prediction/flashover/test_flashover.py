@@ -161,8 +161,8 @@ def test_a_model_with_a_cutoff_has_seen_nothing_after_it(campaign, creepage, tmp
     study.train_on_campaign(campaign, path := tmp_path / "early.h5", cutoff_s=2)
     model = FlashoverModel.load(path)
     assert model.fitted.highest[3] < 100
-    assert model.foretell([230, 71, 71, 71, 0]) == 2
-    assert model.foretell([8000, 71, 71, 71, 0]) is None
+    assert model.predict_outcome([230, 71, 71, 71, 0]) == 2
+    assert model.predict_outcome([8000, 71, 71, 71, 0]) is None
     assert [product.kind for product in products(campaign)] == ["flashover model"]
     done = creepage("predict", "R0002", "--model", path, "--campaign", campaign.folder)
     assert "SIMULATED. Outcome 1" in done.stdout

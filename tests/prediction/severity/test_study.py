@@ -9,7 +9,7 @@ import pytest
 from app.figures.severity import plot_figure, plot_titles
 from creepage import CreepageError, open_campaign
 from creepage.campaign.dataset import exclude
-from creepage.campaign.records import Capture, Purpose, Setting
+from creepage.campaign.records import CampaignSetting, Capture, Purpose
 from creepage.prediction.severity.study import _trials, evaluate
 from creepage.prediction.severity.training_set import training_set
 from creepage.progress import Cancelled, no_progress
@@ -104,7 +104,7 @@ def test_a_scheme_with_gaps(tmp_path):
     ranges = {"light": (0, 0.05), "medium": (0.1, 0.2), "heavy": (0.21, 1)}
     classes = [{"name": name, "low": low, "high": high} for name, (low, high) in ranges.items()]
     with open_campaign(tmp_path, write=True) as campaign:
-        campaign.add(Setting(id=SCHEME_SETTING, value={"name": "ours", "classes": classes}))
+        campaign.add(CampaignSetting(id=SCHEME_SETTING, value={"name": "ours", "classes": classes}))
     study = study_of(tmp_path, ["default"], repeats=2)
     assert study.classes[:3] == ["light", "between light and medium", "medium"]
     assert study.methods["default"].accuracy > 0.6

@@ -4,11 +4,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
 from app.plotting import plot_band
-from app.window.jobs import Latest
+from app.window.jobs import BackgroundWorker
 from app.window.plots.images import ImagePlot, Picture, in_decibels, in_degrees
 from app.window.plots.signal_view import ROWS, SignalView
 from app.window.plots.summaries import HarmonicsPlot, TrendPlot
-from app.window.plots.traces import Trace
+from app.window.plots.traces import PlotTrace
 from app.window.widgets import Text, column, row
 from creepage.analysis.cycles import analysis_record
 from creepage.analysis.metrics import Metrics
@@ -43,7 +43,7 @@ class LivePlots(QWidget):
             images.addWidget(image)
         self.views.currentChanged.connect(images.setCurrentIndex)
         self.views.currentChanged.connect(self._show_cross)
-        self._cross_worker = Latest(self)
+        self._cross_worker = BackgroundWorker(self)
         self._cross_worker.failed.connect(self._note.setText)
         summaries = row(self.harmonics, self.rms, self.climate)
         top, tabs = row(self.figures, self.zoom), row(self.views, self._note)
@@ -66,7 +66,9 @@ class LivePlots(QWidget):
             self.signal.clear()
         else:
             milliamperes = frame.waveform.channel(CURRENT).scaled(1e3, CURRENT, "mA").values
-            self.signal.show_signal(Trace("", milliamperes, frame.waveform.rate), "Current", "mA")
+            self.signal.show_signal(
+                PlotTrace("", milliamperes, frame.waveform.rate), "Current", "mA"
+            )
             if first:
                 self._apply_zoom()
         self._show_cross()

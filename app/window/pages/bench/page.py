@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QListWidget, QTabWidget
 
 from app.window.pages.bench.live_plots import LivePlots
 from app.window.pages.bench.new_test import NewTest
-from app.window.pages.bench.step_card import Guide
+from app.window.pages.bench.step_card import StepCard
 from app.window.pages.page import Page
 from app.window.widgets import Text, button, card, column, named, pane, row, scrolling, text_view
 from app.window.workspace import Workspace
@@ -30,7 +30,7 @@ class BenchPage(Page):
         self.totals = text_view("Totals")
         self._estimator = self.worker()
         self._estimated: Capture | None = None
-        self.guide, self.new_test = Guide(runner), NewTest(workspace)
+        self.guide, self.new_test = StepCard(runner), NewTest(workspace)
         self.resume = button("", self._resume, "primary")
         self._to_resume: InFlight | None = None
         self.plots = LivePlots(runner.display)

@@ -14,7 +14,7 @@ from protocols.prompts import Answer, Prompt
 DOUBLE_CLICK_MS = 400
 
 
-class Guide(QWidget):
+class StepCard(QWidget):
     def __init__(self, runner: Runner) -> None:
         super().__init__()
         self._runner = runner

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from app.window import corrections
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.page import Page
-from app.window.tables import Table
+from app.window.tables import TableView
 from app.window.widgets import Actions, Text, button, card, column, file_to_save, menu_button, row
 from app.window.workspace import Workspace
 from creepage.progress import Progress
@@ -15,7 +15,7 @@ from creepage.settings_file import save_toml
 from creepage.severity import scheme_of
 from protocols.engine.board import InFlight, board, hand_over
 from protocols.planning import (
-    Plan,
+    CampaignPlan,
     class_table,
     class_target,
     next_coatings,
@@ -41,7 +41,7 @@ class CoatingsPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._rows: dict[str, InFlight] = {}
-        self.board, self.classes = Table("In flight"), Table("Classes")
+        self.board, self.classes = TableView("In flight"), TableView("Classes")
         self.details, self.advice = Text(look="caution"), Text()
         self.go = button("Go on with it", self._go_on, "primary")
         self.note = button("Handover note…", self._hand_over)
@@ -73,7 +73,7 @@ class CoatingsPage(Page):
             lambda: (board(campaign, now), plan(campaign), now), lambda found: self._show(*found)
         )
 
-    def _show(self, rows: list[InFlight], planned: Plan, now: float) -> None:
+    def _show(self, rows: list[InFlight], planned: CampaignPlan, now: float) -> None:
         self._rows = {each.run or each.coating or "": each for each in rows}
         cells = [
             (

@@ -6,14 +6,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog
 
 from app.window.forms import Form, Values
-from app.window.tables import Table
+from app.window.tables import TableView
 from app.window.widgets import Text, button, column, row
 from app.window.workspace import Workspace
 from calibration.wash_log import import_wash_log, preview_wash_log
 from creepage.errors import CreepageError
 from creepage.importing.files import import_files, preview_files
 from creepage.importing.manifest import FileRow, read_manifest
-from creepage.importing.plan import Action, Plan
+from creepage.importing.plan import Action, ImportPlan
 from creepage.importing.scope_file import Wiring
 from creepage.progress import Progress
 from creepage.units import parse_number, parse_quantity
@@ -42,7 +42,7 @@ class ImportDialog(QDialog):
         kinds = (SCOPE_FILES, MANIFEST, WASH_LOG) if len(paths) == 1 else (SCOPE_FILES,)
         what = paths[0].name[:40] if len(paths) == 1 else f"{len(paths)} files"
         self.form = Form([Field("kind", what, _likely_kind(paths[0]), choices=kinds), *FACTS])
-        self.rows, self.verdict = Table("Preview"), Text()
+        self.rows, self.verdict = TableView("Preview"), Text()
         self.preview = button("Preview", self._preview)
         self.go = button("Import", self._import, "primary")
         buttons = row(None, button("Close", self.reject), self.preview, self.go)
@@ -64,10 +64,10 @@ class ImportDialog(QDialog):
             "Preview shows what would be stored. Nothing is stored until you import.", "muted"
         )
 
-    def _work(self, *, store: bool) -> Callable[[Progress], Plan]:
+    def _work(self, *, store: bool) -> Callable[[Progress], ImportPlan]:
         typed, campaign, operator = self.form.values(), self._campaign, self._workspace.operator
 
-        def work(progress: Progress) -> Plan:
+        def work(progress: Progress) -> ImportPlan:
             first = self._paths[0]
             if typed["kind"] == WASH_LOG:
                 if store:
@@ -86,14 +86,14 @@ class ImportDialog(QDialog):
     def _preview(self) -> None:
         typed = self.form.values()
 
-        def show(plan: Plan) -> None:
+        def show(plan: ImportPlan) -> None:
             cells = [
                 (each.where, each.action, " ".join([each.text, *each.warnings]))
                 for each in plan.rows
             ]
             self.rows.show_rows(("Row", "Action", "What"), cells)
             if plan.problems:
-                self._refuse(f"Rows to mend first: {len(plan.problems)}. {plan.problems[0]}")
+                self._refuse(f"Rows to fix first: {len(plan.problems)}. {plan.problems[0]}")
             else:
                 self.verdict.say(plan.summary, "heading")
                 adds = any(each.action is Action.ADD for each in plan.rows)

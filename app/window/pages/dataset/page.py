@@ -11,8 +11,8 @@ from app.window.pages.dataset.exporting import ask_export
 from app.window.pages.page import Page
 from app.window.plots.signal_view import SignalView
 from app.window.plots.summaries import HarmonicsPlot
-from app.window.plots.traces import Trace
-from app.window.tables import Cell, Table
+from app.window.plots.traces import PlotTrace
+from app.window.tables import Cell, TableView
 from app.window.widgets import (
     Actions,
     Text,
@@ -72,7 +72,7 @@ class DatasetPage(Page):
             choice_box("Purpose", SHOWN, 17),
             choice_box("Status", ["Any status", *Status]),
         )
-        self.table, self.count = Table("Captures", many=True), Text(look="muted")
+        self.table, self.count = TableView("Captures", many=True), Text(look="muted")
         self.signal, self.harmonics = SignalView(self), HarmonicsPlot()
         of_capture: Actions = {
             "Exclude…": partial(self._set_status, "Exclude", dataset.exclude),
@@ -143,7 +143,7 @@ class DatasetPage(Page):
             self.signal.clear()
             return
 
-        def draw(found: tuple[list[Trace], Samples]) -> None:
+        def draw(found: tuple[list[PlotTrace], Samples]) -> None:
             (first, *others), harmonics = found
             self.signal.show_signal(first, "Current", "mA", *others)
             self.harmonics.show_harmonics(harmonics)
@@ -169,10 +169,10 @@ class DatasetPage(Page):
 
     def _trace(self) -> None:
         from app.report.content.coating import trace
-        from app.report.content.ledger import Ledger
+        from app.report.content.snapshot import CampaignSnapshot
 
         campaign, id = self.workspace.campaign, self._chosen()[0]
-        self.workspace.show_blocks(f"Behind {id}", lambda: trace(Ledger(campaign), id))
+        self.workspace.show_blocks(f"Behind {id}", lambda: trace(CampaignSnapshot(campaign), id))
 
     def _save_capture(self) -> None:
         campaign, id = self.workspace.campaign, self._chosen()[0]
@@ -204,14 +204,15 @@ def _cells(listed: list[Listed]) -> list[tuple[Cell, ...]]:
     return [(*(cell(each, *how) for how in COLUMNS.values()), each.remarks) for each in listed]
 
 
-def _traces(campaign: Campaign, ids: list[str]) -> tuple[list[Trace], Samples]:
+def _traces(campaign: Campaign, ids: list[str]) -> tuple[list[PlotTrace], Samples]:
     """One capture whole; several as aligned cycles, since their own phases are arbitrary."""
     waveforms = [campaign.waveform(id) for id in ids]
     if len(ids) == 1:
-        traces = [Trace(ids[0], waveforms[0].channel(CURRENT).values * 1e3, waveforms[0].rate)]
+        traces = [PlotTrace(ids[0], waveforms[0].channel(CURRENT).values * 1e3, waveforms[0].rate)]
     else:
         records = map(analysis_record, waveforms)
         traces = [
-            Trace(id, each.current * 1e3, each.rate) for id, each in zip(ids, records, strict=True)
+            PlotTrace(id, each.current * 1e3, each.rate)
+            for id, each in zip(ids, records, strict=True)
         ]
     return traces, measure(waveforms[0]).harmonics_a

@@ -59,7 +59,7 @@ class EquipmentPage(Page):
         files = (button("Open…", self._open), button("Save as…", self._save_as), self.save)
         bench = card(row(Text("Bench", "title"), None, *files), self.where, self.form)
         tests = card(row(self.test, self.verdict, None, self._save_transcript), self.findings)
-        mend = {
+        fixes = {
             "The shunt…": partial(corrections.correct_shunt, workspace),
             "The divider…": partial(corrections.correct_divider, workspace),
             "A meter check…": partial(corrections.withdraw_meter_check, workspace),
@@ -67,7 +67,7 @@ class EquipmentPage(Page):
         actions = (
             button("Add…", self._add),
             button("Check the meter…", self._check_meter),
-            menu_button("Correct", mend),
+            menu_button("Correct", fixes),
         )
         kept = card(row(Text("Register", "title"), None, *actions), self.register)
         self.setLayout(layout := row(bench, column(tests, kept)))

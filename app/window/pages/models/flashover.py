@@ -15,7 +15,7 @@ from protocols.engine.outcomes import wetting_tests
 from protocols.prompts import Field
 
 if TYPE_CHECKING:
-    from creepage.monitoring.replay import Replay
+    from creepage.monitoring.replay import WarningReplay
     from creepage.prediction.flashover.cases import Cases
     from creepage.prediction.flashover.results import Study
 
@@ -124,7 +124,7 @@ class FlashoverPanel(ModelPanel):
     def _replay(self) -> None:
         if not (path := file_to_open(self, "Open a logged series of RMS or peak current")):
             return
-        replays: list[Replay] = []
+        replays: list[WarningReplay] = []
 
         def work(typed: Values, progress: Progress) -> str:
             from creepage.monitoring.replay import replay_file

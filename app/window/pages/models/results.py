@@ -8,15 +8,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QScrollArea, QStackedWidget, QWidget
 
-from app.window.jobs import Latest
-from app.window.tables import Table
+from app.window.jobs import BackgroundWorker
+from app.window.tables import TableView
 from app.window.widgets import Text, button, choice_box, column, file_to_save, row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class TextTable(Protocol):
+class Printable(Protocol):
     @property
     def title(self) -> str: ...
     @property
@@ -28,20 +28,23 @@ class TextTable(Protocol):
 class Results(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._tables: Sequence[TextTable] = ()
+        self._tables: Sequence[Printable] = ()
         self._plots: Sequence[Callable[[], Figure]] = ()
         self.summary, self.warnings = (
             Text("Scores, tables and plots appear here.", "muted"),
             Text(look="caution"),
         )
         self.choice = choice_box("Table or plot")
-        self.table, self.picture = Table("Results"), QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.table, self.picture = (
+            TableView("Results"),
+            QLabel(alignment=Qt.AlignmentFlag.AlignCenter),
+        )
         self._area, self._stack = QScrollArea(widgetResizable=True), QStackedWidget()
         self._area.setWidget(self.picture)
         self._stack.addWidget(self.table)
         self._stack.addWidget(self._area)
         self._save = button("Save the plot…", self._save_plot)
-        self._painter = Latest(self)
+        self._painter = BackgroundWorker(self)
         self._painter.failed.connect(self.warnings.say)
         chooser = row(self.choice, self._save)
         chooser.setStretch(0, 1)
@@ -54,7 +57,7 @@ class Results(QWidget):
         self,
         summary: str,
         warnings: Sequence[str],
-        tables: Sequence[TextTable],
+        tables: Sequence[Printable],
         plots: Mapping[str, Callable[[], "Figure"]],
     ) -> None:
         self.summary.say(summary, "heading")

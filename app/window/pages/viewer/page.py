@@ -6,7 +6,7 @@ from pathlib import Path
 from app.window.forms import Task, Values
 from app.window.pages.page import Page
 from app.window.plots.signal_view import SignalView
-from app.window.plots.traces import Trace
+from app.window.plots.traces import PlotTrace
 from app.window.widgets import Text, choice_box, column, row, tell
 from app.window.workspace import Workspace
 from creepage.progress import Progress
@@ -74,4 +74,4 @@ class ViewerPage(Page):
         if unit == "A" and max(values.max(), -values.min()) < 1:
             values, unit = values * 1e3, "mA"
         quantity = QUANTITIES.get(channel.unit or "", "Value")
-        self.signal.show_signal(Trace(channel.name, values, self.waveform.rate), quantity, unit)
+        self.signal.show_signal(PlotTrace(channel.name, values, self.waveform.rate), quantity, unit)

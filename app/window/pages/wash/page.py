@@ -7,7 +7,7 @@ from app.window.forms import Task, Values
 from app.window.menus import save_report
 from app.window.pages.page import Page
 from app.window.pages.wash.form import READINGS, WashForm
-from app.window.tables import Cell, Table
+from app.window.tables import Cell, TableView
 from app.window.widgets import (
     Text,
     button,
@@ -49,12 +49,12 @@ class WashPage(Page):
         self.form, self.warnings = WashForm(), Text(look="caution")
         self.go = button("Record the label", self._record, "large")
         self.result, self.flags = Text(look="title"), Text(look="caution")
-        self.working, self.labels = fixed_text("Working"), Table("Labels", many=True)
+        self.working, self.labels = fixed_text("Working"), TableView("Labels", many=True)
         chooser = row(Text("Coating", wrap=False), self.coating)
         chooser.setStretch(1, 1)
         entry = scrolling(card(chooser, self.warnings, self.form, None, self.go))
         entry.setFixedWidth(450)
-        mend = {
+        fixes = {
             "The readings…": lambda: corrections.correct_readings(
                 workspace, self._chosen(), READINGS
             ),
@@ -68,7 +68,7 @@ class WashPage(Page):
         tools = row(
             Text("Labels", "heading", wrap=False),
             None,
-            menu_button("Correct", mend),
+            menu_button("Correct", fixes),
             button("Report…", lambda: save_report(workspace, self._chosen()[0])),
             button("Layer conductivity…", partial(_ask_layer, workspace)),
         )

@@ -13,7 +13,7 @@ from creepage.errors import CreepageError
 from instruments.clock import Clock, WallClock
 from instruments.link import Link
 from instruments.roles import InstrumentError
-from instruments.simulated.server import Server, Twin
+from instruments.simulated.server import Server, Simulator
 
 if TYPE_CHECKING:
     from instruments.simulated.rig import Rig
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _CLOCKS_HERE: dict[str, Clock] = {}
 
 
-class _RigTwin(Twin):
+class _RigSimulator(Simulator):
     def __init__(self, rig: "Rig") -> None:
         self._actions: dict[str, Callable[..., Any]] = {
             "mount": rig.mount,
@@ -47,12 +47,12 @@ class _RigTwin(Twin):
         return json.dumps(reply).encode() + b"\n"
 
     def restart(self) -> None:
-        """Hands have no settings."""
+        """The rig has no settings."""
 
 
-class HandsServer(Server):
+class RigServer(Server):
     def __init__(self, rig: "Rig") -> None:
-        super().__init__(_RigTwin(rig))
+        super().__init__(_RigSimulator(rig))
         _CLOCKS_HERE[self.address] = rig.clock
 
     def close(self) -> None:
@@ -60,7 +60,7 @@ class HandsServer(Server):
         super().close()
 
 
-class Hands:
+class RigRemote:
     """Connects on first use. Any thread may call it."""
 
     def __init__(self, address: str) -> None:

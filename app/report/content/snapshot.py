@@ -39,7 +39,7 @@ class Examined:
     excerpt_s: float
 
 
-class Ledger:
+class CampaignSnapshot:
     def __init__(self, campaign: Campaign) -> None:
         self.campaign = campaign
         with campaign.transaction():

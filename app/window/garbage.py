@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 FULL_EVERY = 100
 
 
-class Housekeeper(QObject):
+class GarbageCollector(QObject):
     """Collects garbage on the window's thread, the only one on which Qt objects may die."""
 
     def __init__(self, parent: QObject) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from instruments.simulated.scpi import Flag, Number, Request, ScpiError, ScpiTwin, command
+from instruments.simulated.scpi import Flag, Number, Request, ScpiError, ScpiSimulator, command
 
 Volts = NDArray[np.float64]
 #: (samples, interval in seconds) → volts at each input that is wired.
@@ -48,7 +48,7 @@ class Phase(Enum):
 
 
 @dataclass(frozen=True)
-class Record:
+class ScopeMemory:
     volts: dict[int, Volts]
     span_s: float
     points: int
@@ -59,7 +59,7 @@ def block(data: bytes, digits: int = 0) -> bytes:
     return f"#{len(length)}{length}".encode() + data
 
 
-class ScopeTwin(ScpiTwin):
+class ScopeSimulator(ScpiSimulator):
     """A shot ends as soon as its armed state has been seen, or its data are asked for.
 
     The settings `coupling`, `impedance`, `mode` and `source` are understood through the words
@@ -134,7 +134,7 @@ class ScopeTwin(ScpiTwin):
         self.phase = Phase.RUNNING
         #: Latched by each record, until a client reads it.
         self.new_record = False
-        self._record: Record | None = None
+        self._record: ScopeMemory | None = None
         self._last_seen: Phase | None = None
         self.put("on", True)
 
@@ -187,7 +187,7 @@ class ScopeTwin(ScpiTwin):
         if self.has_mains if on_line else source.startswith("C"):
             self.force_trigger()
 
-    def record(self, *, refresh: bool = False) -> Record:
+    def record(self, *, refresh: bool = False) -> ScopeMemory:
         """The record in memory. While running, `refresh` moves on to a newer one."""
         # A client that trusted the lagging status gets the old record.
         if self._last_seen is not Phase.ARMING:
@@ -240,7 +240,7 @@ class ScopeTwin(ScpiTwin):
             self.await_trigger()
         return "1"
 
-    def _sample(self) -> Record:
+    def _sample(self) -> ScopeMemory:
         samples = min(self.samples_to_take(), _MOST_SAMPLES)
         wired = self._inputs(samples, self.span_s() / samples)
         self.shots_at_fifty_ohm += any(map(self.is_fifty_ohm, self.channels_on()))
@@ -248,7 +248,7 @@ class ScopeTwin(ScpiTwin):
             number: self._front_end(number, wired[number] if number in wired else np.zeros(samples))
             for number in self.channels_on()
         }
-        return Record(volts, self.span_s(), self.depth())
+        return ScopeMemory(volts, self.span_s(), self.depth())
 
     def _front_end(self, number: int, at_input: Volts) -> Volts:
         coupling, mode = self.word("coupling", number), self.word("mode")

@@ -1,4 +1,4 @@
-"""The strip that every page shows: high voltage, climate, their ages, and the operator."""
+"""The status bar that every page shows: high voltage, climate, their ages, and the operator."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QLineEdit
@@ -17,10 +17,10 @@ LOOKS = {
 }
 
 
-class Strip(QFrame):
+class StatusBar(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.setProperty("look", "strip")
+        self.setProperty("look", "status")
         self._workspace = workspace
         self.voltage, self.overvoltage = Text(look="calm", wrap=False), Text(wrap=False)
         self.climate, self.badge = Text(wrap=False), Text(look="simulated", wrap=False)
