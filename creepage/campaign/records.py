@@ -46,6 +46,8 @@ class Specimen(Record):
     creepage_mm: float | None = None
     area_cm2: float | None = None
     form_factor: float | None = None
+    #: The maker's curve above `continuous_kv`: pairs of kV rms and the seconds allowed there.
+    overvoltage_curve: list[list[float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +83,8 @@ class Purpose(StrEnum):
     SETTLING = "settling"
     #: Kept from a wetting test, round an event or at an interval.
     MONITOR = "monitor"
+    #: Saved from the live view, outside any recipe. It stays out of the dataset.
+    MANUAL = "manual"
 
 
 class Status(StrEnum):

@@ -22,7 +22,7 @@ from creepage.campaign.folder import (
     require_space,
     sole_writer,
 )
-from creepage.campaign.records import Amendment, Capture, Entry, Record, login_name
+from creepage.campaign.records import Amendment, Capture, Coating, Entry, Record, Run, login_name
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
@@ -99,6 +99,56 @@ class Campaign:
 
     def journal(self, **equal: Any) -> list[Entry]:
         return self._select(Entry, "journal", equal)
+
+    def last_entry(self, **equal: Any) -> Entry | None:
+        return next(iter(self._select(Entry, "journal", equal, "DESC LIMIT 1")), None)
+
+    def stream_journal(self, run: str, kind: str) -> Iterator[Entry]:
+        """A few entries at a time, since a wetting test has thousands."""
+        sql = f"SELECT number, {rows.columns(Entry)} FROM journal WHERE run = ? AND kind = ?"
+        after = 0
+        while batch := self.query(
+            f"{sql} AND number > ? ORDER BY number LIMIT 100", (run, kind, after)
+        ):
+            yield from (rows.from_row(Entry, row[1:]) for row in batch)
+            after = batch[-1][0]
+
+    def last_entry_of_runs(self, kind: str, **run_has: Any) -> Entry | None:
+        """The newest entry of this kind in any run whose fields equal `run_has`."""
+        where = "".join(f" AND runs.[{name}] = ?" for name in run_has)
+        found = self.query(
+            "SELECT run FROM journal CROSS JOIN runs ON runs.id = run"
+            f" WHERE kind = ?{where} ORDER BY number DESC LIMIT 1",
+            (kind, *run_has.values()),
+        )
+        return self.last_entry(run=found[0][0], kind=kind) if found else None
+
+    def runs_without(self, kind: str) -> list[Run]:
+        """The runs whose journal has no entry of this kind, oldest first."""
+        ids = self.query(
+            "SELECT id FROM runs WHERE id NOT IN (SELECT run FROM journal WHERE kind = ?)"
+            " ORDER BY rowid",
+            (kind,),
+        )
+        return [self.get(Run, id) for (id,) in ids]
+
+    def count(self, kind: type[Record], **equal: Any) -> int:
+        where = " AND ".join(f"[{name}] IS ?" for name in equal) or "1"
+        sql = f"SELECT count(*) FROM {kind.table} WHERE {where}"
+        return self.query(sql, [rows.to_cell(value) for value in equal.values()])[0][0]
+
+    def unlabelled_coatings(self) -> list[Coating]:
+        """Those with neither a wash nor an outcome, oldest first."""
+        ids = self.query(
+            "SELECT id FROM coatings WHERE id NOT IN"
+            " (SELECT coating FROM washes UNION SELECT coating FROM outcomes) ORDER BY rowid"
+        )
+        return [self.get(Coating, id) for (id,) in ids]
+
+    @property
+    def journal_ends_at(self) -> float:
+        """The latest time in any run's journal; 0 if there is none."""
+        return self.query("SELECT coalesce(max(at), 0) FROM journal")[0][0]
 
     def amendments(self, **equal: Any) -> list[Amendment]:
         return self._select(Amendment, "amendments", equal)

@@ -1,0 +1,1 @@
+ALTER TABLE specimens ADD COLUMN overvoltage_curve TEXT NOT NULL DEFAULT '[]';

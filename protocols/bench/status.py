@@ -1,0 +1,157 @@
+"""What the bench shows: one immutable value, from which every interface takes its words."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from creepage.analysis.metrics import Metrics
+from creepage.campaign.records import Capture
+from creepage.monitoring.warning import Alert
+from creepage.waveform import Waveform
+from instruments.roles import Climate
+
+#: Older than this, a record or a polled climate no longer describes the bench.
+RECORD_HOLDS_S = 2.0
+CLIMATE_HOLDS_S = 60.0
+TYPED_CLIMATE_HOLDS_S = 1800.0
+
+
+class HighVoltageState(StrEnum):
+    UNKNOWN = "unknown: treat as live"
+    LIVE = "live"
+    OFF = "off, not yet earthed"
+    EARTHED = "isolated and earthed"
+
+    @property
+    def in_doubt(self) -> bool:
+        """The voltage has not been confirmed off."""
+        return self in (HighVoltageState.LIVE, HighVoltageState.UNKNOWN)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """One record of the scope, and its figures."""
+
+    #: Volts at the scope's inputs, as they are stored.
+    raw: Waveform
+    #: Amperes through the specimen and volts across it.
+    waveform: Waveform
+    metrics: Metrics
+    #: When the record began.
+    at: float
+    #: It shows test voltage or mains current. If not, its THD, phase and frequency are noise.
+    live: bool
+
+    @property
+    def ended_at(self) -> float:
+        return self.at + self.raw.duration_s
+
+    @property
+    def measured_kv(self) -> float | None:
+        volts = self.metrics.voltage_rms_v
+        return None if volts is None else volts / 1e3
+
+    def clipped(self, name: str) -> bool:
+        """The channel ran off the screen, so its figures are too low."""
+        channel = self.raw.find(name)
+        return channel is not None and channel.clipped
+
+    def is_old(self, now: float) -> bool:
+        # The next record may be as long as this one.
+        return now - self.ended_at > RECORD_HOLDS_S + self.raw.duration_s
+
+
+@dataclass(frozen=True)
+class ClimateReading:
+    climate: Climate
+    at: float
+    #: The operator read it off a manual chamber.
+    typed: bool = False
+
+    def is_old(self, now: float) -> bool:
+        return now - self.at > (TYPED_CLIMATE_HOLDS_S if self.typed else CLIMATE_HOLDS_S)
+
+
+@dataclass(frozen=True)
+class VoltageBand:
+    """Where the operator is to bring the voltage."""
+
+    target_kv: float
+    low_kv: float
+    high_kv: float
+
+    def holds(self, kilovolts: float) -> bool:
+        return self.low_kv <= kilovolts <= self.high_kv
+
+
+@dataclass(frozen=True)
+class VoltageStatus:
+    #: LIVE whenever the scope sees voltage, whatever anyone has said.
+    state: HighVoltageState = HighVoltageState.UNKNOWN
+    #: When that was last confirmed or measured.
+    at: float | None = None
+    #: What was asked of the source or the operator.
+    set_kv: float = 0.0
+    #: Time above the specimen's Uc, and what its curve allows; None while no limit applies.
+    overvoltage_s: float = 0.0
+    overvoltage_limit_s: float | None = None
+    #: Why the voltage must go off now. Empty once it is confirmed off.
+    alarm: str = ""
+
+
+@dataclass(frozen=True)
+class StepStatus:
+    id: str
+    title: str
+    done_at: float | None = None
+    #: Its accepted captures, and their flags.
+    captures: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Activity:
+    """The run, or the driving by hand, whose turn it is."""
+
+    specimen: str
+    #: None while the source is driven by hand.
+    run: str | None = None
+    coating: str | None = None
+    steps: tuple[StepStatus, ...] = ()
+    step: str = ""
+    doing: str = ""
+    progress: float | None = None
+    #: A fault that it is riding out, or that stopped it.
+    problem: str = ""
+    #: Set while the operator brings the voltage to a level.
+    band: VoltageBand | None = None
+    #: The clean reference to show beside each record.
+    reference: Waveform | None = None
+    #: The latest accepted capture of a coated specimen.
+    capture: Capture | None = None
+    #: During a wetting test: the flashover warning, and the totals and rules in words.
+    alert: Alert | None = None
+    totals: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CurrentPoint:
+    at: float
+    rms_a: float
+    #: The id of the capture, if this record was stored as one.
+    capture: str = ""
+
+
+@dataclass(frozen=True)
+class BenchStatus:
+    #: The bench's time, which on a simulated bench skips every wait.
+    now: float
+    simulated: bool = False
+    #: The scope's maker and model, once it has answered.
+    scope: str = ""
+    measurement: Measurement | None = None
+    records_per_s: float = 0.0
+    voltage: VoltageStatus = VoltageStatus()
+    climate: ClimateReading | None = None
+    #: Instruments that do not answer, and a disk that does not keep up.
+    problems: tuple[str, ...] = ()
+    activity: Activity | None = None
