@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog  # noqa: E402
 
 from app.window import workspace  # noqa: E402
 from app.window.application import open_window  # noqa: E402
-from app.window.pages import guide  # noqa: E402
+from app.window.pages.bench import step_card  # noqa: E402
 from tests.window_driver import finish_closing, wait_until  # noqa: E402
 
 
@@ -22,7 +22,7 @@ def window(monkeypatch):
     """The real window. A test fails if any slot raises."""
     qt, raised = QApplication.instance() or QApplication([]), []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: raised.append(error))
-    monkeypatch.setattr(guide, "DOUBLE_CLICK_MS", 0)
+    monkeypatch.setattr(step_card, "DOUBLE_CLICK_MS", 0)
     monkeypatch.setattr(workspace, "DEMO_PACE_S", 0)
     opened = open_window()
     opened.resize(1366, 700)
