@@ -1,4 +1,4 @@
-"""The command groups, and what all commands share."""
+"""The options and the output that commands share."""
 
 import inspect
 import json
@@ -12,20 +12,6 @@ from typing import Annotated, Any
 import typer
 
 from creepage.progress import Progress, no_progress
-
-
-def group(summary: str) -> typer.Typer:
-    # Plain help text: loading rich for it would double the time that `--help` takes.
-    return typer.Typer(
-        help=summary, rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False
-    )
-
-
-cli = group("Workstation for a high-voltage pollution lab. With no command, opens the window.")
-train = group("Train a model.")
-evaluate = group("Score methods on held-out data.")
-cli.add_typer(train, name="train", no_args_is_help=True)
-cli.add_typer(evaluate, name="evaluate", no_args_is_help=True)
 
 CampaignOption = Annotated[Path, typer.Option("--campaign", help="The campaign folder.")]
 BenchOption = Annotated[Path, typer.Option("--bench", help="The bench file.")]
@@ -72,6 +58,7 @@ def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield no_progress
         return
+    # Imported here, because rich is slow to load and only a terminal needs it.
     import rich.console
     import rich.markup
     import rich.progress

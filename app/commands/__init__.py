@@ -1,1 +1,106 @@
-"""One module for each group of commands. Heavy imports stay inside the functions."""
+"""Every command of the `creepage` program.
+
+To add a command, write a function with Typer options in a module of this package, and list it in
+`COMMANDS`. Its docstring, if any, follows the summary in its `--help`. A module is imported only
+when one of its commands runs, so commands that need different libraries get different modules.
+"""
+
+#: Name → "module:function" and summary, in the order of `--help`.
+COMMANDS = {
+    "demo": ("run:demo", "A test session on the simulated bench."),
+    "run": ("run:run", "Guide a test in the terminal."),
+    "resume": ("run:resume", "Go on with a run after a pause or a crash."),
+    "recipes": ("run:recipes", "List the shipped recipes, check one, or copy one."),
+    "board": ("board:show_board", "What is drying, due, mounted or waiting for its wash."),
+    "handover": ("board:handover", "Leave a note on a run for the next shift."),
+    "outcomes": (
+        "board:outcomes",
+        "The outcomes of wetting tests, and the verdicts of withstand series.",
+    ),
+    "doctor": ("doctor:doctor", "Check each instrument."),
+    "simulate": (
+        "simulate:simulate",
+        "Serve the simulated bench on loopback until Ctrl-C, and write its bench file.",
+    ),
+    "esdd": ("esdd:esdd", "Work out one ESDD, with its uncertainty and class."),
+    "wash": ("wash:wash", "Record the wash of a coating as its label."),
+    "inspect": ("inspect:inspect", "Read a scope file, and say what is in it."),
+    "import": ("import_files:import_manifest", "Import the scope files that a manifest lists."),
+    "import-washes": ("import_washes:import_washes", "Import a wash log, working out each ESDD."),
+    "export": ("export:export_set", "Export the labelled set."),
+    "export-capture": ("export_csv:export_capture", "Write one capture's full record as CSV."),
+    "export-series": ("export_csv:export_series", "Write what one wetting test measured as CSV."),
+    "captures": ("captures:captures", "List captures with their labels."),
+    "exclude": ("exclusion:exclude", "Leave a capture out of exports and models."),
+    "include": ("exclusion:include", "Accept a capture that was excluded or retaken."),
+    "products": ("history:list_products", "List the exports and models, and which are stale."),
+    "report": ("report:report", "Write a PDF report of the campaign, or of one coating."),
+    "trace": ("history:show_trace", "Show everything behind a row of the dataset."),
+    "labels": ("report:labels", "Write printable labels for specimens and their beakers."),
+    "verify": ("storage:verify", "Read every capture against its checksum."),
+    "backup": ("storage:back_up", "Make a checked copy of a campaign, also during a run."),
+    "restore": ("storage:restore", "Make a new campaign folder from a backup."),
+    "monitor": ("monitor:monitor", "Run the flashover warning over a logged series."),
+    "predict": ("predict:predict", "Apply a trained model."),
+    "classes": ("classes:classes", "Show a scheme of severity classes."),
+    "plan": (
+        "plan:plan_campaign",
+        "Counts in each class against the target, and the slurry to mix next.",
+    ),
+    "layer": ("layer:layer", "The conductivity of a wet layer at 20 °C."),
+    "selftest": ("selftest:selftest", "Work out ESDDs whose answers are known, for an auditor."),
+    "window": ("desktop:window", "Open the window."),
+    "shortcut": ("desktop:shortcut", "Put a shortcut to the window on the desktop."),
+    "support": ("desktop:support", "Collect versions and logs for a maintainer."),
+    "train severity": (
+        "severity:train_severity",
+        "Train a model that estimates severity from a leakage current.",
+    ),
+    "train flashover": ("flashover:train_flashover", "Train the flashover network."),
+    "evaluate severity": (
+        "severity:evaluate_severity",
+        "Score the severity methods on coatings that they were not trained on.",
+    ),
+    "evaluate flashover": (
+        "flashover:evaluate_flashover",
+        "Score the flashover networks on tests that they were not trained on.",
+    ),
+    "equipment add": (
+        "equipment:add_entry",
+        "Put an instrument, or its new certificate, into service.",
+    ),
+    "equipment list": ("history:list_equipment", "The register and the meter checks."),
+    "equipment check": ("meter_check:meter_check", "Check the meter against a KCl standard."),
+    "amend wash": (
+        "amend:wash",
+        "Correct the readings of the named washes, or of all those of some days.",
+    ),
+    "amend swap": (
+        "amend:swap",
+        "Exchange the readings of two coatings whose beakers were mixed up.",
+    ),
+    "amend area": (
+        "amend:area",
+        "Correct a specimen's washed area, and so the ESDD of its washes.",
+    ),
+    "amend esdd": ("amend:esdd", "Correct an ESDD that was imported without its readings."),
+    "amend salt": ("amend:salt", "Correct the mass of NaCl in a coating's slurry."),
+    "amend shunt": ("amend:shunt", "Correct the shunt, and so the current of its captures."),
+    "amend divider": (
+        "amend:divider",
+        "Correct the divider ratio, and so the measured voltage of its captures.",
+    ),
+    "amend classes": ("amend:classes", "Choose the campaign's class scheme."),
+    "amend check": (
+        "amend:withdraw",
+        "Withdraw a meter check that was itself wrong, and lift its flags.",
+    ),
+}
+
+#: The first word of each command that has two → its summary.
+GROUPS = {
+    "train": "Train a model.",
+    "evaluate": "Score methods on held-out data.",
+    "equipment": "The equipment register, and checks of the conductivity meter.",
+    "amend": "Correct a record, with a reason. The old value is kept.",
+}

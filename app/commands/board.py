@@ -6,12 +6,10 @@ from typing import Annotated
 
 import typer
 
-from app.cli import CampaignOption, JsonOption, OperatorOption, cli, print_json
+from app.cli import CampaignOption, JsonOption, OperatorOption, print_json
 
 
-@cli.command("board")
 def show_board(campaign: CampaignOption, as_json: JsonOption = False) -> None:
-    """What is drying, due, mounted or waiting for its wash."""
     from creepage import open_campaign
     from protocols.engine.board import board
 
@@ -32,14 +30,12 @@ def show_board(campaign: CampaignOption, as_json: JsonOption = False) -> None:
             print(f"  {line}")
 
 
-@cli.command()
 def handover(
     specimen: Annotated[str, typer.Argument(help="The specimen, coating or run.")],
     note: Annotated[str, typer.Argument(help="What the next shift should know.")],
     campaign: CampaignOption,
     operator: OperatorOption = None,
 ) -> None:
-    """Leave a note on a run for the next shift."""
     from creepage import open_campaign
     from creepage.campaign.records import login_name
     from protocols.engine.board import hand_over
@@ -48,9 +44,7 @@ def handover(
         hand_over(opened, specimen, note, operator or login_name(), time.time())
 
 
-@cli.command()
 def outcomes(campaign: CampaignOption, as_json: JsonOption = False) -> None:
-    """The outcomes of wetting tests, and the verdicts of withstand series."""
     from creepage import open_campaign
     from protocols.engine.outcomes import wetting_tests
 

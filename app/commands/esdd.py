@@ -1,159 +1,28 @@
-"""One ESDD: worked out, or recorded as a coating's label."""
+"""`creepage esdd`: one ESDD, worked out and not stored."""
 
-import sys
-import time
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import asdict
+from typing import Annotated, Any
 
 import typer
 
-from app.cli import CampaignOption, JsonOption, OperatorOption, cli, print_json, with_options
-from calibration.salinity import BSource
-from creepage.errors import CreepageError
-
-if TYPE_CHECKING:
-    from calibration.typed_surface import TypedSurface
-    from calibration.wash import WashResult
-    from calibration.wash_inputs import Uncertainties, WashInputs
+from app.cli import JsonOption, print_json, with_options
+from app.commands.wash_options import Typed, typed_wash
+from calibration.uncertainty import budget_lines
+from calibration.wash import WashResult, work_out
+from creepage.severity import load_scheme
 
 
-@dataclass(frozen=True)
-class Typed:
-    surfaces: list["TypedSurface"]
-    b_source: BSource | None
-    uncertainties: "Uncertainties | None"
-
-    def inputs(self, specimen_cm2: float | None = None) -> "WashInputs":
-        from calibration.wash_inputs import Uncertainties, WashInputs
-
-        # The specimen's area is that of all its surfaces together.
-        whole = specimen_cm2 if len(self.surfaces) == 1 else None
-        return WashInputs(
-            tuple(typed.surface(whole) for typed in self.surfaces),
-            self.b_source or BSource.POLYNOMIAL,
-            self.uncertainties or Uncertainties(),
-        )
-
-
-def _reading(text: str) -> Any:
-    return typer.Option(metavar="TEXT", help=text)
-
-
-#: An option that may be repeated for each surface.
-Each = list[str] | None
-
-
-def typed_wash(
-    conductivity: Annotated[Each, _reading("As the meter shows it, such as '702 uS/cm'.")] = None,
-    temperature: Annotated[Each, _reading("The wash water's, such as '23.5 C'.")] = None,
-    compensation: Annotated[
-        Each, _reading("The meter's: 'off', or a linear one such as '2.1 %/C at 25 C'. No default.")
-    ] = None,
-    volume: Annotated[Each, _reading("Of the wash water, such as '100 ml'.")] = None,
-    area: Annotated[Each, _reading("The washed area, such as '900 cm2'.")] = None,
-    blank: Annotated[Each, _reading("The conductivity of the water before the wash.")] = None,
-    blank_temperature: Annotated[Each, _reading("Default: the sample's.")] = None,
-    dilution: Annotated[Each, _reading("The factor by which the sample was diluted.")] = None,
-    filter_before: Annotated[Each, _reading("The dry filter's mass, for NSDD.")] = None,
-    filter_after: Annotated[Each, _reading("The same with the residue.")] = None,
-    surface: Annotated[
-        Each, _reading("Such as 'top'. Repeat it, and each reading that differs, for each surface.")
-    ] = None,
-    b_from: Annotated[
-        BSource | None,
-        typer.Option(case_sensitive=False, help="The temperature factor. Default: polynomial."),
-    ] = None,
-    uncertainties: Annotated[
-        Path | None, typer.Option(help="A TOML file of the lab's standard uncertainties.")
-    ] = None,
-) -> Typed:
-    """The options that every command on a wash has."""
-    from calibration.wash_inputs import Uncertainties
-    from creepage.settings_file import load_toml
-
-    surfaces = _surfaces(
-        surface or [""],
-        conductivity=conductivity,
-        temperature=temperature,
-        compensation=compensation,
-        volume=volume,
-        area=area,
-        blank=blank,
-        blank_temperature=blank_temperature,
-        dilution=dilution,
-        filter_before=filter_before,
-        filter_after=filter_after,
-    )
-    budget = load_toml(uncertainties, Uncertainties) if uncertainties else None
-    return Typed(surfaces, b_from, budget)
-
-
-def _surfaces(names: list[str], **given: Each) -> list["TypedSurface"]:
-    from calibration.typed_surface import TypedSurface
-
-    texts = {field: values for field, values in given.items() if values}
-    for field, values in texts.items():
-        shareable = not TypedSurface(**{field: values[0]}).is_of_one_beaker
-        if len(values) != len(names) and not (shareable and len(values) == 1):
-            raise CreepageError(
-                f"--{field.replace('_', '-')} is given {len(values)} time(s) for {len(names)}"
-                " surface(s). Give it once for each --surface, in the same order."
-            )
-    return [
-        TypedSurface(name=name, **{field: each[index % len(each)] for field, each in texts.items()})
-        for index, name in enumerate(names)
-    ]
-
-
-@cli.command()
 @with_options(typed_wash)
 def esdd(
     typed: Typed,
     classes: Annotated[str, typer.Option(help="A class scheme's name or file.")] = "paper",
     json: JsonOption = False,
 ) -> None:
-    """Work out one ESDD, with its uncertainty and class.
-
-    Needs --conductivity, --temperature, --compensation, --volume and --area.
-    """
-    from calibration.wash import work_out
-    from creepage.severity import load_scheme
-
-    _print_result(work_out(typed.inputs(), load_scheme(classes)), json)
+    """Needs --conductivity, --temperature, --compensation, --volume and --area."""
+    print_result(work_out(typed.inputs(), load_scheme(classes)), json)
 
 
-@cli.command()
-@with_options(typed_wash)
-def wash(
-    typed: Typed,
-    coating: Annotated[str, typer.Argument(help="The id on the beaker.")],
-    campaign: CampaignOption,
-    note: Annotated[str, typer.Option(help="Kept with the wash.")] = "",
-    operator: OperatorOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Record the wash of a coating as its label. The area defaults to the specimen's."""
-    from calibration.wash import record_wash, wash_warnings, work_out
-    from creepage import open_campaign
-    from creepage.campaign.records import Coating, Specimen, login_name
-    from creepage.severity import scheme_of
-
-    with open_campaign(campaign, write=True, create=False) as opened:
-        specimen = opened.get(Specimen, opened.get(Coating, coating).specimen)
-        inputs, who = typed.inputs(specimen.area_cm2), operator or login_name()
-        stored = record_wash(opened, coating, inputs, operator=who, at=time.time(), note=note)
-        result = replace(work_out(inputs, scheme_of(opened)), flags=stored.flags)
-        for warning in wash_warnings(opened, coating):
-            print(f"Warning: {warning}", file=sys.stderr)
-    _print_result(result, json, wash=stored.id, simulated=stored.simulated)
-    if not json:
-        print(f"Recorded as {stored.id}{' (SIMULATED)' * stored.simulated}.")
-
-
-def _print_result(result: "WashResult", json: bool, **more: Any) -> None:
-    from calibration.uncertainty import budget_lines
-
+def print_result(result: WashResult, json: bool, **more: Any) -> None:
     if json:
         fields = result.wash_fields() | {"severity_class": result.severity_class}
         budget = [asdict(each) | {"mg_cm2": each.mg_cm2} for each in result.budget]

@@ -1,13 +1,17 @@
-"""`monitor`, `train flashover` and `evaluate flashover`."""
+"""`train flashover` and `evaluate flashover`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from app.cli import JsonOption, ReplaceOption, cli, evaluate, print_json, progress_bar, train
+from app.cli import JsonOption, ReplaceOption, print_json, progress_bar
 from app.commands.studies import NewModelOption, PlotOption, print_study
+from creepage import open_campaign
+from creepage.atomic import refuse_existing
 from creepage.errors import CreepageError
+from creepage.prediction.flashover import cases, study
+from creepage.units import parse_quantity
 
 TableOption = Annotated[
     Path | None,
@@ -19,35 +23,6 @@ CutoffOption = Annotated[
 ]
 
 
-@cli.command()
-def monitor(
-    replay: Annotated[Path, Option(help="A logged series of RMS or peak current.")],
-    interval: Annotated[str, Option(help="The time between its values, such as '1 s'.")],
-    unit: Annotated[str, Option(help="The unit of its values, such as mA.")],
-    plot: PlotOption = None,
-    replace: ReplaceOption = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Run the flashover warning over a logged series."""
-    from creepage.monitoring.replay import replay_file
-    from creepage.units import parse_quantity
-
-    interval_s = parse_quantity(interval, "s", "the interval")
-    unit_ma = parse_quantity(f"1 {unit}", "mA", "the unit")
-    with progress_bar() as progress:
-        found = replay_file(replay, interval_s, unit_ma, progress)
-    if plot:
-        from app.figures.flashover import replay_figure
-        from app.figures.waveform import save_figure
-
-        save_figure(replay_figure(found, replay.name), plot, replace=replace)
-    if as_json:
-        print_json(found.to_json())
-    else:
-        print("\n".join(found.lines()))
-
-
-@evaluate.command("flashover")
 def evaluate_flashover(
     table: TableOption = None,
     campaign: TestsOption = None,
@@ -58,11 +33,6 @@ def evaluate_flashover(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Score the flashover networks on tests that they were not trained on."""
-    from creepage import open_campaign
-    from creepage.atomic import refuse_existing
-    from creepage.prediction.flashover import cases, study
-
     source, cutoff_s = _source(table, campaign, cutoff)
     if plot and not replace:
         refuse_existing(plot)
@@ -74,7 +44,7 @@ def evaluate_flashover(
                 tests = cases.from_campaign(opened, cutoff_s, progress)
         shapes = study.SWEEP if sweep else study.USUAL
         found = study.evaluate(tests, shapes, seed=seed, progress=progress)
-    if plot:
+    if plot:  # matplotlib is slow to load.
         from app.figures.flashover import study_figure
         from app.figures.waveform import save_figure
 
@@ -85,7 +55,6 @@ def evaluate_flashover(
         print_study(found, study.USUAL)
 
 
-@train.command("flashover")
 def train_flashover(
     model: NewModelOption,
     table: TableOption = None,
@@ -95,10 +64,7 @@ def train_flashover(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Train the flashover network. With --cutoff, the warning can use it during a test."""
-    from creepage import open_campaign
-    from creepage.prediction.flashover import cases, study
-
+    """With --cutoff, the warning can use it during a test."""
     source, cutoff_s = _source(table, campaign, cutoff)
     with progress_bar() as progress:
         if table:
@@ -118,8 +84,6 @@ def train_flashover(
 
 def _source(table: Path | None, campaign: Path | None, cutoff: str) -> tuple[Path, float | None]:
     """The table or the campaign, and the cut-off in seconds."""
-    from creepage.units import parse_quantity
-
     source = table or campaign
     if source is None or (table and campaign):
         raise CreepageError("Give either --table or --campaign.")

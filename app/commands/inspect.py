@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
-from app.cli import JsonOption, ReplaceOption, cli, print_json
+from app.cli import JsonOption, ReplaceOption, print_json
+from creepage.readers.reading import read_waveform
+from creepage.readers.summary import summary, summary_lines
+from creepage.units import parse_quantity
 
 
-@cli.command()
 def inspect(
     file: Annotated[Path, typer.Argument(help="A recording from a scope or a logger.")],
     as_json: JsonOption = False,
@@ -20,14 +22,9 @@ def inspect(
     ] = None,
     replace: ReplaceOption = False,
 ) -> None:
-    """Read a scope file, and say what is in it."""
-    from creepage.readers.reading import read_waveform
-    from creepage.readers.summary import summary, summary_lines
-    from creepage.units import parse_quantity
-
     interval_s = None if interval is None else parse_quantity(interval, "s", "the interval")
     waveform = read_waveform(file, interval_s)
-    if plot:
+    if plot:  # matplotlib is slow to load.
         from app.figures.waveform import save_figure, waveform_figure
 
         save_figure(waveform_figure(waveform, file.name), plot, replace=replace)

@@ -6,11 +6,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from app.cli import JsonOption, cli, print_json
+from app.cli import JsonOption, print_json
+from creepage import open_campaign
 from creepage.errors import CreepageError
+from creepage.prediction.model_file import load_model
+from creepage.prediction.severity.model import SeverityModel
+from creepage.units import parse_quantity
 
 
-@cli.command()
 def predict(
     target: Annotated[
         str, Argument(help="A capture or a scope file; for flashover, a run or a table.")
@@ -35,12 +38,6 @@ def predict(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Apply a trained model."""
-    from creepage import open_campaign
-    from creepage.prediction.model_file import load_model
-    from creepage.prediction.severity.model import SeverityModel
-    from creepage.units import parse_quantity
-
     if load_model(model).kind == "flashover":
         _predict_outcomes(model, target, campaign, allow_simulated_model, as_json)
         return
@@ -60,6 +57,7 @@ def predict(
                 opened, target, allow_simulated_model=allow_simulated_model
             )
     elif reference and voltage:
+        # The file readers load pyarrow, which a capture does not need.
         from creepage.importing.scope_file import Wiring, read_pair
 
         wiring = Wiring(
@@ -96,7 +94,7 @@ def _predict_outcomes(
     path: Path, target: str, campaign: Path | None, allow_simulated_model: bool, as_json: bool
 ) -> None:
     """For each row of a table, or for the wetting test of a run."""
-    from creepage import open_campaign
+    # It loads scipy.linalg, which a severity model does not need.
     from creepage.prediction.flashover.model import FlashoverModel
 
     model = FlashoverModel.load(path)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import BenchOption, CampaignOption, OperatorOption, ReplaceOption, cli
+from app.cli import BenchOption, CampaignOption, OperatorOption, ReplaceOption
 from creepage.errors import CreepageError
 
 RecipeArgument = Annotated[
@@ -16,7 +16,6 @@ ModelOption = Annotated[
 ]
 
 
-@cli.command()
 def demo(
     headless: Annotated[bool, typer.Option("--headless", help="Run in the terminal.")] = False,
     campaign: Annotated[
@@ -28,7 +27,6 @@ def demo(
     seed: Annotated[int, typer.Option(help="Chooses the slurries and the noise.")] = 0,
     recipe: Annotated[str, typer.Option(help="A TOML file or a shipped recipe.")] = "arrester",
 ) -> None:
-    """A test session on the simulated bench."""
     from app.home import demo_campaign
     from app.window.launch import launch, why_no_window
 
@@ -56,7 +54,6 @@ def demo(
     screen.show(f'Done. Next: creepage export dataset.h5 --campaign "{folder}"')
 
 
-@cli.command()
 def run(
     recipe: RecipeArgument,
     bench: BenchOption,
@@ -65,14 +62,13 @@ def run(
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
-    """Guide a test in the terminal. Type pause or abort at any time."""
+    """Type pause or abort at any time."""
     from app.commands.guided import guide
     from protocols.recipes.recipe import load_recipe
 
     guide(bench, campaign, operator, recipe=load_recipe(recipe), specimen=specimen, model=model)
 
 
-@cli.command()
 def resume(
     specimen: Annotated[str, typer.Argument(help="The specimen, coating or run to go on with.")],
     bench: BenchOption,
@@ -80,19 +76,16 @@ def resume(
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
-    """Go on with a run after a pause or a crash."""
     from app.commands.guided import guide
 
     guide(bench, campaign, operator, recipe=None, specimen=specimen, model=model)
 
 
-@cli.command()
 def recipes(
     recipe: Annotated[str | None, typer.Argument(help="Check this one and list its steps.")] = None,
     copy_to: Annotated[Path | None, typer.Option(help="Save a copy to edit.")] = None,
     replace: ReplaceOption = False,
 ) -> None:
-    """List the shipped recipes, check one, or copy one."""
     from protocols.recipes.plan import plan
     from protocols.recipes.recipe import SHIPPED, copy_recipe, load_recipe
 

@@ -4,17 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
-from app.cli import (
-    CampaignOption,
-    JsonOption,
-    ReplaceOption,
-    evaluate,
-    print_json,
-    progress_bar,
-    train,
-)
+from app.cli import CampaignOption, JsonOption, ReplaceOption, print_json, progress_bar
 from app.commands.studies import NewModelOption, PlotOption, print_study
+from creepage import open_campaign
+from creepage.atomic import refuse_existing
 from creepage.prediction.severity.methods import REPEATS, USUAL_METHODS, SavedMethod, Split
+from creepage.prediction.severity.study import evaluate
+from creepage.prediction.severity.training import train
 
 RepeatsOption = Annotated[int, Option(help="How many 70:30 splits to score on.")]
 SimulatedOption = Annotated[
@@ -22,7 +18,6 @@ SimulatedOption = Annotated[
 ]
 
 
-@evaluate.command("severity")
 def evaluate_severity(
     campaign: CampaignOption,
     methods: Annotated[
@@ -42,11 +37,6 @@ def evaluate_severity(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Score the severity methods on coatings that they were not trained on."""
-    from creepage import open_campaign
-    from creepage.atomic import refuse_existing
-    from creepage.prediction.severity.study import evaluate
-
     if plot and not replace:
         refuse_existing(plot)
     with open_campaign(campaign) as opened, progress_bar() as progress:
@@ -63,14 +53,13 @@ def evaluate_severity(
         print_json(study.to_json())
     else:
         print_study(study, study.methods if details else ())
-    if plot:
+    if plot:  # matplotlib is slow to load.
         from app.figures.severity import study_figure
         from app.figures.waveform import save_figure
 
         save_figure(study_figure(study), plot, replace=replace)
 
 
-@train.command("severity")
 def train_severity(
     campaign: CampaignOption,
     model: NewModelOption,
@@ -82,10 +71,6 @@ def train_severity(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Train a model that estimates severity from a leakage current."""
-    from creepage import open_campaign
-    from creepage.prediction.severity.training import train
-
     with open_campaign(campaign) as opened, progress_bar() as progress:
         trained = train(
             opened,

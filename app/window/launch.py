@@ -1,10 +1,8 @@
 """Starting the window, or saying why it cannot start."""
 
-import builtins
 import ctypes
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 
 from creepage.errors import CreepageError
@@ -57,17 +55,10 @@ def missing_packages(*, x11: bool) -> list[str]:
 def launch(campaign: Path | None = None, demo_seed: int | None = None, recipe: str = "") -> None:
     if reason := why_no_window():
         raise CreepageError(f"{reason} `creepage --help` lists what works without it.")
-    load_qt()
+    # Imported after the check, because Qt cannot load without those libraries.
     from app.window.application import run_application
 
     run_application(campaign, demo_seed, recipe)
-
-
-def load_qt() -> None:
-    import_module("PySide6.QtCore")
-    # PySide now reads the source of every module that is imported, for a feature that we do not
-    # use. That slows imports by a fifth, and can break pydantic's.
-    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
 def _loads(library: str) -> bool:

@@ -14,7 +14,6 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app.window.application import open_window
-from app.window.launch import load_qt
 from app.window.main_window import MainWindow
 from app.window.plots.traces import PlotTrace
 from benchmarks.measure import Row, in_process
@@ -26,9 +25,8 @@ from protocols.prompts import Answer, Prompt
 START = """
 import os
 import app.main
-from app.window.launch import load_qt, why_no_window
+from app.window.launch import why_no_window
 why_no_window()
-load_qt()
 from PySide6.QtWidgets import QApplication
 from app.window.application import open_window
 qt = QApplication([])
@@ -40,7 +38,6 @@ os._exit(0)
 
 def rows(scratch: Path) -> Iterator[Row]:
     os.environ["CREEPAGE_HOME"] = str(scratch)
-    load_qt()
     for what, seed in (("first page", None), ("simulated bench", 0)):
         runs = [in_process("-c", START.format(seed=seed)) for _ in range(3)]
         yield Row("Start", "window", what, *min(runs))

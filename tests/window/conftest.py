@@ -2,19 +2,18 @@ import sys
 
 import pytest
 
-from app.window.launch import load_qt, why_no_window
+from app.window.launch import why_no_window
 
 if reason := why_no_window():
     pytest.skip(reason, allow_module_level=True)
-load_qt()
 
-from PySide6.QtCore import QEvent  # noqa: E402
-from PySide6.QtWidgets import QApplication, QFileDialog  # noqa: E402
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
 
-from app.window import workspace  # noqa: E402
-from app.window.application import open_window  # noqa: E402
-from app.window.pages.bench import step_card  # noqa: E402
-from tests.window_driver import finish_closing, wait_until  # noqa: E402
+from app.window import workspace
+from app.window.application import open_window
+from app.window.pages.bench import step_card
+from tests.window_driver import finish_closing, wait_until
 
 
 @pytest.fixture

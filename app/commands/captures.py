@@ -1,20 +1,12 @@
-"""A campaign's captures, and the exports and models made from them."""
+"""`creepage captures`: a campaign's captures with their labels."""
 
-from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from app.cli import (
-    CampaignOption,
-    CaptureArgument,
-    JsonOption,
-    OperatorOption,
-    ReasonOption,
-    cli,
-    print_json,
-    progress_bar,
-)
+from app.cli import CampaignOption, JsonOption, print_json, progress_bar
+from creepage import open_campaign
+from creepage.campaign import listing
 from creepage.text_table import TextTable
 
 #: A field of the listing → its heading, and the factor that puts it in the heading's unit.
@@ -38,7 +30,6 @@ MEASURED = {
 }
 
 
-@cli.command()
 def captures(
     campaign: CampaignOption,
     specimen: str | None = None,
@@ -53,10 +44,6 @@ def captures(
     metrics: Annotated[bool, Option("--metrics", help="Add RMS, THD, phase and more.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List captures with their labels."""
-    from creepage import open_campaign
-    from creepage.campaign import listing
-
     metrics = metrics or sort in listing.METRIC_FIELDS
     with open_campaign(campaign) as opened, progress_bar() as progress:
         listed = listing.matching(
@@ -81,51 +68,6 @@ def captures(
         [*(_cell(row[name], by) for name, (_, by) in shown.items()), row.remarks] for row in listed
     ]
     print(*TextTable(header, rows).lines(), sep="\n")
-
-
-@cli.command()
-def exclude(
-    capture: CaptureArgument,
-    campaign: CampaignOption,
-    reason: ReasonOption,
-    operator: OperatorOption = None,
-) -> None:
-    """Leave a capture out of exports and models."""
-    from creepage.campaign import dataset, store
-
-    with store.open_campaign(campaign, write=True, create=False) as opened:
-        dataset.exclude(opened, capture, reason, operator)
-    print(f"{capture} is excluded. `creepage products` shows what is stale.")
-
-
-@cli.command()
-def include(
-    capture: CaptureArgument,
-    campaign: CampaignOption,
-    reason: ReasonOption,
-    operator: OperatorOption = None,
-) -> None:
-    """Accept a capture that was excluded or retaken."""
-    from creepage.campaign import dataset, store
-
-    with store.open_campaign(campaign, write=True, create=False) as opened:
-        dataset.include(opened, capture, reason, operator)
-    print(f"{capture} is accepted. `creepage products` shows what is stale.")
-
-
-@cli.command()
-def products(campaign: CampaignOption, as_json: JsonOption = False) -> None:
-    """List the exports and models, and which are stale."""
-    from app.report.content.blocks import as_text
-    from app.report.content.history import made_from
-    from creepage import open_campaign
-    from creepage.campaign.products import products, staleness
-
-    with open_campaign(campaign) as opened:
-        if not as_json:
-            return print(*as_text(made_from(opened)), sep="\n")
-        found = [(product, staleness(opened, product)) for product in products(opened)]
-    print_json({"products": [{**asdict(p), "stale": bool(why), "why": why} for p, why in found]})
 
 
 def _cell(value: Any, factor: float) -> str:

@@ -1,0 +1,41 @@
+"""`creepage doctor`: the connection test."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli import BenchOption, JsonOption, ReplaceOption, print_json, progress_bar
+from creepage.atomic import refuse_existing
+from instruments.bench import load_bench
+from instruments.doctor import examine
+from instruments.transcript import Transcript
+
+
+def doctor(
+    bench: BenchOption,
+    transcript: Annotated[
+        Path | None, typer.Option(help="Save everything said on the wire to this file.")
+    ] = None,
+    replace: ReplaceOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """It never energises, and leaves the chamber as it is."""
+    if transcript and not replace:
+        refuse_existing(transcript)
+    wire = Transcript() if transcript else None
+    with progress_bar() as progress:
+        checkup = examine(load_bench(bench), wire, progress)
+    if transcript and wire:
+        wire.save(transcript, replace=replace)
+    if as_json:
+        print_json(checkup.to_json())
+    else:
+        for finding in checkup.findings:
+            print(f"{finding.role:8} {'ok' if finding.ok else 'PROBLEM':8} {finding.text}")
+            if finding.identity:
+                print(f"{'':17} {finding.identity} at {finding.address}")
+        if checkup.simulated:
+            print("This bench is SIMULATED.")
+    if not checkup.ok:
+        raise typer.Exit(1)

@@ -1,0 +1,27 @@
+"""What the import commands share."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from app.cli import print_json
+from creepage.importing.plan import ImportPlan
+
+PreviewOption = Annotated[bool, Option("--preview", help="Show the plan and store nothing.")]
+
+
+def print_plan(plan: ImportPlan, preview: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({**asdict(plan), "added": dict(plan.added), "preview": preview})
+    else:
+        for row in plan.rows:
+            if preview:
+                print(f"{row.where}: {row.action}: {row.text}")
+            for warning in row.warnings:
+                print(f"{row.where}: warning: {warning}")
+        print(f"{'Preview only. ' if preview else ''}{plan.summary}")
+    if plan.problems:
+        typer.echo(f"Rows to fix before importing: {len(plan.problems)}.", err=True)
+        raise typer.Exit(1)

@@ -1,0 +1,38 @@
+"""`creepage wash`: one ESDD, stored as a coating's label."""
+
+import sys
+import time
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from app.cli import CampaignOption, JsonOption, OperatorOption, with_options
+from app.commands.esdd import print_result
+from app.commands.wash_options import Typed, typed_wash
+from calibration.wash import record_wash, wash_warnings, work_out
+from creepage import open_campaign
+from creepage.campaign.records import Coating, Specimen, login_name
+from creepage.severity import scheme_of
+
+
+@with_options(typed_wash)
+def wash(
+    typed: Typed,
+    coating: Annotated[str, typer.Argument(help="The id on the beaker.")],
+    campaign: CampaignOption,
+    note: Annotated[str, typer.Option(help="Kept with the wash.")] = "",
+    operator: OperatorOption = None,
+    json: JsonOption = False,
+) -> None:
+    """The area defaults to the specimen's."""
+    with open_campaign(campaign, write=True, create=False) as opened:
+        specimen = opened.get(Specimen, opened.get(Coating, coating).specimen)
+        inputs, who = typed.inputs(specimen.area_cm2), operator or login_name()
+        stored = record_wash(opened, coating, inputs, operator=who, at=time.time(), note=note)
+        result = replace(work_out(inputs, scheme_of(opened)), flags=stored.flags)
+        for warning in wash_warnings(opened, coating):
+            print(f"Warning: {warning}", file=sys.stderr)
+    print_result(result, json, wash=stored.id, simulated=stored.simulated)
+    if not json:
+        print(f"Recorded as {stored.id}{' (SIMULATED)' * stored.simulated}.")
