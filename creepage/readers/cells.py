@@ -9,7 +9,7 @@ from pathlib import Path
 
 from creepage.errors import CreepageError
 
-#: 1,234 and 1.234 are a thousand times apart, according to who wrote them.
+#: In 1,234 or 1.234 the mark may be a decimal mark or a thousands separator.
 AMBIGUOUS = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DECIMAL = re.compile(r"[-+−]?[0-9.,\s']*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?")
 
@@ -20,7 +20,7 @@ def key(label: str) -> str:
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that are beyond doubt decimal marks in these cells."""
+    """The marks that these cells clearly use as decimal marks."""
     return {
         number[1]
         for cell in cells
@@ -68,7 +68,7 @@ def check_size(path: Path, limit_mb: int) -> None:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Open each message with the name of the file."""
+    """Start each error message with the name of the file."""
     try:
         yield
     except CreepageError as error:

@@ -26,7 +26,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Columns:
-    #: Its unit is seconds times a scale, or none at all.
+    #: Its unit is a multiple of seconds, or is not named.
     time: Column | None
     signals: list[Column]
 
@@ -82,7 +82,7 @@ def _is_index(column: Column, is_first: bool) -> bool:
 def _is_time(column: Column) -> bool:
     label, values = column.label, column.values
     if label.names_time and label.unit.symbol not in ("V", "A"):
-        # T may be a temperature, and X anything.
+        # A one-letter name is not enough: T may be a temperature.
         if len(label.name) > 1 or label.unit.symbol == "s":
             return True
         return runs_evenly(values) or mostly_rises(values)

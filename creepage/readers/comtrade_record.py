@@ -25,7 +25,7 @@ def read_comtrade(path: Path, samples: Path | None) -> Waveform:
         sections = dict(zip(map(bytes.upper, parts[1::2]), parts[2::2], strict=True))
         settings, data = sections[b"CFG"], sections[b"DAT"]
     text = settings.decode("utf-8-sig", "replace")
-    _check_promises(text, len(data))
+    _check_counts(text, len(data))
     record = comtrade.Comtrade(
         use_numpy_arrays=True, use_double_precision=True, ignore_warnings=True
     )
@@ -42,8 +42,8 @@ def read_comtrade(path: Path, samples: Path | None) -> Waveform:
     return on_one_time_base(traces, warnings, {"model": record.rec_dev_id})
 
 
-def _check_promises(text: str, data_bytes: int) -> None:
-    """The package sets memory aside for whatever counts the settings give."""
+def _check_counts(text: str, data_bytes: int) -> None:
+    """Refuse counts that the file cannot hold, because the package allocates memory for them."""
     lines = text.splitlines()
     if any(int(count) > len(lines) for count in re.findall(r"\d+", lines[1].replace("_", ""))):
         raise ValueError("more channels than lines")
@@ -66,7 +66,7 @@ def _time_base(record: Any) -> TimeBase:
 
 def _channel(source: Any, values: Any, record: Any) -> Channel:
     if record.rev_year == "1991" and record.ft.upper() == "BINARY":
-        # That revision's mark for a missing sample is also the code -1, which every AC wave passes.
+        # This revision marks a missing sample with -1, which is also a normal code near zero.
         values = np.nan_to_num(values, nan=source.b - source.a)
     unit = unit_of(source.uu)
     return Channel(source.name, unit.symbol, values, unit.scale)

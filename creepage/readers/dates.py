@@ -38,7 +38,7 @@ def parse_date(text: str, column_is_day_first: bool | None) -> datetime:
     try:
         if len(text) > 60 or not (date or _YEAR_FIRST.match(text) or _MONTH_NAMED.match(text)):
             raise ValueError
-        # A part that the text lacks is taken from the default, so the two would differ.
+        # A missing part is taken from the default, so two different defaults reveal it.
         one, other = (
             parser.parse(text, default=default, dayfirst=bool(first), tzinfos=_offset)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001

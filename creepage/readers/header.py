@@ -35,7 +35,7 @@ _NOT_A_NAME = re.compile(r"[-+]?[0-9][0-9.,:/eE-]|[-+]?\.[0-9]|.*[:=]$")
 _MAX_NUMBER = 40
 _DIGITS = set("123456789")
 #: A decimal number with one stray character, or what a logger or a spreadsheet writes instead.
-_SPOILT = re.compile(
+_FAULTY_NUMBER = re.compile(
     r"(?i)(?=.*[.,].?[0-9]|.*[0-9][.,])(?![0-9]+\.[0-9]+\.[0-9]{2,4}$)"
     r"[-+0-9.,e]*.?[-+0-9.,e]*|#\w+(/0)?!|#?n/a|null|err(or)?|over(load|flow|range)?"
 )
@@ -48,13 +48,13 @@ class Header:
         for cells in [*rows, *grid.side]:
             self._note(cells)
         for names, values in pairwise(rows):
-            # Rigol puts these two above their values, and not beside them.
+            # Rigol puts the values of Start and Increment in the row below their names.
             if "increment" in map(key, names) and "start" in map(key, names):
                 for name, value in zip(map(key, names), values, strict=False):
                     if name in ("start", "increment"):
                         self._settings[_SETTINGS[name]] = [value]
         self.labels = _labels(rows, list(grid.columns))
-        if rows and _is_spoilt_sample(rows, list(grid.columns)):
+        if rows and _is_faulty_sample(rows, list(grid.columns)):
             raise _not_numbers(rows[-1])
 
     def has(self, setting: str) -> bool:
@@ -101,13 +101,13 @@ def _setting(cell: str) -> str | None:
 
 
 def _labels(rows: list[list[str]], places: list[int]) -> dict[int, Label]:
-    """From a row of names, a row of units, or one above the other."""
+    """Each column's label, from a row of names, a row of units, or both."""
     rows = _label_rows(rows, places)
     names = units = [""] * len(places)
     if rows and _is_units_row(rows[-1]):
         units = rows.pop()
-    half_names = any(key(cell) and not is_unit(cell) for cell in units)
-    if rows and _is_names_row(rows[-1]) and (not half_names or _starts_with_time(rows[-1])):
+    has_names_too = any(key(cell) and not is_unit(cell) for cell in units)
+    if rows and _is_names_row(rows[-1]) and (not has_names_too or _starts_with_time(rows[-1])):
         names = rows[-1]
     else:  # Such as "seconds,current".
         names = [cell * (not is_unit(cell) and key(cell) != "value") for cell in units]
@@ -141,17 +141,17 @@ def _label_rows(rows: list[list[str]], places: list[int]) -> list[list[str]]:
     return found
 
 
-def _is_spoilt_sample(rows: list[list[str]], places: list[int]) -> bool:
-    """Whether the last row above the samples is a faulty one of them, and not a label or title."""
+def _is_faulty_sample(rows: list[list[str]], places: list[int]) -> bool:
+    """Whether the last header row is really a sample with a fault in it."""
     if any(map(_setting, rows[-1])) or any(rows[-1][places[-1] + 1 :]):
         return False
     cells = [cell_at(rows[-1], place)[:_MAX_NUMBER] for place in places]
     if len(rows) == 1:  # A lone digit may name a channel.
         return any(
-            _SPOILT.fullmatch(c) or (NUMBER.fullmatch(c) and c not in _DIGITS) for c in cells
+            _FAULTY_NUMBER.fullmatch(c) or (NUMBER.fullmatch(c) and c not in _DIGITS) for c in cells
         )
-    # Among other rows, one that starts with a name is a setting that has no use here.
-    return places[0] == 0 and bool(_SPOILT.fullmatch(cells[0]))
+    # In a longer header, a row that starts with a name is an unknown setting.
+    return places[0] == 0 and bool(_FAULTY_NUMBER.fullmatch(cells[0]))
 
 
 def _not_numbers(cells: list[str]) -> CreepageError:
@@ -162,7 +162,7 @@ def _not_numbers(cells: list[str]) -> CreepageError:
 
 
 def _is_units_row(cells: list[str]) -> bool:
-    """Some units, and nothing that is plainly a name. "A,B" are channels."""
+    """Whether the row has units and no clear names. The letters in "A,B" name channels."""
     others = [split_label(cell) for cell in cells if not is_unit(cell)]
     if any(label.names_time or label.unit.symbol for label in others):
         return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from creepage.errors import CreepageError
 from creepage.readers.cells import key
 
-# U+FFFD is what becomes of a µ that was not saved as UTF-8; no other prefix is outside ASCII.
+# A µ that was not saved as UTF-8 is read as U+FFFD. No other prefix is outside ASCII.
 _PREFIXES = {
     1.0: [""],
     1e3: ["k", "kilo"],
@@ -45,7 +45,7 @@ _SUFFIX = re.compile(
     r"(?i)(.*?)(?:(?:^| )in |[_/, ]+|(?<=^ch\d)|(?<=^math\d))"
     r"([^\s_/,]+?)(?:[ _](?:rms|pk|peak))?"
 )
-#: A unit that does not end its label: "I (A) CH1", "mv_shunt"; or that ends it unspaced: "leakmA".
+#: A unit inside a label, as in "I (A) CH1" and "mv_shunt", or joined to its end, as in "leakmA".
 _INNER = re.compile(
     r"(?<=[(\[])[VA](?=[)\]])|(?<![^\W_])(?i:[muμ][va])(?=[ _)\]])|(?<=[a-z])[muμ][VA]$"
 )

@@ -1,7 +1,7 @@
 """The makers' binary formats, through RigolWFM.
 
-It calls every channel volts and every record one sweep in time, so those facts are taken from its
-low-level parsers.
+RigolWFM reports every channel as volts, and every record as one sweep in time. The true unit and
+kind of record are taken from its low-level parsers.
 """
 
 import re
@@ -37,7 +37,7 @@ _CHECK = "Check the values against the scope's screen, or save as CSV."
 
 
 @dataclass(frozen=True)
-class _Facts:
+class _HeaderFacts:
     """What a header says that RigolWFM does not pass on."""
 
     #: By channel number, or 0 for all. None where RigolWFM's unit is the file's.
@@ -77,7 +77,7 @@ def read_maker(path: Path) -> Waveform:
     return on_one_time_base(traces, warnings, details)
 
 
-def _trace(source: Any, facts: _Facts) -> TimedChannel:
+def _trace(source: Any, facts: _HeaderFacts) -> TimedChannel:
     if facts.units is not None:
         unit = unit_of(facts.units.get(source.channel_number, facts.units.get(0, "")))
     else:
@@ -90,7 +90,7 @@ def _trace(source: Any, facts: _Facts) -> TimedChannel:
     return TimedChannel(channel, float(source.seconds_per_point), float(source.times[0]))
 
 
-def _facts(data: bytes, model: str) -> _Facts:
+def _facts(data: bytes, model: str) -> _HeaderFacts:
     if model == "LeCroy":
         return _lecroy(data[data.index(b"WAVEDESC") :])
     if model == "Tek":
@@ -99,13 +99,13 @@ def _facts(data: bytes, model: str) -> _Facts:
         return _rohde_schwarz(data)
     if data[:2] in (b"AG", b"RG"):
         return _keysight_container(data)
-    return _Facts(rails=(0, 255))
+    return _HeaderFacts(rails=(0, 255))
 
 
-def _lecroy(data: bytes) -> _Facts:
+def _lecroy(data: bytes) -> _HeaderFacts:
     version = "1_0" if data[16:26] == b"LECROY_1_0" else "2_3"
     header = _parse(f"lecroy_{version}_{'le' if data[34] else 'be'}_trc", data).wavedesc
-    return _Facts(
+    return _HeaderFacts(
         units={0: _text(header.vert_unit)},
         time_unit=_text(header.hor_unit),
         sequence=header.subarray_count > 1,
@@ -114,13 +114,15 @@ def _lecroy(data: bytes) -> _Facts:
     )
 
 
-def _tektronix(data: bytes) -> _Facts:
+def _tektronix(data: bytes) -> _HeaderFacts:
     if b"LLWFM" in data[:8]:
-        return _Facts(units={}, warnings=[f"Decoding is not confirmed for this format. {_CHECK}"])
+        return _HeaderFacts(
+            units={}, warnings=[f"Decoding is not confirmed for this format. {_CHECK}"]
+        )
     version = "001" if data[3:10] == b"WFM#001" else "002"
     file = _parse(f"tektronix_wfm_{version}_{'le' if data[0] == 0x0F else 'be'}_wfm", data)
     values = file.wfm_header.exp_dim1
-    return _Facts(
+    return _HeaderFacts(
         units={0: _text(values.units)},
         time_unit=_text(file.wfm_header.imp_dim1.units),
         sequence=file.static_file_info.n_fast_frames_minus_1 > 0,
@@ -129,7 +131,7 @@ def _tektronix(data: bytes) -> _Facts:
     )
 
 
-def _rohde_schwarz(data: bytes) -> _Facts:
+def _rohde_schwarz(data: bytes) -> _HeaderFacts:
     found = {item.get("Name"): item.attrib for item in reversed([*ElementTree.XML(data).iter()])}
     labels = {0: found.get("ViewUnit", {}).get("Value", "")}
     if found["MultiChannelExport"]["Value"].endswith("_ON"):
@@ -139,20 +141,20 @@ def _rohde_schwarz(data: bytes) -> _Facts:
             for slot, source in sources.items()
             if (number := re.search(r"_CH?([1-4])", source))
         }
-    return _Facts(
+    return _HeaderFacts(
         units={number: label.rpartition("_")[2] for number, label in labels.items()},
         sequence=found["NumberOfAcquisitions"]["Value"] != "1",
     )
 
 
-def _keysight_container(data: bytes) -> _Facts:
-    """Rigol's .bin has Keysight's layout. The first waveform's header speaks for the file."""
+def _keysight_container(data: bytes) -> _HeaderFacts:
+    """Rigol's .bin has Keysight's layout. Only the first waveform's header is checked."""
     start = 16 if data[2:4] == b"03" else 12
     size, kind, x_unit = struct.unpack_from("<II40xI", data, start)
     segment = struct.unpack_from("<I", data, start + 136)[0] if size >= 140 else 0
     if kind == 2 and data[:2] == b"AG":
         raise CreepageError("this is a peak-detect record. Record in normal mode, or save as CSV.")
-    return _Facts(
+    return _HeaderFacts(
         time_unit="Hz" if x_unit == 6 else "s",
         sequence=data[:2] == b"AG" and segment > 0,
         peak_detect=kind == 2,

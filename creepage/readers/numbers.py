@@ -1,38 +1,37 @@
 """The rows of samples in a text file, turned into columns of floats.
 
-The text is cut into blocks. NumPy finds the cells of a regular block and Arrow converts them, which
-takes less work than Arrow's own CSV reader. Any other block is read cell by cell.
+Arrow reads each block of rows. A block that it rejects is read cell by cell, which allows for
+short rows and names the line of a fault.
 """
 
-import io
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise, starmap
+from typing import Any
 
 import numpy as np
 import pyarrow
 from numpy.typing import NDArray
-from pyarrow._compute import CastOptions, call_function
+from pyarrow import csv
 
 from creepage.errors import CreepageError
-from creepage.readers.cells import cell_at, quoted, split_lines
+from creepage.readers.cells import cell_at, quoted
+from creepage.readers.text_span import TextSpan, with_ascii_signs
+from creepage.readers.traces import MAX_SAMPLES
 from creepage.waveform import Samples
 
 NUMBER = re.compile(
     r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*|,[0-9]+)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)",
     re.IGNORECASE | re.ASCII,
 )
-_CLOSED = re.compile(r'[^"]*(?:(?<![^,;\t| ])"[^"]*"(?![^,;\s|])[^"]*)*')
-_BLOCK_BYTES = 2**20
-#: The first and last rows are the likeliest to be irregular, so they get small blocks.
-_END_BYTES = 1_500
-_MAX_PADDING = 30
 _MAX_THREADS = 8
+
+#: One column of one block, in the pieces that Arrow gives.
+_Chunks = list[NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -44,89 +43,67 @@ class NumberFormat:
     places: list[int]
 
 
-def text_rows(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace")
-    # A quote that is never closed would swallow the samples after it.
-    closed = (line if _CLOSED.fullmatch(line) else line.replace('"', "") for line in lines)
-    return split_lines(closed, separator)
+def parse_columns(text: TextSpan, form: NumberFormat) -> list[Samples]:
+    """An empty cell is NaN."""
+    table, rows = np.empty((len(form.places), 0)), 0
+    blocks = list(text.blocks())
+    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
+        parsed = (pool.map if len(blocks) > 3 else map)(partial(_parse_block, form), blocks)
+        for block, columns in zip(blocks, parsed, strict=True):
+            end = rows + sum(map(len, columns[0]))
+            if end * max(1, len(columns) - 1) > MAX_SAMPLES:
+                pool.shutdown(cancel_futures=True)
+                raise CreepageError(
+                    f"there are over {MAX_SAMPLES:,} samples. Save the recording in parts."
+                )
+            if end > table.shape[1]:
+                # Room for the rest of the file too, if its rows are about as long.
+                expected = 1.2 * end * len(text) / (block.stop - text.start)
+                earlier, table = table, np.empty((len(columns), int(expected)))
+                table[:, :rows] = earlier[:, :rows]
+            for column, chunks in zip(table, columns, strict=True):
+                np.concatenate(chunks, out=column[rows:end])
+            rows = end
+    return list(table[:, :rows])
 
 
-def parse_columns(data: bytes, start: int, form: NumberFormat) -> list[Samples]:
-    """The rows from byte `start` on. An empty cell is NaN."""
-    spans = list(_blocks(data, start))
-    parse = partial(_parse_block, data, form)
-    if len(spans) <= 3:
-        blocks = list(map(parse, spans))
-    else:
-        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-            blocks = list(pool.map(parse, spans))
-    return [_joined(parts) for parts in zip(*blocks, strict=True)]
+def _parse_block(form: NumberFormat, block: TextSpan) -> list[_Chunks]:
+    with suppress(pyarrow.ArrowInvalid):
+        return _parse_with_arrow(block, form)
+    with suppress(pyarrow.ArrowInvalid):
+        return _parse_with_arrow(TextSpan.of_bytes(with_ascii_signs(block.read())), form)
+    return [[column] for column in _parse_by_cell(block, form)]
 
 
-def _joined(parts: Sequence[Samples]) -> Samples:
-    """In Arrow's memory, which is reused. NumPy would have the system clear new pages."""
-    room = pyarrow.allocate_buffer(sum(part.nbytes for part in parts))
-    return np.concatenate(parts, out=np.frombuffer(room, np.float64))
+def _parse_with_arrow(block: TextSpan, form: NumberFormat) -> list[_Chunks]:
+    names = [str(place) for place in range(form.width)]
+    types = {names[place]: pyarrow.float64() for place in form.places}
+    # In a column of remarks, a quote that is never closed would swallow rows unnoticed.
+    quote = '"' if len(types) == len(names) else False
+    with block.open() as file:
+        table = csv.read_csv(
+            file.get_stream(block.start, len(block)),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**19),
+            csv.ParseOptions(delimiter=form.separator, quote_char=quote),
+            csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                decimal_point=form.decimal_mark,
+                null_values=[],
+            ),
+            memory_pool=pyarrow.system_memory_pool(),
+        )
+    # to_numpy() would import pandas, which takes longer than reading a million rows.
+    return [list(map(np.from_dlpack, column.chunks)) or [np.empty(0)] for column in table.columns]
 
 
-def _blocks(data: bytes, start: int) -> Iterator[slice]:
-    inner = range(start + _END_BYTES, len(data) - _END_BYTES, _BLOCK_BYTES)
-    cuts = {data.find(b"\n", at) + 1 for at in (*inner, max(start, inner.stop))} - {0}
-    return starmap(slice, pairwise(sorted({start, *cuts, len(data)})))
-
-
-def _parse_block(data: bytes, form: NumberFormat, span: slice) -> list[Samples]:
-    try:
-        return _parse_regular(data[span], form)
-    except ValueError:
-        return _parse_by_cell(data, span, form)
-
-
-def _parse_regular(block: bytes, form: NumberFormat) -> list[Samples]:
-    """Raises ValueError unless all rows are alike, and all their numbers are there."""
-    if b'"' in block or not block.endswith(b"\n"):
-        raise ValueError
-    text = np.frombuffer(block, np.uint8)
-    is_line_end = text == ord("\n")
-    ends = np.flatnonzero(is_line_end | (text == ord(form.separator))).astype(np.int32)
-    row_ends = ends.reshape(-1, form.width)[:, -1]
-    if len(row_ends) != np.count_nonzero(is_line_end) or not is_line_end[row_ends].all():
-        raise ValueError
-    if form.decimal_mark == ",":
-        text = text ^ ((text | 2) == ord(".")).view(np.uint8) * np.uint8(2)  # Swaps , and .
-    starts = np.concatenate([[0], ends[:-1] + 1], dtype=np.int32)
-    columns = []
-    for place in form.places:
-        first, last = starts[place :: form.width], ends[place :: form.width]
-        for _ in range(_MAX_PADDING if form.separator != " " and b" " in block else 0):
-            if not (padded := text[first] == ord(" ")).any():
-                break
-            first = first + padded
-        if place == form.width - 1 and b"\r" in block:
-            last = last - (text[last - 1] == ord("\r"))
-        columns.append(_floats(text, first, last))
-    return columns
-
-
-def _floats(text: NDArray[np.uint8], first: NDArray[np.int32], last: NDArray[np.int32]) -> Samples:
-    """Arrow sees the text in place, as strings of which every other one is missing."""
-    edges = np.empty(2 * len(first), np.int32)
-    edges[::2], edges[1::2] = first, last
-    count = len(edges) - 1
-    parts = (b"\x55" * (count // 8 + 1), edges, text)
-    cells = pyarrow.Array.from_buffers(pyarrow.binary(), count, [*map(pyarrow.py_buffer, parts)])
-    # Arrow's own cast and to_numpy import modules that take longer than a million rows do.
-    floats = call_function("cast", [cells], CastOptions(pyarrow.float64()))
-    return np.frombuffer(floats.buffers()[1], np.float64, count)[::2].copy()
-
-
-def _parse_by_cell(data: bytes, span: slice, form: NumberFormat) -> list[Samples]:
+def _parse_by_cell(block: TextSpan, form: NumberFormat) -> list[Samples]:
     def fault(line: int, message: str) -> CreepageError:
-        return CreepageError(f"line {line + data.count(10, 0, span.start)} has {message}")
+        return CreepageError(f"line {block.lines_before() + line} has {message}")
 
     other_mark = "." if form.decimal_mark == "," else ","
     values = []
-    for line, cells in text_rows(data[span], form.separator):
+    for line, cells in block.rows(form.separator):
         if len(cells) > form.width and any(map(NUMBER.fullmatch, cells[form.places[-1] + 1 :])):
             raise fault(line, "more numbers than the others. Fix the row, or save the file again.")
         for cell in (cell_at(cells, place) for place in form.places):

@@ -21,7 +21,7 @@ _OVER_RANGE = 1e37
 
 
 def read_waveform(path: Path | str, interval_s: float | None = None) -> Waveform:
-    """Channels are in V or A where the file names a unit. `interval_s` serves a file with none."""
+    """Channels are in V or A if the file names a unit. `interval_s` is for files with no times."""
     path = Path(path)
     with naming(path), np.errstate(all="ignore"):
         check_size(path, MAX_MB)

@@ -11,6 +11,7 @@ from creepage.readers.columns import Column, sort_columns
 from creepage.readers.grid import read_grid
 from creepage.readers.header import Header
 from creepage.readers.text import column_time_base, filled_rows
+from creepage.readers.text_span import TextSpan
 from creepage.readers.traces import MAX_MB
 from creepage.waveform import Samples
 
@@ -32,7 +33,7 @@ def read_series(path: Path | str) -> LoggedSeries:
     path = Path(path)
     with naming(path), np.errstate(all="ignore"):
         check_size(path, MAX_MB)
-        grid = read_grid(path.read_bytes())
+        grid = read_grid(TextSpan.of_file(path))
         columns = sort_columns(grid, Header(grid))
         signal = _current(columns.signals)
         broken = ~np.isfinite(signal.values)

@@ -1,6 +1,9 @@
 """What a recording holds, for a person or a program."""
 
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from creepage.waveform import Channel, Waveform
 
@@ -28,12 +31,13 @@ def summary_lines(waveform: Waveform) -> list[str]:
 
 
 def _channel(channel: Channel) -> dict[str, Any]:
-    values = channel.values
+    codes = channel.codes
+    extremes = replace(channel, codes=np.array([codes.min(), codes.max()])).values
     return {
         "name": channel.name,
         "unit": channel.unit,
-        "samples": len(values),
-        "min": float(values.min()),
-        "max": float(values.max()),
+        "samples": len(codes),
+        "min": float(extremes.min()),
+        "max": float(extremes.max()),
         "clipped": channel.clipped,
     }

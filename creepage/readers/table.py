@@ -35,7 +35,7 @@ Lines = Iterator[tuple[int, list[str]]]
 
 
 class _Stored(str):
-    """A number that a workbook stores as a number, so that its point is never in doubt."""
+    """A cell that a workbook stores as a number. Its point is always a decimal point."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class NamedRows:
     ) -> None:
         places = _places(header, names)
         self.path = path
-        #: All of the file's, as it spells them.
+        #: Every heading in the file, as it is spelt there.
         self.headings = header
         self.columns = tuple(places)
         self.rows = [
@@ -192,7 +192,7 @@ def _splits(path: Path) -> Iterator[tuple[str, Lines]]:
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, Lines]]:
-    import openpyxl
+    import openpyxl  # Slow to load, and most tables are CSV.
 
     with damaged("XLSX workbook"), zipfile.ZipFile(path) as archive:
         unpacked_mb = sum(part.file_size for part in archive.infolist()) / 1e6

@@ -30,8 +30,8 @@ _MAX_CARDS = _MAX_SCALES = 1000
 
 
 def read_tdms(path: Path, interval_s: float | None) -> Waveform:
-    # npTDMS sets memory aside for any count that a header gives: of cards, of scales and, in a
-    # file on disk, of bytes.
+    # npTDMS allocates memory for any count in a damaged header. So the counts of cards and scales
+    # are checked first, and the file is read from memory, where a read cannot exceed its size.
     data = path.read_bytes()
     _check_cards(data)
     with TdmsFile.open(io.BytesIO(data)) as file:

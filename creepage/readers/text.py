@@ -13,6 +13,7 @@ from creepage.readers.columns import Column, Columns, sort_columns
 from creepage.readers.grid import Grid, read_grid
 from creepage.readers.header import Header
 from creepage.readers.labels import Unit, is_unit, unit_of
+from creepage.readers.text_span import TextSpan
 from creepage.readers.time_base import TimeBase, time_base
 from creepage.readers.traces import NO_INTERVAL, PEAK_DETECT, SEQUENCE, TOO_SHORT
 from creepage.waveform import Channel, Waveform
@@ -24,7 +25,7 @@ _EXTREMES = re.compile(r"(?i)peak detect|(\b|_)(min|max)(imum)?\b")
 
 
 def read_text(path: Path, interval_s: float | None) -> Waveform:
-    grid = read_grid(path.read_bytes())
+    grid = read_grid(TextSpan.of_file(path))
     header = Header(grid)
     if max(header.numbers("segments"), default=1) > 1:
         raise CreepageError(SEQUENCE)
@@ -45,7 +46,7 @@ def read_text(path: Path, interval_s: float | None) -> Waveform:
     if left_out and not (is_keysight and left_out == rows.start == 1):
         warnings.append(f"Rows at the start or end lack a value; {left_out} left out.")
     if count < (declared := max(header.numbers("length")[:1], default=0)):
-        warnings.append(f"The header promises {declared:.0f} samples, but the file has {count}.")
+        warnings.append(f"The header gives {declared:.0f} samples, but the file has {count}.")
     if header.text("format").upper() == "ENV" or all(map(_EXTREMES.search, names)):
         warnings.append(PEAK_DETECT)
     details = {name: text for name in ("model", "serial", "probe") if (text := header.text(name))}
@@ -54,6 +55,9 @@ def read_text(path: Path, interval_s: float | None) -> Waveform:
 
 def filled_rows(columns: Columns, grid: Grid) -> slice:
     """The rows in which every column has a value. Only rows at either end may lack one."""
+    used = [*columns.signals, *filter(None, [columns.time])]
+    if all(math.isfinite(column.values.sum()) for column in used):
+        return slice(0, len(used[0].values))
     missing = np.logical_or.reduce([np.isnan(column.values) for column in columns.signals])
     if columns.time:
         missing |= ~np.isfinite(columns.time.values)
@@ -88,8 +92,8 @@ def _time_base(
         return TimeBase(interval_s, next(iter(header.numbers("start")), 0.0))
     base = column_time_base(time, rows, grid, declared[0] if declared else None)
     if not time.label.unit.symbol and not declared and base.interval_s >= _TOO_SLOW_S:
-        doubt = "The times name no unit and are taken as seconds. If not, head them Time (ms)."
-        return replace(base, warnings=(*base.warnings, doubt))
+        warning = "The times name no unit and are taken as seconds. If not, head them Time (ms)."
+        return replace(base, warnings=(*base.warnings, warning))
     return base
 
 
@@ -106,7 +110,7 @@ def _unit(column: Column, signals: list[Column], header: Header) -> Unit:
         declared = unit_of(listed[signals.index(column)])
     elif len(set(listed)) == 1 and (len(listed) > 1 or unit_of(listed[0]).scale != 1):
         declared = unit_of(listed[0])
-    else:  # A scope that names one plain unit for several channels means the one beneath it.
+    else:  # One unit for several channels applies only to the column that it stands above.
         declared = unit_of(above if is_unit(above := header.above("unit", column.place)) else "")
     # Some scopes head every column "Volt", whatever the probe.
     own = column.label.unit
@@ -118,7 +122,7 @@ def _units(columns: Columns, header: Header) -> tuple[list[Unit], list[str]]:
     if header.has("GW Instek") and columns.time is None:
         return _gw_instek_counts(units, header.numbers("scale"))
     if header.has("Hantek"):
-        # Nothing names the unit. Firmware that gives its scale in µV writes millivolts.
+        # The file names no unit. Firmware that gives its scale in µV writes millivolts.
         unit = "mV" if "uv" in header.text("Hantek").casefold() else "V"
         return [unit_of(unit)] * len(units), [
             f"Hantek files name no unit; {unit} is assumed. Check against the scope's screen."

@@ -9,7 +9,7 @@ import numpy as np
 from creepage.errors import CreepageError
 from creepage.waveform import Samples
 
-_CACHED = 2**15
+_PIECE_ROWS = 2**15
 _DECADES = 10.0 ** np.arange(-300, 301)
 
 
@@ -67,8 +67,8 @@ def time_base(
 
 
 def _pieces(times: Samples) -> Iterator[tuple[int, Samples]]:
-    """A first row's number, and its piece. Each fits the cache, and overlaps the next by one."""
-    return ((at, times[at : at + _CACHED + 1]) for at in range(0, len(times) - 1, _CACHED))
+    """Pieces that fit the processor's cache and overlap by one, each with its first row."""
+    return ((at, times[at : at + _PIECE_ROWS + 1]) for at in range(0, len(times) - 1, _PIECE_ROWS))
 
 
 def _require_rounding(times: Samples, step: float, line_of: Callable[[int], int]) -> None:
@@ -84,9 +84,9 @@ def _require_rounding(times: Samples, step: float, line_of: Callable[[int], int]
         raise CreepageError("the time never changes. Save the times with more digits.")
     # Rounding lengthens steps all along the record, or repeats times. A gap does neither.
     lone_gaps = shortest > 0 and _has_few_long_steps(np.diff(times))
-    quantum = _quantum(times)
-    if lone_gaps or _strays(times, step, quantum):
-        steps, digit = np.diff(times), quantum(times)
+    rounding_step = _rounding_step(times)
+    if lone_gaps or _leaves_the_line(times, step, rounding_step):
+        steps, digit = np.diff(times), rounding_step(times)
         row = int(np.argmax(steps - np.maximum(digit[1:], digit[:-1]) * (not lone_gaps)))
         raise CreepageError(
             f"the time steps by {steps[row]:g} on line {line_of(row + 1)} and by"
@@ -99,19 +99,30 @@ def _has_few_long_steps(steps: Samples) -> bool:
     return bool(0 < np.mean(steps > 1.75 * np.median(steps)) <= max(0.01, 1 / len(steps)))
 
 
-def _strays(times: Samples, step: float, quantum: Callable[[Samples], Samples]) -> bool:
-    """Whether a time is further off the line between the ends than their rounding and its own."""
-    first, last = quantum(times[[0, -1]])
+def _leaves_the_line(
+    times: Samples, step: float, rounding_step: Callable[[Samples], Samples]
+) -> bool:
+    """Whether a time is further from the straight line than rounding and jitter can explain."""
+    first, last = rounding_step(times[[0, -1]])
+
+    def allowed(some: Samples, rows: Samples) -> Samples:
+        rounding = rounding_step(some) + first + (last - first) / (len(times) - 1) * rows
+        return 0.51 * rounding + 0.45 * step
+
+    ramp = step * np.arange(_PIECE_ROWS + 1)
     for at, piece in _pieces(times):
-        rows = np.arange(at, at + len(piece), dtype=float)
-        allowed = quantum(piece) + first + (last - first) / (len(times) - 1) * rows
-        if (np.abs(piece - times[0] - step * rows) > 0.51 * allowed + 0.45 * step).any():
+        off = piece - ramp[: len(piece)]
+        off -= times[0] + step * at
+        np.abs(off, out=off)
+        # Most pieces pass even with the least allowance, which is that of the time nearest zero.
+        least = allowed(np.clip([0.0], piece[0], piece[-1]), np.array([at, at + len(piece)])).min()
+        if off.max() > least and (off > allowed(piece, at + np.arange(len(piece)) * 1.0)).any():
             return True
     return False
 
 
-def _quantum(times: Samples) -> Callable[[Samples], Samples]:
-    """Gives the last digit's worth in a time, for a fixed count of either decimals or digits."""
+def _rounding_step(times: Samples) -> Callable[[Samples], Samples]:
+    """A function that gives the step to which each time was rounded when it was saved."""
     largest = max(abs(times[0]), abs(times[-1]))
 
     def decade(size: Samples) -> Samples:
@@ -123,14 +134,14 @@ def _quantum(times: Samples) -> Callable[[Samples], Samples]:
 
     sizes, top = np.abs(times[:: max(1, len(times) // 2000) | 1]), decade(largest)
     last_digit, last_decimal = coarsest(sizes / decade(sizes)), top * coarsest(sizes / top)
-    # Many scopes work out their times in single precision. A clock's seconds would not fit it.
+    # Many scopes compute times in single precision. That is not possible far from time zero.
     single = 2.0**-22 if largest < 100 * (times[-1] - times[0]) else 0
 
-    def quantum(some: Samples) -> Samples:
+    def rounding_step(some: Samples) -> Samples:
         size = np.abs(some)
         return np.maximum(decade(size) * last_digit, last_decimal) + single * size
 
-    return quantum
+    return rounding_step
 
 
 def _off_line(values: Samples) -> Samples:

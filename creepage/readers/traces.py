@@ -1,4 +1,4 @@
-"""What all formats share: traces put on one time base, and the words for what is no waveform."""
+"""What all formats share: limits, common messages, and putting channels on one time base."""
 
 import math
 from dataclasses import dataclass
@@ -56,9 +56,9 @@ def on_one_time_base(
 
 
 def check_count(samples: float, limit: float = MAX_SAMPLES) -> None:
-    """Refuse what a header promises before any memory is set aside for it."""
+    """Refuse too large a count in a header before memory is allocated for it."""
     if samples > min(limit, MAX_SAMPLES):
         why = "the file is cut short" if samples > limit else f"the limit is {MAX_SAMPLES:,}"
         raise CreepageError(
-            f"the header promises {samples:,.0f} samples, but {why}. Copy it again, or save less."
+            f"the header gives {samples:,.0f} samples, but {why}. Copy it again, or save less."
         )

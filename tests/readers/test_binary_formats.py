@@ -176,7 +176,7 @@ def test_a_dho_channel_is_scaled_by_its_own_settings(tmp_path):
         (keysight_h5, {"segments": 4}, "sequence"),
         (keysight, {"kind": 2}, "peak-detect"),
         (comtrade, {"rows": 180}, "cut short"),
-        (comtrade, {"rates": "1\n50000,9000000000"}, "promises 9,000,000,000"),
+        (comtrade, {"rates": "1\n50000,9000000000"}, "gives 9,000,000,000"),
         (comtrade, {"counts": "1,2000000000A,0D"}, "damaged"),
         (comtrade, {"rates": "2\n50000,100\n1000,200"}, "rate changes"),
     ],

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from creepage.errors import CreepageError
-from creepage.readers import numbers, reading
+from creepage.readers import numbers, reading, text_span
 from creepage.readers.reading import read_waveform
 
 STEP = 2e-5
@@ -226,7 +226,7 @@ def test_what_cannot_be_trusted_is_refused_with_its_cause(read, text, message):
     [
         (PLAIN[:-3], 199, "middle of its last row"),
         (PLAIN[:-12], 199, "middle of its last row"),
-        (TEK + "TIME,CH1\n" + without(PLAIN, *range(151, 201)), 150, "promises 200"),
+        (TEK + "TIME,CH1\n" + without(PLAIN, *range(151, 201)), 150, "gives 200"),
         (beside([*SIDE, "Pt Fmt,ENV,"]), 200, "peak-detect"),
         ("t,v\n" + body("{t:.4f},{v}"), 200, "rounded"),
         ("time,v\n" + body("{ms:.3f},{v}"), 200, "taken as seconds"),
@@ -249,12 +249,24 @@ def test_over_range_samples_are_held_at_the_extremes_and_marked(read, beyond):
 
 
 def test_many_blocks_keep_their_order_and_line_numbers(read, monkeypatch):
-    monkeypatch.setattr(numbers, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(text_span, "_BLOCK_BYTES", 500)
     rows = [f"{n * STEP:.5f};{n / 8}\r\n".replace(".", ",") for n in range(3000)]
     np.testing.assert_array_equal(read("".join(rows)).channels[0].values, np.arange(3000) / 8)
     rows[2500] = "0,05;1.250\r\n"
     with pytest.raises(CreepageError, match=r"line 2501 has '1\.250'"):
         read("".join(rows))
+
+
+def test_rows_that_get_shorter_all_fit(read, monkeypatch):
+    monkeypatch.setattr(text_span, "_BLOCK_BYTES", 500)
+    rows = [f"{n * STEP:.5f},{n:.{30 if n < 200 else 0}f}\n" for n in range(3000)]
+    np.testing.assert_array_equal(read("".join(rows)).channels[0].values, np.arange(3000))
+
+
+def test_too_many_samples_are_refused(read, monkeypatch):
+    monkeypatch.setattr(numbers, "MAX_SAMPLES", 150)
+    with pytest.raises(CreepageError, match="over 150 samples"):
+        read(PLAIN)
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
