@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from creepage.errors import CreepageError
@@ -15,9 +16,13 @@ from instruments.roles import Chamber, InstrumentError, Interrupt, Meter, Scope,
 from instruments.scopes.ranging import capture_in_range
 from instruments.station import Station
 from instruments.transcript import Transcript
+from instruments.trial_record import TrialRecord, Wiring
 
 #: One analysis record.
 TRIAL_S = 0.2
+_NO_RECORD = Wiring(False, (), "The scope gave no record, so the wiring could not be checked.")
+
+Trial = Callable[[Any, Bench, Interrupt], str]
 
 
 @dataclass(frozen=True)
@@ -35,13 +40,41 @@ class Finding:
 class Checkup:
     findings: tuple[Finding, ...]
     simulated: bool
+    #: None if the scope gave none.
+    record: TrialRecord | None = None
+
+    @property
+    def wiring(self) -> Wiring:
+        return self.record.wiring if self.record else _NO_RECORD
 
     @property
     def ok(self) -> bool:
-        return all(finding.ok for finding in self.findings)
+        """Nothing looks wrong. With no signal, the wiring may still be."""
+        return all(finding.ok for finding in self.findings) and not self.wiring.doubts
+
+    @property
+    def verdict(self) -> str:
+        if not self.ok:
+            return "Not ready"
+        return "No fault found" if self.wiring.checked else "Connected, but wiring not checked"
+
+    def rows(self) -> list[tuple[str, str, str]]:
+        """The part, its result and the details, with problems first."""
+        wiring = self.wiring
+        rows = [("wiring", "PROBLEM", doubt) for doubt in wiring.doubts]
+        if wiring.advice:
+            rows.append(("wiring", "compare" if wiring.checked else "unchecked", wiring.advice))
+        rows += [(each.role, "ok" if each.ok else "PROBLEM", each.text) for each in self.findings]
+        return sorted(rows, key=lambda row: row[1] != "PROBLEM")
 
     def to_json(self) -> dict[str, Any]:
-        return {"ok": self.ok, **asdict(self)}
+        return {
+            "ok": self.ok,
+            "findings": [asdict(finding) for finding in self.findings],
+            "simulated": self.simulated,
+            "signal": asdict(self.record.signal) if self.record else None,
+            "wiring": asdict(self.wiring),
+        }
 
 
 def examine(
@@ -52,13 +85,22 @@ def examine(
     Do not call it during a run: it changes the scope's settings and switches a source off.
     """
     cancelled = threading.Event()
+    records: list[TrialRecord] = []
+    trials: dict[str, Trial] = {
+        "scope": partial(_try_scope, records.append),
+        "chamber": _try_chamber,
+        "meter": _try_meter,
+        "source": _try_source,
+    }
 
     def interrupt() -> None:
         if cancelled.is_set():
             raise Cancelled("The check was cancelled.")
 
     with Station(bench, transcript) as station, ThreadPoolExecutor(len(ROLES)) as pool:
-        jobs = {pool.submit(_finding, station, role, interrupt): role for role in ROLES}
+        jobs = {
+            pool.submit(_finding, station, role, trials[role], interrupt): role for role in ROLES
+        }
         try:
             waiting = set(jobs)
             while waiting:
@@ -67,24 +109,28 @@ def examine(
                 waiting = wait(waiting, timeout=0.1).not_done
         finally:
             cancelled.set()
-        return Checkup(tuple(job.result() for job in jobs), station.simulated)
+        findings = tuple(job.result() for job in jobs)
+        return Checkup(findings, station.simulated, records[0] if records else None)
 
 
-def _finding(station: Station, role: str, interrupt: Interrupt) -> Finding:
+def _finding(station: Station, role: str, trial: Trial, interrupt: Interrupt) -> Finding:
     if role not in station.bench.connections:
         return Finding(role, True, "Manual: the operator is prompted.")
     address, identity = station.bench.connections[role].address, ""
     try:
         instrument = station.instrument(role)
         identity = instrument.identity
-        text = _TRIALS[role](instrument, station.bench, interrupt)
+        text = trial(instrument, station.bench, interrupt)
     except CreepageError as error:
         return Finding(role, False, str(error), address, identity)
     return Finding(role, True, text, address, identity)
 
 
-def _try_scope(scope: Scope, bench: Bench, interrupt: Interrupt) -> str:
+def _try_scope(
+    keep: Callable[[TrialRecord], None], scope: Scope, bench: Bench, interrupt: Interrupt
+) -> str:
     waveform, setup = capture_in_range(scope, bench.scope_setup(TRIAL_S), interrupt)
+    keep(TrialRecord.of(waveform, scope.identity, bench))
     sentences = [f"It recorded {waveform.samples:,} samples at {waveform.rate / 1e3:.4g} kS/s."]
     wired_to = (f"{bench.shunt_ohm:g} Ω shunt", f"{bench.divider_ratio:g}:1 divider")
     for channel, wanted, source in zip(waveform.channels, setup.channels, wired_to, strict=False):
@@ -124,11 +170,3 @@ def _try_source(source: Source, bench: Bench, interrupt: Interrupt) -> str:
     source.arm(bench.source.max_kv)
     source.off()
     return f"It is off. It took its limits for {bench.source.max_kv:g} kV, and its watchdog."
-
-
-_TRIALS: dict[str, Callable[[Any, Bench, Interrupt], str]] = {
-    "scope": _try_scope,
-    "chamber": _try_chamber,
-    "meter": _try_meter,
-    "source": _try_source,
-}

@@ -111,13 +111,16 @@ def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCh
     if voltage and has_voltage and steady:
         per_farad = math.tau * hz * voltage.rms
         if voltage.rms >= LEAST_TEST_V and current.most < LEAST_F * per_farad:
-            doubts.append(NO_CURRENT)
+            if has_current and current.rms > hum_a:
+                doubts.append(_scale_doubt("the current is too small for this voltage"))
+            else:
+                doubts.append(NO_CURRENT)
         elif has_current:
             lead = np.angle(current.phasor / voltage.phasor)
             doubts.append(_crossed_leads(math.degrees(lead), current, voltage))
             if math.radians(30) < lead < math.radians(105) and not any(doubts):
                 capacitance_f = current.rms * math.sin(lead) / per_farad
-        if not any(doubts):
+        if not (any(doubts) or voltage.is_coarse):
             doubts.append(_wrong_scale(metrics.rms_a, voltage.rms, capacitance_f, bench))
     elif voltage and has_current and voltage.most < hum_v:
         # A few volts of test voltage are real only if they could drive this current.
@@ -163,6 +166,10 @@ def _wrong_scale(amperes: float, volts: float | None, farads: float | None, benc
         evidence = f"the specimen would have more than {MOST_F * 1e9:g} nF"
     else:
         return ""
+    return _scale_doubt(evidence)
+
+
+def _scale_doubt(evidence: str) -> str:
     return (
         f"Wrong probe or ratio: {evidence}. Compare the bench's probe factors, divider ratio,"
         " shunt and series resistor with the real ones."
@@ -206,4 +213,5 @@ def _step(codes: NDArray[Any]) -> float:
     """Between two levels of the converter. An 8-bit scope may send its levels as 16-bit words."""
     if codes.dtype.kind == "f":
         return 0.0
-    return float(np.gcd.reduce(np.diff(codes[:: 1 + len(codes) // 1000].astype(np.int64))) or 1)
+    changes = np.diff(codes[:: 1 + len(codes) // 1000].astype(np.int64))
+    return float(np.gcd.reduce(changes) or (1 if codes.itemsize == 1 else 256))

@@ -17,7 +17,7 @@ COMMANDS = {
         "board:outcomes",
         "The outcomes of wetting tests, and the verdicts of withstand series.",
     ),
-    "doctor": ("doctor:doctor", "Check each instrument."),
+    "doctor": ("doctor:doctor", "Check each instrument, the signal and the wiring."),
     "simulate": (
         "simulate:simulate",
         "Serve the simulated bench on loopback until Ctrl-C, and write its bench file.",

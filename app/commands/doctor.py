@@ -8,7 +8,7 @@ import typer
 from app.cli import BenchOption, JsonOption, ReplaceOption, print_json, progress_bar
 from creepage.atomic import refuse_existing
 from instruments.bench import load_bench
-from instruments.doctor import examine
+from instruments.doctor import Checkup, examine
 from instruments.transcript import Transcript
 
 
@@ -31,11 +31,19 @@ def doctor(
     if as_json:
         print_json(checkup.to_json())
     else:
-        for finding in checkup.findings:
-            print(f"{finding.role:8} {'ok' if finding.ok else 'PROBLEM':8} {finding.text}")
-            if finding.identity:
-                print(f"{'':17} {finding.identity} at {finding.address}")
-        if checkup.simulated:
-            print("This bench is SIMULATED.")
+        _print_checkup(checkup)
     if not checkup.ok:
         raise typer.Exit(1)
+
+
+def _print_checkup(checkup: Checkup) -> None:
+    answered = {each.role: each for each in checkup.findings if each.identity}
+    for part, result, details in checkup.rows():
+        print(f"{part:8} {result:9} {details}")
+        if finding := answered.get(part):
+            print(f"{'':18} {finding.identity} at {finding.address}")
+    if checkup.record:
+        print("", *checkup.record.signal.table().lines(), sep="\n")
+    print(f"\n{checkup.verdict}.")
+    if checkup.simulated:
+        print("This bench is SIMULATED.")

@@ -107,3 +107,66 @@ def test_a_saved_transcript_replays_with_the_instruments_gone(creepage, tmp_path
     assert list(problems(replayed)) == ["chamber"]
     again = creepage("doctor", "--bench", bench, "--transcript", wire, ok=False)
     assert "already exists" in again.stderr
+
+
+def faults(checkup):
+    return [doubt.partition(":")[0] for doubt in checkup.wiring.doubts]
+
+
+@pytest.mark.parametrize("scope", [name for name in CHOICES["scope"] if "tbs1000" not in name])
+def test_every_scope_shows_the_signal_and_finds_swapped_channels(scope):
+    with SimulatedBench(scope=scope, mains_hz=60) as simulated:
+        silent = examine(simulated.bench)
+        make_live(simulated)
+        right = examine(simulated.bench)
+        simulated.bench.scope.current_channel, simulated.bench.scope.voltage_channel = 2, 1
+        swapped = examine(simulated.bench)
+    assert silent.ok and not silent.wiring.checked
+    assert "could not be checked" in silent.wiring.advice
+    assert silent.record.signal.frequency_hz is silent.record.signal.phase_deg is None
+    signal = right.record.signal
+    assert right.verdict == "No fault found"
+    assert signal.scope_model.split()[-1] in right.findings[0].identity
+    assert signal.voltage_kv == pytest.approx(10, rel=0.03)
+    assert signal.frequency_hz == pytest.approx(60, abs=0.2)
+    assert signal.capacitance_pf == pytest.approx(110, rel=0.2)
+    assert 0.4 < signal.current_ma < 0.8 and 30 < signal.phase_deg < 90
+    assert faults(swapped) == ["Swapped channels"] and not swapped.ok
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"current_channel": 3}, "Voltage without current"),
+        ({"voltage_channel": 4}, "Current without voltage"),
+        ({"current_probe": 1000}, "Wrong probe or ratio"),
+        ({"voltage_probe": 1000}, "Wrong probe or ratio"),
+    ],
+)
+def test_a_wrong_setting_of_the_scope_is_named(change, fault):
+    with SimulatedBench() as simulated:
+        make_live(simulated)
+        simulated.bench.scope = simulated.bench.scope.model_copy(update=change)
+        assert faults(examine(simulated.bench)) == [fault]
+
+
+def test_a_scale_that_cannot_be_checked_is_put_to_the_user():
+    with SimulatedBench() as simulated:
+        make_live(simulated)
+        simulated.bench.divider_ratio = 2000
+        checkup = examine(simulated.bench)
+    assert checkup.ok
+    assert f"Compare {checkup.record.signal.voltage_kv:.3g} kV with your" in checkup.wiring.advice
+
+
+def test_the_command_shows_the_signal_and_fails_on_a_doubt(creepage, tmp_path):
+    bench = tmp_path / "bench.toml"
+    with SimulatedBench() as simulated:
+        save_bench(bench, simulated.bench.model_copy(update={"mains_hz": 60}))
+        assert "wiring could not be checked" in creepage("doctor", "--bench", bench).stdout
+        make_live(simulated)
+        text = creepage("doctor", "--bench", bench, ok=False).stdout
+        printed = json.loads(creepage("doctor", "--bench", bench, "--json", ok=False).stdout)
+    assert all(word in text for word in ("at 50 Hz", " mA", " kV", "leads by", "3024T"))
+    assert printed["signal"]["frequency_hz"] == pytest.approx(50, abs=0.2)
+    assert not printed["ok"] and printed["wiring"]["doubts"][0].startswith("Wrong mains")

@@ -118,7 +118,7 @@ def test_the_bench_form_is_tested_saved_and_used(window):
         page.form.forms[""].fill(shunt_ohm="9,9 kΩ", mains_hz="60")
         click(page.test)
         idle(window)
-        assert page.verdict.text() == "All is well", page.findings.toPlainText()
+        assert page.verdict.text() == "Connected, but wiring not checked"
         click(page.save)
     saved = window.workspace.bench()
     assert (saved.shunt_ohm, saved.mains_hz, saved.chamber.driver, saved.meter) == (
@@ -129,7 +129,7 @@ def test_the_bench_form_is_tested_saved_and_used(window):
     )
     click(page.test)
     idle(window)
-    assert "PROBLEM, scope" in page.findings.toPlainText()
+    assert page.verdict.text() == "Not ready"
 
 
 def test_the_wash_page_warns_records_and_corrects(filled):

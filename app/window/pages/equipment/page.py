@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from app.home import home
-from app.report.content.blocks import as_text
 from app.report.content.history import register
 from app.window import corrections
 from app.window.forms import Task, Values
 from app.window.pages.equipment.bench_form import BenchForm
+from app.window.pages.equipment.checkup_view import CheckupView
+from app.window.pages.equipment.register_view import RegisterView
 from app.window.pages.page import Page
 from app.window.widgets import (
     Text,
@@ -18,7 +19,6 @@ from app.window.widgets import (
     column,
     file_to_open,
     file_to_save,
-    fixed_text,
     menu_button,
     row,
 )
@@ -47,10 +47,8 @@ class EquipmentPage(Page):
             Text(look="muted"),
             Text(look="calm", wrap=False),
         )
-        self.findings, self.register = fixed_text("Connection test"), fixed_text("Register")
-        self.findings.setPlaceholderText(
-            "The test connects, configures, captures and reads back. It never energises."
-        )
+        self.checkup = CheckupView()
+        self.register = RegisterView()
         self.test = button("Test the connections", self._test, "primary")
         self.save = button("Save and use", self._save)
         self._save_transcript = button("Save the transcript…", self._write_transcript)
@@ -58,7 +56,7 @@ class EquipmentPage(Page):
         self.verdict.hide()
         files = (button("Open…", self._open), button("Save as…", self._save_as), self.save)
         bench = card(row(Text("Bench", "title"), None, *files), self.where, self.form)
-        tests = card(row(self.test, self.verdict, None, self._save_transcript), self.findings)
+        tests = card(row(self.test, self.verdict, None, self._save_transcript), self.checkup)
         fixes = {
             "The shunt…": partial(corrections.correct_shunt, workspace),
             "The divider…": partial(corrections.correct_divider, workspace),
@@ -70,9 +68,9 @@ class EquipmentPage(Page):
             menu_button("Correct", fixes),
         )
         kept = card(row(Text("Register", "title"), None, *actions), self.register)
-        self.setLayout(layout := row(bench, column(tests, kept)))
-        layout.setStretch(0, 1)
-        layout.setStretch(1, 1)
+        self.setLayout(layout := row(column(bench, kept), tests))
+        layout.setStretch(0, 4)
+        layout.setStretch(1, 5)
 
     def refresh(self) -> None:
         workspace = self.workspace
@@ -88,11 +86,9 @@ class EquipmentPage(Page):
                 self._shown = bench
                 self.form.show_bench(bench)
         if campaign := workspace.reader:
-            self.loader.submit(
-                lambda: "\n".join(as_text(register(campaign))), self.register.setPlainText
-            )
+            self.loader.submit(lambda: list(register(campaign)), self.register.show_blocks)
         else:
-            self.register.setPlainText(
+            self.register.show_note(
                 "The register belongs to a campaign. Open one from the File menu."
             )
 
@@ -102,24 +98,28 @@ class EquipmentPage(Page):
         self.test.setEnabled(False)
         self.workspace.testing_bench = True
         self.verdict.say("Testing…", "calm")
+        self.checkup.clear("")
         self.workspace.jobs.start(
             "Connection test",
             partial(examine, bench, self._transcript),
             self._show_checkup,
-            self._end_test,
+            self._show_failure,
         )
 
     def _show_checkup(self, checkup: Checkup) -> None:
-        lines = (
-            f"{'OK' if each.ok else 'PROBLEM'}, {each.role}: {each.text}"
-            for each in checkup.findings
+        self._end_test()
+        self.checkup.show_checkup(checkup)
+        self.verdict.say(
+            checkup.verdict, "calm" if checkup.ok and checkup.wiring.checked else "caution"
         )
-        self._end_test("\n\n".join(lines), checkup.ok)
 
-    def _end_test(self, findings: str, ok: bool = False) -> None:
+    def _show_failure(self, message: str) -> None:
+        self._end_test()
+        self.checkup.clear(message)
+        self.verdict.say("Not tested", "caution")
+
+    def _end_test(self) -> None:
         self.workspace.testing_bench = False
-        self.findings.setPlainText(findings)
-        self.verdict.say(*(("All is well", "calm") if ok else ("Not ready", "caution")))
         self.test.setEnabled(True)
         self._save_transcript.setEnabled(True)
 

@@ -1,0 +1,113 @@
+"""The record that the connection test takes: its figures, and what it says about the wiring."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from creepage.analysis.metrics import measure
+from creepage.campaign.store import calibrated
+from creepage.shunt import amperes_per_volt
+from creepage.text_table import NOTHING, TextTable
+from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from instruments.bench import Bench
+from instruments.wiring import WiringCheck, check_wiring
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A figure is None where the record does not show it."""
+
+    scope_model: str
+    #: Both are rms, with any noise.
+    current_ma: float
+    voltage_kv: float | None
+    frequency_hz: float | None
+    #: How far the current leads the voltage.
+    phase_deg: float | None
+    capacitance_pf: float | None
+
+    def table(self) -> TextTable:
+        figures = (
+            ("Current", self.current_ma, "{:.4g} mA"),
+            ("Voltage", self.voltage_kv, "{:.4g} kV"),
+            ("Frequency", self.frequency_hz, "{:.2f} Hz"),
+            ("Current leads by", self.phase_deg, "{:.1f}°"),
+            ("Capacitance", self.capacitance_pf, "{:.0f} pF"),
+        )
+        rows = [(name, NOTHING if x is None else form.format(x)) for name, x, form in figures]
+        return TextTable((), rows, self.scope_model)
+
+
+@dataclass(frozen=True)
+class Wiring:
+    #: Whether every channel had a signal to check.
+    checked: bool
+    doubts: tuple[str, ...]
+    #: What could not be checked, and how the user can do that.
+    advice: str
+
+
+@dataclass(frozen=True, eq=False)
+class TrialRecord:
+    #: In amperes and volts.
+    waveform: Waveform
+    signal: Signal
+    wiring: Wiring
+
+    @classmethod
+    def of(cls, seen: Waveform, identity: str, bench: Bench) -> Self:
+        """`seen` is as the scope gave it: the shunt's volts, then the divider's."""
+        names = zip(seen.channels, (CURRENT, VOLTAGE), strict=False)
+        raw = replace(seen, channels=tuple(channel.scaled(1, name, "V") for channel, name in names))
+        gain = amperes_per_volt(bench.shunt_ohm, bench.input_ohm)
+        waveform = calibrated(raw, gain, bench.divider_ratio)
+        metrics = measure(waveform, bench.mains_hz)
+        check = check_wiring(waveform, metrics, bench)
+        signal = Signal(
+            scope_model=" ".join(part.strip() for part in identity.split(",")[:2]),
+            current_ma=metrics.rms_a * 1e3,
+            voltage_kv=None if metrics.voltage_rms_v is None else metrics.voltage_rms_v / 1e3,
+            frequency_hz=metrics.fundamental_hz if check.has_current or check.has_voltage else None,
+            phase_deg=metrics.phase_deg if check.has_current and check.has_voltage else None,
+            capacitance_pf=check.capacitance_f and check.capacitance_f * 1e12,
+        )
+        if any(channel.clipped for channel in seen.channels):
+            return cls(
+                waveform, signal, Wiring(False, (), "The record clips, so it reads too low.")
+            )
+        checked = check.has_current and (check.has_voltage or not bench.scope.voltage_channel)
+        return cls(waveform, signal, Wiring(checked, check.doubts, _advice(check, signal, bench)))
+
+
+def _advice(check: WiringCheck, signal: Signal, bench: Bench) -> str:
+    if check.doubts:
+        return ""
+    if not (check.has_current or check.has_voltage):
+        remedy = (
+            "This test switches the source off, so watch the live signal when you next energise."
+            if bench.source
+            else "Test again with a specimen mounted and the test voltage on."
+        )
+        return (
+            f"There is no signal at mains frequency, so the wiring could not be checked. {remedy}"
+        )
+    current = (
+        f"Is {signal.current_ma:.3g} mA what you expect? If not, check the shunt's value and the"
+        " current probe's factor."
+    )
+    if not bench.scope.voltage_channel:
+        return f"With no voltage channel, only the frequency could be checked. {current}"
+    if not check.has_voltage:
+        return (
+            "The voltage is too small to tell from hum, so the wiring could not be checked. If the"
+            " test voltage is on, check the divider's lead, and that the channels are not swapped."
+        )
+    voltage = (
+        f"Compare {signal.voltage_kv:.3g} kV with your own meter. If they differ, check the divider"
+        " ratio and the voltage probe's factor, and that the channels are not swapped."
+    )
+    if not check.has_current:
+        return (
+            "The current is too small to tell from noise, so its lead could not be checked. Test"
+            f" again with a wet specimen. {voltage}"
+        )
+    return f"A record cannot prove its own scale. {voltage} {current}"
