@@ -9,6 +9,11 @@ from pathlib import Path
 
 from creepage.errors import CreepageError
 
+MAX_COLUMNS = 200
+
+#: Each row's line number, and its cells.
+Lines = Iterator[tuple[int, list[str]]]
+
 #: In 1,234 or 1.234 the mark may be a decimal mark or a thousands separator.
 AMBIGUOUS = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DECIMAL = re.compile(r"[-+−]?[0-9.,\s']*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?")
@@ -30,7 +35,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     }
 
 
-def split_lines(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def split_lines(lines: Iterable[str], separator: str) -> Lines:
     """The number of the line on which each row starts, and its cells. Empty rows are left out."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1

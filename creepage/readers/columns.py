@@ -14,7 +14,10 @@ from creepage.readers.time_base import mostly_rises, mostly_steps_by, runs_evenl
 from creepage.readers.traces import SPECTRUM, TOO_SHORT
 from creepage.waveform import Samples
 
-_INDEX = re.compile(r"|(sample|point|row)?(s|index|idx|no|nr|number)?|n|i|unnamed0|sequence")
+_INDEX = re.compile(
+    r"(sample|point|row|record|scan|line)?(s|index|idx|id|no|nr|num|number|count|counter)?"
+    r"|n|i|unnamed0|sequence"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,10 @@ def sort_columns(grid: Grid, header: Header) -> Columns:
 
 def _is_index(column: Column, is_first: bool) -> bool:
     label, values = column.label, column.values
-    if label.unit.symbol or not (label.name or is_first) or not _INDEX.fullmatch(key(label.name)):
+    is_named = bool(label.name and _INDEX.fullmatch(key(label.name)))
+    # A first column that counts in ones is a row number under any name but that of a time.
+    is_time = label.names_time and key(label.name) != "x"
+    if label.unit.symbol or not (is_named or (is_first and not is_time)):
         return False
     if values[-1] != np.round(values[-1]):
         return False
@@ -76,7 +82,7 @@ def _is_index(column: Column, is_first: bool) -> bool:
             f"the sample numbers jump after {values[np.argmax(steps != 1)]:.0f}, so samples are"
             " missing. Save one unbroken recording."
         )
-    return bool((steps == 1).all()) or (len(label.name) > 1 and runs_evenly(values))
+    return bool((steps == 1).all()) or (is_named and len(label.name) > 1 and runs_evenly(values))
 
 
 def _is_time(column: Column) -> bool:

@@ -9,13 +9,13 @@ from statistics import mode
 import numpy as np
 
 from creepage.errors import CreepageError
-from creepage.readers.cells import AMBIGUOUS, cell_at, decimal_marks, quoted
+from creepage.readers.cells import AMBIGUOUS, MAX_COLUMNS, cell_at, decimal_marks, quoted
 from creepage.readers.numbers import NUMBER, NumberFormat, parse_columns
 from creepage.readers.text_span import LOOK_BYTES, TextSpan, text_rows, with_ascii_signs
 from creepage.readers.traces import TOO_SHORT
 from creepage.waveform import Samples
 
-MAX_COLUMNS = 200
+NO_NUMBERS = "there are no columns of numbers. Save the waveform as CSV."
 _HEADER_WITHIN = 500
 #: Tektronix and LeCroy write settings in three columns to the left of the first samples.
 _SIDE_COLUMNS = 3
@@ -34,18 +34,21 @@ class Grid:
     #: By place in the row. An empty cell is NaN.
     columns: dict[int, Samples]
     warnings: list[str]
-    #: The rows of samples.
-    body: TextSpan
-    separator: str
+    #: The rows of samples, if they came from text.
+    body: TextSpan | None = None
+    separator: str = ""
 
     def line_of(self, row: int) -> int:
+        if self.body is None:
+            return row + 1
         return self.body.lines_before() + next(islice(self.body.rows(self.separator), row, None))[0]
 
 
-def read_grid(text: TextSpan) -> Grid:
+def read_grid(text: TextSpan, separator: str = "") -> Grid:
+    """The separator is found from the text, unless it is given."""
     text, warnings = _join_segments(_plain(text))
     sample = _sample(text)
-    separator = _separator(text.read(0, 1000), sample)
+    separator = separator or _separator(text.read(0, 1000), sample)
     rows = text_rows(sample, separator)
     places = _numeric_places(rows)
     header, first_line = _header(text, separator, places, rows[-1][0])
@@ -139,7 +142,7 @@ def _numeric_places(rows: list[list[str]]) -> list[int]:
     votes = Counter(place for places in found for place in places)
     places = sorted(place for place, count in votes.items() if 2 * count > sum(map(bool, found)))
     if not places:
-        raise CreepageError("there are no columns of numbers. Save the waveform as CSV.")
+        raise CreepageError(NO_NUMBERS)
     if places[-1] >= MAX_COLUMNS:
         raise CreepageError(f"there are over {MAX_COLUMNS} columns. Save one sample in each row.")
     return places

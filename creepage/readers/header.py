@@ -8,19 +8,26 @@ from itertools import pairwise, takewhile
 from creepage.errors import CreepageError
 from creepage.readers.cells import cell_at, key, quoted
 from creepage.readers.grid import Grid
-from creepage.readers.labels import Label, is_unit, number_with_unit, split_label, unit_of
+from creepage.readers.labels import (
+    SETTING_WITH_VALUE,
+    Label,
+    is_unit,
+    number_with_unit,
+    split_label,
+    unit_of,
+)
 from creepage.readers.numbers import NUMBER
 
 #: Each setting that matters, and what the makers call it.
 _SPELLINGS = {
     "interval": "sampleinterval samplinginterval samplingperiod sampleperiod timeinterval"
-    " hresolution increment xincrement xinc tinc deltax deltat dt",
-    "rate": "samplerate samplingrate samplingfrequency fs",
-    "start": "start xorg hoffset x0 t0",
+    " hresolution increment xincrement xinc tinc tinterval deltax deltat dt",
+    "rate": "samplerate samplingrate samplingfrequency samplefrequency fs",
+    "start": "start xorg hoffset x0 t0 tstart",
     "length": "recordlength memorylength blocksize size segmentsize points",
     "time unit": "horizontalunits horizontalunit hunit xunits xunit xdimension",
     "unit": "verticalunits verticalunit vunit yunits yunit yunitlabel units unit",
-    "name": "tracename source channel channelname",
+    "name": "tracename waveformsource source channel channelname",
     "scale": "verticalscale",
     "format": "ptfmt pointformat",
     "segments": "segments",
@@ -42,7 +49,8 @@ _FAULTY_NUMBER = re.compile(
 
 
 class Header:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, labels: dict[int, Label] | None = None) -> None:
+        """The labels are found in the rows above the samples, unless they are given."""
         self._settings: dict[str, list[str]] = defaultdict(list)
         self._rows = rows = grid.header
         for cells in [*rows, *grid.side]:
@@ -53,7 +61,7 @@ class Header:
                 for name, value in zip(map(key, names), values, strict=False):
                     if name in ("start", "increment"):
                         self._settings[_SETTINGS[name]] = [value]
-        self.labels = _labels(rows, list(grid.columns))
+        self.labels = labels or _labels(rows, list(grid.columns))
         if rows and _is_faulty_sample(rows, list(grid.columns)):
             raise _not_numbers(rows[-1])
 
@@ -126,6 +134,7 @@ def _label_rows(rows: list[list[str]], places: list[int]) -> list[list[str]]:
         return [[cell_at(listed[0], place) if place else "" for place in places]]
     last = takewhile(lambda cells: _setting(cells[0]) in (None, "name"), reversed(rows[-4:]))
     found = [[cell_at(cells, place) for place in places] for cells in last][::-1]
+    found = [[""] * len(cells) if _is_settings_row(cells) else cells for cells in found]
     for at, cells in reversed(list(enumerate(found))):
         times = [cell for cell in cells if split_label(cell).names_time]
         if times and not cells[-1] and len(times) < sum(map(bool, cells)):
@@ -159,6 +168,10 @@ def _not_numbers(cells: list[str]) -> CreepageError:
         f"the row {quoted(', '.join(cells))} above the samples is not all numbers."
         " Fix it, or delete it."
     )
+
+
+def _is_settings_row(cells: list[str]) -> bool:
+    return any(cells) and all(SETTING_WITH_VALUE.search(cell) for cell in cells if cell)
 
 
 def _is_units_row(cells: list[str]) -> bool:

@@ -7,19 +7,22 @@ from dataclasses import dataclass
 from creepage.errors import CreepageError
 from creepage.readers.cells import key
 
-# A µ that was not saved as UTF-8 is read as U+FFFD. No other prefix is outside ASCII.
+#: What a letter becomes if it was not saved as UTF-8.
+UNREADABLE = "\ufffd"
+
+# An unreadable prefix is most often µ. Russian recorders use Cyrillic letters.
 _PREFIXES = {
     1.0: [""],
-    1e3: ["k", "kilo"],
-    1e-3: ["m", "milli"],
-    1e-6: ["u", "μ", "\ufffd", "micro"],
+    1e3: ["k", "kilo", "к"],
+    1e-3: ["m", "milli", "м"],
+    1e-6: ["u", "μ", UNREADABLE, "micro", "мк"],
     1e-9: ["n", "nano"],
     1e-12: ["p", "pico"],
 }
 _BASES = {
-    "V": "v volt volts vrms",
-    "A": "a amp amps ampere amperes arms",
-    "s": "s sec secs second seconds sekunde sekunden",
+    "V": "v volt volts vrms в",
+    "A": "a amp amps ampere amperes arms а",
+    "s": "s sec secs second seconds sekunde sekunden с",
 }
 _UNITS = {
     prefix + spelling: (base, scale)
@@ -27,7 +30,7 @@ _UNITS = {
     for spelling in spellings.split()
     for scale, prefixes in _PREFIXES.items()
     for prefix in prefixes
-    if prefix + spelling not in ("pa", "ks")
+    if prefix + spelling not in ("pa", "ks", "кс")
 } | {
     spelling: ("s", scale)
     for scale, spellings in {60.0: "min mins minute minutes", 3600.0: "h hr hour hours"}.items()
@@ -37,9 +40,14 @@ _NO_UNIT = {"", "value", "unknown", "none", "sequence", "u"}
 _FREQUENCY = re.compile(r"(?i)[kmg]?hz|hertz")
 _TIME = re.compile(
     r"(elapsed|relative|rel|sample|test)?(time|zeit|temps|tiempo|tempo|elapsed)"
-    r"(stamps?|s|axis|values?|elapsed|[0-9]|ch[0-9])?|t|x|xaxis|xvalue|时间"
+    r"(stamps?|s|axis|values?|elapsed|[0-9]|ch[0-9])?|t|x|xaxis|xvalue|время|时间"
 )
 CHANNEL = re.compile(r"(?i)(c|ch|chan|channel|kanal) ?[0-9a-d]\b.*")
+#: Such as "timebase=40(ms)" or "Range 2 V". The unit is the setting's, and not a column's.
+SETTING_WITH_VALUE = re.compile(
+    r"(?i)(?:(?<!ch)(?<!channel)[=:]|(?:base|range|scale|offset|delay) )"
+    r" ?[-+]?[0-9][0-9.,e+-]* ?[(\[]?[^\s()\[\]]*[)\]]?$"
+)
 _BRACKETS = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIX = re.compile(
     r"(?i)(.*?)(?:(?:^| )in |[_/, ]+|(?<=^ch\d)|(?<=^math\d))"
@@ -79,7 +87,8 @@ def unit_of(label: str) -> Unit:
         return Unit("Hz")
     if label.casefold() == "voltage":  # In the row of units of early Rigol scopes.
         return Unit("V")
-    return Unit(None if key(label) in _NO_UNIT and label != "%" else label)
+    is_sign = label == "%" or UNREADABLE in label
+    return Unit(None if key(label) in _NO_UNIT and not is_sign else label)
 
 
 def is_unit(label: str) -> bool:
@@ -93,6 +102,9 @@ def split_label(label: str) -> Label:
     """The name and unit in "Time (ms)", "current_mA", "C1 in V", "I/mA", "CH1V" or "Volts"."""
     label = _tidy(label).lstrip("#% ")
     label = re.sub(r"(?i)(?<=\w[ _][mukμ])[ _](?=[avs]$)", "", label)  # "Current m A".
+    if setting := SETTING_WITH_VALUE.search(label):
+        inner = _INNER.search(label[: setting.start()])
+        return Label(label, unit_of(inner[0]) if inner else Unit())
     if parts := _BRACKETS.fullmatch(label):
         if CHANNEL.fullmatch(parts[2]) and key(parts[1]) == "x":
             return Label(parts[2])

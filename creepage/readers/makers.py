@@ -47,6 +47,8 @@ class _HeaderFacts:
     peak_detect: bool = False
     #: The converter's limits, as the top byte of a code; none for a format that holds no codes.
     rails: tuple[int, ...] = ()
+    #: To add to the values that RigolWFM gives.
+    offset: float = 0.0
     warnings: list[str] = field(default_factory=list)
 
 
@@ -86,7 +88,8 @@ def _trace(source: Any, facts: _HeaderFacts) -> TimedChannel:
         unit = Unit({"v": "V", "a": "A", "w": "W", "db": "dB"}.get(name))
     clipped = np.isin(source.raw, facts.rails).sum() > 2 if facts.rails else False
     name = source.name.replace("CH ", "CH")
-    channel = Channel(name, unit.symbol, source.volts, unit.scale, clipped=bool(clipped))
+    offset = facts.offset * unit.scale
+    channel = Channel(name, unit.symbol, source.volts, unit.scale, offset, bool(clipped))
     return TimedChannel(channel, float(source.seconds_per_point), float(source.times[0]))
 
 
@@ -111,6 +114,8 @@ def _lecroy(data: bytes) -> _HeaderFacts:
         sequence=header.subarray_count > 1,
         peak_detect=header.record_type in (6, 9),
         rails=(127, 128),
+        # For this template RigolWFM subtracts the offset in divisions, and not the one in volts.
+        offset=header.acq_vert_offset - header.vertical_offset if version == "1_0" else 0.0,
     )
 
 

@@ -1,4 +1,4 @@
-"""Open a recording in any known format. Each format's library is loaded only when it is needed."""
+"""Open a recording in any known format. A library that is slow to load is imported on first use."""
 
 import math
 import re
@@ -9,13 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from creepage.errors import CreepageError
+from creepage.readers.arrays import read_numpy
 from creepage.readers.cells import check_size, damaged, naming
 from creepage.readers.isf import CURVE, read_isf
+from creepage.readers.labels import UNREADABLE
 from creepage.readers.text import read_text
-from creepage.readers.traces import MAX_MB, SPECTRUM, TOO_SHORT
+from creepage.readers.traces import MAX_MB, NOT_UTF8, SPECTRUM, TOO_SHORT
+from creepage.readers.xlsx import read_xlsx
 from creepage.waveform import Channel, Waveform
 
 _MAKERS = re.compile(rb"(?s)[AR]G[01][0-9]|...WFM#|.{0,32}WAVEDESC|\xa5\xa5|<\?xml")
+_MATLAB = re.compile(rb"MATLAB [0-9.]+ MAT-file")
 #: SCPI instruments write 9.9e37 for a sample beyond their range.
 _OVER_RANGE = 1e37
 
@@ -84,6 +88,21 @@ def _read(path: Path, interval_s: float | None) -> Waveform:
 
         with damaged("TDMS file"):
             return read_tdms(path, interval_s)
+    if suffix == ".mat" or _MATLAB.match(head):
+        from creepage.readers.matlab import read_matlab
+
+        with damaged("MATLAB file"):
+            return read_matlab(path, interval_s)
+    if suffix in (".npy", ".npz") or head.startswith(b"\x93NUMPY"):
+        with damaged("NumPy file"):
+            return read_numpy(path, interval_s)
+    if head.startswith(b"PK\3\4"):
+        return read_xlsx(path, interval_s)
+    if head[8:12] == b"WAVE" and head[:4] in (b"RIFF", b"RIFX", b"RF64"):
+        from creepage.readers.wav import read_wav
+
+        with damaged("WAV file"):
+            return read_wav(path)
     if head.startswith(b"\x89HDF"):
         from creepage.readers.keysight_h5 import read_keysight_h5
 
@@ -116,12 +135,15 @@ def _checked(waveform: Waveform) -> Waveform:
         if (repeat := seen[channel.name.casefold()]) > 1:
             channel = replace(channel, name=f"{channel.name} #{repeat}")
         channels.append(_within_range(channel))
-    clipped = tuple(
-        f"{channel.name} went beyond the instrument's range, so its peaks are cut off."
-        for channel in channels
-        if channel.clipped
-    )
-    return replace(waveform, channels=tuple(channels), warnings=waveform.warnings + clipped)
+    warnings = list(waveform.warnings)
+    for channel in channels:
+        if channel.clipped:
+            warnings.append(
+                f"{channel.name} went beyond the instrument's range, so its peaks are cut off."
+            )
+        if UNREADABLE in f"{channel.name}{channel.unit}" and NOT_UTF8 not in warnings:
+            warnings.append(NOT_UTF8)
+    return replace(waveform, channels=tuple(channels), warnings=tuple(warnings))
 
 
 def _within_range(channel: Channel) -> Channel:

@@ -1,11 +1,9 @@
 """Tables as people save them: manifests, wash logs and results, in CSV or XLSX."""
 
 import io
-import re
 import unicodedata
-import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -14,9 +12,9 @@ from pathlib import Path
 from creepage.errors import CreepageError
 from creepage.readers.cells import (
     AMBIGUOUS,
+    Lines,
     cell_at,
     check_size,
-    damaged,
     decimal_marks,
     key,
     naming,
@@ -24,18 +22,12 @@ from creepage.readers.cells import (
     split_lines,
 )
 from creepage.readers.dates import day_first, parse_date
+from creepage.readers.workbook import StoredNumber, sheets
 from creepage.units import parse_number
 
 MAX_MB = 50
 MAX_ROWS = 200_000
-_MAX_COLUMNS = 200
 _HEADER_WITHIN = 50
-
-Lines = Iterator[tuple[int, list[str]]]
-
-
-class _Stored(str):
-    """A cell that a workbook stores as a number. Its point is always a decimal point."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +96,7 @@ class NamedRows:
         return len(self.rows)
 
     def _number(self, cell: str, column: str) -> float:
-        if isinstance(cell, _Stored):
+        if isinstance(cell, StoredNumber):
             return float(cell)
         doubt = AMBIGUOUS.fullmatch(cell)
         if not doubt:
@@ -126,7 +118,7 @@ def read_table(
     with naming(path):
         check_size(path, MAX_MB)
         nearest: dict[str, int] = {}
-        for separator, lines in _sheets(path) if zipfile.is_zipfile(path) else _splits(path):
+        for separator, lines in _splits(path):
             for line, header in islice(lines, _HEADER_WITHIN):
                 places, keys = _places(header, names), [key(label) for label in header]
                 if places and places.keys() >= set(required):
@@ -180,7 +172,10 @@ def _holds_rows(cell: str, separator: str, width: int) -> bool:
 
 
 def _splits(path: Path) -> Iterator[tuple[str, Lines]]:
-    """The file's rows by each separator in turn: only the right one shows the header."""
+    """Each sheet's rows, or the rows by each separator in turn. The right ones show the header."""
+    if zipfile.is_zipfile(path):
+        yield from (("", lines) for _, lines in sheets(path))
+        return
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -189,32 +184,3 @@ def _splits(path: Path) -> Iterator[tuple[str, Lines]]:
         ) from None
     for separator in ",;\t|":
         yield separator, split_lines(io.StringIO(text, newline=""), separator)
-
-
-def _sheets(path: Path) -> Iterator[tuple[str, Lines]]:
-    import openpyxl  # Slow to load, and most tables are CSV.
-
-    with damaged("XLSX workbook"), zipfile.ZipFile(path) as archive:
-        unpacked_mb = sum(part.file_size for part in archive.infolist()) / 1e6
-    if unpacked_mb > 4 * MAX_MB:
-        raise CreepageError(f"the workbook unpacks to over {4 * MAX_MB} MB. Save one sheet as CSV.")
-    with damaged("XLSX workbook"), warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            sheet.reset_dimensions()  # Some programs declare fewer rows than they write.
-            yield "", _sheet_lines(sheet.iter_rows(values_only=True))
-
-
-def _sheet_lines(rows: Iterable[tuple[object, ...]]) -> Lines:
-    with damaged("XLSX workbook"):
-        for line, row in enumerate(islice(rows, 2**20), 1):
-            cells = [_cell_text(value) for value in row[:_MAX_COLUMNS]]
-            if any(cells):
-                yield line, cells
-
-
-def _cell_text(value: object) -> str:
-    if type(value) in (int, float):
-        return _Stored(re.sub(r"\.0$", "", repr(value)))
-    return "" if value is None else str(value).strip()

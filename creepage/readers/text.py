@@ -12,7 +12,8 @@ from creepage.readers.cells import key
 from creepage.readers.columns import Column, Columns, sort_columns
 from creepage.readers.grid import Grid, read_grid
 from creepage.readers.header import Header
-from creepage.readers.labels import Unit, is_unit, unit_of
+from creepage.readers.labels import Label, Unit, is_unit, unit_of
+from creepage.readers.stamps import can_time_samples, stamps_in_text
 from creepage.readers.text_span import TextSpan
 from creepage.readers.time_base import TimeBase, time_base
 from creepage.readers.traces import NO_INTERVAL, PEAK_DETECT, SEQUENCE, TOO_SHORT
@@ -21,15 +22,23 @@ from creepage.waveform import Channel, Waveform
 _GW_INSTEK_COUNTS_PER_DIVISION = 25
 #: Nobody samples mains this slowly, so such times are likely to be milliseconds.
 _TOO_SLOW_S = 0.005
+#: The years 2000 to 2050, as spreadsheets and MATLAB count them in days.
+_DAY_NUMBERS = ((36_526, 54_789), (730_486, 748_749))
 _EXTREMES = re.compile(r"(?i)peak detect|(\b|_)(min|max)(imum)?\b")
 
 
 def read_text(path: Path, interval_s: float | None) -> Waveform:
     grid = read_grid(TextSpan.of_file(path))
-    header = Header(grid)
+    return grid_waveform(grid, Header(grid), interval_s)
+
+
+def grid_waveform(grid: Grid, header: Header, interval_s: float | None) -> Waveform:
     if max(header.numbers("segments"), default=1) > 1:
         raise CreepageError(SEQUENCE)
     columns = sort_columns(grid, header)
+    if columns.time is None:
+        is_known = bool(header.intervals) or interval_s is not None
+        columns = replace(columns, time=_clock(grid, len(columns.signals[0].values), is_known))
     rows = filled_rows(columns, grid)
     base = _time_base(columns.time, rows, grid, header, interval_s)
     names = _names(columns.signals, header)
@@ -51,6 +60,13 @@ def read_text(path: Path, interval_s: float | None) -> Waveform:
         warnings.append(PEAK_DETECT)
     details = {name: text for name in ("model", "serial", "probe") if (text := header.text(name))}
     return Waveform(channels, base.interval_s, base.start_s, details, tuple(warnings))
+
+
+def _clock(grid: Grid, count: int, interval_is_known: bool) -> Column | None:
+    seconds = stamps_in_text(grid.body, grid.separator, count) if grid.body else None
+    if seconds is None or not can_time_samples(seconds, interval_is_known):
+        return None
+    return Column(0, Label("time", Unit("s")), seconds)
 
 
 def filled_rows(columns: Columns, grid: Grid) -> slice:
@@ -91,7 +107,9 @@ def _time_base(
             raise CreepageError(NO_INTERVAL)
         return TimeBase(interval_s, next(iter(header.numbers("start")), 0.0))
     base = column_time_base(time, rows, grid, declared[0] if declared else None)
-    if not time.label.unit.symbol and not declared and base.interval_s >= _TOO_SLOW_S:
+    if time.label.unit.symbol or declared:
+        return base
+    if base.interval_s >= _TOO_SLOW_S or any(a < base.start_s < b for a, b in _DAY_NUMBERS):
         warning = "The times name no unit and are taken as seconds. If not, head them Time (ms)."
         return replace(base, warnings=(*base.warnings, warning))
     return base

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyarrow
 
-from creepage.readers.cells import split_lines
+from creepage.readers.cells import Lines, split_lines
 
 #: Enough to hold several lines of the widest layout.
 LOOK_BYTES = 16_384
@@ -68,7 +68,7 @@ class TextSpan:
         if done < len(self):
             yield self.part(done)
 
-    def rows(self, separator: str) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, separator: str) -> Lines:
         """Each row's line number within the span, and its cells."""
         lines = chain.from_iterable(_lines(block.read()) for block in self.blocks())
         return split_lines(lines, separator)

@@ -19,6 +19,9 @@ STEP = 2e-5
 CODES = np.round(100 * np.sin(np.arange(200) / 7)).astype("<i2")
 CODES[-1] = 10  # The byte of a line feed.
 SIGNAL = CODES * 0.02
+STAMP = "01/02/2025,10:00:00.000000"
+NOON = np.datetime64("2025-02-01T11:59:59.998", "us")
+AMPERES = {"unit_string": "A"}
 
 
 def written(path, data):
@@ -64,6 +67,19 @@ def lecroy(folder, along=b"S", segments=1):
         (176, "f16x48s48s", STEP, b"A", along),
     )
     return written(folder / "a.trc", b"#9000000746" + header + CODES.tobytes())
+
+
+def lecroy_template_1(folder):
+    header = packed(
+        320,
+        (0, "16s16sHHi", b"WAVEDESC", b"LECROY_1_0", 1, 1, 320),
+        (48, "i", 400),
+        (92, "i", 200),
+        (120, "ff", 0.02, 0.2),
+        (134, "f16x48s48s", STEP, b"A", b"S"),
+        (290, "f", 1.0),
+    )
+    return written(folder / "a.trc", header + (CODES + 10).tobytes())
 
 
 def tektronix(folder, along=b"s", frames=1):
@@ -122,9 +138,20 @@ def tdms_with_times(folder):
     return tdms(folder, timed=True)
 
 
-def comtrade(folder, rates="1\n50000,200", rows=200, counts="1,1A,0D"):
+def tdms_with_stamps(folder):
+    stamps = NOON + np.arange(200) * np.timedelta64(20, "us")
+    return tdms_of(folder, ("Run", "Taken", stamps, {}), ("Run", "Leak", SIGNAL, AMPERES))
+
+
+def tdms_of(folder, *channels):
+    with TdmsWriter(folder / "a.tdms") as writer:
+        writer.write_segment([ChannelObject(*channel) for channel in channels])
+    return folder / "a.tdms"
+
+
+def comtrade(folder, rates="1\n50000,200", rows=200, counts="1,1A,0D", stamp=STAMP):
     text = f"Lab,7,1999\n{counts}\n1,IA,,,mA,20,0,0,-32767,32767,1,1,P\n50\n{rates}\n"
-    text += "01/02/2025,10:00:00.000000\n" * 2 + "ASCII\n1\n"
+    text += f"{stamp}\n" * 2 + "ASCII\n1\n"
     samples = "".join(f"{n + 1},{n * 20},{code}\n" for n, code in enumerate(CODES[:rows]))
     written(folder / "a.DAT", samples.encode())
     return written(folder / "a.CFG", text.encode())
@@ -137,7 +164,7 @@ def comtrade_in_one_file(folder):
 
 
 FORMATS = [isf, keysight, rigol_bin, lecroy, tektronix, rohde_schwarz, keysight_h5, tdms]
-FORMATS += [tdms_with_times, comtrade, comtrade_in_one_file]
+FORMATS += [lecroy_template_1, tdms_with_times, tdms_with_stamps, comtrade, comtrade_in_one_file]
 
 
 @pytest.mark.parametrize("write", FORMATS)
@@ -250,6 +277,86 @@ def test_a_tdms_header_cannot_ask_for_gigabytes(tmp_path):
     lead = b"TDSm" + struct.pack("<IIQQ", 0x8E, 4713, len(objects), len(objects))
     with pytest.raises(CreepageError, match="too many acquisition cards"):
         read_waveform(written(tmp_path / "cards.tdms", lead + objects))
+
+
+@pytest.mark.parametrize(
+    "stamp", ["01/02/2025,10:00:00", "02/28/2025, 9:05:60.5", "2025-02-01,10:00:00,123", ",0:0:0"]
+)
+def test_comtrade_stamps_need_not_follow_the_standard(tmp_path, stamp):
+    waveform = read_waveform(comtrade(tmp_path, rates="0\n0,200", stamp=stamp))
+    assert waveform.interval_s == pytest.approx(STEP)
+
+
+def two_channel_comtrade(folder, year=",1999", second=b"AUX,,,V", gap="1"):
+    text = b"Lab,7%s\n2,2A,0D\n1,IA,,,mA,20,0,0,-9,9\n2,%s,1,0,0,-9,9\n" % (year.encode(), second)
+    text += f"50\n1\n50000,200\n{STAMP}\n{STAMP}\nASCII\n1\n".encode()
+    rows = (f"{n + 1},{n * 20},{code},{gap if n % 4 else 5}\r\n" for n, code in enumerate(CODES))
+    written(folder / "a.dat", "".join(rows).encode())
+    return written(folder / "a.cfg", text)
+
+
+@pytest.mark.parametrize(
+    ("year", "gap"), [(",1999", "99999"), (",1999", "  99999"), (",2013", ""), ("", "999999")]
+)
+def test_a_channel_with_missing_samples_is_left_out_by_name(tmp_path, year, gap):
+    waveform = read_waveform(two_channel_comtrade(tmp_path, year, gap=gap))
+    (channel,) = waveform.channels
+    np.testing.assert_allclose(channel.values, SIGNAL)
+    assert waveform.warnings == ("Left out for missing samples: AUX.",)
+
+
+@pytest.mark.parametrize("second", ["U,,,кВ", "U,,,кV", "Фаза,,,kV"])
+def test_cyrillic_is_read_as_utf8_and_warned_of_otherwise(tmp_path, second):
+    waveform = read_waveform(two_channel_comtrade(tmp_path, second=second.encode()))
+    assert (waveform.channels[1].unit, waveform.channels[1].values[0]) == ("V", 5000)
+    (warning,) = read_waveform(
+        two_channel_comtrade(tmp_path, second=second.encode("cp1251"))
+    ).warnings
+    assert "not UTF-8" in warning
+
+
+def late_current(folder, late):
+    timing = {"wf_increment": STEP, "wf_start_time": NOON}
+    voltage, current = ("Run", "U", SIGNAL[:-10], timing), ("Run", "I", SIGNAL[10:], timing | late)
+    return read_waveform(tdms_of(folder, voltage, current))
+
+
+@pytest.mark.parametrize(
+    "late", [{"wf_start_offset": 10 * STEP}, {"wf_start_time": NOON + np.timedelta64(200, "us")}]
+)
+def test_a_channel_that_starts_late_is_put_in_step(tmp_path, late):
+    waveform = late_current(tmp_path, late)
+    for channel in waveform.channels:
+        np.testing.assert_array_equal(channel.values, SIGNAL[10:-10])
+    assert waveform.start_s == pytest.approx(10 * STEP, abs=2e-6)
+    assert "0.0002 s apart" in waveform.warnings[0]
+
+
+def test_recordings_that_share_no_time_are_kept_whole_with_a_warning(tmp_path):
+    waveform = late_current(tmp_path, {"wf_start_time": NOON + np.timedelta64(1, "h")})
+    assert (len(waveform.channels), waveform.samples) == (2, 190)
+    assert "separate recordings" in waveform.warnings[0]
+
+
+def test_each_tdms_group_keeps_its_own_times(tmp_path):
+    path = tdms_of(
+        tmp_path,
+        ("Climate", "Time (s)", np.arange(5.0), {}),
+        ("Climate", "Humidity", np.ones(5), {}),
+        ("Run", "Time (s)", np.arange(200) * STEP, {}),
+        ("Run", "Leak", SIGNAL, {}),
+    )
+    waveform = read_waveform(path)
+    assert [channel.name for channel in waveform.channels] == ["Leak"]
+    assert waveform.interval_s == pytest.approx(STEP)
+
+
+@pytest.mark.parametrize(("status", "unit"), [("unscaled", "counts"), ("scaled", "A")])
+def test_counts_with_an_unknown_scale_are_not_amperes(tmp_path, status, unit):
+    scale = {"NI_Scaling_Status": status, "NI_Scale[0]_Scale_Type": "MapRanges"}
+    properties = AMPERES | scale | {"wf_increment": STEP}
+    waveform = read_waveform(tdms_of(tmp_path, ("Run", "Leak", CODES, properties)))
+    assert (waveform.channels[0].unit, bool(waveform.warnings)) == (unit, unit == "counts")
 
 
 def test_real_recordings(shared_data):

@@ -1,5 +1,7 @@
 """Each maker's text layout, written here with one known signal: 200 samples, 20 µs apart."""
 
+from datetime import UTC, datetime, timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -111,6 +113,9 @@ LAYOUTS = {
     "owon": ("Time interval\t:,20.0uS\n\nindex,CH1(mV)\n" + body("{n}, {m:.2f}"), "CH1:V"),
     "owon down": ("#,Time(ms),CH1(mV)\n" + body("{n},{down:.4f},{m:.2f}"), "CH1:V"),
     "hantek": ("#timebase=8(ps)\n,#voltbase=500(uV)\n#size=200\n" + body("{t:.5E},{m}"), "CH1:V"),
+    "hantek one row": ("#timebase=4(ms),#voltbase=500(uV)\n" + body("{t:.5E},{m}"), "CH1:V"),
+    "settings row": ("Timebase: 40 ms,Range 200 mV\n" + PLAIN, "CH1:None"),
+    "setting in a name": ("t,I (mA) at U=10 kV\n" + body("{t:.5E},{m}"), "I (mA) at U=10 kV:A"),
     "gw detail": (GW_TWO + body("{t:.6e},{v:.2e},{t:.6e},{v:.2e},"), "CH1:V CH2:V"),
     "gw counts": (GW + body("{c},"), "CH1:V"),
     "gw counts two": (GW_TWO + body("{c}, ,{c}, ,"), "CH1:V CH2:V"),
@@ -343,6 +348,62 @@ def test_a_unit_is_found_anywhere_in_its_label(read, label, unit, scale):
 def test_the_column_numbers_of_pandas_are_no_sample(read, top, row):
     (channel,) = read(f"{top}\n{body(row, TIMES - TIMES[0])}").channels
     np.testing.assert_allclose(channel.values, SIGNAL)
+
+
+@pytest.mark.parametrize("name", ["Id", "Nº", "Messpunkt", "X", "Scan"])
+def test_row_numbers_are_not_times(read, name):
+    text = f"{name},CH1,CH2\n" + body("{n},{v},{v}")
+    with pytest.raises(CreepageError, match="--interval"):
+        read(text)
+    assert_signal(read(text, interval_s=STEP))
+
+
+def stamped(form, step=STEP, separator=",", values=SIGNAL):
+    start = datetime(2025, 1, 31, 23, 59, 59, 998_000, UTC)
+    stamps = (start + timedelta(seconds=n * step) for n in range(len(values)))
+    rows = (f"{at:{form}}{separator}{value}\n" for at, value in zip(stamps, values, strict=True))
+    return f"{'Taken' + separator * (1 + form.count(separator))}U (V)\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("form", "separator"),
+    [
+        ("%Y-%m-%d %H:%M:%S.%f000", ","),
+        ("%Y-%m-%dT%H:%M:%S.%f+01:00", ","),
+        ("%m/%d/%Y %I:%M:%S.%f %p", ","),
+        ("%d.%m.%Y;%H:%M:%S,%f", ";"),
+        ("%H:%M:%S:%f", "\t"),
+    ],
+)
+def test_clock_stamps_give_the_interval_across_midnight(read, form, separator):
+    text = stamped(form, separator=separator)
+    waveform = read(text)
+    assert_signal(waveform)
+    assert waveform.warnings == ()
+    with pytest.raises(CreepageError, match=r"line 90 .* missing"):
+        read(without(text, 90))
+
+
+def test_a_coarse_clock_needs_many_ticks_and_yields_to_a_given_interval(read):
+    with pytest.raises(CreepageError, match="--interval"):
+        read(stamped("%H:%M:%S"))
+    assert_signal(read(stamped("%H:%M:%S"), interval_s=STEP))
+    waveform = read(stamped("%H:%M:%S", 0.25, values=np.tile(SIGNAL, 5)))
+    assert waveform.interval_s == pytest.approx(0.25, rel=0.01)
+
+
+def test_a_row_with_no_stamp_is_named(read):
+    with pytest.raises(CreepageError, match="line 102 has no time of day"):
+        read(stamped("%H:%M:%S.%f").replace("00:00:00.000000", "?"))
+
+
+def test_times_that_may_be_day_numbers_are_warned_of(read):
+    text = "time,v\n" + body("{t:.9f},{v}", 45_688 + np.arange(200) / 86_400)
+    assert "taken as seconds" in read(text).warnings[0]
+
+
+def test_a_unit_in_another_encoding_is_warned_of(read):
+    assert "not UTF-8" in read(("t,I (мА)\n" + PLAIN).encode("cp1251")).warnings[0]
 
 
 def test_a_first_sample_of_one_at_time_zero_is_kept(read):
