@@ -37,12 +37,14 @@ def in_library(
     repeats: int = 5,
 ) -> Row:
     """Memory is what the call allocates, traced in a run of its own."""
-    seconds = best_time(ours, repeats)
+    # Ours and the peer's take turns, so that a busy moment slows both.
+    turns = [(best_time(ours, 1), best_time(peer[1], 1) if peer else 0) for _ in range(repeats)]
+    seconds, peer_best = map(min, zip(*turns, strict=True))
     tracemalloc.start()
     ours()
     peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    name, peer_seconds = (peer[0], best_time(peer[1], repeats)) if peer else ("", None)
+    name, peer_seconds = (peer[0], peer_best) if peer else ("", None)
     return Row(work, "library", size, seconds, peak_mb, name, peer_seconds)
 
 

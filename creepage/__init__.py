@@ -7,15 +7,23 @@ from creepage.errors import CreepageError
 
 if TYPE_CHECKING:
     from creepage.analysis.spectrogram import spectrogram
-    from creepage.analysis.stockwell import stockwell
+    from creepage.analysis.stockwell import inverse_stockwell, stockwell
     from creepage.campaign.store import open_campaign
     from creepage.readers.reading import read_waveform
 
 __version__ = "0.1.0"
-__all__ = ["CreepageError", "open_campaign", "read_waveform", "spectrogram", "stockwell"]
+__all__ = [
+    "CreepageError",
+    "inverse_stockwell",
+    "open_campaign",
+    "read_waveform",
+    "spectrogram",
+    "stockwell",
+]
 
 # Loaded on first use, so that `creepage --help` does not wait for SciPy.
 _HOMES = {
+    "inverse_stockwell": "creepage.analysis.stockwell",
     "open_campaign": "creepage.campaign.store",
     "read_waveform": "creepage.readers.reading",
     "spectrogram": "creepage.analysis.spectrogram",

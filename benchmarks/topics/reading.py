@@ -18,7 +18,7 @@ _BLOCK = 100_000
 def rows(scratch: Path) -> Iterator[Row]:
     for count in (10_000, 1_000_000, 10_000_000):
         path = _scope_csv(scratch / "scope.csv", count)
-        size, repeats = f"{count:,} rows", 1 if count > 1_000_000 else 5
+        size, repeats = f"{count:,} rows", 3 if count > 1_000_000 else 9
         ours = partial(read_waveform, path)
         yield in_library("Read a scope CSV", size, ours, _pandas(path), repeats)
         command = in_command("inspect", size, "inspect", path, "--json")

@@ -20,6 +20,7 @@ Peer = tuple[str, Callable[[], object]] | None
 
 
 def rows(scratch: Path) -> Iterator[Row]:
+    yield from _short()
     yield from _full()
     yield from _frames()
     yield from _long()
@@ -28,6 +29,20 @@ def rows(scratch: Path) -> Iterator[Row]:
         waveform, size = Waveform(channels, 1 / RATE), f"2 × {count:,} samples"
         yield in_library("Metrics", size, partial(measure, waveform))
         yield in_library("Analysis record", size, partial(analysis_record, waveform))
+
+
+def _short() -> Iterator[Row]:
+    for count in (128, 256, 1_000, 1_009, 2_500):
+        samples = _record(count)
+        for band, fmax in (("all rows", RATE // 2), ("to 2.5 kHz", FMAX)):
+            ours, peer = partial(stockwell, samples, RATE, fmax=fmax), _whole_peer(samples, fmax)
+            yield in_library("Short record", f"{count:,} samples, {band}", ours, peer, repeats=30)
+    records = np.tile(_record(1_000), (500, 1))
+    for band, fmax in (("all rows", RATE // 2), ("to 2.5 kHz", FMAX)):
+        ours, peer = partial(stockwell, records, RATE, fmax=fmax), _whole_peer(records, fmax)
+        row = in_library("Batch", f"500 × 1,000 samples, {band}", ours, peer, repeats=2)
+        # A virtual machine is slow to hand out gigabytes that it has not used just before.
+        yield replace(row, seconds=best_time(ours, 3))
 
 
 def _full() -> Iterator[Row]:
@@ -78,12 +93,14 @@ def _record(count: int) -> np.ndarray:
     return mains + 0.3 * mains**9 + np.random.default_rng(0).normal(0, 0.02, count)
 
 
-def _whole_peer(samples: np.ndarray) -> Peer:
+def _whole_peer(samples: np.ndarray, fmax: int = FMAX) -> Peer:
+    """It takes a batch one record at a time, and is spared the cost of keeping the results."""
     if not find_spec("stockwell"):
         return None
     from stockwell import st
 
-    return "stockwell", partial(st.st, samples, 0, len(samples) * FMAX // RATE)
+    records, top = list(np.atleast_2d(samples)), samples.shape[-1] * fmax // RATE
+    return "stockwell", lambda: [st.st(record, 0, top).shape for record in records]
 
 
 def _row_peer(samples: np.ndarray) -> Peer:

@@ -53,30 +53,30 @@ class FourierSeries:
     def __call__(self, coefficients: Array, room: Array | None = None) -> Array:
         """Rows × times. Overwrites the coefficients, and works in `room` if that is wide enough."""
         length, count = self._length, self._count
-        if room is None or room.shape[1] < max(length, count):
-            room = np.empty((len(coefficients), max(length, count)), coefficients.dtype)
-        work = room[:, :length]
+        if room is None or room.shape[-1] < max(length, count):
+            room = np.empty((*coefficients.shape[:-1], max(length, count)), coefficients.dtype)
+        work = room[..., :length]
         work[:] = 0
         coefficients *= self._before
         if self._chirp is not None:
-            work[:, : len(self._bins)] = coefficients
+            work[..., : len(self._bins)] = coefficients
             work = fft.fft(work, overwrite_x=True)
             work *= self._chirp
-            sums = fft.ifft(work, overwrite_x=True)[:, len(self._bins) - 1 :][:, :count]
+            sums = fft.ifft(work, overwrite_x=True)[..., len(self._bins) - 1 :][..., :count]
             sums *= self._after
             return sums
         # On a grid of M points that tiles the period, harmonics M apart are alike.
         done = 0
         while done < len(self._bins):
             at = self._bins[done] % length
-            part = coefficients[:, done : done + length - at]
-            work[:, at : at + part.shape[1]] += part
-            done += part.shape[1]
+            part = coefficients[..., done : done + length - at]
+            work[..., at : at + part.shape[-1]] += part
+            done += part.shape[-1]
         sums = fft.ifft(work, norm="forward", overwrite_x=True)
         if not np.may_share_memory(sums, work):
             work[:] = sums
-        room[:, length:count] = work[:, np.arange(length, count) % length]
-        return room[:, :count]
+        room[..., length:count] = work[..., np.arange(length, count) % length]
+        return room[..., :count]
 
 
 def two_sided(samples: Array, bins: range) -> Array:

@@ -1,18 +1,17 @@
-"""The Stockwell transform, with a generalised Gaussian window.
-
-A row at a low frequency changes slowly. So it is summed on a coarse grid, from the few bins under
-its window, and a matrix product interpolates that straight into the result.
-"""
+"""The Stockwell transform and its inverse, with a generalised Gaussian window."""
 
 import math
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
+from scipy import fft
 
 from creepage.analysis.checks import (
     check_band,
@@ -21,50 +20,19 @@ from creepage.analysis.checks import (
     checked_samples,
     empty_result,
 )
-from creepage.analysis.fourier import Array, FourierSeries, is_fast, tall_product, two_sided
+from creepage.analysis.fourier import Array, FourierSeries, two_sided
+from creepage.analysis.gaussian_window import Window
+from creepage.analysis.row_sums import LEAST_WEIGHT, RowSums, quickest_sums
 from creepage.errors import CreepageError
 from creepage.waveform import Samples
 
-#: By bytes in a complex number: the weight at which a window is cut, and the spline's taps.
-ACCURACY = {16: (1e-9, 7), 8: (1e-7, 6)}
-#: With those taps, this keeps the error under 2e-8 in double and 3e-7 in single precision.
-OVERSAMPLING = 1.9
-COARSE_STEPS = (80, 64, 40, 32, 20, 16, 12, 10, 8, 6, 5, 4, 3)
-#: Shorter records gain nothing from a coarse grid.
-LEAST_COARSE_SAMPLES = 1024
-#: Rows are taken in batches of about this many values.
-BATCH_VALUES = 650_000
-
-
-@dataclass(frozen=True)
-class Window:
-    """The weight exp(−2π²·p²·F / (a + (b·n^c)²)) at p bins from row n."""
-
-    F: float = 1.0
-    a: float = 0.0
-    b: float = 1.0
-    c: float = 1.0
-
-    def __post_init__(self) -> None:
-        finite = all(map(math.isfinite, (self.F, self.a, self.b, self.c)))
-        if not (finite and self.F > 0 and self.a >= 0 and (self.a or self.b)):
-            raise CreepageError(f"{self} has no width. It needs F > 0, a ≥ 0, and a or b above 0.")
-
-    def weights(self, rows: Array, offsets: Array) -> Array:
-        """Rows × offsets, in the precision of `offsets`. Doubled, so that a unit sine reads 1."""
-        exponents = -self._sharpness(rows).astype(offsets.dtype)[:, None] * np.square(offsets)
-        # Subnormal numbers would slow everything that follows.
-        np.maximum(exponents, -40, out=exponents)
-        exponents += math.log(2)
-        return np.exp(exponents, out=exponents)
-
-    def reach(self, rows: Array, least_weight: float) -> Samples:
-        """How many bins from each row the weight falls to `least_weight`."""
-        return np.sqrt(-math.log(least_weight) / self._sharpness(rows))
-
-    def _sharpness(self, rows: Array) -> Samples:
-        return 2 * np.pi**2 * self.F / (self.a + (self.b * rows.astype(float) ** self.c) ** 2)
-
+#: The least and the most values in one piece of work.
+LEAST_TASK_VALUES, MOST_TASK_VALUES = 100_000, 650_000
+#: Fewer values than this are not worth starting a thread.
+LEAST_THREAD_VALUES = 200_000
+#: A window with up to this many weights is kept for the next record of the same length.
+MOST_KEPT_WEIGHTS = 2_000_000
+_CORES = min(os.cpu_count() or 1, 8)
 
 CLASSIC = Window()
 PAPER = Window(F=1, a=0, b=1.2, c=1.5)
@@ -72,7 +40,7 @@ PAPER = Window(F=1, a=0, b=1.2, c=1.5)
 
 @dataclass(frozen=True, eq=False)
 class TimeFrequency:
-    #: Frequencies × times.
+    #: Frequencies × times, or records × frequencies × times for a batch.
     values: Array
     #: Hz.
     frequencies: Samples
@@ -91,43 +59,46 @@ def stockwell(
 ) -> TimeFrequency:
     """The complex transform at every sample and every Fourier bin from `fmin` to `fmax`.
 
-    The row at 0 Hz holds the mean. Float32 samples give a single-precision result.
+    `samples` is one record, or records × samples. The row at 0 Hz holds the mean. Float32 samples
+    give a single-precision result.
     """
-    values = checked_samples(samples)
-    count = len(values)
+    values = _checked_records(samples)
+    records = values.reshape(-1, values.shape[-1])
+    count = records.shape[1]
     rows = _rows_in_band(count, rate, fmin, fmax)
-    workers = min(os.cpu_count() or 1, 8) if workers is None else workers
-    check_count("workers", workers)
+    if workers is not None:
+        check_count("workers", workers)
     result = empty_result(
-        len(rows),
+        len(records) * len(rows),
         count,
-        np.result_type(values, np.complex64),
-        "Lower fmax, pass a shorter stretch or float32 samples, or use spectrogram() for a plot.",
+        np.complex64 if values.itemsize == 4 else np.complex128,
+        "Lower fmax, pass fewer or float32 samples, or use spectrogram() for a plot.",
+    ).reshape(len(records), len(rows), count)
+    _fill(result, records, rows, window, workers or _CORES)
+    return TimeFrequency(
+        result if values.ndim == 2 else result[0],
+        np.arange(rows.start, rows.stop, dtype=float) * rate / count,
+        np.arange(count, dtype=float) / rate,
     )
-    # Row n finds its bins, n − N/2 to n + N/2, at index n.
-    spectra = sliding_window_view(
-        two_sided(values, range(-(count // 2), rows.stop + count // 2)), count
-    )
-    size = max(4, BATCH_VALUES // count // 4 * 4)
 
-    def fill(first: int) -> None:
-        batch = range(first, min(first + size, rows.stop))
-        out = result[first - rows.start :][: len(batch)]
-        _fill_rows(out, spectra[first : batch.stop], np.array(batch), window)
 
-    if rows.start == 0:
-        result[0] = values.mean(dtype=np.float64)
-    batches = range(max(rows.start, 1), rows.stop, size)[::-1]
-    with ThreadPoolExecutor(workers) as pool:
-        list((pool.map if workers > 1 and len(batches) > 1 else map)(fill, batches))
-    return TimeFrequency(result, np.array(rows) * rate / count, np.arange(count) / rate)
+def inverse_stockwell(transform: TimeFrequency) -> Array:
+    """The samples of a `stockwell` result, with any window. Rows that it lacks count as zero."""
+    rows = _rows_of(transform)
+    values = transform.values
+    count = values.shape[-1]
+    spectrum = np.zeros((*values.shape[:-2], count // 2 + 1), values.dtype)
+    # A row's mean over time is its Fourier coefficient, doubled in all rows but the first.
+    spectrum[..., rows] = values.mean(axis=-1)
+    spectrum[..., 1:] /= 2
+    return fft.irfft(spectrum, count, norm="forward")
 
 
 class SampledRows:
     """Chosen rows at `points` evenly spaced times, in single precision, for many like records."""
 
     def __init__(self, count: int, rows: Array, points: int, window: Window) -> None:
-        reach = math.ceil(window.reach(rows, ACCURACY[8][0]).max())
+        reach = math.ceil(window.reach(rows, LEAST_WEIGHT[8]).max())
         offsets = range(-min(reach, count // 2), min(reach + 1, (count + 1) // 2))
         self._rows, self._bins = rows, range(offsets.start, offsets.stop + rows.max())
         self._weights = window.weights(rows, np.array(offsets, dtype=np.float32))
@@ -141,8 +112,9 @@ class SampledRows:
 
 
 def _rows_in_band(count: int, rate: float, fmin: float, fmax: float | None) -> range:
-    check_rate(rate)
-    fmax = rate / 2 if fmax is None else fmax
+    if fmax is None:
+        check_rate(rate)
+        fmax = rate / 2
     check_band(fmin, fmax, rate)
     bin_hz = float(rate) / count
     rows = range(math.ceil(fmin / bin_hz - 1e-6), min(int(fmax / bin_hz + 1e-6), count // 2) + 1)
@@ -154,75 +126,90 @@ def _rows_in_band(count: int, rate: float, fmin: float, fmax: float | None) -> r
     return rows
 
 
-def _fill_rows(out: Array, spectra: Array, rows: Array, window: Window) -> None:
-    count = out.shape[1]
-    reach = window.reach(rows, ACCURACY[out.itemsize][0]).max()
-    grid = _grid(count, _step(count, reach), out.dtype)
-    under = spectra[:, count // 2 + grid.bins.start : count // 2 + grid.bins.stop]
-    grid.fill(out, under * window.weights(rows, grid.offsets))
-
-
-def _step(count: int, reach: float) -> int:
-    """The longest step that samples a row finely enough; if possible, one that tiles the record."""
-    steps = [step for step in COARSE_STEPS if 2 * reach * OVERSAMPLING * step <= count]
-    if count < LEAST_COARSE_SAMPLES or not steps:
-        return 1
-    return next((s for s in steps[:3] if count % s == 0 and is_fast(count // s)), steps[0])
-
-
-class _Grid:
-    """Sums rows at every `step`-th sample, and interpolates the samples between."""
-
-    def __init__(self, count: int, step: int, dtype: np.dtype) -> None:
-        real = np.finfo(dtype).dtype
-        self._step = step
-        if step == 1:
-            self.bins = range(-(count // 2), (count + 1) // 2)
-            self._series = FourierSeries(count, self.bins, 0, 1, count, dtype)
-        else:
-            reach = int(count / (2 * OVERSAMPLING * step))
-            self.bins = range(-reach, reach + 1)
-            self._plan_interpolation(count, dtype)
-        self.offsets = np.arange(self.bins.start, self.bins.stop, dtype=real)
-
-    def _plan_interpolation(self, count: int, dtype: np.dtype) -> None:
-        step, taps = self._step, ACCURACY[dtype.itemsize][1]
-        self._steps_in_block = steps = math.ceil(16 / step)
-        lags = np.arange(steps * step) / step - np.arange(steps + taps - 1)[:, None]
-        # Real and imaginary parts lie side by side, and a real product treats both alike.
-        kernel = np.kron(_b_spline(lags + taps - 1, taps), np.eye(2))
-        self._kernel = kernel.astype(np.finfo(dtype).dtype)
-        points = math.ceil(count / (steps * step)) * steps + taps - 1
-        # The spline smooths, and this undoes that beforehand.
-        gains = np.sinc(np.array(self.bins) * step / count) ** -taps
-        self._series = FourierSeries(
-            count, self.bins, (1 - taps / 2) * step, step, points, dtype, gains
+def _checked_records(samples: ArrayLike) -> Array:
+    try:
+        values = np.asanyarray(samples)
+    except ValueError:
+        raise CreepageError("The records are of unequal length. Cut them to one length.") from None
+    if values.ndim < 2:
+        return checked_samples(values)
+    if values.ndim > 2 or not len(values) or values.shape[1] < 2:
+        raise CreepageError(
+            f"The samples have shape {values.shape}. Pass one record as a 1-D array, or several as"
+            " records × samples."
         )
-
-    def fill(self, out: Array, coefficients: Array) -> None:
-        # Working inside the result saves the page faults of fresh memory.
-        coarse = self._series(coefficients, room=out)
-        if self._step == 1:
-            out[:] = coarse
-            return
-        kernel = self._kernel
-        inputs, width = kernel.shape
-        runs = sliding_window_view(coarse, inputs // 2, axis=1)[:, :: self._steps_in_block]
-        # Copied as one opaque item each, which is far quicker than number by number.
-        blocks = runs.view(f"V{inputs * kernel.itemsize}").copy().view(kernel.dtype)
-        flat = out.view(kernel.dtype)
-        whole, rest = divmod(flat.shape[1], width)
-        target = flat[:, : whole * width].reshape(len(out), whole, width)
-        tall_product(blocks[:, :whole], kernel, target)
-        if rest:
-            flat[:, -rest:] = blocks[:, whole] @ kernel[:, :rest]
+    records = []
+    for number, record in enumerate(values):
+        try:
+            records.append(checked_samples(record))
+        except CreepageError as error:
+            raise CreepageError(f"Record {number}: {error}") from None
+    return np.array(records)
 
 
-def _b_spline(x: Array, order: int) -> Array:
-    """The B-spline that is not zero from 0 to `order`."""
-    if order == 1:
-        return (x >= 0) & (x < 1)
-    return (x * _b_spline(x, order - 1) + (order - x) * _b_spline(x - 1, order - 1)) / (order - 1)
+def _rows_of(transform: TimeFrequency) -> Array:
+    """The Fourier bin of each row."""
+    if isinstance(transform, TimeFrequency) and np.iscomplexobj(transform.values):
+        times, count = transform.times, len(transform.times)
+        fits = transform.values.shape[-2:] == (len(transform.frequencies), count)
+        if fits and count > 1 and times[0] == 0:
+            bins = transform.frequencies * times[1] * count
+            rows = np.rint(bins).astype(int)
+            if np.allclose(bins, rows, 0, 1e-6) and np.all((rows >= 0) & (rows <= count // 2)):
+                return rows
+    raise CreepageError(
+        "Only a result of stockwell() can be inverted, with all its times and its complex values."
+        " To filter, change its values in place."
+    )
 
 
-_grid = lru_cache(maxsize=32)(_Grid)
+def _fill(result: Array, records: Array, rows: range, window: Window, workers: int) -> None:
+    count = records.shape[1]
+    spectra = fft.fft(records.astype(float, copy=False), norm="forward")
+    if rows.start == 0:
+        result[:, 0] = spectra[:, :1].real
+    # shifted[:, n] is the spectrum from bin n round to bin n − 1. It is a view, not a copy.
+    repeated = np.concatenate((spectra, spectra), axis=1, dtype=result.dtype)
+    shape, size = (len(records), count // 2 + 1, count), repeated.itemsize
+    shifted = np.ndarray(shape, repeated.dtype, repeated, 0, (repeated.strides[0], size, size))
+
+    blocks = _row_blocks(count, rows, window, result.dtype)
+    group = max(1, LEAST_TASK_VALUES // (len(rows) * count))
+    tasks = product(range(0, len(records), group), blocks)
+
+    def work() -> None:
+        for start, (block, weights) in tasks:
+            some, first, stop = slice(start, start + group), block.rows.start, block.rows.stop
+            out = result[some, first - rows.start : stop - rows.start]
+            block.fill(
+                out, shifted[some, first:stop], block.weights() if weights is None else weights
+            )
+
+    _run_on_threads(work, min(workers, result.size // LEAST_THREAD_VALUES))
+
+
+def _run_on_threads(work: Callable[[], None], threads: int) -> None:
+    """The calling thread is one of them, so the work goes on even if the other cores are busy."""
+    if threads < 2:
+        return work()
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(work) for _ in range(threads - 1)]
+        work()
+        for other in others:
+            other.result()
+
+
+@lru_cache(maxsize=8)
+def _row_blocks(
+    count: int, rows: range, window: Window, dtype: np.dtype
+) -> list[tuple[RowSums, Array | None]]:
+    """Each block of neighbouring rows, with its weights if they are few enough to keep."""
+    values = min(max(len(rows) * count // 16, LEAST_TASK_VALUES), MOST_TASK_VALUES)
+    size = max(4, values // count // 4 * 4)
+    blocks = [
+        block
+        for first in range(max(rows.start, 1), rows.stop, size)
+        for block in quickest_sums(count, range(first, min(first + size, rows.stop)), window, dtype)
+    ]
+    keep = sum(block.weight_count for block in blocks) <= MOST_KEPT_WEIGHTS
+    return [(block, block.weights() if keep else None) for block in blocks]

@@ -1,11 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from creepage import CreepageError, stockwell
+from creepage import CreepageError, inverse_stockwell, spectrogram, stockwell
 from creepage.analysis.stockwell import CLASSIC, PAPER, Window
 from tests.analysis.signals import angles
 
@@ -48,6 +49,64 @@ def test_it_equals_the_stockwell_package(count, dtype):
     assert np.abs(ours - peer.st(samples, 0, 1000)).max() < 1e-6
 
 
+WINDOWS = [CLASSIC, PAPER, Window(4, 30, 0.5, 0.8), Window(1, 400, 0, 1), Window(b=2)]
+
+
+@pytest.mark.parametrize("count", [257, 1000, 1009, 1300])
+@pytest.mark.parametrize("window", WINDOWS)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 2e-8), (np.float32, 1e-6)])
+def test_every_value_is_right_for_a_tone_with_a_pulse(count, window, dtype, tolerance):
+    samples = np.sin(1.9 * np.arange(count)).astype(dtype)
+    samples[count // 3] += 1
+    p, rows = np.fft.fftfreq(count, 1 / count).round(), np.arange(1, count // 2 + 1)[:, None]
+    spread = window.a + (window.b * rows**window.c) ** 2
+    terms = np.fft.fft(samples.astype(float))[(p.astype(int) + rows) % count]
+    expected = 2 * np.fft.ifft(terms * np.exp(-2 * np.pi**2 * p**2 * window.F / spread))
+    values = stockwell(samples, 1, window=window).values
+    assert np.abs(values[1:] - expected).max() < tolerance * max(1, np.abs(expected).max())
+
+
+@pytest.mark.parametrize(
+    ("shape", "band"),
+    [((1, 9), (0, 0.5)), ((300, 64), (0, 0.5)), ((5, 1009), (0, 0.04)), ((3, 1000), (0.1, 0.5))],
+)
+def test_a_batch_equals_its_records_one_by_one(shape, band):
+    records = np.random.default_rng(0).normal(size=shape)
+    batch = stockwell(records, 1, *band, workers=2)
+    assert batch.values.shape == (shape[0], len(batch.frequencies), len(batch.times))
+    for record, values in zip(records, batch.values, strict=True):
+        assert np.abs(values - stockwell(record, 1, *band).values).max() < 1e-13
+
+
+@given(
+    shape=st.tuples(st.integers(2, 700)) | st.tuples(st.integers(1, 3), st.integers(2, 300)),
+    window=st.sampled_from(WINDOWS),
+    dtype=st.sampled_from([np.float32, np.float64]),
+    rate=st.sampled_from([0.3, 25_000, 1e9]),
+)
+def test_the_inverse_gives_the_samples_back(shape, window, dtype, rate):
+    samples = np.random.default_rng(0).uniform(-0.5, 1, shape).astype(dtype)
+    back = inverse_stockwell(stockwell(samples, rate, window=window))
+    assert (back.shape, back.dtype) == (shape, dtype)
+    np.testing.assert_allclose(back, samples, rtol=0, atol=1e-7 if dtype == np.float64 else 2e-6)
+
+
+def test_the_inverse_of_a_band_is_the_signal_in_that_band():
+    samples = 1 + np.sin(angles(50)) + np.sin(angles(150)) + np.sin(angles(250))
+    back = inverse_stockwell(stockwell(samples, 50_000, 100, 200))
+    np.testing.assert_allclose(back, np.sin(angles(150)), atol=1e-7)
+
+
+def test_only_a_whole_complex_transform_is_inverted():
+    samples = np.sin(angles(50))
+    full = stockwell(samples, 50_000, fmax=100)
+    cut = replace(full, values=full.values[:, :777], times=full.times[:777])
+    magnitude = replace(full, values=abs(full.values))
+    for wrong in full.values, cut, magnitude, spectrogram(samples, 50_000):
+        with pytest.raises(CreepageError, match="can be inverted"):
+            inverse_stockwell(wrong)
+
+
 def test_a_unit_sine_reads_one_on_labelled_axes():
     full = stockwell(np.sin(angles(150)), rate=50_000, fmin=100, fmax=200)
     np.testing.assert_allclose(full.frequencies, np.arange(100, 201, 5))
@@ -84,7 +143,10 @@ def test_a_request_too_big_for_memory_is_refused():
         ({"samples": []}, "empty"),
         ({"samples": [1j, 2]}, "complex"),
         ({"samples": ["a", "b"]}, "numbers"),
-        ({"samples": np.ones((2, 9))}, "1-D"),
+        ({"samples": np.ones((2, 2, 9))}, "records × samples"),
+        ({"samples": np.ones((9, 1))}, "records × samples"),
+        ({"samples": np.ones((0, 9))}, "records × samples"),
+        ({"samples": [[1, 2, 3], [1, 2, np.inf]]}, "Record 1: Sample 2 is NaN"),
         ({"samples": [[1], [1, 2]]}, "unequal length"),
         ({"rate": 0}, "sample rate"),
         ({"rate": np.nan}, "sample rate"),
