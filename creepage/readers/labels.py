@@ -46,7 +46,7 @@ CHANNEL = re.compile(r"(?i)(c|ch|chan|channel|kanal) ?[0-9a-d]\b.*")
 #: Such as "timebase=40(ms)" or "Range 2 V". The unit is the setting's, and not a column's.
 SETTING_WITH_VALUE = re.compile(
     r"(?i)(?:(?<!ch)(?<!channel)[=:]|(?:base|range|scale|offset|delay) )"
-    r" ?[-+]?[0-9][0-9.,e+-]* ?[(\[]?[^\s()\[\]]*[)\]]?$"
+    r" ?[-+]?[0-9][0-9.,e+-]* ?(?:[(\[][^()\[\]]*[)\]]|[^\s()\[\]]*)$"
 )
 _BRACKETS = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIX = re.compile(
@@ -79,6 +79,8 @@ class Label:
 
 def unit_of(label: str) -> Unit:
     label = _tidy(label).strip("()[] ")
+    if spaced := re.fullmatch(r"(?i)([mukμ]) ([avs])", label):
+        label = spaced[1] + spaced[2]
     if label == "MV":
         raise CreepageError("the unit 'MV' could be millivolts or megavolts. Write mV, V or kV.")
     if known := _UNITS.get(re.sub(r"[ _](rms|pk|peak|ac|dc)$", "", label.casefold())):

@@ -141,7 +141,7 @@ def _units(columns: Columns, header: Header) -> tuple[list[Unit], list[str]]:
         return _gw_instek_counts(units, header.numbers("scale"))
     if header.has("Hantek"):
         # The file names no unit. Firmware that gives its scale in µV writes millivolts.
-        unit = "mV" if "uv" in header.text("Hantek").casefold() else "V"
+        unit = "mV" if "uv" in key(header.text("Hantek")) else "V"
         return [unit_of(unit)] * len(units), [
             f"Hantek files name no unit; {unit} is assumed. Check against the scope's screen."
         ]

@@ -114,6 +114,8 @@ LAYOUTS = {
     "owon down": ("#,Time(ms),CH1(mV)\n" + body("{n},{down:.4f},{m:.2f}"), "CH1:V"),
     "hantek": ("#timebase=8(ps)\n,#voltbase=500(uV)\n#size=200\n" + body("{t:.5E},{m}"), "CH1:V"),
     "hantek one row": ("#timebase=4(ms),#voltbase=500(uV)\n" + body("{t:.5E},{m}"), "CH1:V"),
+    "hantek retyped": ("Timebase=4(Ms),Voltbase=500(U V)\n" + body("{t:.5E},{m}"), "CH1:V"),
+    "spaced units": ("Time [M S],I [M A]\n" + body("{ms:.3f},{m:.1f}"), "I:A"),
     "settings row": ("Timebase: 40 ms,Range 200 mV\n" + PLAIN, "CH1:None"),
     "setting in a name": ("t,I (mA) at U=10 kV\n" + body("{t:.5E},{m}"), "I (mA) at U=10 kV:A"),
     "gw detail": (GW_TWO + body("{t:.6e},{v:.2e},{t:.6e},{v:.2e},"), "CH1:V CH2:V"),
