@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli import BenchOption, JsonOption, ReplaceOption, print_json, progress_bar
-from creepage.atomic import refuse_existing
+from creepage.atomic import check_writable
 from instruments.bench import load_bench
 from instruments.doctor import Checkup, examine
 from instruments.transcript import Transcript
@@ -21,8 +21,8 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """It never energises, and leaves the chamber as it is."""
-    if transcript and not replace:
-        refuse_existing(transcript)
+    if transcript:
+        check_writable(transcript, replace)
     wire = Transcript() if transcript else None
     with progress_bar() as progress:
         checkup = examine(load_bench(bench), wire, progress)

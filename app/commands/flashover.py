@@ -8,7 +8,7 @@ from typer import Option
 from app.cli import JsonOption, ReplaceOption, print_json, progress_bar
 from app.commands.studies import NewModelOption, PlotOption, print_study
 from creepage import open_campaign
-from creepage.atomic import refuse_existing
+from creepage.atomic import check_writable
 from creepage.errors import CreepageError
 from creepage.prediction.flashover import cases, study
 from creepage.units import parse_quantity
@@ -34,8 +34,8 @@ def evaluate_flashover(
     as_json: JsonOption = False,
 ) -> None:
     source, cutoff_s = _source(table, campaign, cutoff)
-    if plot and not replace:
-        refuse_existing(plot)
+    if plot:
+        check_writable(plot, replace)
     with progress_bar() as progress:
         if table:
             tests = cases.from_table(source)

@@ -7,7 +7,7 @@ from typer import Option
 from app.cli import CampaignOption, JsonOption, ReplaceOption, print_json, progress_bar
 from app.commands.studies import NewModelOption, PlotOption, print_study
 from creepage import open_campaign
-from creepage.atomic import refuse_existing
+from creepage.atomic import check_writable
 from creepage.prediction.severity.methods import REPEATS, USUAL_METHODS, SavedMethod, Split
 from creepage.prediction.severity.study import evaluate
 from creepage.prediction.severity.training import train
@@ -37,8 +37,8 @@ def evaluate_severity(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    if plot and not replace:
-        refuse_existing(plot)
+    if plot:
+        check_writable(plot, replace)
     with open_campaign(campaign) as opened, progress_bar() as progress:
         study = evaluate(
             opened,

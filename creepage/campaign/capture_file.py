@@ -1,13 +1,19 @@
 """The immutable HDF5 file of one capture."""
 
+import hashlib
 import io
 import json
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import h5py
 
-from creepage.campaign.rows import to_json
+from creepage.campaign.records import Capture, Purpose, Status
+from creepage.campaign.rows import names, to_json
+from creepage.errors import CreepageError
+from creepage.hdf5_image import opened_image, with_checksum
 from creepage.waveform import Channel, Waveform
 
 
@@ -27,27 +33,51 @@ def encode(waveform: Waveform, record: Mapping[str, Any]) -> bytes:
             codes.attrs["gain"] = channel.gain
             codes.attrs["offset"] = channel.offset
             codes.attrs["clipped"] = channel.clipped
-    return image.getvalue()
+    return with_checksum(image.getvalue())
 
 
-def stored_record(content: bytes) -> dict[str, Any]:
-    with h5py.File(io.BytesIO(content), "r") as file:
-        return json.loads(file.attrs["record"])
+def stored_record(content: bytes, name: str) -> dict[str, Any]:
+    """The capture's row as it was first stored."""
+    with opened_image(content, _complaint(name)) as file:
+        return dict(json.loads(file.attrs["record"]))
 
 
-def decode(content: bytes) -> Waveform:
-    with h5py.File(io.BytesIO(content), "r") as file:
+def stored_capture(content: bytes, name: str) -> Capture:
+    """As `stored_record`, with the defaults of any fields that are newer than the file."""
+    record = stored_record(content, name)
+    try:
+        known = {field: record[field] for field in names(Capture) if field in record}
+        capture = Capture(**known | {"sha256": hashlib.sha256(content).hexdigest()})
+        return replace(capture, purpose=Purpose(capture.purpose), status=Status(capture.status))
+    except (TypeError, ValueError) as error:
+        raise CreepageError(_complaint(name)) from error
+
+
+def is_capture(path: Path) -> bool:
+    """Whether the file holds the capture that its name says."""
+    try:
+        return stored_capture(path.read_bytes(), path.name).id == path.stem
+    except (CreepageError, OSError):
+        return False
+
+
+def _complaint(name: str) -> str:
+    return f"{name} is damaged, or is not a capture. Restore it from a backup."
+
+
+def decode(content: bytes, name: str) -> Waveform:
+    with opened_image(content, _complaint(name)) as file:
         return Waveform(
             channels=tuple(
                 Channel(
-                    name,
+                    channel,
                     codes.attrs["unit"] or None,
                     codes[()],
                     float(codes.attrs["gain"]),
                     float(codes.attrs["offset"]),
                     bool(codes.attrs["clipped"]),
                 )
-                for name, codes in file.items()
+                for channel, codes in file.items()
             ),
             interval_s=float(file.attrs["interval_s"]),
             start_s=float(file.attrs["start_s"]),

@@ -1,17 +1,34 @@
-"""The SQLite file of a campaign: opening it, migrating it, and explaining its errors."""
+"""The SQLite file of a campaign: opening it, and explaining its errors."""
 
+import os
+import platform
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from creepage.atomic import atomic_path
-from creepage.campaign.folder import CAPTURES, DATABASE, StorageError
+from creepage.atomic import unguarded_atomic_path
+from creepage.campaign import capture_folder, checksums, second_copy
+from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, ROWID, SERIAL, StoredRow
+from creepage.campaign.folder import DamageError, StorageError
+from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY
+from creepage.campaign.migration import begin_migration, migrate, newest_format
 from creepage.errors import CreepageError, explain
 
-MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
-#: How long to wait for another connection. Creepage's own hold the file for milliseconds.
+#: How long to wait for a program that is writing to the file. Readers hold up nobody.
 PATIENCE_S = 60.0
+#: Names the computer of the last writer.
+_WRITER_NOTE = f"{CACHE}/writer"
+_SHARED_MEMORY = f"{DATABASE}-shm"
+_DISK_FAULTS = (
+    *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN),
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_PROTOCOL),
+)
+#: What reading a damaged database can raise. The last two: a garbled schema, and a garbled length.
+READ_ERRORS = (sqlite3.Error, UnicodeDecodeError, MemoryError)
 
 
 @contextmanager
@@ -23,52 +40,70 @@ def explained(folder: Path) -> Iterator[None]:
             "The record lacks a value, repeats one that exists, or refers to one that does not"
             f" ({error})."
         ) from error
-    except (sqlite3.Error, OSError, UnicodeDecodeError) as error:  # The last: a garbled schema.
+    except (*READ_ERRORS, OSError) as error:
         cause = explain(error) if isinstance(error, OSError) else error
-        fix = (
-            f"Close the other program that has {DATABASE} open."
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-            else "Check that its disk is connected, writable and not full; if it is damaged,"
-            " restore a backup."
-        )
-        raise StorageError(f"The campaign in {folder} cannot be used: {cause}. {fix}") from error
+        finding = f"The campaign in {folder} cannot be used: {cause}."
+        if is_damage(error):
+            raise DamageError(f"{finding} Its database is damaged.") from error
+        fix = "Check that its disk is connected, writable and not full."
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            fix = f"Close the other program that has {DATABASE} open."
+        raise StorageError(f"{finding} {fix}") from error
 
 
-def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
-    """The database in today's format. A reader never changes the file's format."""
+def is_damage(error: Exception) -> bool:
+    """As against trouble with the disk, another program or a closed connection."""
+    elsewhere = isinstance(error, OSError | sqlite3.ProgrammingError)
+    return not elsewhere and _code(error) not in (*_DISK_FAULTS, sqlite3.SQLITE_BUSY)
+
+
+def connect(
+    folder: Path, *, write: bool, accept_outdated: bool = False
+) -> tuple[sqlite3.Connection, int]:
+    """The database in today's format, and the format of its file.
+
+    A reader never changes the file's format.
+    """
+    # Both are read before the database, which a writer always keeps ahead of them.
+    copied, on_disk = second_copy.last_row(folder), capture_folder.ids_on_disk(folder)
     path = folder / DATABASE
     if not path.is_file():
-        # Asked again, since a writer may have got this far meanwhile.
-        if any(folder.glob(f"{CAPTURES}/*.h5")) and not path.is_file():
-            raise StorageError(f"{path} is missing, although there are captures. Restore a backup.")
+        if copied or on_disk:
+            raise DamageError(f"{path} is missing, although the campaign has records.")
         if not write:
             # Its first writer is still starting, or was killed then: it holds nothing yet.
-            return _migrated(_open(":memory:"), 0)
-        with atomic_path(path) as temporary, closing(_open(temporary)) as new:
-            _migrated(new, 0)
+            migrate(empty := open_file(":memory:"), folder)
+            return empty, newest_format()
+        with unguarded_atomic_path(path) as temporary, closing(open_file(temporary)) as new:
+            migrate(new, folder)
+            let_readers_in(new)
     with ExitStack() as opened:
-        connection = opened.enter_context(closing(_open(path)))
-        version = _format_version(connection, folder)
+        connection = opened.enter_context(
+            closing(open_file(path) if write else open_to_read(folder))
+        )
+        version = known_format(connection, folder)
+        if version >= FIRST_CHECKED_FORMAT:
+            tolerate_damaged_text(connection)
+        if not accept_outdated and (
+            finding := outdated(connection, folder, version, copied, on_disk)
+        ):
+            raise DamageError(finding)
         if write:
-            # Not WAL: this way the campaign also opens on read-only media and network shares.
-            connection.execute("PRAGMA journal_mode = TRUNCATE")
-        elif version < len(MIGRATIONS):
-            private = _open(":memory:")
-            connection.backup(private)
-            return _migrated(private, version)
-        _migrated(connection, version)
+            _prepare_to_write(connection, folder, on_disk)
+        elif version < newest_format():
+            return _upgraded_in_memory(connection, folder), version
         opened.pop_all()
-    return connection
+    return connection, newest_format()
 
 
-def _open(path: Path | str) -> sqlite3.Connection:
-    # Readers open it for writing too, where they may, to roll back what a kill left half done.
+def open_file(path: Path | str) -> sqlite3.Connection:
     connection = sqlite3.connect(
         path, timeout=PATIENCE_S, isolation_level=None, check_same_thread=False
     )
     try:
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
+            " PRAGMA cell_size_check = ON; PRAGMA journal_size_limit = 8000000;"
         )
     except BaseException:
         connection.close()
@@ -76,21 +111,138 @@ def _open(path: Path | str) -> sqlite3.Connection:
     return connection
 
 
-def _format_version(connection: sqlite3.Connection, folder: Path) -> int:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
-        raise StorageError(
-            f"The campaign in {folder} was written by a newer Creepage (format {version}; this one"
-            f" reads up to {len(MIGRATIONS)}). Upgrade Creepage. The campaign was left untouched."
-        )
+def open_to_read(folder: Path) -> sqlite3.Connection:
+    """The file in its own format; or a copy in memory, where SQLite cannot share the file."""
+    if _can_share(folder):
+        try:
+            # Opened for writing too, to tidy up what a kill left half done.
+            return open_file(folder / DATABASE)
+        except sqlite3.OperationalError as error:
+            if _code(error) not in _DISK_FAULTS:
+                raise
+    with copied_files(folder) as path, closing(open_file(path)) as copy:
+        copy.backup(private := open_file(":memory:"))
+    return private
+
+
+@contextmanager
+def copied_files(folder: Path) -> Iterator[Path]:
+    """The database in a temporary folder, where opening it changes nothing of the campaign."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in DATABASE_FILES:
+            if name != _SHARED_MEMORY:
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(folder / name, Path(scratch, name))
+        yield Path(scratch, DATABASE)
+
+
+def let_readers_in(connection: sqlite3.Connection) -> None:
+    """With a write-ahead log, no reader can hold up a commit. The file remembers this."""
+    connection.execute("PRAGMA journal_mode = WAL")
+
+
+def tolerate_damaged_text(connection: sqlite3.Connection) -> None:
+    """So that it fails its row's checksum, instead of the whole query."""
+    connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+
+
+def known_format(connection: sqlite3.Connection, folder: Path) -> int:
+    version = checksums.format_of(connection)
+    if version > newest_format():
+        raise StorageError(newer_format(folder, version))
     if version < 1:
-        raise StorageError(f"{folder / DATABASE} is empty or not Creepage's. Restore a backup.")
+        raise DamageError(f"{folder / DATABASE} is empty or not Creepage's.")
     return version
 
 
-def _migrated(connection: sqlite3.Connection, version: int) -> sqlite3.Connection:
-    if steps := "\n".join(script.read_text(encoding="utf-8") for script in MIGRATIONS[version:]):
-        connection.executescript(
-            f"BEGIN IMMEDIATE; {steps}\nPRAGMA user_version = {len(MIGRATIONS)}; COMMIT;"
-        )
-    return connection
+def newer_format(folder: Path, version: int) -> str:
+    return (
+        f"The campaign in {folder} was written by a newer Creepage (format {version}; this one"
+        f" reads up to {newest_format()}). Upgrade Creepage. The campaign was left untouched."
+    )
+
+
+def outdated(
+    connection: sqlite3.Connection,
+    folder: Path,
+    version: int,
+    copied: StoredRow | None,
+    on_disk: list[str],
+) -> str:
+    """How the database is behind the rest of its folder; empty if it is not."""
+    if copied and (
+        version < copied.layout.format or checksums.last_serial(connection) < copied.serial
+    ):
+        return f"{folder / DATABASE} is older than the second copy of its records, {SECOND_COPY}."
+    if copied and contradicts(connection, copied):
+        return f"{folder / DATABASE} is from another campaign, or from another copy of this one."
+    if lacking := capture_folder.orphans(connection, folder, on_disk, version):
+        # A row that is merely damaged or missing must not block all work.
+        (rows,) = connection.execute("SELECT count(*) FROM captures").fetchone()
+        if version >= FIRST_CHECKED_FORMAT:
+            rows = max(rows, checksums.tally(connection, "captures").last_rowid)
+        reported = [id for id in on_disk if not capture_folder.mark_path(folder, id).exists()]
+        if len(reported) > rows and _is_a_capture(folder, lacking[-1]):
+            return f"{folder / DATABASE} is older than its captures: it lacks {lacking[-1]}."
+    return ""
+
+
+def contradicts(connection: sqlite3.Connection, stored: StoredRow) -> bool:
+    """Whether the database has a sound row in that place which cannot have followed from it."""
+    layout = checksums.layouts(connection).get(stored.layout.name)
+    row = layout and layout.fetch(connection, stored.row[ROWID])
+    if not (layout and row and layout.is_sound(row)) or row[CHECKSUM] == stored.row[CHECKSUM]:
+        return False
+    if row[SERIAL] <= stored.serial:
+        return True
+    # A row is written again only by a migration, or with an amendment.
+    amended = "SELECT 1 FROM amendments WHERE [table] = ? AND record = ? AND serial > ?"
+    asked = (layout.name, stored.cells.get("id"), stored.serial)
+    return layout == stored.layout and not connection.execute(amended, asked).fetchone()
+
+
+def _is_a_capture(folder: Path, id: str) -> bool:
+    from creepage.campaign import capture_file  # h5py is slow to load.
+
+    return capture_file.is_capture(capture_folder.capture_path(folder, id))
+
+
+def _prepare_to_write(connection: sqlite3.Connection, folder: Path, on_disk: list[str]) -> None:
+    known = capture_folder.ids_on_record(connection)
+    if checksums.format_of(connection) < FIRST_CHECKED_FORMAT:
+        for id in set(on_disk) - known:
+            capture_folder.mark_path(folder, id).touch()
+    for id in capture_folder.marked_ids(folder):
+        if id in known or id not in on_disk:
+            capture_folder.unmark(folder, id)
+    migrate(connection, folder)
+    tolerate_damaged_text(connection)
+    with suppress(OSError):
+        (folder / CACHE).mkdir(exist_ok=True)
+        (folder / _WRITER_NOTE).write_bytes(os.fsencode(platform.node()))
+    let_readers_in(connection)
+
+
+def _upgraded_in_memory(connection: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
+    connection.backup(private := open_file(":memory:"))
+    if checksums.format_of(private) >= FIRST_CHECKED_FORMAT:
+        migrate(private, folder)
+    else:  # Checksums made just now would prove nothing.
+        begin_migration(private, newest_format())
+        private.execute("COMMIT")
+    return private
+
+
+def _can_share(folder: Path) -> bool:
+    if (folder / _SHARED_MEMORY).exists():
+        # SQLite shares memory with the writer, which cannot be done across a network.
+        with suppress(OSError):
+            return (folder / _WRITER_NOTE).read_bytes() == os.fsencode(platform.node())
+        return True
+    # SQLite would leave read-only files beside a read-only database, and they stop a later writer.
+    effective = os.access in os.supports_effective_ids
+    return os.access(folder / DATABASE, os.W_OK, effective_ids=effective)
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

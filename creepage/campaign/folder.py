@@ -1,20 +1,16 @@
-"""What lies where in a campaign folder, who may write there, and how a new one appears whole."""
+"""Who may write in a campaign folder, and how a new one appears whole."""
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from creepage.atomic import UNFINISHED, sync_folder
+from creepage.atomic import UNFINISHED, rename, sync_folder
+from creepage.campaign.layout import CAPTURES, DATABASE, LOCK
+from creepage.campaign.layout import is_campaign as is_campaign
 from creepage.errors import CreepageError
-
-DATABASE = "campaign.sqlite"
-LOCK = "writer.lock"
-CAPTURES = "captures"
-PRODUCTS = "products"
-CACHE = "cache"
 
 #: Large files stop while this much is free, so that the journal can still record why.
 RESERVE_BYTES = 20_000_000
@@ -24,17 +20,11 @@ class StorageError(CreepageError):
     """The campaign folder could not be read or written."""
 
 
-def is_campaign(folder: Path) -> bool:
-    """Also true of what is left of one, so that nothing new is built over it."""
-    return any((folder / name).exists() for name in (DATABASE, LOCK)) or any(
-        folder.glob(f"{CAPTURES}/W*.h5")
-    )
+class DamageError(StorageError):
+    """Records are damaged, lost or out of date, which `rebuild` can put right."""
 
-
-def refuse_campaign_file(path: Path) -> None:
-    parent = path.parent.resolve()
-    if parent.name.casefold() in (CAPTURES, PRODUCTS, CACHE) and is_campaign(parent.parent):
-        raise CreepageError(f"{parent} holds a campaign's own files. Choose another folder.")
+    def __init__(self, finding: str) -> None:
+        super().__init__(f"{finding} Run `creepage rebuild`, or restore a backup.")
 
 
 def require_space(folder: Path, size: float) -> None:
@@ -69,7 +59,8 @@ def sole_writer(folder: Path) -> Iterator[None]:
         ) from None
     try:
         for leftover in unfinished_files(folder):
-            leftover.unlink()
+            with suppress(PermissionError):  # Another program holds it; it does no harm.
+                leftover.unlink()
         yield
     finally:
         lock.release()
@@ -101,7 +92,7 @@ def _move_into_place(built: Path, folder: Path) -> None:
     (built / LOCK).unlink(missing_ok=True)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        built.rename(folder)
+        rename(built, folder)
         sync_folder(folder.parent)
         return
     entries = sorted(built.iterdir(), key=lambda entry: entry.name == DATABASE)
@@ -109,5 +100,5 @@ def _move_into_place(built: Path, folder: Path) -> None:
         if (folder / entry.name).exists():
             raise CreepageError(f"{folder / entry.name} is in the way. Choose another folder.")
     for entry in entries:
-        entry.rename(folder / entry.name)
+        rename(entry, folder / entry.name)
     sync_folder(folder)

@@ -1,15 +1,17 @@
 """Every capture with its label and metrics, to filter and sort."""
 
 import json
+import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from creepage import __version__
-from creepage.atomic import atomic_path
+from creepage.atomic import unguarded_atomic_path
 from creepage.campaign import rows
-from creepage.campaign.folder import CACHE
+from creepage.campaign.layout import CACHE
 from creepage.campaign.records import Capture, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError, explain
@@ -37,7 +39,7 @@ class Listed:
     wash: Wash | None
     severity_class: str | None
     metrics: dict[str, Any] | None = None
-    #: Why the metrics could not be measured.
+    #: Damage to its record or its label, or why the metrics could not be measured.
     problem: str | None = None
 
     def __getitem__(self, name: str) -> Any:
@@ -65,22 +67,35 @@ class Listed:
 
 
 def listing(campaign: Campaign) -> list[Listed]:
-    """From the records alone, and so at once. `with_metrics` reads the waveforms."""
+    """From the records alone, and so at once. `with_metrics` reads the waveforms.
+
+    A damaged record is listed as its second copy has it, with a `problem`.
+    """
     with campaign.transaction():
-        captures, washes, scheme = campaign.all(Capture), campaign.all(Wash), scheme_of(campaign)
+        captures, damaged = campaign.all_with_copies(Capture)
+        washes, damaged_washes = campaign.all_with_copies(Wash)
+        scheme = scheme_of(campaign)
     labels: dict[str | None, tuple[Wash, str]]
     labels = {wash.coating: (wash, scheme.classify(wash.esdd_mg_cm2)) for wash in washes}
-    return [Listed(capture, *labels.get(capture.coating, (None, None))) for capture in captures]
+    listed = [Listed(capture, *labels.get(capture.coating, (None, None))) for capture in captures]
+    if not (damaged or damaged_washes):
+        return listed
+    return [
+        replace(
+            each,
+            problem=damaged.get(each.capture.id)
+            or damaged_washes.get(each.wash.id if each.wash else ""),
+        )
+        for each in listed
+    ]
 
 
 def with_metrics(
     campaign: Campaign, listed: Sequence[Listed], progress: Progress = no_progress
 ) -> list[Listed]:
     """Metrics are cached under all that they depend on, so no amendment leaves them stale."""
-    path = campaign.folder / CACHE / f"metrics-{__version__}.json"
-    cache: dict[str, dict[str, Any]] = {}
-    with suppress(OSError, ValueError, TypeError):
-        cache.update(json.loads(path.read_bytes()))
+    path = campaign.folder / CACHE / f"metrics-{__version__}.txt"
+    cache = _read_cache(path)
     cached, measured = len(cache), []
     try:
         for done, each in enumerate(listed):
@@ -99,9 +114,19 @@ def with_metrics(
         if len(cache) > cached:
             with suppress(OSError):  # Read-only media do without.
                 path.parent.mkdir(exist_ok=True)
-                with atomic_path(path, replace=True) as temporary, temporary.open("w") as file:
-                    json.dump(cache, file)
+                with unguarded_atomic_path(path) as temporary:
+                    content = json.dumps(cache).encode()
+                    temporary.write_bytes(b"%d\n%s" % (zlib.crc32(content), content))
     return measured
+
+
+def _read_cache(path: Path) -> dict[str, dict[str, Any]]:
+    """Its first line is the checksum of the rest."""
+    with suppress(OSError, ValueError):
+        checksum, content = path.read_bytes().split(b"\n", 1)
+        if int(checksum) == zlib.crc32(content):
+            return json.loads(content)
+    return {}
 
 
 def matching(listed: Iterable[Listed], search: str = "", **equal: Any) -> list[Listed]:

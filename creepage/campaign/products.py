@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from creepage.atomic import atomic_path
-from creepage.campaign.folder import PRODUCTS
+from creepage.atomic import unguarded_atomic_path
+from creepage.campaign.layout import PRODUCTS
 from creepage.campaign.records import Amendment
 from creepage.campaign.store import Campaign
 
@@ -32,7 +32,7 @@ def note_product(campaign: Campaign, kind: str, path: Path, revision: int) -> No
     # A campaign on read-only media can still be exported; the export holds its revision too.
     with suppress(OSError):
         folder.mkdir(exist_ok=True)
-        with atomic_path(folder / f"{uuid.uuid4().hex}.json") as temporary:
+        with unguarded_atomic_path(folder / f"{uuid.uuid4().hex}.json") as temporary:
             temporary.write_text(json.dumps(asdict(product)), encoding="utf-8")
 
 

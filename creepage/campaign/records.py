@@ -7,7 +7,12 @@ import getpass
 import time
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 from typing import Any, ClassVar
+
+#: Of the keys in a run's frozen recipe and bench. To rename or drop a key, raise this, and add a
+#: migration that rewrites `runs` and the benches in the journal's `mounted` entries.
+SETTINGS_VERSION = 1
 
 
 def login_name() -> str:
@@ -74,6 +79,7 @@ class Run(Record):
     specimen: str
     recipe: dict[str, Any]
     bench: dict[str, Any]
+    settings_version: int = SETTINGS_VERSION
 
 
 class Purpose(StrEnum):
@@ -226,3 +232,14 @@ class Amendment:
     at: float
     operator: str
     reason: str
+
+
+def stored_kinds() -> dict[str, type]:
+    """Table → the class of its rows."""
+    records = {kind.table: kind for kind in Record.__subclasses__()}
+    return {**records, "journal": Entry, "amendments": Amendment}
+
+
+@cache
+def table_of(kind: type) -> str:
+    return next(table for table, stored in stored_kinds().items() if stored is kind)

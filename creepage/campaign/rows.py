@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from enum import EnumType
 from functools import cache
+from operator import itemgetter
 from typing import Any, TypeVar, get_origin
 
 import numpy as np
@@ -29,30 +30,38 @@ def to_cell(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def names(kind: type) -> list[str]:
-    return list(_readers(kind))
+@cache
+def names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
-def columns(kind: type) -> str:
-    # Not double quotes: SQLite would read the name of a missing column as a text.
-    return ", ".join(f"[{name}]" for name in names(kind))
+def to_cells(record: Any) -> dict[str, Any]:
+    return {
+        field.name: (to_json if field.type is Any else to_cell)(getattr(record, field.name))
+        for field in fields(record)
+    }
 
 
 @cache
-def _readers(kind: type) -> dict[str, Callable[[Any], Any] | None]:
-    def reader(annotation: Any) -> Callable[[Any], Any] | None:
-        if annotation is Any or get_origin(annotation) in (dict, list):
-            return json.loads
-        return annotation if annotation is bool or isinstance(annotation, EnumType) else None
+def decoder(kind: type[T], columns: tuple[str, ...]) -> Callable[[Sequence[Any]], T]:
+    """Makes a record from a row with these columns."""
+    wanted = names(kind)
+    pick = itemgetter(*map(columns.index, wanted))
+    readers = [(field.name, read) for field in fields(kind) if (read := _reader(field.type))]  # type: ignore[arg-type]
 
-    return {field.name: reader(field.type) for field in fields(kind)}
+    def decode(row: Sequence[Any]) -> T:
+        values = dict(zip(wanted, pick(row), strict=True))
+        for name, read in readers:
+            values[name] = read(values[name])
+        # A frozen class's `__init__` would take as long as all the rest of a listing.
+        record = object.__new__(kind)
+        record.__dict__.update(values)
+        return record
+
+    return decode
 
 
-def from_row(kind: type[T], row: Sequence[Any]) -> T:
-    readers = _readers(kind).items()  # type: ignore[arg-type]
-    return kind(
-        **{
-            name: read(cell) if read else cell
-            for (name, read), cell in zip(readers, row, strict=True)
-        }
-    )
+def _reader(annotation: Any) -> Callable[[Any], Any] | None:
+    if annotation is Any or get_origin(annotation) in (dict, list):
+        return json.loads
+    return annotation if annotation is bool or isinstance(annotation, EnumType) else None

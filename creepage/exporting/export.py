@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from creepage.atomic import atomic_path, check_writable
-from creepage.campaign.folder import refuse_campaign_file, require_space
+from creepage.campaign.folder import require_space
 from creepage.campaign.products import note_product
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
@@ -71,7 +71,7 @@ def export(
     if matrices and form is CSV:
         raise CreepageError("CSV cannot hold matrices. Export to .h5, .parquet or .mat.")
     for each in files_of(path):
-        check_target(each, replace)
+        check_writable(each, replace)
     contents = gather(campaign, test_fraction, seed, matrices, progress)
     size = sum(len(table.items) * table.row_bytes for table in contents.tables)
     require_space(path.parent, size * form.swelling)
@@ -88,7 +88,7 @@ def export(
         write(contents, place)
         progress(1, "Saving")
         for each in files_of(path):
-            check_target(each, replace)  # Another export may have taken the name meanwhile.
+            check_writable(each, replace)  # Another export may have taken the name meanwhile.
     if replace:  # A side file of the replaced export would pass for one of this.
         for outdated in set(files_of(path)) - set(files):
             outdated.unlink(missing_ok=True)
@@ -100,11 +100,6 @@ def export(
 def files_of(path: Path) -> list[Path]:
     """Every name that an export to `path` may take, and so that `replace` applies to."""
     return [_beside(path, side) for side in ("", *_format_of(path).sides)]
-
-
-def check_target(path: Path, replace: bool) -> None:
-    refuse_campaign_file(path)
-    check_writable(path, replace)
 
 
 def _format_of(path: Path) -> ExportFormat:

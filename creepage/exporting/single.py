@@ -7,12 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from creepage.atomic import atomic_path
+from creepage.atomic import atomic_path, check_writable
 from creepage.campaign.records import Capture, Run
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.exporting.delimited import BOM, csv_line
-from creepage.exporting.export import check_target
 from creepage.exporting.tables import iso_time
 from creepage.progress import Progress, no_progress
 
@@ -63,4 +62,4 @@ def export_series(campaign: Campaign, run_id: str, path: Path, *, replace: bool 
 def _check_csv(path: Path, replace: bool) -> None:
     if path.suffix.lower() != ".csv":
         raise CreepageError(f"The name {path.name!r} must end in .csv.")
-    check_target(path, replace)
+    check_writable(path, replace)

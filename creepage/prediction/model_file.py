@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from creepage import __version__
 from creepage.atomic import atomic_path
 from creepage.errors import CreepageError
+from creepage.hdf5_image import opened_image, plain_arrays, with_checksum
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
@@ -49,23 +50,25 @@ def save_model(model: ModelFile, path: Path, *, replace: bool = False) -> None:
         for name, array in model.arrays.items():
             file[name.replace("/", "|")] = array
     with atomic_path(path, replace=replace) as temporary:
-        temporary.write_bytes(image.getvalue())
+        temporary.write_bytes(with_checksum(image.getvalue()))
 
 
 def load_model(path: Path, wanted_kind: str | None = None) -> ModelFile:
     if path.stat().st_size > MAX_BYTES:
         raise CreepageError(f"{path} is larger than any model ({MAX_BYTES // 10**6} MB).")
-    try:
-        with h5py.File(io.BytesIO(path.read_bytes()), "r") as file:
-            header = dict(file.attrs)
-            kind, version = header["creepage_model"], header["format_version"]
-            arrays = {name.replace("|", "/"): item[()] for name, item in file.items()}
-    except (OSError, KeyError, TypeError, RuntimeError) as error:
-        raise CreepageError(f"{path} is not a Creepage model, or it is damaged.") from error
-    if version > FORMAT_VERSION:
-        raise CreepageError(f"{path} was written by a newer Creepage. Upgrade Creepage.")
-    if _checksum(header.get("about", ""), arrays) != header.get("sha256"):
-        raise CreepageError(f"{path} is damaged: its checksum differs. Train the model again.")
+    content = path.read_bytes()
+    with opened_image(content, f"{path} is not a Creepage model, or it is damaged.") as file:
+        header = dict(file.attrs)
+        kind = str(header["creepage_model"])
+        if header["format_version"] > FORMAT_VERSION:
+            raise CreepageError(f"{path} was written by a newer Creepage. Upgrade Creepage.")
+        stored = plain_arrays(file, len(content))
+        arrays = {name.replace("|", "/"): item[()] for name, item in stored.items()}
+        # The checksum is of the bytes, and says nothing of their order.
+        native = all(np.asarray(array).dtype.isnative for array in arrays.values())
+        if not native or _checksum(header.get("about", ""), arrays) != header.get("sha256"):
+            raise CreepageError(f"{path} is damaged: its checksum differs. Train the model again.")
+        about = json.loads(header["about"])
     if wanted_kind not in (None, kind):
         raise CreepageError(f"{path} is a {kind} model. Choose a {wanted_kind} model.")
-    return ModelFile(kind, json.loads(header["about"]), arrays)
+    return ModelFile(kind, about, arrays)

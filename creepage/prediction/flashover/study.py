@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from creepage.atomic import refuse_existing
+from creepage.atomic import check_writable
 from creepage.campaign.products import note_product
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
@@ -70,8 +70,7 @@ def train(
     progress: Progress = no_progress,
 ) -> Study:
     """Save a network trained on every test, with the held-out scores that this returns."""
-    if not replace:
-        refuse_existing(path)
+    check_writable(path, replace)
     study = evaluate(cases, [shape], progress=part_of(progress, 0, 0.8))
     pulse = partial(progress, 0.8, "Training on every test")
     fitted = fit_network(parse_shape(shape), cases.inputs, cases.outcomes, pulse=pulse)

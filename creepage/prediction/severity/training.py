@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from creepage.analysis.stockwell import PAPER
-from creepage.atomic import refuse_existing
+from creepage.atomic import check_writable
 from creepage.campaign.products import note_product
 from creepage.campaign.store import Campaign
 from creepage.prediction.severity import front_ends, paper, regression
@@ -32,8 +32,7 @@ def train(
     progress: Progress = no_progress,
 ) -> SeverityModel:
     """`repeats` splits by coating give the scores; the model itself learns from every coating."""
-    if not replace:
-        refuse_existing(path)
+    check_writable(path, replace)
     check_repeats(repeats)
     methods = chosen_methods([method])
     data = training_set(campaign, front_ends_of(methods), simulated, part_of(progress, 0, 0.3))

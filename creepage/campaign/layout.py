@@ -1,0 +1,36 @@
+"""What lies where in a campaign folder."""
+
+import re
+from pathlib import Path
+
+DATABASE = "campaign.sqlite"
+#: The database, and the files that SQLite keeps beside it.
+DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", f"{DATABASE}-journal")
+SECOND_COPY = "records.jsonl"
+LOCK = "writer.lock"
+CAPTURES = "captures"
+PRODUCTS = "products"
+CACHE = "cache"
+SET_ASIDE = "set-aside"
+
+CAPTURE_NAME = re.compile(r"W\d{6,}\.h5", re.IGNORECASE)
+
+
+def is_campaign(folder: Path) -> bool:
+    """Also true of what is left of one, so that nothing new is built over it."""
+    return any((folder / name).exists() for name in (DATABASE, SECOND_COPY, LOCK)) or any(
+        folder.glob(f"{CAPTURES}/W*.h5")
+    )
+
+
+def belongs_to_campaign(path: Path) -> bool:
+    """Whether only a campaign may write there, by whichever link the path is reached."""
+    # `captures` may be a link to another disk, where no campaign surrounds it.
+    if CAPTURE_NAME.fullmatch(path.name) and path.exists():
+        return True
+    own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, PRODUCTS, CACHE, SET_ASIDE)
+    return any(
+        part.name.casefold() in own and is_campaign(part.parent)
+        for spelling in (path.resolve(), *([] if ".." in path.parts else [path.absolute()]))
+        for part in (spelling, *spelling.parents)
+    )

@@ -1,0 +1,143 @@
+"""Gathering every row that can still be trusted, from the second copy and from the database."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from creepage.campaign import checksums, second_copy
+from creepage.campaign.checksums import (
+    CHECKSUM,
+    FIRST_CHECKED_FORMAT,
+    ROWID,
+    Row,
+    StoredRow,
+    TableLayout,
+)
+from creepage.campaign.database import (
+    READ_ERRORS,
+    contradicts,
+    copied_files,
+    newer_format,
+    open_file,
+    tolerate_damaged_text,
+)
+from creepage.campaign.folder import StorageError
+from creepage.campaign.layout import DATABASE, SECOND_COPY
+from creepage.campaign.migration import newest_format, structural_faults
+
+#: After a damaged page, look this many rowids past the last row that could be read.
+_SEARCH_ROWS = 2000
+
+
+@dataclass
+class Salvage:
+    #: (table, rowid) → the newest sound state of that row.
+    rows: dict[tuple[str, int], StoredRow] = field(default_factory=dict)
+    #: The same key → the name of a row that the database has in a damaged state.
+    damaged: dict[tuple[str, int], str] = field(default_factory=dict)
+    #: Table → the highest rowid that it is known to have had.
+    last_rowids: dict[str, int] = field(default_factory=dict)
+    damaged_lines: int = 0
+    #: Whether the database was whole, and not older than the second copy.
+    database_is_whole: bool = False
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def last_serial(self) -> int:
+        return max((stored.serial for stored in self.rows.values()), default=0)
+
+    def offer(self, stored: StoredRow) -> None:
+        if stored.key not in self.rows or stored.serial > self.rows[stored.key].serial:
+            self.rows[stored.key] = stored
+
+
+def salvage(folder: Path) -> Salvage:
+    found = Salvage()
+    for stored in second_copy.read_lines(folder):
+        if stored is None:
+            found.damaged_lines += 1
+        elif stored.layout.format > newest_format():
+            raise StorageError(newer_format(folder, stored.layout.format))
+        else:
+            found.offer(stored)
+    if (folder / DATABASE).is_file():
+        with copied_files(folder) as path, suppress(*READ_ERRORS), closing(open_file(path)) as old:
+            tolerate_damaged_text(old)
+            _read_database(old, folder, found)
+    return found
+
+
+def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> None:
+    version, tables = checksums.format_of(old), checksums.layouts(old)
+    if version > newest_format() and not found.rows:
+        raise StorageError(newer_format(folder, version))
+    if not 1 <= version <= newest_format():
+        return
+    if _is_foreign(old, found):
+        found.doubts.append(
+            f"{DATABASE} disagreed with {SECOND_COPY}: it is from another campaign, or from"
+            " another copy of this one. Its records were not used."
+        )
+        return
+    copied_up_to, whole = found.last_serial, True
+    for layout in tables.values():
+        total = 0
+        for row in _readable_rows(old, layout):
+            stored = StoredRow(layout, row)
+            if version < FIRST_CHECKED_FORMAT or layout.is_sound(row):
+                found.offer(stored)
+                total += row[CHECKSUM]
+            else:
+                found.damaged[stored.key] = stored.title
+        if version >= FIRST_CHECKED_FORMAT:
+            whole = whole and _note_tally(old, layout.name, found) == total
+    if version >= FIRST_CHECKED_FORMAT:
+        found.database_is_whole = whole and checksums.last_serial(old) >= copied_up_to
+    elif not copied_up_to:
+        found.doubts.append(
+            f"{DATABASE} was damaged, and its format had no checksums. Compare the labels with"
+            " a backup or with your notes."
+        )
+        if not structural_faults(old):
+            found.doubts.pop()
+            found.database_is_whole = True
+
+
+def _note_tally(old: sqlite3.Connection, table: str, found: Salvage) -> int | None:
+    """The total of the table's checksums, if its tally can be read."""
+    with suppress(*READ_ERRORS):
+        tally = checksums.tally(old, table)
+        found.last_rowids[table] = tally.last_rowid
+        return tally.checksum_total
+    return None
+
+
+def _is_foreign(old: sqlite3.Connection, found: Salvage) -> bool:
+    newest = max(found.rows.values(), key=lambda stored: stored.serial, default=None)
+    identity = found.rows.get(("identity", 1))
+    with suppress(*READ_ERRORS):
+        layout = checksums.layouts(old).get("identity")
+        if identity and layout and (row := layout.fetch(old, 1)):
+            trusted = layout.format < FIRST_CHECKED_FORMAT or layout.is_sound(row)
+            if trusted and layout.cells(row) != identity.cells:
+                return True
+        if newest and checksums.last_serial(old) >= newest.serial:
+            return contradicts(old, newest)
+    return False
+
+
+def _readable_rows(old: sqlite3.Connection, layout: TableLayout) -> Iterator[Row]:
+    last = 0
+    with suppress(*READ_ERRORS):
+        for row in layout.scan(old):
+            last += 1
+            yield row
+        return
+    rowid = last
+    while (rowid := rowid + 1) <= last + _SEARCH_ROWS:
+        with suppress(*READ_ERRORS):
+            if row := layout.fetch(old, rowid):
+                last = row[ROWID]
+                yield row
