@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from app.terminal_text import printable, unprotected_stderr
 from creepage.progress import Progress, no_progress
 
 CampaignOption = Annotated[Path, typer.Option("--campaign", help="The campaign folder.")]
@@ -63,8 +64,12 @@ def progress_bar() -> Iterator[Progress]:
     import rich.markup
     import rich.progress
 
-    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+    console = rich.console.Console(file=unprotected_stderr())
+    # Redirected, whatever is printed meanwhile would reach the terminal unprotected.
+    with rich.progress.Progress(
+        console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
         task = bar.add_task("", total=1)
         yield lambda fraction, doing: bar.update(
-            task, completed=fraction, description=rich.markup.escape(doing)
+            task, completed=fraction, description=rich.markup.escape(printable(doing))
         )

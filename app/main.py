@@ -2,18 +2,22 @@
 
 import gc
 import inspect
-import io
 import sys
+from collections.abc import Callable
+from itertools import combinations
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from typer.core import TyperCommand
 from typer.main import get_command
 
 from app.commands import COMMANDS, GROUPS
+from app.terminal_text import protect_streams
 from app.window.launch import launch
 from creepage import __version__
+from creepage.atomic import refuse_same_file
 from creepage.errors import CreepageError, explain
 
 
@@ -33,9 +37,24 @@ def _add_lazily(group: typer.Typer, name: str, target: str, summary: str) -> Non
             real = _group()
             details = inspect.getdoc(function) or ""
             real.command(name, help=f"{summary}\n\n{details}")(function)
-            return get_command(real).make_context(*arguments, **options)
+            context = get_command(real).make_context(*arguments, **options)
+            _refuse_replacing_an_input(function, context.params)
+            return context
 
     group.command(name, cls=Placeholder, help=summary)(lambda: None)
+
+
+def _refuse_replacing_an_input(command: Callable[..., Any], given: dict[str, Any]) -> None:
+    """With --replace, no command may be given one file twice: one of the two is its output."""
+    if given.get("replace"):
+        options = inspect.signature(command).parameters.values()
+        paths = [given.get(each.name) for each in options if _is_path(each.annotation)]
+        for one, other in combinations(map(Path, filter(None, paths)), 2):
+            refuse_same_file(one, other)
+
+
+def _is_path(annotation: Any) -> bool:
+    return annotation is Path or any(map(_is_path, get_args(annotation)))
 
 
 def _program() -> typer.Typer:
@@ -64,9 +83,7 @@ def open_window(context: typer.Context, version: bool = typer.Option(False, "--v
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # Windows pipes cannot hold σ or Ω.
+    protect_streams()
     try:
         cli(prog_name="creepage")
     except (CreepageError, OSError) as error:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from calibration.correction import Correction, correcting
-from creepage.campaign.records import Capture, Outcome
+from creepage import capture_flags
+from creepage.campaign.records import Capture, Outcome, Purpose, Run, Status
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
@@ -13,6 +15,7 @@ from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
 
 ALWAYS = (-math.inf, math.inf)
+FAULT_LIFTED = "retaken for a fault that a correction has lifted"
 
 
 def amend_shunt(
@@ -30,7 +33,9 @@ def amend_shunt(
 
     def changes(capture: Capture) -> dict[str, Any]:
         loading = capture.current_gain - 1 / was_ohm
-        return {"shunt_ohm": true_ohm, "current_gain": unloaded + loading}
+        gain = unloaded + loading
+        flagged = _lead_flag(correction, capture, gain)
+        return {"shunt_ohm": true_ohm, "current_gain": gain, **flagged}
 
     with correcting(campaign, reason, operator) as correction:
         captures = _stored_with(campaign, "shunt_ohm", was_ohm, period, "shunt in Ω")
@@ -53,12 +58,69 @@ def amend_divider(
 
     def changes(capture: Capture) -> dict[str, Any]:
         measured = capture.measured_kv and capture.measured_kv * true_ratio / was_ratio
-        return {"voltage_gain": true_ratio, "measured_kv": measured}
+        flagged = _voltage_flag(campaign, capture, measured)
+        return {"voltage_gain": true_ratio, "measured_kv": measured, **flagged}
 
     with correcting(campaign, reason, operator) as correction:
         captures = _stored_with(campaign, "voltage_gain", was_ratio, period, "divider ratio")
         _amend_each(correction, captures, changes, progress)
     return correction
+
+
+def _voltage_flag(
+    campaign: Campaign, capture: Capture, measured_kv: float | None
+) -> dict[str, Any]:
+    if recipe := _checked_against(campaign, capture):
+        tolerance_pct = recipe["voltage"]["tolerance_pct"]
+        flag = capture_flags.voltage_out_of_tolerance(
+            measured_kv, capture.voltage_kv, tolerance_pct
+        )
+        return _with_flag(capture, capture_flags.WRONG_VOLTAGE, flag)
+    if capture.source_sha256 or _has_flag(capture, capture_flags.DIVIDER_DOUBT):
+        flag = capture_flags.divider_doubt(measured_kv, capture.voltage_kv)
+        return _with_flag(capture, capture_flags.DIVIDER_DOUBT, flag)
+    return {}
+
+
+def _lead_flag(correction: Correction, capture: Capture, gain: float) -> dict[str, Any]:
+    could_change = gain < capture.current_gain or _has_flag(capture, capture_flags.OPEN_LEAD)
+    if not (could_change and (recipe := _checked_against(correction.campaign, capture))):
+        return {}
+    from creepage.analysis.metrics import measure  # SciPy is slow to load.
+
+    try:
+        waveform = correction.campaign.waveform(replace(capture, current_gain=gain))
+        mains_ma = measure(waveform, capture.mains_hz).harmonics_a[0] * 1e3
+    except CreepageError as error:
+        correction.left.append(f"Not checked again for an open lead: {capture.id}. {error}")
+        return {}
+    flag = capture_flags.open_lead(mains_ma, recipe["record"]["min_current_ma"])
+    return _with_flag(capture, capture_flags.OPEN_LEAD, flag)
+
+
+def _checked_against(campaign: Campaign, capture: Capture) -> dict[str, Any]:
+    """The recipe whose limits the capture was held to when it was recorded; empty if none."""
+    if capture.run and capture.purpose in (Purpose.TEST, Purpose.REFERENCE):
+        return campaign.get(Run, capture.run).recipe
+    return {}
+
+
+def _has_flag(capture: Capture, start: str) -> bool:
+    return any(flag.startswith(start) for flag in capture.flags)
+
+
+def _with_flag(capture: Capture, start: str, new: str) -> dict[str, Any]:
+    """The changes that put `new`, if any, in place of the flag that starts so."""
+
+    def replaced(texts: list[str]) -> list[str]:
+        kept = [new if text.startswith(start) else text for text in texts]
+        return [text for text in dict.fromkeys([*kept, new]) if text]
+
+    changes: dict[str, Any] = {"flags": replaced(capture.flags)}
+    if capture.status is Status.RETAKEN:  # Its reason lists its faults.
+        faults = [text for text in capture.status_reason.split("; ") if text != FAULT_LIFTED]
+        changes["status_reason"] = "; ".join(replaced(faults)) or FAULT_LIFTED
+    return changes
 
 
 def _stored_with(
@@ -81,9 +143,19 @@ def _amend_each(
     changes: Callable[[Capture], dict[str, Any]],
     progress: Progress,
 ) -> None:
+    flagged, cleared = [], []
     for done, capture in enumerate(captures):
         progress(done / len(captures), f"Amending {capture.id}")
-        correction.amend(capture, **changes(capture))
+        changed = changes(capture)
+        correction.amend(capture, **changed)
+        if capture.status is Status.ACCEPTED and len(changed.get("flags", ())) > len(capture.flags):
+            flagged.append(capture.id)
+        elif changed.get("status_reason") == FAULT_LIFTED != capture.status_reason:
+            cleared.append(capture.id)
+    if flagged:
+        correction.left.append(f"Now flagged, but still accepted: {', '.join(flagged)}.")
+    if cleared:
+        correction.left.append(f"No longer faulty, so you may include: {', '.join(cleared)}.")
     runs = {capture.run for capture in captures}
     for outcome in correction.campaign.all(Outcome):
         if outcome.run in runs:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from app.terminal_text import ring_bell
 from creepage.campaign.records import Entry
 from protocols.bench.display import Display, HighVoltageState
 from protocols.engine.context import Control, Stopped
@@ -50,8 +51,9 @@ class Screen:
         if entry.kind == Kind.STORED:
             self.show(f"stored {entry.data['capture']}")
         elif "text" in entry.data and entry.kind != Kind.ANSWER:
-            bell = "\a" if entry.kind == Kind.ALERT and sys.stdout.isatty() else ""
-            self.show(f"  {entry.data['text']}{bell}")
+            self.show(f"  {entry.data['text']}")
+            if entry.kind == Kind.ALERT and not self.lost:
+                ring_bell()
 
     def _lose(self) -> None:
         self._control.pause()

@@ -99,7 +99,8 @@ def _flowables(snapshot: CampaignSnapshot, block: blocks.Block) -> Iterator[Flow
     match block:
         case blocks.Chapter(text):
             title = paragraph(text, CHAPTER)
-            title.bookmark = text
+            # A folder's name may hold bytes that are not text.
+            title.bookmark = text.encode(errors="replace").decode()
             yield from (PageBreakIfNotEmpty(), title)
         case blocks.Heading(text):
             yield from (CondPageBreak(25 * mm), paragraph(text, HEADING))

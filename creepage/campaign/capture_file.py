@@ -47,7 +47,7 @@ def stored_capture(content: bytes, name: str) -> Capture:
     record = stored_record(content, name)
     try:
         known = {field: record[field] for field in names(Capture) if field in record}
-        capture = Capture(**known | {"sha256": hashlib.sha256(content).hexdigest()})
+        capture = replace(Capture(**known), sha256=hashlib.sha256(content).hexdigest())
         return replace(capture, purpose=Purpose(capture.purpose), status=Status(capture.status))
     except (TypeError, ValueError) as error:
         raise CreepageError(_complaint(name)) from error

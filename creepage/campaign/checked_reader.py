@@ -28,6 +28,7 @@ class CheckedReader:
     ) -> None:
         self._connection, self._folder, self._has_checksums = connection, folder, has_checksums
         self._layouts = checksums.layouts(connection)
+        self._kinds: dict[type, TableLayout] = {}
         self._surveys: dict[str, Survey] = {}
         self._indexes_sound: dict[str, bool] = {}
         self._seen = (0, 0)
@@ -43,10 +44,12 @@ class CheckedReader:
         return self._layouts[table]
 
     def layout_of(self, kind: type) -> TableLayout:
-        layout = self.layout(table_of(kind))
-        if lost := set(rows.names(kind)) - set(layout.cell_names):
-            raise DamageError(f"The table {layout.name} has lost {', '.join(sorted(lost))}.")
-        return layout
+        if kind not in self._kinds:
+            layout = self.layout(table_of(kind))
+            if lost := set(rows.names(kind)) - set(layout.cell_names):
+                raise DamageError(f"The table {layout.name} has lost {', '.join(sorted(lost))}.")
+            self._kinds[kind] = layout
+        return self._kinds[kind]
 
     def select(self, kind: type, equal: Mapping[str, Any], tail: str = "") -> list[Row]:
         """The rows whose cells equal `equal`, oldest first. `tail` is SQL for another order."""
@@ -92,7 +95,7 @@ class CheckedReader:
                 records.append(decode(row))
             except (ValueError, TypeError) as error:
                 raise DamageError(f"Record {StoredRow(layout, row).title} is damaged.") from error
-        return records  # type: ignore[return-value]
+        return records
 
     def damage(self, table: str) -> list[Damage]:
         return self._survey(table).damage

@@ -7,7 +7,6 @@ import getpass
 import time
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cache
 from typing import Any, ClassVar
 
 #: Of the keys in a run's frozen recipe and bench. To rename or drop a key, raise this, and add a
@@ -240,6 +239,5 @@ def stored_kinds() -> dict[str, type]:
     return {**records, "journal": Entry, "amendments": Amendment}
 
 
-@cache
 def table_of(kind: type) -> str:
     return next(table for table, stored in stored_kinds().items() if stored is kind)

@@ -30,7 +30,6 @@ def to_cell(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-@cache
 def names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 

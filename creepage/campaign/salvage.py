@@ -7,14 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from creepage.campaign import checksums, second_copy
-from creepage.campaign.checksums import (
-    CHECKSUM,
-    FIRST_CHECKED_FORMAT,
-    ROWID,
-    Row,
-    StoredRow,
-    TableLayout,
-)
+from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, Row, StoredRow, TableLayout
 from creepage.campaign.database import (
     READ_ERRORS,
     contradicts,
@@ -138,6 +131,6 @@ def _readable_rows(old: sqlite3.Connection, layout: TableLayout) -> Iterator[Row
     rowid = last
     while (rowid := rowid + 1) <= last + _SEARCH_ROWS:
         with suppress(*READ_ERRORS):
-            if row := layout.fetch(old, rowid):
-                last = row[ROWID]
-                yield row
+            if found := layout.fetch(old, rowid):
+                last = rowid
+                yield found

@@ -14,6 +14,7 @@ import numpy as np
 
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Status, Wash, login_name
 from creepage.campaign.store import Campaign
+from creepage.capture_flags import divider_doubt
 from creepage.errors import CreepageError
 from creepage.importing.known import CLEAN, ROUNDING, Known, folded
 from creepage.importing.manifest import FileRow
@@ -28,7 +29,6 @@ from creepage.waveform import CURRENT, VOLTAGE, Waveform
 #: With less than this, no mains cycle can be analysed.
 LEAST_S, LEAST_RATE_HZ = 0.0199, 300
 #: A measured voltage further than this from the nominal one suggests a wrong divider ratio.
-VOLTAGE_TOLERANCE = 0.2
 
 
 def preview_files(
@@ -173,10 +173,8 @@ def _capture(
     flags, measured_kv = list(raw.warnings), None
     if voltage := recording.waveform.find(VOLTAGE):
         measured_kv = float(voltage.values.std()) / 1000
-        if not math.isclose(measured_kv, row.voltage_kv, rel_tol=VOLTAGE_TOLERANCE):
-            flags.append(
-                f"The voltage channel reads {measured_kv:.3g} kV. Check the divider ratio."
-            )
+        if doubt := divider_doubt(measured_kv, row.voltage_kv):
+            flags.append(doubt)
     capture = Capture(
         specimen=specimen.id,
         coating=coating.id if coating else None,

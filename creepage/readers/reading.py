@@ -104,8 +104,11 @@ def _read(path: Path, interval_s: float | None) -> Waveform:
         with damaged("WAV file"):
             return read_wav(path)
     if head.startswith(b"\x89HDF"):
+        from creepage.campaign.loose_capture import looks_like_capture, read_capture
         from creepage.readers.keysight_h5 import read_keysight_h5
 
+        if looks_like_capture(path):
+            return read_capture(path)
         with damaged("HDF5 file"):
             return read_keysight_h5(path)
     if CURVE.search(head):

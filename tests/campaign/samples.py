@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Wash
+from creepage.campaign.records import Capture, Coating, Purpose, Record, Specimen, Wash
 from creepage.waveform import Channel, Waveform
 
 ESDDS = (0.02, 0.05, 0.09, 0.2)
@@ -38,6 +38,11 @@ def fill(campaign, esdds=ESDDS):
         coating = campaign.add(Coating(specimen="A"))
         add_capture(campaign, coating.id, number)
         campaign.add(Wash(coating=coating.id, esdd_mg_cm2=esdd, uncertainty_mg_cm2=esdd / 10))
+
+
+def everything(campaign):
+    records = [campaign.all(kind) for kind in Record.__subclasses__()]
+    return campaign.uuid, records, campaign.journal(), campaign.amendments()
 
 
 def cancel_at(fraction):

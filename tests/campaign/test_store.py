@@ -1,16 +1,18 @@
 import errno
 import itertools
 import os
+import platform
 import shutil
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from creepage import CreepageError, open_campaign
-from creepage.campaign import database
+from creepage.campaign import database, migration
 from creepage.campaign.dataset import References, labelled
 from creepage.campaign.records import Capture, Coating, Entry, Run, Specimen, Status, Wash
 from creepage.campaign.verify import verify, verify_folder
@@ -78,16 +80,51 @@ def test_an_outer_transaction_that_fails_takes_inner_captures_with_it(campaign):
     assert len(campaign.all(Capture)) == 5
 
 
-def test_a_commit_that_fails_stores_nothing_and_the_next_works(campaign):
+def test_another_program_that_writes_is_named_and_the_next_commit_works(campaign):
     campaign.query("PRAGMA busy_timeout = 0")
     with closing(sqlite3.connect(campaign.folder / "campaign.sqlite")) as other_program:
-        held = other_program.execute("SELECT * FROM captures")
-        with pytest.raises(CreepageError, match="other program"):
+        other_program.execute("BEGIN IMMEDIATE")
+        with pytest.raises(CreepageError, match=r"other program"):
             add_capture(campaign)
-        held.close()
     add_capture(campaign)
     found = verify(campaign)
     assert (len(found.captures), found.problems, found.leftovers) == (6, [], [])
+
+
+def test_a_reader_that_holds_a_transaction_stops_no_recording(campaign, monkeypatch):
+    campaign.close()
+    monkeypatch.setattr(database, "PATIENCE_S", 0)
+    with closing(sqlite3.connect(campaign.folder / "campaign.sqlite")) as browser:
+        browser.execute("BEGIN")
+        browser.execute("SELECT * FROM captures").fetchone()
+        with open_campaign(campaign.folder) as script, script.transaction():
+            script.all(Capture)
+            for _ in range(2):
+                with open_campaign(campaign.folder, write=True) as writer:
+                    add_capture(writer)
+            script.check_afresh()
+            assert len(script.all(Capture)) == 5
+        found = verify_folder(campaign.folder)
+    assert (len(found.captures), found.problems) == (7, [])
+
+
+def test_a_reader_on_another_computer_shares_no_memory_with_the_writer(campaign, monkeypatch):
+    monkeypatch.setattr(platform, "node", lambda: "office")
+    with open_campaign(campaign.folder) as reader:
+        assert len(labelled(reader)) == 4
+        assert reader.query("PRAGMA database_list")[0][2] == ""
+
+
+def test_a_file_that_a_virus_scanner_holds_is_renamed_later(campaign, monkeypatch):
+    refusals = iter([True, True, False])
+
+    def held(path, target, replace=Path.replace):
+        if next(refusals):
+            raise PermissionError(errno.EACCES, "in use")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    assert add_capture(campaign).id in verify(campaign).captures
 
 
 def test_ctrl_c_just_after_a_commit_keeps_the_file(campaign, monkeypatch):
@@ -196,7 +233,7 @@ def test_a_reader_rolls_back_what_a_killed_writer_half_wrote(campaign):
                 writer.add(Coating(specimen="A", note="x" * 5000))
 
     assert not survives(work, 100)
-    assert (campaign.folder / "campaign.sqlite-journal").stat().st_size
+    assert (campaign.folder / "campaign.sqlite-wal").stat().st_size
     with open_campaign(campaign.folder) as reader:
         assert len(reader.all(Coating)) == 4
 
@@ -215,7 +252,7 @@ def test_only_a_writer_migrates_the_file_and_wholly_or_not_at_all(campaign, tmp_
     campaign.close()
     path, script = campaign.folder / "campaign.sqlite", tmp_path / "next.sql"
     before = path.read_bytes()
-    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
+    monkeypatch.setattr(migration, "MIGRATIONS", [*migration.MIGRATIONS, script])
     script.write_text("CREATE TABLE later (x); INSERT INTO nowhere VALUES (1);")
     with pytest.raises(CreepageError, match="nowhere"):
         open_campaign(campaign.folder, write=True)

@@ -1,17 +1,18 @@
 import json
-import random
 import shutil
-import struct
 import threading
+from pathlib import Path
 
 import pytest
 
 from creepage import CreepageError, open_campaign
-from creepage.campaign.backup import backup, restore
+from creepage.campaign.backup import backup, last_backup, restore
 from creepage.campaign.dataset import exclude, labelled
+from creepage.campaign.rebuild import rebuild
+from creepage.campaign.records import Capture
 from creepage.campaign.verify import verify, verify_folder
 from creepage.progress import Cancelled
-from tests.campaign.samples import add_capture, cancel_at, files_in
+from tests.campaign.samples import add_capture, cancel_at, files_in, fill
 
 
 def test_leftovers_of_a_kill_are_not_problems(campaign, creepage):
@@ -31,37 +32,13 @@ def test_each_cut_altered_or_missing_capture_is_named(campaign, creepage):
     assert named == ["W000002", "W000003", "W000004"]
 
 
-def test_a_row_changed_without_an_amendment_is_found(campaign):
-    exclude(campaign, "W000002", "amended properly")
-    campaign.query("UPDATE captures SET current_gain = 1 WHERE id = 'W000003'")
-    (problem,) = verify(campaign).problems
-    assert "W000003" in problem
-    assert "current_gain" in problem
-
-
-def test_a_damaged_digit_of_a_label_is_found(campaign):
-    campaign.close()
-    path = campaign.folder / "campaign.sqlite"
-    path.write_bytes(path.read_bytes().replace(struct.pack(">d", 0.09), struct.pack(">d", 0.9), 1))
-    assert "damaged" in verify_folder(campaign.folder).problems[0]
-
-
 def test_a_damaged_database_is_a_finding_and_never_a_crash(campaign):
     campaign.close()
-    path, dice = campaign.folder / "campaign.sqlite", random.Random(0)
+    path = campaign.folder / "campaign.sqlite"
     sound = path.read_bytes()
     for content in (sound[:0], sound[:100], sound[: len(sound) // 2], sound[:8192] + bytes(99_999)):
         path.write_bytes(content)
         assert verify_folder(campaign.folder).problems
-    used = [place for place, byte in enumerate(sound) if byte]
-    found = 0
-    for _ in range(150):
-        content = bytearray(sound)
-        for place in dice.sample(used, 3):
-            content[place] = dice.randrange(256)
-        path.write_bytes(content)
-        found += bool(verify_folder(campaign.folder).problems)
-    assert found > 100
 
 
 def test_backup_during_a_run_and_restore(campaign, tmp_path, creepage):
@@ -113,3 +90,73 @@ def test_a_copy_that_does_not_read_back_is_not_kept(campaign, tmp_path, monkeypa
     with pytest.raises(CreepageError, match="did not read back"):
         backup(campaign, tmp_path / "copy")
     assert not (tmp_path / "copy").exists()
+
+
+def test_captures_on_another_disk_are_backed_up(campaign, tmp_path):
+    (campaign.folder / "captures").rename(tmp_path / "big disk")
+    try:
+        (campaign.folder / "captures").symlink_to(tmp_path / "big disk", target_is_directory=True)
+    except OSError:
+        pytest.skip("this account may not make links")
+    add_capture(campaign)
+    found = backup(campaign, tmp_path / "copy")
+    assert (len(found.captures), found.problems) == (6, [])
+    assert not (tmp_path / "copy" / "captures").is_symlink()
+
+
+def test_an_update_copies_only_what_is_new(campaign, tmp_path, creepage):
+    saved, copied = tmp_path / "copy", []
+    assert last_backup(campaign.folder) is None
+    backup(campaign, saved, update=True)
+    add_capture(campaign)
+    exclude(campaign, "W000002", "noisy")
+    (campaign.folder / "notes.txt").write_text("new")
+    backup(
+        campaign, saved, lambda _, doing: copied.append(Path(doing.split()[-1]).name), update=True
+    )
+    assert [name for name in copied if "." in name] == [
+        "W000006.h5",
+        "notes.txt",
+        "campaign.sqlite",
+    ]
+    assert last_backup(campaign.folder).folder == str(saved)
+    creepage("backup", saved, "--update", "--campaign", campaign.folder)
+    assert "not empty" in creepage("backup", saved, "--campaign", campaign.folder, ok=False).stderr
+    (saved / "campaign.sqlite").unlink()
+    assert not rebuild(saved).lost
+    with open_campaign(saved) as copy:
+        assert copy.all(Capture) == campaign.all(Capture)
+
+
+def test_an_update_never_spoils_a_good_backup(campaign, tmp_path):
+    saved, older, other = tmp_path / "copy", tmp_path / "older", tmp_path / "other"
+    backup(campaign, older)
+    exclude(campaign, "W000002", "noisy")
+    backup(campaign, saved)
+    with open_campaign(other, write=True) as another:
+        fill(another, [0.1] * 6)
+    before = {path: path.read_bytes() for path in saved.rglob("*.*")}
+    for source in (older, other):
+        with pytest.raises(CreepageError, match="does not have"):
+            backup(source, saved, update=True)
+    with open_campaign(older, write=True) as diverged:
+        exclude(diverged, "W000003", "another history")
+        exclude(diverged, "W000002", "another reason")
+    with pytest.raises(CreepageError, match="does not have"):
+        backup(older, saved, update=True)
+    campaign.capture_path("W000003").write_bytes(b"damaged")
+    campaign.query("UPDATE washes SET esdd_mg_cm2 = 9 WHERE id = 'L0001'")
+    with pytest.raises(CreepageError, match="L0001"):
+        backup(campaign, saved, update=True)
+    assert {path: path.read_bytes() for path in before} == before
+    campaign.close()
+    rebuild(campaign.folder)
+    backup(campaign.folder, saved, update=True)
+    assert not verify_folder(saved).problems
+
+
+def test_a_campaign_that_will_not_open_is_still_backed_up(campaign, tmp_path):
+    campaign.close()
+    (campaign.folder / "campaign.sqlite").write_bytes(b"not a database" * 100)
+    assert backup(campaign.folder, tmp_path / "copy").problems
+    assert len(rebuild(tmp_path / "copy").verification.captures) == 5

@@ -1,0 +1,158 @@
+import json
+import shutil
+
+import pytest
+
+from creepage import CreepageError, open_campaign, read_waveform
+from creepage.campaign import migration
+from creepage.campaign.dataset import exclude
+from creepage.campaign.rebuild import rebuild
+from creepage.campaign.records import Capture, Coating, Run, Status, Wash
+from creepage.campaign.verify import verify_folder
+from tests.campaign.samples import add_capture, everything, fill
+
+
+def stored(folder):
+    with open_campaign(folder) as campaign:
+        return everything(campaign)
+
+
+def spoil_line(folder, text):
+    path = folder / "records.jsonl"
+    head, _, tail = path.read_bytes().rpartition(text)
+    assert head
+    path.write_bytes(head + text.swapcase() + tail)
+
+
+def test_a_deleted_database_comes_back_whole(campaign, creepage):
+    exclude(campaign, "W000002", "noisy")
+    before = everything(campaign)
+    campaign.close()
+    (campaign.folder / "campaign.sqlite").unlink()
+    where = ("--campaign", campaign.folder)
+    assert "creepage rebuild" in creepage("captures", *where, ok=False).stderr
+    done = json.loads(creepage("rebuild", *where, "--json").stdout)
+    assert (done["lost"], done["problems"], done["recovered"]["washes"]) == ([], [], 4)
+    assert stored(campaign.folder) == before
+
+
+@pytest.mark.parametrize("names", [["campaign.sqlite"], ["campaign.sqlite", "records.jsonl"]])
+def test_an_older_database_is_noticed_before_an_id_is_reused(campaign, names):
+    folder = campaign.folder
+    campaign.close()
+    older = {name: (folder / name).read_bytes() for name in names}
+    with open_campaign(folder, write=True) as later:
+        add_capture(later, later.add(Coating(specimen="A")).id)
+        captures = later.all(Capture)
+    for name, content in older.items():
+        (folder / name).write_bytes(content)
+    for write in (False, True):
+        with pytest.raises(CreepageError, match="is older than"):
+            open_campaign(folder, write=write)
+    assert "W000006" in verify_folder(folder).problems[-1]
+    done = rebuild(folder)
+    assert bool(done.lost) == ("records.jsonl" in names)
+    assert (done.set_aside / "campaign.sqlite").read_bytes() == older["campaign.sqlite"]
+    with open_campaign(folder, write=True) as rebuilt:
+        assert rebuilt.all(Capture) == captures
+        assert rebuilt.add(Coating(specimen="A")).id == "C0006"
+
+
+def test_the_database_of_another_campaign_is_not_mixed_in(campaign, tmp_path):
+    before = everything(campaign)
+    campaign.close()
+    with open_campaign(tmp_path / "other", write=True) as other:
+        fill(other, [0.3] * 8)
+    shutil.copy(other.folder / "campaign.sqlite", campaign.folder)
+    with pytest.raises(CreepageError, match="another campaign"):
+        open_campaign(campaign.folder, write=True)
+    assert "not used" in rebuild(campaign.folder).lost[0]
+    assert stored(campaign.folder) == before
+
+
+def test_the_capture_files_alone_give_every_capture_and_say_what_is_gone(campaign):
+    run = campaign.add(Run(specimen="A", recipe={}, bench={}))
+    add_capture(campaign, "C0001", run=run.id, simulated=True)
+    campaign.close()
+    for name in ("campaign.sqlite", "records.jsonl"):
+        (campaign.folder / name).unlink()
+    campaign.capture_path("W000002").write_bytes(b"damaged")
+    done = rebuild(campaign.folder)
+    assert all(word in " ".join(done.lost) for word in ("W000002", "washes", "R0001", "specimen A"))
+    assert (len(done.verification.captures), done.verification.problems) == (5, [])
+    assert campaign.capture_path("W000002").read_bytes() == b"damaged"
+    with open_campaign(campaign.folder, write=True) as rebuilt:
+        assert rebuilt.waveform("W000003").channel("current").values.max() == pytest.approx(2e-3)
+        assert rebuilt.get(Capture, "W000006").simulated
+        assert add_capture(rebuilt).id == "W000007"
+
+
+def test_a_label_lost_from_both_copies_is_named_and_an_amendment_is_not_undone(campaign):
+    exclude(campaign, "W000002", "noisy")
+    campaign.close()
+    (campaign.folder / "campaign.sqlite").unlink()
+    spoil_line(campaign.folder, b"L0002")
+    spoil_line(campaign.folder, b'"status":"excluded"')
+    assert "row 2 of washes" in rebuild(campaign.folder).lost[0]
+    with open_campaign(campaign.folder) as rebuilt:
+        assert [wash.id for wash in rebuilt.all(Wash)] == ["L0001", "L0003", "L0004"]
+        assert rebuilt.get(Capture, "W000002").status is Status.EXCLUDED
+
+
+def test_a_damaged_second_copy_is_reported_and_written_again(campaign):
+    before = everything(campaign)
+    campaign.close()
+    spoil_line(campaign.folder, b"L0002")
+    assert "records.jsonl" in verify_folder(campaign.folder).problems[0]
+    done = rebuild(campaign.folder)
+    assert (done.lost, done.verification.problems, stored(campaign.folder)) == ([], [], before)
+
+
+@pytest.mark.parametrize("kept", [0, 0.5, 0.99])
+def test_a_second_copy_that_was_cut_short_catches_up(campaign, kept):
+    path = campaign.folder / "records.jsonl"
+    whole = path.read_bytes()
+    path.write_bytes(whole[: int(len(whole) * kept)])
+    assert not verify_folder(campaign.folder).problems
+    add_capture(campaign)
+    assert path.read_bytes().startswith(whole)
+
+
+def test_it_is_refused_during_a_run(campaign):
+    with pytest.raises(CreepageError, match="Another Creepage"):
+        rebuild(campaign.folder)
+
+
+@pytest.mark.parametrize("lose_database", [False, True])
+def test_a_later_format_renames_a_key_of_frozen_recipes(
+    campaign, tmp_path, monkeypatch, lose_database
+):
+    campaign.add(Run(specimen="A", recipe={"old": 5}, bench={}))
+    campaign.close()
+    script = tmp_path / "next.sql"
+    script.write_text(
+        "UPDATE runs SET settings_version = 2, recipe = json_object('new', json_extract(recipe,"
+        " '$.old')) WHERE settings_version = 1; ALTER TABLE washes ADD COLUMN later TEXT;"
+    )
+    monkeypatch.setattr(migration, "MIGRATIONS", [*migration.MIGRATIONS, script])
+    if lose_database:
+        (campaign.folder / "campaign.sqlite").unlink()
+        assert not rebuild(campaign.folder).lost
+    for write in (False, True):
+        with open_campaign(campaign.folder, write=write) as opened:
+            assert [(run.recipe, run.settings_version) for run in opened.all(Run)] == [
+                ({"new": 5}, 2)
+            ]
+    assert not verify_folder(campaign.folder).problems
+
+
+def test_a_capture_file_is_read_with_its_corrections_or_says_that_it_is_not(
+    campaign, tmp_path, creepage
+):
+    campaign.amend(campaign.get(Capture, "W000003"), "wrong shunt", current_gain=1e-3)
+    path = campaign.capture_path("W000003")
+    inside, alone = read_waveform(path), read_waveform(shutil.copy(path, tmp_path / "x.h5"))
+    peaks = [waveform.channel("current").values.max() for waveform in (inside, alone)]
+    assert peaks == pytest.approx([2e-2, 2e-3])
+    assert (inside.warnings, "first stored" in alone.warnings[0]) == ((), True)
+    assert "C0002" in creepage("inspect", tmp_path / "x.h5").stdout
