@@ -1,4 +1,4 @@
-"""The user's own folder: preferences, the log, and the demo campaign."""
+"""The user's own folder: preferences, the logs, and the demo campaign."""
 
 import os
 from pathlib import Path
@@ -14,3 +14,7 @@ def home() -> Path:
 
 def demo_campaign() -> Path:
     return home() / "demo"
+
+
+def bench_logs() -> Path:
+    return home() / "benches"

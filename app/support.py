@@ -1,10 +1,12 @@
 """The rotating log, and a bundle of what a maintainer needs to see."""
 
+import atexit
 import logging
+import queue
 import platform
 import zipfile
 from importlib import metadata
-from logging.handlers import RotatingFileHandler
+from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
 
 from app.home import home
@@ -14,13 +16,21 @@ from creepage.atomic import atomic_path
 LOG = "creepage.log"
 
 
-def start_log() -> None:
-    handler = RotatingFileHandler(home() / LOG, maxBytes=1_000_000, backupCount=4, encoding="utf-8")
+def start_log(events: bool = True) -> None:
+    """Warnings and, with `events`, what each run does. No thread has to wait for the disk."""
+    file = RotatingFileHandler(home() / LOG, maxBytes=1_000_000, backupCount=4, encoding="utf-8")
+    lines: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    writer = QueueListener(lines, file)
+    writer.start()
+    atexit.register(writer.stop)
     logging.basicConfig(
-        handlers=[handler], level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s"
+        handlers=[QueueHandler(lines)],
+        level=logging.WARNING,
+        format="%(asctime)s %(levelname)s %(message)s",
     )
     logging.captureWarnings(True)
-    logging.getLogger("app").setLevel(logging.INFO)
+    for package in ("app", "protocols") if events else ():
+        logging.getLogger(package).setLevel(logging.INFO)
     logging.getLogger(__name__).info("Creepage %s started.", __version__)
 
 

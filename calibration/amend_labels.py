@@ -12,6 +12,7 @@ from calibration.wash_inputs import Uncertainties, WashInputs, check_area
 from creepage.campaign.records import CampaignSetting, Coating, Specimen, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.overvoltage import parse_curve
 from creepage.progress import Progress, no_progress
 from creepage.severity import PAPER, SCHEME_SETTING, ClassScheme, scheme_of
 from creepage.units import require_between
@@ -92,6 +93,18 @@ def swap_beakers(
             pairs = zip(own.surfaces, theirs.surfaces, strict=True)
             surfaces = tuple(replace(beaker, area_cm2=kept.area_cm2) for kept, beaker in pairs)
             _recompute(correction, wash, replace(own, surfaces=surfaces), scheme_of(campaign))
+    return correction
+
+
+def amend_overvoltage_curve(
+    campaign: Campaign, specimen_id: str, curve: str, reason: str, operator: str | None = None
+) -> Correction:
+    """It applies from the specimen's next mounting."""
+    with correcting(campaign, reason, operator) as correction:
+        specimen = campaign.get(Specimen, specimen_id)
+        if specimen.continuous_kv is None:
+            raise CreepageError(f"Specimen {specimen.id} has no continuous operating voltage.")
+        correction.amend(specimen, overvoltage_curve=parse_curve(curve, specimen.continuous_kv))
     return correction
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from creepage.errors import CreepageError
 from creepage.settings_file import load_toml, save_toml
+from creepage.shunt import amperes_per_volt
 from creepage.units import in_unit, parse_number
 from instruments.catalogue import MANUAL, find_driver
 from instruments.roles import ChannelSetup, Scope, ScopeSetup
@@ -18,6 +19,9 @@ _LOOPBACK = r"(?i)(TCPIP|VICP)\d*::(127(\.\d+){3}|localhost)(::|$)"
 SCOPE_INPUT_OHM = 1e6
 #: Where auto-ranging starts: a sound arrester draws about half of this.
 FIRST_PEAK_A = 2e-3
+#: The least that counts as live: on the specimen, and at an input, where less may be stray hum.
+LEAST_LIVE_V, LEAST_LIVE_A = 50.0, 20e-6
+HUM_V = 0.02
 
 
 def _ratio(typed: Any) -> Any:
@@ -170,6 +174,12 @@ class Bench(BenchSection):
     isolating_transformer: bool = _field(
         False, "Isolating transformer", "The test supply is isolated from the mains."
     )
+    live_above_v: Annotated[float, Field(gt=0, le=1000), in_unit("V")] | None = _field(
+        None, "Live above (V)", "Raise it only if stray hum is taken for test voltage."
+    )
+    live_above_ma: Annotated[float, Field(gt=0, le=10), in_unit("mA")] | None = _field(
+        None, "Live above (mA)", "Raise it only if stray hum is taken for leakage current."
+    )
     visa: str = _field("@py", "VISA library", "@py is built in; @ivi is a vendor's.", min_length=1)
     scope: ScopeSettings = _field(..., "Oscilloscope", "Recognised from its identity.")
     chamber: ChamberSettings | None = _field(None, "Chamber", "Without one, you set and read it.")
@@ -208,6 +218,24 @@ class Bench(BenchSection):
     def input_ohm(self) -> float:
         """What loads the shunt. A passive 10:1 probe has ten times the scope's resistance."""
         return SCOPE_INPUT_OHM * self.scope.current_probe
+
+    @property
+    def current_gain(self) -> float:
+        """Amperes through the specimen for each volt across the shunt."""
+        return amperes_per_volt(self.shunt_ohm, self.input_ohm)
+
+    @property
+    def voltage_gain(self) -> float | None:
+        return self.divider_ratio if self.scope.voltage_channel else None
+
+    @property
+    def least_live_v(self) -> float:
+        return self.live_above_v or max(LEAST_LIVE_V, HUM_V * self.divider_ratio)
+
+    @property
+    def least_live_a(self) -> float:
+        usual_a = max(LEAST_LIVE_A, HUM_V * self.current_gain)
+        return self.live_above_ma / 1e3 if self.live_above_ma else usual_a
 
     def scope_setup(self, duration_s: float, min_rate_hz: float = 50e3) -> ScopeSetup:
         """Current first, then voltage, on the ranges from which auto-ranging starts."""

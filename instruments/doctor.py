@@ -118,7 +118,7 @@ def _finding(station: Station, role: str, trial: Trial, interrupt: Interrupt) ->
         return Finding(role, True, "Manual: the operator is prompted.")
     address, identity = station.bench.connections[role].address, ""
     try:
-        instrument = station.instrument(role)
+        instrument = getattr(station, role).get()
         identity = instrument.identity
         text = trial(instrument, station.bench, interrupt)
     except CreepageError as error:

@@ -1,6 +1,7 @@
 """The instruments of one bench, connected when they are first needed."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, Generic, Self, TypeVar
 
 from instruments.bench import TERMINATORS, Bench, Connection, DriverSettings
 from instruments.catalogue import find_driver
@@ -12,51 +13,56 @@ from instruments.simulated.rig_remote import RigRemote
 from instruments.sources.guard import GuardedSource, Latch
 from instruments.transcript import Transcript
 
+Kind = TypeVar("Kind", bound=Instrument)
+
+
+class Role(Generic[Kind]):
+    """The instrument in one role. It belongs to one thread."""
+
+    def __init__(self, connect: Callable[[], Kind]) -> None:
+        self._connect = connect
+        self._instrument: Kind | None = None
+        #: Once true, it stays true.
+        self.simulated = False
+
+    def get(self) -> Kind:
+        if self._instrument is None:
+            self._instrument = self._connect()
+            self.simulated |= self._instrument.simulated
+        return self._instrument
+
+    def drop(self) -> None:
+        """The next use reconnects."""
+        instrument, self._instrument = self._instrument, None
+        if instrument:
+            instrument.close()
+
 
 class Station:
-    """Each instrument belongs to one thread. Any thread may read the clock."""
+    """A role is None where it is manual. Any thread may read the clock."""
 
     def __init__(self, bench: Bench, transcript: Transcript | None = None) -> None:
         self.bench = bench
         self.remote = RigRemote(bench.simulation.address) if bench.simulation else None
         self.clock: Clock = self.remote.clock if self.remote else WallClock()
-        #: Once true, it stays true.
-        self.simulated = self.remote is not None
         self._transcript = transcript
-        self._connected: dict[str, Instrument] = {}
+        #: A trip of the source outlives its connection.
         self._latch = Latch()
+        chamber, meter = bench.chamber, bench.meter
+        self.scope = Role[Scope](self._connect_scope)
+        self.chamber = Role[Chamber](lambda: self._driver(chamber)) if chamber else None
+        self.meter = Role[Meter](lambda: self._driver(meter)) if meter else None
+        #: Connecting switches it off.
+        self.source = Role[Source](self._connect_source) if bench.source else None
 
-    def scope(self) -> Scope:
-        return self.instrument("scope")
-
-    def chamber(self) -> Chamber | None:
-        return self.instrument("chamber")
-
-    def meter(self) -> Meter | None:
-        return self.instrument("meter")
-
-    def source(self) -> Source | None:
-        """Connecting switches it off."""
-        return self.instrument("source")
-
-    def instrument(self, role: str) -> Any:
-        """None where the role is manual."""
-        settings = getattr(self.bench, role)
-        if settings and role not in self._connected:
-            self._refuse_real_in_simulation(role, settings)
-            instrument = self._connected[role] = self._connect(role, settings)
-            if instrument.simulated:
-                self.simulated = True
-        return self._connected.get(role)
-
-    def drop(self, role: str) -> None:
-        """The next use reconnects. A trip of the source stays latched."""
-        if instrument := self._connected.pop(role, None):
-            instrument.close()
+    @property
+    def simulated(self) -> bool:
+        """By its bench file, or by the identity of any instrument that has answered."""
+        return self.remote is not None or any(role.simulated for role in self._roles)
 
     def close(self) -> None:
-        for role in list(self._connected):
-            self.drop(role)
+        for role in self._roles:
+            role.drop()
         if self.remote:
             self.remote.close()
 
@@ -66,19 +72,29 @@ class Station:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _connect(self, role: str, settings: Any) -> Instrument:
-        if role == "scope":
-            return connect_scope(
-                settings.address,
-                visa=self.bench.visa,
-                timeout_s=settings.timeout_s,
-                transcript=self._transcript,
-            )
-        if role == "source":
-            return GuardedSource(lambda: self._driver(settings), self.bench.mains_hz, self._latch)
-        return self._driver(settings)
+    @property
+    def _roles(self) -> list[Role[Any]]:
+        return [role for role in (self.scope, self.chamber, self.meter, self.source) if role]
+
+    def _connect_scope(self) -> Scope:
+        settings = self.bench.scope
+        self._refuse_real_in_simulation("scope", settings)
+        return connect_scope(
+            settings.address,
+            visa=self.bench.visa,
+            timeout_s=settings.timeout_s,
+            transcript=self._transcript,
+        )
+
+    def _connect_source(self) -> Source:
+        settings = self.bench.source
+        assert settings is not None
+        self._refuse_real_in_simulation("source", settings)
+        return GuardedSource(lambda: self._driver(settings), self.bench.mains_hz, self._latch)
 
     def _driver(self, settings: DriverSettings) -> Any:
+        """Any, because a plug-in supplies the class."""
+        self._refuse_real_in_simulation(settings.role, settings)
         driver = find_driver(settings.role, settings.driver)
         terminator = TERMINATORS.get(getattr(settings, "terminator", ""), driver.terminator)
         link = Link(

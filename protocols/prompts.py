@@ -7,6 +7,8 @@ from typing import Protocol, TypeVar
 from creepage.errors import CreepageError
 from creepage.units import parse_quantity
 from instruments.roles import InstrumentError
+from protocols.bench.control import RunFault
+from protocols.tasks import Task
 
 T = TypeVar("T")
 
@@ -43,6 +45,9 @@ class Prompt:
     checks: tuple[str, ...] = ()
     #: Why the last answer was refused.
     error: str = ""
+    #: An answer given by mistake could hurt someone or end a test.
+    safety: bool = False
+    tasks: tuple[Task, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,8 @@ class Answer:
 
 
 class Operator(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def ask(self, prompt: Prompt, waiting: Callable[[], None]) -> Answer:
         """Wait for an answer, calling `waiting` often. If that raises, withdraw the question."""
@@ -66,7 +72,7 @@ def ask_until_valid(
         answer = ask(prompt)
         try:
             return read(answer)
-        except InstrumentError:
+        except (InstrumentError, RunFault):
             raise
         except CreepageError as error:
             kept = (replace(f, default=answer.values.get(f.name, "")) for f in prompt.fields)

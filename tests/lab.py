@@ -3,19 +3,22 @@
 from contextlib import ExitStack
 
 from calibration.readings import typed_reading
-from calibration.wash import WashInputs, record_wash
+from calibration.wash import WashInputs
 from creepage import open_campaign
 from creepage.campaign.records import Capture, Purpose, Status, Wash
 from instruments.simulated.bench import SimulatedBench
-from instruments.station import Station
-from protocols.bench.display import Display
-from protocols.demo import NAMEPLATE, ScriptedOperator
-from protocols.engine.context import Control
+from instruments.simulated.fast_clock import FastClock
+from protocols.bench.control import Control
+from protocols.bench.controller import BenchController
+from protocols.demo import ScriptedOperator
 from protocols.engine.execution import execute, start_run
-from protocols.engine.journal import History
+from protocols.journal.events import Faulted
+from protocols.journal.history import History
 from protocols.prompts import Answer
 from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import find_specimen, register_specimen, specimen_fields
+from protocols.technician import with_nameplate
+from protocols.washing import wash_coating
 
 
 def recipe_with(name="arrester", **tables):
@@ -41,8 +44,8 @@ def quick_recipe(**tables):
 class Operator(ScriptedOperator):
     """`on` maps a prompt's key to a function, which may act and may return an action or values."""
 
-    def __init__(self, simulated, station, on):
-        super().__init__(simulated, station)
+    def __init__(self, simulated, bench, on):
+        super().__init__(simulated, bench)
         self.on, self.prompts = on, []
 
     def ask(self, prompt, waiting):
@@ -58,40 +61,56 @@ class Operator(ScriptedOperator):
 
 
 class Lab:
+    """Its clock does not flow unless it is given one that does."""
+
     def __init__(self, folder, **bench):
         self._opened = ExitStack()
         self.campaign = self._opened.enter_context(open_campaign(folder, write=True))
         # Syncing matters only in a power cut, and would take half of these tests' time.
         self.campaign.query("PRAGMA synchronous = OFF")
+        bench.setdefault("clock", FastClock(flows=False))
         self.simulated = self._opened.enter_context(SimulatedBench(**bench))
         self.rig, self.servers = self.simulated.rig, self.simulated.servers
         self.clock = self.rig.clock
         if source := self.simulated.bench.source:
             source.ramp_kv_s = 10
-        self.display, self.control, self.prompts = Display(), Control(), []
+        self.control, self.prompts, self.bench = Control(), [], None
+        #: The text of the latest fault.
+        self.problem = ""
 
     def close(self):
         self._opened.close()
 
-    def start(self, recipe=None, name="A1"):
+    def connect(self, **options):
+        self.bench = BenchController(self.simulated.bench, **options)
+        return self.bench
+
+    def start(self, recipe=None, name="A1", **nameplate):
         recipe = recipe or quick_recipe()
-        known = find_specimen(self.campaign, name)
-        typed = {
-            f.name: f.default or NAMEPLATE.get(f.name, "") for f in specimen_fields(recipe, known)
-        }
+        fields = with_nameplate(specimen_fields(recipe, find_specimen(self.campaign, name)))
+        typed = {field.name: field.default for field in fields} | nameplate
         stamp = {"operator": "day shift", "at": self.clock.now(), "simulated": True}
         specimen = register_specimen(self.campaign, recipe, name, typed, **stamp)
-        with Station(self.simulated.bench) as station:
-            return start_run(self.campaign, recipe, station, specimen, "day shift")
+        with self.connect(looking=False) as bench:
+            return start_run(self.campaign, recipe, bench, specimen, "day shift")
 
-    def work(self, run, on=None, listener=lambda entry: None):
-        self.control = Control()
-        with Station(self.simulated.bench) as station:
-            operator = self.operator = Operator(self.simulated, station, on or {})
+    def work(self, run, on=None, listener=lambda logged: None):
+        """One session, on a connection of its own."""
+
+        def listen(logged):
+            if isinstance(logged.event, Faulted):
+                self.problem = logged.event.text
+            listener(logged)
+
+        self.control, self.problem = Control(), ""
+        with self.connect() as bench:
+            operator = self.operator = Operator(self.simulated, bench, on or {})
             self.prompts = operator.prompts
-            return execute(
-                self.campaign, run, station, operator, self.display, self.control, listener
-            )
+            return execute(self.campaign, run, bench, operator, self.control, listen)
+
+    @property
+    def state(self):
+        return self.bench.status().voltage.state
 
     def change_bench(self, **settings):
         self.simulated.bench = self.simulated.bench.model_copy(update=settings)
@@ -100,25 +119,28 @@ class Lab:
         """As the Wash page does, outside the run."""
         inputs = WashInputs.simple(typed_reading("700 uS/cm", "20 C", "off"), 100, 500)
         coating = History(self.campaign, run).coating
-        stamp = {"operator": "day shift", "at": self.clock.now(), "simulated": True}
-        record_wash(self.campaign, coating, inputs, **stamp)
+        wash_coating(self.campaign, coating, inputs, operator="day shift", at=self.clock.now())
 
     def pause_at(self, kind, step):
         """A listener that asks for a pause when this is written to the journal."""
-        return lambda entry: (entry.kind, entry.step) == (kind, step) and self.control.pause()
+        return lambda logged: is_at(logged, kind, step) and self.control.pause()
 
     @property
     def asked(self):
         return [prompt.key for prompt in self.prompts]
 
     def texts(self, run, kind):
-        return [entry.data.get("text", "") for entry in History(self.campaign, run).entries(kind)]
+        return [logged.event.text for logged in History(self.campaign, run).all(kind)]
 
     def tests(self, status=Status.ACCEPTED, **equal):
         return self.campaign.all(Capture, purpose=Purpose.TEST, status=status, **equal)
 
     def label(self, run):
         return self.campaign.find(Wash, coating=History(self.campaign, run).coating)
+
+
+def is_at(logged, kind, step):
+    return isinstance(logged.event, kind) and logged.step == step
 
 
 def spoil(lab, change):

@@ -12,7 +12,7 @@ from creepage.campaign.verify import verify
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
 from protocols.engine.board import board
-from protocols.engine.execution import Ending
+from protocols.journal.events import Ending
 
 
 @pytest.fixture

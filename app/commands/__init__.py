@@ -7,14 +7,17 @@ when one of its commands runs, so commands that need different libraries get dif
 
 #: Name → "module:function" and summary, in the order of `--help`.
 COMMANDS = {
-    "demo": ("run:demo", "A test session on the simulated bench."),
+    "demo": ("demo:demo", "A test session on the simulated bench."),
+    "live": ("live:live", "Show the scope's readings, with no recipe."),
+    "chamber": ("live:chamber", "Read or set the climate chamber."),
+    "energise": ("run:energise", "Drive a programmable source by hand."),
     "run": ("run:run", "Guide a test in the terminal."),
     "resume": ("run:resume", "Go on with a run after a pause or a crash."),
-    "recipes": ("run:recipes", "List the shipped recipes, check one, or copy one."),
+    "recipes": ("recipes:recipes", "List the shipped recipes, check one, or copy one."),
     "board": ("board:show_board", "What is drying, due, mounted or waiting for its wash."),
     "handover": ("board:handover", "Leave a note on a run for the next shift."),
     "outcomes": (
-        "board:outcomes",
+        "outcomes:outcomes",
         "The outcomes of wetting tests, and the verdicts of withstand series.",
     ),
     "doctor": ("doctor:doctor", "Check each instrument, the signal and the wiring."),
@@ -83,6 +86,10 @@ COMMANDS = {
     "amend area": (
         "amend:area",
         "Correct a specimen's washed area, and so the ESDD of its washes.",
+    ),
+    "amend overvoltage": (
+        "amend:overvoltage",
+        "Correct the time that a specimen is allowed above Uc.",
     ),
     "amend esdd": ("amend:esdd", "Correct an ESDD that was imported without its readings."),
     "amend salt": ("amend:salt", "Correct the mass of NaCl in a coating's slurry."),

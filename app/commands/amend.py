@@ -22,6 +22,7 @@ from calibration.amend_gains import amend_divider, amend_shunt
 from calibration.amend_labels import (
     amend_area,
     amend_esdd,
+    amend_overvoltage_curve,
     amend_salt,
     amend_washes,
     choose_scheme,
@@ -33,6 +34,7 @@ from calibration.meter_check import withdraw_check
 from calibration.register import period
 from creepage import open_campaign
 from creepage.errors import CreepageError
+from creepage.overvoltage import EXAMPLE
 from creepage.severity import load_scheme
 from creepage.units import parse_number, parse_quantity
 
@@ -101,6 +103,15 @@ def swap(amending: Amending, first: str, second: str) -> None:
 @with_options(Amending)
 def area(amending: Amending, specimen: str, to: To) -> None:
     amending.apply(amend_area, specimen, parse_quantity(to, "cm^2", "area"))
+
+
+@with_options(Amending)
+def overvoltage(
+    amending: Amending,
+    specimen: str,
+    to: Annotated[str, typer.Option(help=f'The maker\'s curve, such as "{EXAMPLE}".')],
+) -> None:
+    amending.apply(amend_overvoltage_curve, specimen, to)
 
 
 @with_options(Amending)

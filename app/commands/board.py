@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from app.cli import CampaignOption, JsonOption, OperatorOption, print_json
+from creepage.campaign.records import login_name
+from creepage.campaign.store import open_campaign
+from protocols.engine.board import board, hand_over
 
 
 def show_board(campaign: CampaignOption, as_json: JsonOption = False) -> None:
-    from creepage import open_campaign
-    from protocols.engine.board import board
-
     now = time.time()
     with open_campaign(campaign) as opened:
         rows = board(opened, now)
@@ -36,20 +36,5 @@ def handover(
     campaign: CampaignOption,
     operator: OperatorOption = None,
 ) -> None:
-    from creepage import open_campaign
-    from creepage.campaign.records import login_name
-    from protocols.engine.board import hand_over
-
     with open_campaign(campaign, write=True, create=False) as opened:
         hand_over(opened, specimen, note, operator or login_name(), time.time())
-
-
-def outcomes(campaign: CampaignOption, as_json: JsonOption = False) -> None:
-    from creepage import open_campaign
-    from protocols.engine.outcomes import wetting_tests
-
-    with open_campaign(campaign) as opened:
-        tests = wetting_tests(opened)
-    if as_json:
-        return print_json({"tests": [asdict(test) for test in tests]})
-    print("\n".join(test.text for test in tests) or "There are no wetting tests.")

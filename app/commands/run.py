@@ -1,72 +1,45 @@
-"""Running tests: `demo`, `run`, `resume` and `recipes`."""
+"""Tests that are guided from the terminal: `run`, `resume` and `energise`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli import BenchOption, CampaignOption, OperatorOption, ReplaceOption
+from app.cli import BenchOption, CampaignOption, OperatorOption
+from app.commands.terminal import TerminalOperator, at_the_bench
+from creepage.campaign.records import Run
+from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError
+from creepage.monitoring.monitor import require_cutoff
+from protocols.bench.control import Stopped
+from protocols.bench.controller import BenchController
+from protocols.engine.board import NOT_CONFIRMED_OFF, find_in_flight, require_in_flight
+from protocols.engine.execution import execute, start_run
+from protocols.journal.events import Ending
+from protocols.manual import drive_by_hand
+from protocols.prompts import Answer, Field, Prompt, ask_until_valid
+from protocols.recipes.recipe import Recipe, load_recipe
+from protocols.specimens import checked_name, find_specimen, register_specimen, specimen_fields
+from protocols.technician import with_nameplate
 
-RecipeArgument = Annotated[
-    str, typer.Argument(help="A TOML file, or the name of a shipped recipe.")
-]
 ModelOption = Annotated[
     Path | None, typer.Option(help="A flashover model with a cut-off, for a wetting test.")
 ]
-
-
-def demo(
-    headless: Annotated[bool, typer.Option("--headless", help="Run in the terminal.")] = False,
-    campaign: Annotated[
-        Path | None, typer.Option(help="The campaign folder. Default: one kept for demos.")
-    ] = None,
-    coatings: Annotated[
-        int, typer.Option(min=0, max=100_000, help="How many more to test in the terminal.")
-    ] = 3,
-    seed: Annotated[int, typer.Option(help="Chooses the slurries and the noise.")] = 0,
-    recipe: Annotated[str, typer.Option(help="A TOML file or a shipped recipe.")] = "arrester",
-) -> None:
-    from app.home import demo_campaign
-    from app.window.launch import launch, why_no_window
-
-    folder = campaign or demo_campaign()
-    if not headless:
-        if not (reason := why_no_window()):
-            launch(folder, demo_seed=seed, recipe=recipe)
-            return
-        print(f"{reason}\nRunning the session in the terminal instead.", flush=True)
-
-    from app.commands.terminal import Screen, pause_on_signals
-    from creepage import open_campaign
-    from protocols.demo import run_demo
-    from protocols.engine.context import Control
-    from protocols.engine.execution import Ending
-    from protocols.recipes.recipe import load_recipe
-
-    chosen, control = load_recipe(recipe), Control()
-    screen = Screen(control)
-    with open_campaign(folder, write=True) as opened, pause_on_signals(control):
-        screen.show(f"SIMULATED bench. Campaign: {folder}")
-        ending = run_demo(opened, chosen, coatings, seed, screen.show_entry, control)
-    if ending is not Ending.FINISHED:
-        raise CreepageError(f"The session is {ending}. Run the same command to carry on.")
-    screen.show(f'Done. Next: creepage export dataset.h5 --campaign "{folder}"')
+SpecimenOption = Annotated[str | None, typer.Option(help="Its name. Default: ask.")]
+HOW_TO_STOP = "Type pause or abort at any time. Neither is an emergency stop."
 
 
 def run(
-    recipe: RecipeArgument,
+    recipe: Annotated[str, typer.Argument(help="A TOML file, or the name of a shipped recipe.")],
     bench: BenchOption,
     campaign: CampaignOption,
-    specimen: Annotated[str | None, typer.Option(help="Its name. Default: ask.")] = None,
+    specimen: SpecimenOption = None,
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
     """Type pause or abort at any time."""
-    from app.commands.guided import guide
-    from protocols.recipes.recipe import load_recipe
-
-    guide(bench, campaign, operator, recipe=load_recipe(recipe), specimen=specimen, model=model)
+    _guide(bench, campaign, operator, load_recipe(recipe), specimen, model)
 
 
 def resume(
@@ -76,24 +49,115 @@ def resume(
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
-    from app.commands.guided import guide
-
-    guide(bench, campaign, operator, recipe=None, specimen=specimen, model=model)
+    _guide(bench, campaign, operator, None, specimen, model)
 
 
-def recipes(
-    recipe: Annotated[str | None, typer.Argument(help="Check this one and list its steps.")] = None,
-    copy_to: Annotated[Path | None, typer.Option(help="Save a copy to edit.")] = None,
-    replace: ReplaceOption = False,
+def energise(
+    bench: BenchOption,
+    voltage: Annotated[str, typer.Option(help='Such as "9 kV". Default: ask.')] = "",
+    specimen: SpecimenOption = None,
+    campaign: Annotated[
+        Path | None, typer.Option(help="A campaign that has the specimen's nameplate.")
+    ] = None,
+    operator: OperatorOption = None,
 ) -> None:
-    from protocols.recipes.plan import plan
-    from protocols.recipes.recipe import SHIPPED, copy_recipe, load_recipe
+    """The arming, the ceiling and the time above Uc are those of a recipe. Nothing is recorded."""
+    with (
+        open_campaign(campaign) if campaign else nullcontext() as opened,
+        at_the_bench(bench, operator) as (connected, person),
+    ):
+        _introduce(connected, person)
+        person.show(HOW_TO_STOP)
+        is_off = drive_by_hand(
+            connected, person, person.control, person.show_event, opened, specimen or "", voltage
+        )
+    if not is_off:
+        raise CreepageError(NOT_CONFIRMED_OFF)
 
+
+def _guide(
+    bench_file: Path,
+    folder: Path,
+    name: str | None,
+    recipe: Recipe | None,
+    specimen: str | None,
+    model: Path | None,
+) -> None:
+    """Start a run of `recipe`, or with None go on with the specimen's open run."""
+    forecaster = None
+    if model:
+        # Few runs use a model, and it takes long to load its libraries.
+        from creepage.prediction.flashover.model import FlashoverModel
+
+        forecaster = FlashoverModel.load(model)
+        require_cutoff(forecaster)
+    with at_the_bench(bench_file, name) as (bench, operator):
+        if recipe or forecaster:  # A resumed run may only have to switch off, or wash.
+            bench.identify()
+        _introduce(bench, operator)
+        if forecaster:
+            forecaster.require_fit_for(bench.simulated)
+        with open_campaign(folder, write=True, create=recipe is not None) as campaign:
+            try:
+                run = _choose_run(campaign, bench, operator, recipe, specimen)
+            except Stopped:
+                return
+            operator.show(HOW_TO_STOP)
+            try:
+                ending = execute(
+                    campaign,
+                    run,
+                    bench,
+                    operator,
+                    operator.control,
+                    operator.show_event,
+                    forecaster,
+                )
+            finally:
+                bench.use_campaign(None)
+    if ending is Ending.PAUSED:
+        operator.show(
+            f'To go on: creepage resume {run.id} --bench "{bench_file}" --campaign "{folder}"'
+        )
+
+
+def _introduce(bench: BenchController, operator: TerminalOperator) -> None:
+    if bench.simulated:
+        operator.show("SIMULATED bench.")
+
+
+def _choose_run(
+    campaign: Campaign,
+    bench: BenchController,
+    operator: TerminalOperator,
+    recipe: Recipe | None,
+    specimen: str | None,
+) -> Run:
+    def waiting() -> None:
+        if operator.control.wanted:
+            raise Stopped
+
+    def ask(prompt: Prompt) -> Answer:
+        return operator.ask(prompt, waiting)
+
+    if specimen is None:
+        prompt = Prompt(
+            "specimen", "Which specimen?", ("Go on",), (Field("name", "Name", hint="A1"),)
+        )
+        specimen = ask_until_valid(prompt, ask, lambda answer: checked_name(answer.values["name"]))
+    name, now = checked_name(specimen), bench.clock.now()
     if recipe is None:
-        for name in SHIPPED:
-            print(f"{name:14} {load_recipe(name).name}")
-    elif copy_to:
-        copy_recipe(recipe, copy_to, replace)
-    else:
-        for step in plan(load_recipe(recipe)):
-            print(f"{step.id:20} {step.title}")
+        return require_in_flight(campaign, name, now)
+    if in_flight := find_in_flight(campaign, name, now):
+        operator.show(f"Going on with run {in_flight.id}, under the recipe that it began with.")
+        return in_flight
+    known = find_specimen(campaign, name)
+    if (fields := specimen_fields(recipe, known)) or known is None:
+        stamp = {"at": now, "operator": operator.name, "simulated": bench.simulated}
+        offered = with_nameplate(fields) if bench.simulated else fields
+        known = ask_until_valid(
+            Prompt("register", f"Register {name}.", ("Register",), offered),
+            ask,
+            lambda answer: register_specimen(campaign, recipe, name, answer.values, **stamp),
+        )
+    return start_run(campaign, recipe, bench, known, operator.name)

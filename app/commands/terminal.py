@@ -1,79 +1,91 @@
 """The operator at a terminal."""
 
+import math
 import os
 import queue
 import re
-import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
+from app.home import bench_logs
+from app.signals import stop_on_signals
+from app.support import start_log
 from app.terminal_text import ring_bell
-from creepage.campaign.records import Entry
-from protocols.bench.display import Display, HighVoltageState
-from protocols.engine.context import Control, Stopped
-from protocols.engine.journal import Kind
+from app.wording import status_line
+from creepage.campaign.records import login_name
+from creepage.errors import CreepageError
+from instruments.bench import load_bench
+from protocols.bench.control import Control, Stopped
+from protocols.bench.controller import BenchController
+from protocols.bench.status import BenchStatus
+from protocols.journal.events import AlertChanged, Answered, Logged, Stored
 from protocols.prompts import Answer, Prompt
 
+LOOK_EVERY_S = 0.1
+#: Figures that have hardly changed are shown again only this often.
 STATUS_EVERY_S = 10
-
-
-@contextmanager
-def pause_on_signals(control: Control) -> Iterator[None]:
-    """Ctrl-C, a shutdown and a closed terminal all take the engine's own way out."""
-    numbers = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
-    before = [signal.signal(number, lambda *_: control.pause()) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)
+#: A reading that has moved by this share is shown at once.
+VOLTAGE_STEP, CURRENT_STEP = 0.005, 0.25
 
 
 class Screen:
     """Standard output. Once that is lost, nobody can follow the run, so the run is paused."""
 
     def __init__(self, control: Control) -> None:
-        self._control = control
+        self.control = control
         self.lost = False
 
     def show(self, text: str, end: str = "\n") -> None:
         try:
-            print(text, end=end, flush=True)
+            print(text + end, end="", flush=True)
         except OSError:
             self._lose()
             # Or Python would fail again when it flushes on its way out.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
-    def show_entry(self, entry: Entry) -> None:
-        if entry.kind == Kind.STORED:
-            self.show(f"stored {entry.data['capture']}")
-        elif "text" in entry.data and entry.kind != Kind.ANSWER:
-            self.show(f"  {entry.data['text']}")
-            if entry.kind == Kind.ALERT and not self.lost:
-                ring_bell()
+    def show_event(self, logged: Logged[Any]) -> None:
+        event = logged.event
+        if isinstance(event, Stored):
+            self.show(f"stored {event.capture}")
+        elif event.text and not isinstance(event, Answered):
+            self.show(f"  {event.text}")
+            if isinstance(event, AlertChanged):
+                self.ring()
+
+    def ring(self) -> None:
+        if not self.lost:
+            ring_bell()
 
     def _lose(self) -> None:
-        self._control.pause()
+        self.control.pause()
         self.lost = True
 
 
 class TerminalOperator(Screen):
-    """Reads the keyboard on a thread, so that the engine keeps watch while it waits."""
+    """The keyboard and the readings each have a thread, so that neither holds up the engine."""
 
-    def __init__(self, name: str, display: Display, control: Control) -> None:
+    def __init__(self, name: str, bench: BenchController, control: Control) -> None:
         super().__init__(control)
         self.name = name
-        self._display = display
+        self._bench = bench
         self._lines: queue.Queue[str] = queue.Queue()
+        #: The question that is waiting for its answer.
+        self._question = ""
+        self._shown, self._shown_at = bench.status(), time.monotonic()
+        self._screen = threading.RLock()
+        self.closed = threading.Event()
         threading.Thread(target=self._read_keyboard, daemon=True).start()
         threading.Thread(target=self._report_status, daemon=True).start()
 
     def ask(self, prompt: Prompt, waiting: Callable[[], None]) -> Answer:
-        self._display.doing = ""
-        self.show(f"\n[{self._state()}]\n{prompt.error or prompt.text}")
+        with self._screen:
+            self._shown, self._shown_at = self._bench.status(), time.monotonic()
+            self.show(f"\n[{status_line(self._shown)}]\n{prompt.error or prompt.text}")
         action = self._choose(prompt, waiting) if len(prompt.actions) > 1 else prompt.actions[0]
         if action != prompt.actions[0]:
             return Answer(action)
@@ -98,16 +110,23 @@ class TerminalOperator(Screen):
     def _line(self, question: str, waiting: Callable[[], None]) -> str:
         while not self._lines.empty():  # What was typed before a question does not answer it.
             self._lines.get()
-        self.show(question, end="")
-        while not self.lost:
-            try:
-                return self._lines.get(timeout=0.05)
-            except queue.Empty:
+        with self._screen:
+            self._question = question
+            self.show(question, end="")
+        try:
+            while not self.lost:
+                with suppress(queue.Empty):
+                    return self._lines.get(timeout=0.05)
                 waiting()
-        raise Stopped
+            raise Stopped
+        except Exception:
+            self.show("")
+            raise
+        finally:
+            self._question = ""
 
     def _read_keyboard(self) -> None:
-        stops = {"pause": self._control.pause, "abort": self._control.abort}
+        stops = {"pause": self.control.pause, "abort": self.control.abort}
         with (
             suppress(OSError),  # The terminal was closed.
             open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard,
@@ -117,27 +136,75 @@ class TerminalOperator(Screen):
                 if stop := stops.get(typed.lower()):
                     stop()
                 else:
+                    self._question = ""
                     self._lines.put(typed)
         self._lose()
 
     def _report_status(self) -> None:
-        """A new activity is shown at once; one whose figures alone have changed, now and then."""
-        shown, shown_at = "", 0.0
-        while not self.lost:
-            time.sleep(0.2)
-            doing = self._display.doing
-            is_new = re.sub(r"\d", "", doing) != re.sub(r"\d", "", shown)
-            if doing not in ("", shown) and (
-                is_new or time.monotonic() > shown_at + STATUS_EVERY_S
-            ):
-                shown, shown_at = doing, time.monotonic()
-                self.show(f"  [{self._state()}] {doing}")
+        while not (self.lost or self.closed.wait(LOOK_EVERY_S)):
+            with self._screen:
+                status, shown = self._bench.status(), self._shown
+                is_live = status.voltage.state.in_doubt and status.voltage.set_kv
+                is_due = time.monotonic() > self._shown_at + STATUS_EVERY_S
+                if _has_news(shown, status) or (is_due and (is_live or _doing(status))):
+                    self._show_status(shown, status)
 
-    def _state(self) -> str:
-        display = self._display
-        if display.high_voltage is not HighVoltageState.LIVE:
-            return f"High voltage {display.high_voltage}"
-        spent = f"; {display.overvoltage_s:.0f} of {display.overvoltage_limit_s:g} s at overvoltage"
-        return (
-            f"High voltage LIVE at {display.voltage_kv:g} kV{spent * bool(display.overvoltage_s)}"
+    def _show_status(self, shown: BenchStatus, status: BenchStatus) -> None:
+        self._shown, self._shown_at = status, time.monotonic()
+        lines = [f"  {problem}" for problem in status.problems if problem not in shown.problems]
+        lines.append(f"  [{status_line(status)}] {_doing(status)}".rstrip())
+        if status.voltage.alarm and not shown.voltage.alarm:
+            lines.append(f"  SWITCH OFF NOW. {status.voltage.alarm}")
+            self.ring()
+        question = self._question
+        self.show("\n".join([""] * bool(question) + [*lines, question]), end="")
+
+
+@contextmanager
+def at_the_bench(
+    bench_file: Path, name: str | None
+) -> Iterator[tuple[BenchController, TerminalOperator]]:
+    """The connected bench and a person to work it. Signals stop the work in good order."""
+    settings, name = load_bench(bench_file), name or login_name()
+    if not sys.stdin.isatty():
+        raise CreepageError(
+            "This needs a person at a terminal, because energising is a human act. Run it"
+            " without a pipe, or use `creepage demo --headless` for a scripted, simulated session."
         )
+    start_log()
+    control = Control()
+    with (
+        stop_on_signals(control.pause),
+        BenchController(settings, bench_logs(), lambda: name) as bench,
+    ):
+        operator = TerminalOperator(name, bench, control)
+        try:
+            yield bench, operator
+        finally:
+            operator.closed.set()
+
+
+def _doing(status: BenchStatus) -> str:
+    return status.activity.doing if status.activity else ""
+
+
+def _has_news(shown: BenchStatus, status: BenchStatus) -> bool:
+    """A new activity, state, alarm or problem, or a reading that has moved."""
+
+    def without_figures(text: str) -> str:
+        return re.sub(r"\d", "", text)
+
+    old, new = shown.measurement, status.measurement
+    if old and new and (old.live or new.live):
+        volts = (old.measured_kv or 0, new.measured_kv or 0)
+        if not math.isclose(*volts, rel_tol=VOLTAGE_STEP, abs_tol=0.002):
+            return True
+        if not math.isclose(old.metrics.rms_a, new.metrics.rms_a, rel_tol=CURRENT_STEP):
+            return True
+        if new.is_old(status.now) and not old.is_old(shown.now):
+            return True
+    return (
+        (_doing(status) != "" and without_figures(_doing(status)) != without_figures(_doing(shown)))
+        or status.voltage.alarm not in ("", shown.voltage.alarm)
+        or not set(status.problems) <= set(shown.problems)
+    )

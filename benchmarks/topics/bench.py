@@ -51,7 +51,7 @@ def _chamber_rows(name: str) -> Iterator[Row]:
         Station(simulated.bench) as station,
         ExitStack() as opened,
     ):
-        chamber = station.instrument("chamber")
+        chamber = station.chamber.get()
         chamber.hold(28, 75)
         peer = _peer(name, simulated.servers["chamber"].address, opened)
         for times in (100, 1000):
@@ -65,7 +65,7 @@ def rows(scratch: Path) -> Iterator[Row]:
         yield from _chamber_rows(name)
     with SimulatedBench(meter="orion-star", source="keysight-ac6800") as simulated:
         with Station(simulated.bench) as station:
-            source = station.instrument("source")
+            source = station.source.get()
 
             def ramp() -> None:
                 source.arm(11)
@@ -73,7 +73,7 @@ def rows(scratch: Path) -> Iterator[Row]:
                 source.off()
 
             yield in_library("Arm, ramp and switch off the source", "11 kV", ramp)
-            yield in_library("Read the meter", "until stable", station.instrument("meter").read)
+            yield in_library("Read the meter", "until stable", station.meter.get().read)
         yield in_library("Doctor", "4 instruments", lambda: examine(simulated.bench))
         path = scratch / "bench.toml"
         save_bench(path, simulated.bench, replace=True)

@@ -35,6 +35,14 @@ class Forecaster(Protocol):
         """The outcome, or None for inputs unlike those it was trained on."""
 
 
+def require_cutoff(model: Forecaster | None) -> None:
+    if model and model.cutoff_s is None:
+        raise CreepageError(
+            "This model was trained on whole tests, so it cannot predict an outcome."
+            " Train one with a cut-off."
+        )
+
+
 class Monitor:
     """Feed it each record with `add`. After a crash, feed it the journal with `restore`."""
 
@@ -43,11 +51,7 @@ class Monitor:
     ) -> None:
         if not bins_ma or not all(low < high < math.inf for low, high in pairwise([0, *bins_ma])):
             raise CreepageError("The surge bins must be rising currents above 0, such as 1, 5, 10.")
-        if model and model.cutoff_s is None:
-            raise CreepageError(
-                "This model was trained on whole tests, so it cannot predict an outcome."
-                " Train one with a cut-off."
-            )
+        require_cutoff(model)
         self.circuit, self.bins_ma = circuit, list(bins_ma)
         self._model = model
         self._asked_model = False

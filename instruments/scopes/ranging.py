@@ -1,6 +1,6 @@
 """Choosing each channel's range from what it has just recorded."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import replace
 
 from creepage.waveform import Waveform
@@ -15,6 +15,8 @@ _TWO_CODES = 0.02
 _TRIES = 6
 _SURGE_ROOM = 3
 _REMEMBERED_RECORDS = 60
+_LIVE_HEADROOM, _LIVE_NEARLY_FULL = 1.5, 0.85
+_LIVE_RECORDS = 10
 
 
 def _detail(waveform: Waveform, key: str, index: int) -> float:
@@ -67,6 +69,30 @@ def capture_in_range(
         if not any(channel.clipped for channel in waveform.channels):
             unclipped = waveform
     return unclipped or waveform, setup
+
+
+class LiveRanges:
+    """Ranges for a live view, which shows every record. They widen at once, and narrow late."""
+
+    def __init__(self) -> None:
+        self._peaks_v: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_LIVE_RECORDS))
+
+    def follow(self, setup: ScopeSetup, waveform: Waveform, has_signal: bool) -> ScopeSetup:
+        """The setup for the next record. With no signal, the ranges wait for it to return."""
+        channels = []
+        for index, channel in enumerate(setup.channels):
+            full_v, used = full_scale_v(waveform, index), range_used(waveform, index)
+            peak_v, peaks_v = channel.peak_v, self._peaks_v[index]
+            if waveform.channels[index].clipped:
+                peak_v = 5 * full_v
+                peaks_v.append(full_v)
+            elif has_signal:
+                peaks_v.append((used + _TWO_CODES) * full_v)
+                is_small = len(peaks_v) == _LIVE_RECORDS and max(peaks_v) < POOR_USE * full_v
+                if is_small or used > _LIVE_NEARLY_FULL:
+                    peak_v = _LIVE_HEADROOM * max(peaks_v)
+            channels.append(replace(channel, peak_v=min(peak_v, Scope.max_peak_v * channel.probe)))
+        return replace(setup, channels=tuple(channels))
 
 
 class RangeFollower:

@@ -11,6 +11,7 @@ import numpy as np
 from creepage.errors import CreepageError
 from creepage.waveform import Samples
 from instruments.clock import Clock
+from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.physics import brine, shapes
 from instruments.simulated.physics.air import ROOM_C, Air
 from instruments.simulated.physics.arrester import Arrester
@@ -28,6 +29,8 @@ SCOPE_INPUT_OHM = 1e6
 #: The shunt's protective circuit clamps here.
 CLAMP_V = 75.0
 WASH_WATER_S_M = 2e-4
+#: What a scope loses between two records, on a clock that would otherwise let it lose nothing.
+DEAD_TIME_S = 0.02
 
 
 def salt_for(esdd_mg_cm2: float, kind: str = "arrester") -> float:
@@ -110,7 +113,7 @@ class Rig:
             shunt, divider = self._noise(samples, shunt_noise_v), self._noise(samples, 2e-3)
             drive = self._drive()
             if drive.peak_v and samples and not self._specimen.tripped:
-                sweep = self._supply.sweep(drive.peak_v, self.clock.now(), samples, interval_s)
+                sweep = self._supply.sweep(drive.peak_v, self._time, samples, interval_s)
                 current = self._specimen.current(sweep, duration_s, drive)
                 shunt += (current * self._loaded_shunt_ohm).clip(-CLAMP_V, CLAMP_V)
                 divider += sweep.trace(sweep.period_v / self.divider_ratio)
@@ -118,6 +121,8 @@ class Rig:
             else:
                 self._specimen.wait(duration_s, drive)
             ends = self._time = self._time + duration_s
+        if isinstance(self.clock, FastClock):
+            self.clock.run_ahead(ends + DEAD_TIME_S - self.clock.monotonic())
         while (left := ends - self.clock.monotonic()) > 0:
             self.clock.sleep(left)
         return {1: shunt / self.current_probe, 2: divider}

@@ -28,6 +28,7 @@ class _RigSimulator(Simulator):
             "mount": rig.mount,
             "wet": rig.wet,
             "set_voltage": rig.set_voltage,
+            "voltage": lambda: rig.voltage_kv,
             "wash": rig.wash,
             "beaker": rig.beaker,
             "set_climate": lambda celsius, percent: rig.air.set(
@@ -80,6 +81,10 @@ class RigRemote:
     def set_voltage(self, kv: float) -> None:
         self._do("set_voltage", kv)
 
+    def voltage(self) -> float:
+        """Where the variac stands, in kV."""
+        return float(self._do("voltage"))
+
     def set_climate(self, temperature_c: float, humidity_pct: float) -> None:
         self._do("set_climate", temperature_c, humidity_pct)
 
@@ -119,6 +124,8 @@ class RigRemote:
 
 class _RemoteClock:
     """It never raises: once the rig has gone, time runs on at its real pace from where it was."""
+
+    skips = flows = True
 
     def __init__(self, do: Callable[..., Any]) -> None:
         self._do = do

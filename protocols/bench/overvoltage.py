@@ -1,75 +1,76 @@
 """A specimen's time above its continuous operating voltage, and its cooling afterwards."""
 
 import math
-from typing import Any
+from dataclasses import replace
 
-from protocols.bench.display import IN_DOUBT, span
-from protocols.engine.context import RunFault, StepContext
-from protocols.recipes.recipe import Voltage
+from creepage.overvoltage import OvervoltageRating
+from instruments.clock import Instant
+from protocols.journal.events import VoltageChanged
+from protocols.wording import span
 
 
-class Overvoltage:
-    """It carries on from `last`, the journal's latest word on this specimen's voltage."""
+class OvervoltageTimer:
+    """All time above Uc counts against the limit of the highest voltage since the last cooling."""
 
     def __init__(
-        self,
-        context: StepContext,
-        limits: Voltage,
-        continuous_kv: float | None,
-        last: dict[str, Any],
+        self, rating: OvervoltageRating, last: VoltageChanged | None, now: Instant
     ) -> None:
-        self._context = context
-        self._limit_s = context.display.overvoltage_limit_s = limits.overvoltage_limit_s
-        self._cooling_s = limits.cooling_min * 60
-        self._continuous_kv = continuous_kv or math.inf
-        self._above_since: float | None = None
-        self._was_on = last.get("state") in IN_DOUBT
-        self._off_at: float = last.get("off_at", 0.0)
-        self._spent_s: float = last.get("overvoltage_s", 0.0)
+        """It carries on from `last`, the latest that is on record of this specimen's voltage."""
+        self.rating = rating
+        self._spent_s = last.overvoltage_s if last else 0.0
+        self._highest_kv = max(last.highest_kv, last.kilovolts) if last else 0.0
+        self._above_since: Instant | None = None
+        self._on = last is not None and last.state.in_doubt
+        off_at = last.off_at if last else 0.0
+        self._off = Instant(off_at, now.monotonic - (now.at - off_at))
         # After a crash nobody knows how long it stayed on, so take the whole limit as spent.
-        if self._was_on and last["kilovolts"] > self._continuous_kv:
-            self._spent_s = self._limit_s
+        if last and self._on and math.isfinite(rating.allowed_s(last.kilovolts)):
+            self._spent_s = max(self._spent_s, self.limit_s)
 
-    def left_s(self, kilovolts: float) -> float:
+    @property
+    def limit_s(self) -> float:
+        return self.rating.allowed_s(self._highest_kv)
+
+    def spent_s(self, now: Instant) -> float:
+        return self._spent_s + (now.longest_since(self._above_since) if self._above_since else 0)
+
+    def left_s(self, kilovolts: float, now: Instant) -> float:
         """How much longer the specimen may stand this voltage."""
-        return self._limit_s - self._total_s() if kilovolts > self._continuous_kv else math.inf
+        allowed_s = self.rating.allowed_s(kilovolts)
+        return (
+            math.inf if math.isinf(allowed_s) else min(allowed_s, self.limit_s) - self.spent_s(now)
+        )
 
-    def note(self, kilovolts: float, may_be_on: bool) -> dict[str, float]:
-        """Count a change of voltage. The result goes in the journal."""
-        clock = self._context.clock
-        self._spent_s = self._total_s()
-        self._above_since = clock.monotonic() if kilovolts > self._continuous_kv else None
-        if self._was_on and not may_be_on:
-            self._off_at = clock.now()
-        self._was_on = may_be_on
-        return {"overvoltage_s": self._spent_s, "off_at": self._off_at}
+    def follow(self, kilovolts: float, may_be_on: bool, now: Instant) -> None:
+        """The voltage from now on."""
+        if math.isfinite(self.rating.allowed_s(kilovolts)):
+            self._above_since = self._above_since or now
+            self._highest_kv = max(self._highest_kv, kilovolts)
+        else:
+            self._spent_s, self._above_since = self.spent_s(now), None
+        if self._on and not may_be_on:
+            self._off = now
+        self._on = may_be_on
 
-    def show(self) -> None:
-        self._context.display.overvoltage_s = self._total_s()
+    def excess(self, now: Instant) -> str:
+        """Why the voltage must go off; empty while there is time left."""
+        if self._above_since is None or self.spent_s(now) < self.limit_s:
+            return ""
+        if not self.limit_s:
+            return "The voltage rose beyond what the specimen's overvoltage curve allows."
+        return (
+            "The specimen has been above its continuous operating voltage of"
+            f" {self.rating.continuous_kv:g} kV for the {span(self.limit_s)} that are allowed."
+            " It must cool before the test goes on."
+        )
 
-    def watch(self) -> None:
-        self.show()
-        if self._above_since is not None and self._total_s() >= self._limit_s:
-            raise RunFault(
-                f"The specimen has been above its continuous operating voltage of"
-                f" {self._continuous_kv:g} kV for the {span(self._limit_s)}"
-                " that the recipe allows. It must cool before the test goes on."
-            )
+    def rested_s(self, now: Instant) -> float:
+        return max(0.0, now.shortest_since(self._off))
 
-    def cool(self, kilovolts: float, needed_s: float) -> None:
-        """With the voltage off, wait until the specimen can stand it for `needed_s`."""
-        context = self._context
-        left = min(self._cooling_s, self._off_at + self._cooling_s - context.clock.now())
-        if left > 0 and self.left_s(kilovolts) >= needed_s:
-            return
-        end = context.clock.monotonic() + left
-        while (left := end - context.clock.monotonic()) > 0:
-            doing = f"The specimen has used its time at overvoltage. Cooling: {span(left)} left."
-            context.say(doing, 1 - left / self._cooling_s)
-            context.wait(min(left, 10))
-        self._spent_s = 0.0
+    def cooled(self) -> None:
+        self._spent_s = self._highest_kv = 0.0
 
-    def _total_s(self) -> float:
-        if self._above_since is None:
-            return self._spent_s
-        return self._spent_s + self._context.clock.monotonic() - self._above_since
+    def stamp(self, change: VoltageChanged, now: Instant) -> VoltageChanged:
+        """With what the next timer needs to carry on."""
+        spent_s, highest_kv = self.spent_s(now), self._highest_kv
+        return replace(change, overvoltage_s=spent_s, highest_kv=highest_kv, off_at=self._off.at)

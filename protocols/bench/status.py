@@ -38,8 +38,12 @@ class Measurement:
     metrics: Metrics
     #: When the record began.
     at: float
-    #: It shows test voltage or mains current. If not, its THD, phase and frequency are noise.
+    #: It shows test voltage or mains current.
     live: bool
+    #: Records are numbered in the order in which they are armed.
+    number: int = 0
+    #: The current stands clear of noise and hum. If not, its THD and phase mean nothing.
+    has_current: bool = True
 
     @property
     def ended_at(self) -> float:
@@ -154,4 +158,6 @@ class BenchStatus:
     climate: ClimateReading | None = None
     #: Instruments that do not answer, and a disk that does not keep up.
     problems: tuple[str, ...] = ()
+    #: What has looked wrong with the wiring in the last few records.
+    doubts: tuple[str, ...] = ()
     activity: Activity | None = None

@@ -4,15 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from calibration.wash import wash_warnings
-from creepage.campaign.records import Coating, Entry, Outcome, Run, Wash
+from creepage.campaign.records import Coating, Run
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.settings_file import validated
-from protocols.bench.display import IN_DOUBT, span
-from protocols.engine.journal import History, Kind, open_runs
+from protocols.journal.events import Answered, Ending, HandedOver, Logged, RunEnded, Warned
+from protocols.journal.history import History, open_runs, recipe_of
 from protocols.recipes.plan import Step, plan
 from protocols.recipes.recipe import Recipe
+from protocols.wording import span
 
 NOT_CONFIRMED_OFF = "The high voltage has not been confirmed off: treat it as live."
 #: The steps that are done when their timer runs out.
@@ -54,22 +53,12 @@ class InFlight:
         return f"in {span(wait_s)}" if wait_s > 0 else f"{span(wait_s)} ago"
 
 
-@dataclass(frozen=True)
-class DryingRun:
-    run: Run
-    climate: tuple[float, float]
-
-
-def recipe_of(run: Run) -> Recipe:
-    return validated(Recipe, run.recipe, f"The recipe of run {run.id}")
-
-
 def steps_to_do(history: History, recipe: Recipe, done_now: Collection[str] | None) -> list[Step]:
     """`done_now` is what this session has done; with None, no step is counted twice."""
-    steps, done, coating = plan(recipe), history.done, history.coating
+    steps, done = plan(recipe), history.done
     left = [step for step in steps if step.id not in done]
     monitored = history.was_monitored
-    if coating and history.campaign.find(Wash, coating=coating):  # It may be from the Wash page.
+    if history.is_washed:  # It may be from the Wash page.
         return [step for step in left if step.id == "outcome" and monitored]
     if done_now is None or monitored:  # A layer is energised once, so it is not mounted again.
         return left
@@ -81,24 +70,22 @@ def steps_to_do(history: History, recipe: Recipe, done_now: Collection[str] | No
     ]
 
 
-def drying_runs(campaign: Campaign, now: float) -> list[DryingRun]:
-    return [
-        DryingRun(
-            run, (run.recipe["drying"]["temperature_c"], run.recipe["drying"]["humidity_pct"])
-        )
-        for run in open_runs(campaign)
-        if (History(campaign, run).remaining_s("dry", now) or 0) > 0
-    ]
+def end_washed_runs(campaign: Campaign, now: float, operator: str, but: str = "") -> None:
+    """A run whose wash was recorded elsewhere has nothing left to do."""
+    for run in open_runs(campaign):
+        history = History(campaign, run)
+        if run.id != but and history.is_washed and _row(history, now) is None:
+            text = f"Run {run.id} is finished: its wash is recorded."
+            ended = RunEnded(text=text, ending=Ending.FINISHED)
+            campaign.log(Logged(ended, run.id, "", now, operator).to_entry())
 
 
 def board(campaign: Campaign, now: float) -> list[InFlight]:
     """Open runs, then the coatings with no label and no open run."""
     with campaign.transaction():
-        washed = {coating for (coating,) in campaign.query(f"SELECT coating FROM {Wash.table}")}
         rows = [row for run in open_runs(campaign) if (row := _row(History(campaign, run), now))]
-        tested = {coating for (coating,) in campaign.query(f"SELECT coating FROM {Outcome.table}")}
-        settled = washed | tested | {row.coating for row in rows}
-        waiting = [coating for coating in campaign.all(Coating) if coating.id not in settled]
+        in_runs = {row.coating for row in rows}
+        waiting = [each for each in campaign.unlabelled_coatings() if each.id not in in_runs]
     return rows + [
         InFlight(
             specimen=coating.specimen,
@@ -132,26 +119,18 @@ def require_in_flight(campaign: Campaign, name: str, now: float) -> Run:
     raise CreepageError(f"No run of {name!r} is open. `creepage board` lists those that are.")
 
 
-def warnings_before_wash(campaign: Campaign, coating: str) -> list[str]:
-    """Captures that are missing or bad, going by the recipe where the coating has one."""
-    runs = campaign.all(Run, specimen=campaign.get(Coating, coating).specimen)
-    own = next((run for run in reversed(runs) if History(campaign, run).coating == coating), None)
-    return wash_warnings(campaign, coating, recipe_of(own).recorded_kv if own else ())
-
-
 def hand_over(campaign: Campaign, name: str, note: str, operator: str, now: float) -> None:
     """Leave a note for the next shift. Earlier notes stay in the journal."""
     if not note.strip():
         raise CreepageError("The handover note is empty.")
     run = require_in_flight(campaign, name, now)
-    campaign.log(Entry(run.id, "", Kind.HANDOVER, now, operator, {"text": note.strip()}))
+    campaign.log(Logged(HandedOver(text=note.strip()), run.id, "", now, operator).to_entry())
 
 
 def _row(history: History, now: float) -> InFlight | None:
     run, recipe = history.run, recipe_of(history.run)
     steps, to_do = plan(recipe), steps_to_do(history, recipe, None)
-    voltage = history.last(Kind.VOLTAGE)
-    in_doubt = voltage and voltage.data["state"] in IN_DOUBT
+    in_doubt = history.voltage_in_doubt
     if not (to_do or in_doubt):
         return None
     step = to_do[0] if to_do else Step("test/isolate", "De-energise and earth", "isolate")
@@ -159,10 +138,10 @@ def _row(history: History, now: float) -> InFlight | None:
     stage = _stage(step, steps, left)
     if left is not None and left <= 0 and step.id in TIMED:
         step = steps[steps.index(step) + 1]
-    warnings = [entry.data["text"] for entry in history.entries(Kind.WARNING)]
+    warnings = [logged.event.text for logged in history.all(Warned)]
     if in_doubt:
         warnings.insert(0, NOT_CONFIRMED_OFF)
-    handover, answer = history.last(Kind.HANDOVER), history.last(Kind.ANSWER)
+    handover, answer = history.last(HandedOver), history.last(Answered)
     coating = history.coating
     return InFlight(
         specimen=run.specimen,
@@ -173,7 +152,7 @@ def _row(history: History, now: float) -> InFlight | None:
         due_at=None if left is None else now + left,
         location=history.campaign.get(Coating, coating).location if coating else "",
         operator=answer.operator if answer else run.operator,
-        handover=f"{handover.data['text']} ({handover.operator})" if handover else "",
+        handover=f"{handover.event.text} ({handover.operator})" if handover else "",
         warnings=tuple(warnings),
         simulated=run.simulated,
     )

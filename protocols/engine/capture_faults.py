@@ -2,41 +2,47 @@
 
 from instruments.roles import Climate
 from instruments.scopes.ranging import range_used
-from protocols.bench.chamber import describe, within
-from protocols.bench.recorder import Measurement
+from protocols.bench.status import Measurement
+from protocols.engine.chamber import within
 from protocols.recipes.recipe import Recipe, Voltage
+from protocols.wording import describe_climate
 
 MAINS_TOLERANCE = 0.03
+WRONG_VOLTAGE = "voltage out of tolerance"
 
 
 def capture_faults(
-    shot: Measurement, recipe: Recipe, kilovolts: float, climate: Climate, mains_hz: float
+    record: Measurement, recipe: Recipe, kilovolts: float, climate: Climate, mains_hz: float
 ) -> list[str]:
     """Each starts with a fixed phrase and a colon, so that a dataset can be filtered by it."""
-    found = [
-        f"clipped: the {channel.name} channel ran off the screen"
-        for channel in shot.raw.channels
-        if channel.clipped
-    ]
-    metrics, wanted = shot.metrics, recipe.record
+    found = clipped_channels(record)
+    metrics, wanted = record.metrics, recipe.record
     mains_ma = metrics.harmonics_a[0] * 1e3
     if not mains_ma >= wanted.min_current_ma:
         found.append(f"open lead: only {mains_ma:.2g} mA flows at mains frequency")
     elif abs(metrics.fundamental_hz / mains_hz - 1) > MAINS_TOLERANCE:
         found.append(f"wrong frequency: {metrics.fundamental_hz:.1f} Hz, not {mains_hz:g} Hz")
-    elif (used_pct := 100 * range_used(shot.raw, 0)) < wanted.min_range_pct:
+    elif (used_pct := 100 * range_used(record.raw, 0)) < wanted.min_range_pct:
         found.append(f"poor range: the current fills {used_pct:.0f} % of the screen")
-    if shot.raw.rate < wanted.min_rate_hz * 0.999:
-        found.append(f"slow sampling: {shot.raw.rate:.0f} S/s, not {wanted.min_rate_hz:.0f}")
-    if wrong := wrong_voltage(shot.measured_kv, kilovolts, recipe.voltage):
+    if record.raw.rate < wanted.min_rate_hz * 0.999:
+        found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {wanted.min_rate_hz:.0f}")
+    if wrong := wrong_voltage(record.measured_kv, kilovolts, recipe.voltage):
         found.append(wrong)
     if recipe.climate and not within(climate, recipe.climate):
-        measured_climate = describe(climate.temperature_c, climate.humidity_pct)
+        measured_climate = describe_climate(climate.temperature_c, climate.humidity_pct)
         found.append(f"climate out of tolerance: {measured_climate}")
     return found
+
+
+def clipped_channels(record: Measurement) -> list[str]:
+    return [
+        f"clipped: the {channel.name} channel ran off the screen"
+        for channel in record.raw.channels
+        if channel.clipped
+    ]
 
 
 def wrong_voltage(measured_kv: float | None, kilovolts: float, wanted: Voltage) -> str:
     if measured_kv is None or abs(measured_kv / kilovolts - 1) * 100 <= wanted.tolerance_pct:
         return ""
-    return f"voltage out of tolerance: {measured_kv:.3g} kV, not {kilovolts:g} kV"
+    return f"{WRONG_VOLTAGE}: {measured_kv:.3g} kV, not {kilovolts:g} kV"

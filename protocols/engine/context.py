@@ -1,113 +1,184 @@
-"""Where a run waits for time, the operator or an instrument, and never without watching."""
+"""Where a step waits for time, the operator, an instrument or the disk. Every wait is watched."""
 
 from collections.abc import Callable
-from enum import Enum
+from dataclasses import replace
 from typing import Any, NoReturn, TypeVar
 
-from creepage.errors import CreepageError
 from instruments.roles import InstrumentError, Unsupported
-from instruments.station import Station
-from protocols.bench.display import Display, span
-from protocols.engine.journal import Journal, Kind
+from protocols.bench.control import Control, SourceFault, Stopped
+from protocols.bench.controller import BenchController
+from protocols.bench.safety import ATTEMPTS, WATCH_S
+from protocols.bench.status import Activity, Measurement
+from protocols.bench.worker import Job
+from protocols.engine.journal import Journal, Note
+from protocols.journal.events import Answered, Event, Faulted
 from protocols.prompts import PAUSE, Answer, Operator, Prompt, ask_until_valid
+from protocols.technician import SimulatedTechnician
 
 T = TypeVar("T")
 
-ATTEMPTS = 3
-CLOCK_JUMP_S = 30
+#: A record this young still shows the rig as it is.
+RECENT_S = 0.6
 
 
-class Stop(Enum):
-    PAUSE = "pause"
-    ABORT = "abort"
-
-
-class Stopped(Exception):
-    """The operator asked to pause or abort."""
-
-
-class RunFault(CreepageError):
-    """The run cannot go on until someone has looked at the bench."""
-
-
-class Control:
-    """Pause and abort, from any thread."""
-
-    def __init__(self) -> None:
-        self.wanted: Stop | None = None
-
-    def pause(self) -> None:
-        self.wanted = self.wanted or Stop.PAUSE
-
-    def abort(self) -> None:
-        self.wanted = Stop.ABORT
+class _Withdrawn(Exception):
+    """What the prompt asked for has been measured."""
 
 
 class StepContext:
     def __init__(
-        self,
-        station: Station,
-        journal: Journal,
-        operator: Operator,
-        display: Display,
-        control: Control,
+        self, bench: BenchController, journal: Journal, operator: Operator, control: Control
     ) -> None:
-        self.station = station
-        self.clock = station.clock
+        self.bench = bench
+        self.clock = bench.clock
+        self.supervisor = bench.supervisor
         self.journal = journal
-        self.operator = operator
-        self.display = display
+        rig = bench.station.remote
+        self.operator: Operator = SimulatedTechnician(operator, rig) if rig else operator
         self.control = control
+        self._finishing = False
         #: Checks that run during every wait. Each may raise to stop the step.
         self.watchers: list[Callable[[], None]] = []
 
-    def say(self, doing: str, progress: float | None = None) -> None:
-        self.display.doing, self.display.progress = doing, progress
+    @property
+    def activity(self) -> Activity:
+        assert self.bench.activity is not None
+        return self.bench.activity
 
-    def check_stop(self) -> None:
-        self.display.now = self.clock.now()
+    def show(self, **changes: Any) -> None:
+        self.bench.activity = replace(self.activity, **changes)
+
+    def say(self, doing: str, progress: float | None = None) -> None:
+        self.show(doing=doing, progress=progress)
+
+    def check(self, despite_trip: bool = False) -> None:
+        """Raise if the work must stop."""
+        supervisor = self.supervisor
+        supervisor.assess()
+        supervisor.beat()
+        for gap in supervisor.take_gaps():
+            self.journal.post(gap)
         if self.control.wanted:
             raise Stopped
+        tripped = isinstance(supervisor.fault, SourceFault) and supervisor.fault.is_off
+        if not (despite_trip and tripped) and (fault := supervisor.take_fault()):
+            raise fault
+        if (run := self.journal.run) and not run.simulated:  # An instrument may answer late.
+            self.bench.require_same_world(run.simulated, f"Run {run.id}")
+        self.journal.deliver()
 
     def tick(self) -> None:
-        self.check_stop()
+        """`check`, and the watchers too."""
+        self.check()
+        if self.clock.skips:  # The other threads keep real time, so they have to catch up.
+            if self.bench.safety.check_is_due:
+                self.result(self.bench.safety.check())
+            if self.bench.climate.is_due:
+                self._watch_until_done(self.bench.climate.read(), self.check)
         for watch in self.watchers:
             watch()
 
     def wait(self, seconds: float) -> None:
         end = self.clock.monotonic() + seconds
         self.tick()
-        while (left := end - self.clock.monotonic()) > 0:
+        # A microsecond is below what a clock's float can still add.
+        while (left := end - self.clock.monotonic()) > 1e-6:
             self.clock.sleep(left)
             self.tick()
 
-    def count_down(self, seconds: float, doing: str, stride_s: float = 60) -> None:
-        """The step's timer. Drying does not stop for a pause or a crash, so neither does this."""
-        left = self.journal.remaining_s(self.journal.step, self.clock.now())
-        if left is None:
-            left = seconds
-            self.journal.write(Kind.TIMER, f"{doing} for {span(seconds)}.", remaining_s=left)
-        end = self.clock.monotonic() + left
-        offset = self.clock.now() - self.clock.monotonic()
-        while (left := end - self.clock.monotonic()) > 0:
-            jump = self.clock.now() - self.clock.monotonic() - offset
-            if abs(jump) > CLOCK_JUMP_S:
-                offset += jump
-                text = f"The clock moved by {span(jump)}. The timer ignores that."
-                self.journal.write(Kind.TIMER, text, remaining_s=left)
-            self.say(f"{doing}: {span(left)} left.", 1 - left / max(seconds, left))
-            self.tick()
-            self.clock.sleep(min(left, stride_s))
+    def pause(self) -> NoReturn:
+        self.control.pause()
+        raise Stopped
+
+    def result(self, job: Job[T], despite_trip: bool = False) -> T:
+        self._watch_until_done(job, lambda: self.check(despite_trip))
+        self.check(despite_trip)
+        return job.result()
+
+    def result_while_stopping(self, job: Job[T]) -> T:
+        """Nothing interrupts the way to off."""
+        self._watch_until_done(job, self.supervisor.beat)
+        return job.result()
+
+    def use(self, request: Callable[[], Job[T]], despite_trip: bool = False) -> T:
+        """Try an instrument a few times. Its thread reconnects for each."""
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                result = self.result(request(), despite_trip)
+            except InstrumentError as error:
+                if attempt == ATTEMPTS or isinstance(error, Unsupported):
+                    raise
+                self.show(problem=f"{error} Reconnecting.")
+                self.journal.post(Faulted(text=self.activity.problem))
+                self.wait(1)
+            else:
+                if attempt > 1:
+                    self.show(problem="")
+                break
+        return result
+
+    def recent_record(self) -> Measurement | None:
+        """What the scope sees now; None if it does not answer."""
+        latest = self.bench.acquisition.latest
+        if latest and 0 <= self.clock.now() - latest.ended_at < RECENT_S:
+            return latest
+        try:
+            return self.result(self.bench.next_record(only_new=False))
+        except InstrumentError:
+            return None
+
+    def read(self, query: Callable[[], T]) -> T:
+        """Read the campaign while the voltage may be on, when no wait may go unwatched."""
+        job = self.bench.writer.submit(query)
+        self._await_disk(job)
+        return job.result()
+
+    def write(self, event: Event) -> None:
+        """It is on disk when this returns."""
+        self.journal.post(event)
+        self.flush()
+
+    def store(self, change: Callable[[Note], T]) -> T:
+        job = self.journal.post_change(change)
+        self.flush()
+        return job.result()
+
+    def flush(self) -> None:
+        if job := self.journal.last_job:
+            self._await_disk(job)
+        self.journal.deliver()
+
+    def finish(self) -> None:
+        """All that can be done about the voltage has been. Now nothing interrupts the writing."""
+        self._finishing = True
+        self.say("")
+        self.flush()
 
     def ask(self, prompt: Prompt) -> Answer:
-        self.check_stop()
+        self.check()
         self.say("")
         answer = self.operator.ask(prompt, self.tick)
         confirmed = prompt.checks if answer.action == prompt.actions[0] else ()
         typed = [f"{field.label}: {answer.values.get(field.name, '')}." for field in prompt.fields]
         text = " ".join([prompt.text, *confirmed, *typed, f"→ {answer.action}"])
-        self.journal.write(Kind.ANSWER, text, key=prompt.key, action=answer.action)
+        self.write(Answered(text=text, key=prompt.key, action=answer.action))
         return answer
+
+    def ask_until_measured(self, prompt: Prompt, measured: Callable[[], str]) -> None:
+        """The prompt is withdrawn once `measured` has words for the journal."""
+
+        def watch() -> None:
+            if words := measured():
+                raise _Withdrawn(words)
+
+        self.watchers.append(watch)
+        try:
+            self.ask(prompt)
+        except _Withdrawn as withdrawn:
+            text = f"{prompt.text} → {withdrawn}"
+            self.journal.post(Answered(text=text, key=prompt.key, action="measured"))
+        finally:
+            self.watchers.remove(watch)
 
     def ask_or_pause(self, prompt: Prompt) -> Answer:
         answer = self.ask(prompt)
@@ -115,34 +186,23 @@ class StepContext:
             self.pause()
         return answer
 
-    def pause(self) -> NoReturn:
-        self.control.pause()
-        raise Stopped
-
     def ask_for(self, prompt: Prompt, read: Callable[[Answer], T]) -> T:
         return ask_until_valid(prompt, self.ask, read)
 
-    def instrument(self, role: str) -> Any:
-        """The one in a role that is not manual."""
-        instrument = self.station.instrument(role)
-        if instrument.simulated and not self.journal.run.simulated:
-            raise Unsupported(f"The {role} is simulated, and the run is not. Check the bench file.")
-        return instrument
+    def _await_disk(self, job: Job[Any]) -> None:
+        """Only an alarm cuts it short. What was posted is still written."""
 
-    def use(self, role: str, action: Callable[[Any], T]) -> T:
-        """Try a few times. After a fault the link is out of step, so each attempt reconnects."""
-        for attempt in range(1, ATTEMPTS + 1):
-            try:
-                result = action(self.instrument(role))
-            except InstrumentError as error:
-                self.station.drop(role)
-                if attempt == ATTEMPTS or isinstance(error, Unsupported):
-                    raise
-                self.display.problem = f"{error} Reconnecting."
-                self.journal.write(Kind.FAULT, self.display.problem)
-                self.wait(1)
-            else:
-                if attempt > 1:
-                    self.display.problem = ""
-                break
-        return result
+        def watch() -> None:
+            self.supervisor.beat()
+            if self.supervisor.alarm and not self._finishing:
+                self.check()
+
+        self._watch_until_done(job, watch)
+
+    def _watch_until_done(self, job: Job[Any], watch: Callable[[], None]) -> None:
+        try:
+            while not job.is_done_within(WATCH_S):
+                watch()
+        except BaseException:
+            job.abandoned = True
+            raise

@@ -9,8 +9,7 @@ from creepage.campaign.store import Campaign
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import OUTCOMES
 from creepage.monitoring.withstand import UNDECIDED, Verdict, series_verdict
-from protocols.engine.board import recipe_of
-from protocols.engine.journal import History
+from protocols.journal.history import History, recipe_of
 
 ABORTED = "aborted, which is not a withstand"
 

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from creepage.campaign.records import Purpose
-from protocols.bench.display import span
-from protocols.bench.recorder import Measurement
-from protocols.engine.journal import Kind
+from protocols.bench.status import Measurement
 from protocols.engine.session import Session
+from protocols.journal.events import Observed
 from protocols.recipes.recipe import Wetting
+from protocols.wording import span
 
 
 class WaveformRetention:
@@ -25,7 +25,7 @@ class WaveformRetention:
         self._kept: Measurement | None = None
         self._after_event = False
 
-    def offer(self, shot: Measurement, result: dict[str, Any]) -> None:
+    def offer(self, record: Measurement, result: dict[str, Any]) -> None:
         now_s = result["time_s"]
         events = [
             e
@@ -34,25 +34,25 @@ class WaveformRetention:
         ]
         for event in events:
             if event not in self._event_at_s:
-                self._session.journal.write(Kind.EVENT, f"First {event} at {span(now_s)}.")
+                self._session.journal.post(Observed(text=f"First {event} at {span(now_s)}."))
             self._event_at_s[event] = now_s
         if events:
             if self._before:
                 self.keep(self._before, "before an event")
-            self.keep(shot, ", ".join(events))
+            self.keep(record, ", ".join(events))
         elif self._after_event:
-            self.keep(shot, "after an event")
+            self.keep(record, "after an event")
         elif now_s >= self._next_s:
-            self.keep(shot, "at an interval")
+            self.keep(record, "at an interval")
         if now_s >= self._next_s:
             self._next_s = now_s + self._every_s
-        self._before, self._after_event = shot, bool(events)
+        self._before, self._after_event = record, bool(events)
 
-    def keep(self, shot: Measurement, why: str) -> None:
-        if shot is not self._kept:
-            self._kept = shot
-            flags = ["clipped"] if any(channel.clipped for channel in shot.raw.channels) else []
+    def keep(self, record: Measurement, why: str) -> None:
+        if record is not self._kept:
+            self._kept = record
+            flags = ["clipped"] if any(channel.clipped for channel in record.raw.channels) else []
             climate = self._session.chamber.recent if self._session.recipe.climate else None
-            self._session.recorder.store(
-                shot, Purpose.MONITOR, self._kilovolts, climate, note=why, flags=flags
+            self._session.recorder.post(
+                record, Purpose.MONITOR, self._kilovolts, climate, note=why, flags=flags
             )

@@ -2,47 +2,63 @@
 
 from creepage.campaign.records import Coating, Specimen
 from creepage.monitoring.monitor import Forecaster
-from protocols.bench.chamber import ChamberWatch
-from protocols.bench.high_voltage import HighVoltage
-from protocols.bench.recorder import Recorder
-from protocols.engine.board import recipe_of
+from creepage.overvoltage import OvervoltageRating
+from protocols.engine.chamber import ChamberWatch
 from protocols.engine.context import StepContext
+from protocols.engine.high_voltage import EnergisingRules, HighVoltage
+from protocols.engine.recorder import Recorder
+from protocols.journal.history import History, recipe_of
+from protocols.recipes.recipe import Shunt
+from protocols.tasks import Mount
 
 
 class Session:
-    def __init__(self, context: StepContext, forecaster: Forecaster | None) -> None:
+    """Reading `campaign` or `history` can block. While live, do it through `context.read`."""
+
+    def __init__(
+        self, context: StepContext, history: History, forecaster: Forecaster | None
+    ) -> None:
         self.forecaster = forecaster
         self.context = context
-        self.station = context.station
+        self.bench = context.bench.settings
         self.journal = context.journal
-        self.campaign = context.journal.campaign
-        self.run = context.journal.run
-        self.recipe = recipe_of(self.run)
-        self.high_voltage = HighVoltage(context, self.specimen, self.recipe)
-        self.chamber = ChamberWatch(context, self.recipe)
-        self.recorder = Recorder(context, self.recipe.record)
+        self.history, self.campaign, self.run = history, history.campaign, history.run
+        self.recipe = recipe = recipe_of(self.run)
+        cooling_s, checks = recipe.voltage.cooling_min * 60, _shunt_checks(recipe.shunt)
+        self.high_voltage = HighVoltage(context, EnergisingRules(self.rating, cooling_s, checks))
+        self.chamber = ChamberWatch(context, history, recipe)
+        self.recorder = Recorder(context, history, recipe.record)
 
     @property
     def specimen(self) -> Specimen:
-        """Read afresh, since its area may be corrected during the day that a session can last."""
+        """Read afresh, since it may be corrected during the day that a session can last."""
         return self.campaign.get(Specimen, self.run.specimen)
 
     @property
+    def rating(self) -> OvervoltageRating:
+        return OvervoltageRating.of(self.specimen, self.recipe.voltage.overvoltage_limit_s)
+
+    @property
     def coating(self) -> Coating | None:
-        id = self.journal.coating
+        id = self.history.coating
         return self.campaign.get(Coating, id) if id else None
 
     @property
-    def area_cm2(self) -> float:
-        area_cm2 = self.specimen.area_cm2
-        assert area_cm2 is not None  # A run does not start without it.
-        return area_cm2
+    def mounting(self) -> Mount:
+        """The specimen with its coat."""
+        coating, specimen = self.coating, self.specimen
+        assert specimen.area_cm2 is not None  # A run does not start without it.
+        salt_g_per_l = 0.0
+        if coating and coating.nacl_g and coating.water_ml:
+            salt_g_per_l = 1e3 * coating.nacl_g / coating.water_ml
+        id = coating.id if coating else None
+        return Mount(specimen.id, specimen.kind, specimen.area_cm2, id, salt_g_per_l)
 
-    def place_on_simulated_rig(self) -> None:
-        if remote := self.station.remote:
-            coating, specimen = self.coating, self.specimen
-            salt_g_per_l = 0.0
-            if coating and coating.nacl_g and coating.water_ml:
-                salt_g_per_l = 1e3 * coating.nacl_g / coating.water_ml
-            id = coating.id if coating else None
-            remote.mount(specimen.id, specimen.kind, self.area_cm2, id, salt_g_per_l)
+
+def _shunt_checks(shunt: Shunt) -> tuple[str, ...]:
+    rated = (
+        f"The shunt is rated for {shunt.rated_ma:g} mA, and its protective circuit"
+        f" ({shunt.protection}) is connected."
+    )
+    isolated = "The supply comes through an isolating transformer."
+    return (rated, isolated) if shunt.isolating_transformer else (rated,)

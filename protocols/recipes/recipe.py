@@ -15,6 +15,7 @@ SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml
 
 #: Allowed for a person to read a prompt and switch off, within the overvoltage limit.
 SWITCHING_S = 15.0
+COOLING_MIN = 10.0
 MAX_RECORD_SAMPLES = 2_000_000
 
 Celsius = Annotated[float, in_unit("degC"), Field(ge=5, le=85)]
@@ -87,8 +88,9 @@ class TestClimate(RecipeSection):
 class Voltage(RecipeSection):
     levels_kv: Annotated[list[Kilovolts], Field(min_length=1, max_length=20)]
     tolerance_pct: Percent
-    overvoltage_limit_s: Seconds = 120
-    cooling_min: Minutes = 10
+    #: To allow less time above Uc than the specimen's own curve does.
+    overvoltage_limit_s: Seconds | None = None
+    cooling_min: Minutes = COOLING_MIN
 
     @model_validator(mode="after")
     def _levels_differ(self) -> Self:
@@ -176,6 +178,11 @@ class Recipe(RecipeSection):
         """Time to keep for the records of one voltage: a scope needs about twice their length."""
         return 2 * self.record.duration_s * self.record.segments
 
+    @property
+    def least_energised_s(self) -> float:
+        """The time at one voltage that a specimen must stand: its records, and switching."""
+        return self.recording_s + 2 * SWITCHING_S
+
     def changed(self, table: str, **values: Any) -> Self:
         """With other values in one table, if it has that table. They are not checked."""
         old = getattr(self, table)
@@ -197,8 +204,8 @@ class Recipe(RecipeSection):
 
     @model_validator(mode="after")
     def _records_fit_the_limit(self) -> Self:
-        needed = self.recording_s + 2 * SWITCHING_S
-        if self.voltage.overvoltage_limit_s < needed:
+        needed = self.least_energised_s
+        if (self.voltage.overvoltage_limit_s or needed) < needed:
             raise ValueError(
                 f"voltage.overvoltage_limit_s must be at least {needed:g} s, to leave time for"
                 " the records and for switching off"

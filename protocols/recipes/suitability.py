@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from creepage.errors import CreepageError
+from creepage.overvoltage import OvervoltageRating
 from instruments.bench import Bench
-from instruments.station import Station
 from protocols.recipes.recipe import Recipe
 
 #: The settings of a bench file, or of its scope, on which stored numbers depend.
@@ -43,9 +42,6 @@ def circuit_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     return [f"{key} from {old[key]:g} to {new[key]:g}" for key in _CIRCUIT if old[key] != new[key]]
 
 
-def require_same_world(simulated: bool, what: str, station: Station) -> None:
-    if simulated and not station.simulated:
-        station.scope()  # With no [simulation] table, only its identity tells.
-    if simulated != station.simulated:
-        it, bench = ("simulated", "real") if simulated else ("real", "simulated")
-        raise CreepageError(f"{what} is {it}, and this bench is {bench}. They cannot be mixed.")
+def overvoltage_refusal(rating: OvervoltageRating, recipe: Recipe) -> str:
+    """Why this specimen must not have this recipe's voltages; empty if it may."""
+    return rating.refusal(max(recipe.voltage.levels_kv), recipe.least_energised_s)

@@ -15,7 +15,7 @@ from creepage import open_campaign
 from creepage.campaign.records import Capture, Purpose, Status, Wash
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
-from protocols.bench.display import HighVoltageState
+from protocols.bench.status import HighVoltageState
 from protocols.recipes.recipe import SHIPPED
 from tests.conftest import ROOT
 

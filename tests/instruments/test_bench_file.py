@@ -30,7 +30,7 @@ def test_only_the_scope_is_needed(load):
     assert (bench.shunt_ohm, bench.mains_hz, bench.input_ohm) == (10e3, 50, 1e6)
     assert list(bench.connections) == ["scope"]
     with Station(bench) as station:
-        assert (station.chamber(), station.meter(), station.source(), station.remote) == (None,) * 4
+        assert (station.chamber, station.meter, station.source, station.remote) == (None,) * 4
         assert not station.simulated
 
 
@@ -100,7 +100,7 @@ def test_a_simulations_clock_is_never_used_on_a_real_instrument(monkeypatch):
     with SimulatedBench(source="keysight-ac6800") as simulated:
         simulated.bench.source.address = "ASRL3::INSTR"
         with Station(simulated.bench) as station, pytest.raises(Unsupported, match="simulation"):
-            station.source()
+            station.source.get()
 
 
 PLUGIN = """

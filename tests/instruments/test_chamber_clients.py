@@ -26,7 +26,7 @@ def test_pymeasure_drives_the_default_thermotron(monkeypatch, read_end, write_en
         assert (oven.setpoint, oven.mode) == (41.5, oven.Thermotron3800Mode.MANUAL_MODE)
         station.clock.sleep(3600)
         assert oven.temperature == pytest.approx(41.5, abs=0.2)
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
         assert oven.setpoint == 28
         oven.stop()
         assert not oven.mode

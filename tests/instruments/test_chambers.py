@@ -31,10 +31,10 @@ def assert_true_to(air, climate):
 
 def assert_holds(station, air):
     for target in ((28, 75), (41.5, 70)):
-        station.chamber().hold(*target)
+        station.chamber.get().hold(*target)
         station.clock.sleep(3600)
         assert (air.temperature_c, air.humidity_pct) == pytest.approx(target, abs=0.3)
-        climate = station.chamber().read()
+        climate = station.chamber.get().read()
         assert_true_to(air, climate)
         assert climate.alarms == ()
 
@@ -42,7 +42,7 @@ def assert_holds(station, air):
 @every_chamber
 def test_it_reaches_its_set_points_and_is_left_running(name):
     with chamber_named(name) as (station, server):
-        assert not faults(station.chamber().read())
+        assert not faults(station.chamber.get().read())
         assert_holds(station, server.simulator.air)
         station.close()
         assert server.simulator.air.running
@@ -99,9 +99,9 @@ def test_other_models_and_wirings(kind, quirks, settings):
 @pytest.mark.parametrize("name", ["thermotron", "watlow"])
 def test_the_unit_may_be_changed_during_a_run(name):
     with chamber_named(name) as (station, server):
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
         server.simulator.fahrenheit ^= True
-        assert_true_to(server.simulator.air, station.chamber().read())
+        assert_true_to(server.simulator.air, station.chamber.get().read())
 
 
 def test_a_2800_whose_unit_nobody_gave_is_refused():
@@ -111,14 +111,14 @@ def test_a_2800_whose_unit_nobody_gave_is_refused():
         wired("chamber", simulator, rig.clock, driver="thermotron-2800") as (station, _),
         pytest.raises(Unsupported, match="panel_unit"),
     ):
-        station.chamber()
+        station.chamber.get()
 
 
 def test_a_thermotron_on_hold_is_resumed():
     with chamber_named("thermotron") as (station, server):
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
         server.simulator.held = True
-        station.chamber().hold(28, 70)
+        station.chamber.get().hold(28, 70)
         assert not server.simulator.held
 
 
@@ -129,7 +129,7 @@ def test_the_wrong_terminator_is_named_as_a_cause():
         wired("chamber", simulator, rig.clock, timeout_s=SHORT_S) as (station, _),
         pytest.raises(InstrumentError, match="terminator"),
     ):
-        station.chamber()
+        station.chamber.get()
 
 
 @pytest.mark.parametrize("name", ["thermotron", "espec"])
@@ -137,15 +137,15 @@ def test_a_chamber_without_humidity_is_refused(name):
     with chamber_named(name) as (station, server):
         server.simulator.humidity_fitted = False
         with pytest.raises(Unsupported, match="no humidity"):
-            station.chamber()
+            station.chamber.get()
 
 
 @pytest.mark.parametrize("name", ["thermotron", "espec"])
 def test_humidity_switched_off_on_the_panel_is_reported(name):
     with chamber_named(name) as (station, server):
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
         server.simulator.air.set(humidity_on=False)
-        assert station.chamber().read().alarms == (HUMIDITY_OFF,)
+        assert station.chamber.get().read().alarms == (HUMIDITY_OFF,)
 
 
 @pytest.mark.parametrize("name", ["thermotron", "thermotron-2800", "espec"])
@@ -154,7 +154,7 @@ def test_someone_elses_program_is_left_alone(name):
         server.simulator.air.set(target_c=60, running=True)
         server.simulator.program = True
         with pytest.raises(Unsupported, match="program"):
-            station.chamber().hold(28, 75)
+            station.chamber.get().hold(28, 75)
         assert server.simulator.air.target_c == 60
 
 
@@ -162,16 +162,16 @@ def test_someone_elses_program_is_left_alone(name):
 def test_a_set_point_that_is_not_taken_is_an_error(name):
     with chamber_named(name) as (station, _):
         with pytest.raises(InstrumentError, match="limits"):
-            station.chamber().hold(195, 75)
+            station.chamber.get().hold(195, 75)
         with pytest.raises(CreepageError, match="not plausible"):
-            station.chamber().hold(28, math.nan)
+            station.chamber.get().hold(28, math.nan)
 
 
 def test_a_locked_espec_says_so():
     with chamber_named("espec") as (station, server):
         server.simulator.protected = True
         with pytest.raises(InstrumentError, match="Unlock"):
-            station.chamber().hold(28, 75)
+            station.chamber.get().hold(28, 75)
 
 
 @pytest.mark.parametrize(
@@ -185,9 +185,9 @@ def test_a_locked_espec_says_so():
 )
 def test_an_alarm_comes_in_words(name, words):
     with chamber_named(name) as (station, server):
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
         server.inject("alarm")
-        climate = station.chamber().read()
+        climate = station.chamber.get().read()
         assert not climate.running
         assert words in " ".join(climate.alarms)
         assert server.fired == ["alarm"]
@@ -198,26 +198,26 @@ def test_a_lasting_alarm_keeps_the_chamber_from_starting_until_it_is_healed():
     with chamber_named("thermotron") as (station, server):
         server.inject("alarm", after=3, times=math.inf)
         with pytest.raises(InstrumentError, match=r"did not start.*process alarm"):
-            station.chamber().hold(28, 75)
+            station.chamber.get().hold(28, 75)
         server.heal()
         assert_holds(station, server.simulator.air)
 
 
 def test_a_power_cut_is_told_after_reconnecting():
     with chamber_named("thermotron") as (station, server):
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
         server.inject("restart")
         with pytest.raises(InstrumentError):
-            station.chamber().read()
-        station.drop("chamber")
-        assert faults(station.chamber().read()) == ["A power failure stopped it."]
+            station.chamber.get().read()
+        station.chamber.drop()
+        assert faults(station.chamber.get().read()) == ["A power failure stopped it."]
 
 
 def commands_in_a_read(station, server):
-    station.chamber().hold(28, 75)
+    station.chamber.get().hold(28, 75)
     station.clock.sleep(3600)
     before = server.commands
-    station.chamber().read()
+    station.chamber.get().read()
     return server.commands - before
 
 
@@ -228,23 +228,23 @@ def test_a_fault_at_any_command_is_never_a_reading(name, fault):
         for after in range(commands_in_a_read(station, server)):
             server.inject(fault, after=after)
             with pytest.raises(InstrumentError):
-                station.chamber().read()
+                station.chamber.get().read()
             server.heal()
-            station.drop("chamber")
-            assert_true_to(server.simulator.air, station.chamber().read())
+            station.chamber.drop()
+            assert_true_to(server.simulator.air, station.chamber.get().read())
 
 
 @every_chamber
 @pytest.mark.parametrize("fault", ["stall", "late", "cut_block"])
 def test_a_reply_that_does_not_come_in_time_is_never_a_later_reading(hastened, name, fault):
     with chamber_named(name) as (station, server):
-        station.chamber()
+        station.chamber.get()
         server.inject(fault, after=1)
         for _ in range(2):
             with pytest.raises(InstrumentError):
-                station.chamber().read()
-        station.drop("chamber")
-        assert_true_to(server.simulator.air, station.chamber().read())
+                station.chamber.get().read()
+        station.chamber.drop()
+        assert_true_to(server.simulator.air, station.chamber.get().read())
 
 
 @every_chamber
@@ -256,12 +256,12 @@ def test_a_stray_line_at_any_point_is_never_a_reading(name, stray):
             extra = iter([b""] * place + [stray + getattr(simulator, "command_end", b"\n")])
             simulator.handle = lambda command, extra=extra: next(extra, b"") + handle(command)
             try:
-                assert_true_to(simulator.air, station.chamber().read())
+                assert_true_to(simulator.air, station.chamber.get().read())
             except InstrumentError as error:
                 assert "answered" in str(error)
-            station.drop("chamber")
+            station.chamber.drop()
             simulator.handle = handle
-            station.chamber()
+            station.chamber.get()
 
 
 @every_chamber
@@ -277,8 +277,8 @@ def test_fuzzed_replies_give_a_plausible_reading_or_a_message(name):
         @given(st.integers(0, count - 1), st.lists(fields, min_size=1, max_size=5).map(",".join))
         def check(place, text):
             simulator.handle = handle
-            station.drop("chamber")
-            chamber = station.chamber()
+            station.chamber.drop()
+            chamber = station.chamber.get()
             line = (text.strip() or "?").encode() + simulator.command_end
             replies = iter([None] * place + [line])
             simulator.handle = lambda command: next(replies, None) or handle(command)
@@ -296,7 +296,7 @@ def test_fuzzed_replies_give_a_plausible_reading_or_a_message(name):
 def test_reading_sends_no_setting(name):
     with chamber_named(name) as (station, server):
         heard = overheard(server.simulator)
-        station.chamber().read()
+        station.chamber.get().read()
         assert heard and all(command.endswith("?") or command[0] == "D" for command in heard)
 
 
@@ -306,7 +306,7 @@ def test_espec_is_paced_by_the_clock():
         server.simulator.handle = lambda c: (
             times.append((c, station.clock.monotonic())) or handle(c)
         )
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
     for (command, at), (_, following) in zip(times, times[1:], strict=False):  # noqa: RUF007
         assert following - at > (0.1 if command.endswith("?") else 0.4)
 
@@ -317,7 +317,7 @@ def test_a_3800_rests_after_each_setting(model, pause_s):
     with wired("chamber", ThermotronSimulator(rig, model=model), rig.clock) as (station, server):
         heard = overheard(server.simulator)
         rig.clock.sleep = lambda seconds: pauses.append(seconds) or rig.clock.advance(seconds)
-        station.chamber().hold(28, 75)
+        station.chamber.get().hold(28, 75)
     settings = [command for command in heard if not command.endswith("?")]
     assert pauses == pytest.approx([1] * pause_s * len(settings), abs=0.5)
 
@@ -334,12 +334,12 @@ def test_the_published_espec_replies():
         station,
         _,
     ):
-        climate = station.chamber().read()
+        climate = station.chamber.get().read()
     assert (climate.temperature_c, climate.humidity_pct, climate.target) == (24.1, 100, (-20, 95))
 
 
 def test_a_captured_watlow_identity():
     replies = {"*IDN?": b'"Watlow Electric","F4T1L2EAA2E1017",15930,"4.07"\n'}
     with wired("chamber", Canned(b"\n", replies), new_rig().clock, driver="watlow") as (station, _):
-        assert station.chamber().identity == "Watlow Electric,F4T1L2EAA2E1017,15930,4.07"
+        assert station.chamber.get().identity == "Watlow Electric,F4T1L2EAA2E1017,15930,4.07"
         assert not station.simulated

@@ -89,7 +89,7 @@ def test_the_beaker_comes_back_with_compensation_undone(salt, unit, quirks):
     rig = washed(salt)
     with wired("meter", OrionStarSimulator(rig, **quirks), rig.clock) as (station, _):
         rig.wash(100)  # A new sample, in which the cell has to settle.
-        reading = station.meter().read()
+        reading = station.meter.get().read()
     assert unit in reading.raw
     assert reading.actual_s_m == pytest.approx(rig.beaker()[0], rel=0.004)
     assert reading.temperature_c == pytest.approx(rig.beaker()[1], abs=0.06)
@@ -103,7 +103,7 @@ def test_a_reading_that_keeps_moving_is_refused():
         wired("meter", OrionStarSimulator(rig), rig.clock) as (station, _),
         pytest.raises(Unsettled, match="bubbles"),
     ):
-        station.meter().read()
+        station.meter.get().read()
 
 
 def test_a_line_exported_before_the_question_is_not_the_answer():
@@ -112,11 +112,11 @@ def test_a_line_exported_before_the_question_is_not_the_answer():
     handle = simulator.handle
     simulator.handle = lambda command: f"{LINE}\r\n".encode() + handle(command)
     with wired("meter", simulator, rig.clock) as (station, _):
-        assert station.meter().read().actual_s_m == pytest.approx(rig.beaker()[0], rel=0.004)
+        assert station.meter.get().read().actual_s_m == pytest.approx(rig.beaker()[0], rel=0.004)
         assert station.simulated
         simulator.handle = lambda command: f"{LINE}\rGETMEAS         \r\n\r\n\r>".encode()
         with pytest.raises(InstrumentError, match="no reading"):
-            station.meter().read()
+            station.meter.get().read()
 
 
 @pytest.mark.parametrize("fault", ["garbage", "cut_block", "late", "drop"])
@@ -125,9 +125,9 @@ def test_a_fault_is_never_a_reading(hastened, fault):
     with wired("meter", OrionStarSimulator(rig), rig.clock) as (station, server):
         server.inject(fault, on="GETMEAS", after=2)
         with pytest.raises(InstrumentError):
-            station.meter().read()
-        station.drop("meter")
-        assert station.meter().read().actual_s_m == pytest.approx(rig.beaker()[0], rel=0.004)
+            station.meter.get().read()
+        station.meter.drop()
+        assert station.meter.get().read().actual_s_m == pytest.approx(rig.beaker()[0], rel=0.004)
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="no pseudo-terminals here")
@@ -149,7 +149,7 @@ def test_over_a_serial_port():
     serving = threading.Thread(target=serve, daemon=True)
     serving.start()
     with station_for("meter", f"ASRL{os.ttyname(computer_end)}::INSTR", rig.clock) as station:
-        reading = station.meter().read()
+        reading = station.meter.get().read()
         assert termios.tcgetattr(computer_end)[4] == termios.B9600
     os.close(computer_end)
     serving.join(5)

@@ -59,7 +59,7 @@ def test_hands_and_clock_reach_another_process_and_the_clock_outlives_it(tmp_pat
         sleeper.join()
         assert clock.now() - start >= 86400
         assert remote.climate() == pytest.approx((28, 75), abs=0.3)
-        assert station.chamber().read().temperature_c == pytest.approx(28, abs=0.2)
+        assert station.chamber.get().read().temperature_c == pytest.approx(28, abs=0.2)
         remote.wash(100, blank=True)
         blank_s_m = remote.beaker()[0]
         remote.wash(100)
@@ -112,7 +112,7 @@ def test_an_unknown_name_lists_the_known_ones(option):
 def test_faults_as_typed():
     with SimulatedBench() as simulated, Station(simulated.bench) as station:
         inject(simulated, "Chamber:alarm:2:always")
-        assert not station.chamber().read().running
+        assert not station.chamber.get().read().running
         assert len(simulated.servers["chamber"].fired) > 1
         for typed in ("stall", "scope:alarm", "meter:stall", "scope:stall:-1", "scope:stall:1:0"):
             with pytest.raises(CreepageError, match=r"Choose from|Write it like"):

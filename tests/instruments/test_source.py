@@ -27,7 +27,7 @@ class Lab:
 
     @property
     def source(self):
-        return self.station.source()
+        return self.station.source.get()
 
     @property
     def highest_kv(self):
@@ -46,7 +46,7 @@ class Lab:
 
     def assert_latched(self, words):
         self.assert_off()
-        self.station.drop("source")
+        self.station.source.drop()
         for act in (self.source.check, lambda: self.source.arm(10)):
             with pytest.raises(SourceTripped, match=words):
                 act()
@@ -88,7 +88,7 @@ def test_the_ramp_is_bounded_even_after_delays(lab, kilovolts):
 def test_each_energising_needs_its_own_arming(lab):
     lab.energise()
     lab.source.off()
-    for undo in (lambda: None, lab.source.off, lambda: lab.station.drop("source")):
+    for undo in (lambda: None, lab.source.off, lambda: lab.station.source.drop()):
         undo()
         with pytest.raises(Unsupported, match="not armed"):
             lab.source.energise(lambda: 0)
@@ -147,7 +147,7 @@ def test_stop_cuts_through_the_ramp(lab, stop):
 def test_connecting_switches_it_off(lab):
     lab.simulator.handle("VOLT 100,90,110;VOLT:LIM:STAT ON;:OUTP ON")
     assert lab.rig.voltage_kv == 10
-    lab.station.source()
+    lab.station.source.get()
     lab.assert_off()
 
 
@@ -189,7 +189,7 @@ def test_resetting_a_trip_does_not_bring_the_output_back(lab):
 def test_the_sources_own_trip_outlives_the_program(lab):
     lab.server.inject("alarm")
     with Station(lab.station.bench) as other, pytest.raises(SourceTripped):
-        other.source().arm(10)
+        other.source.get().arm(10)
 
 
 def test_a_short_sag_between_checks_is_a_trip(lab):
@@ -222,7 +222,7 @@ def test_a_reset_between_arming_and_energising_does_not_lose_the_limits(lab):
 
 def test_closing_a_live_link_is_a_trip(lab):
     lab.energise()
-    lab.station.drop("source")
+    lab.station.source.drop()
     lab.assert_latched("closed while it was live")
 
 
@@ -232,9 +232,9 @@ def test_without_a_watchdog_it_is_not_energised(lab):
         lab.energise()
     assert lab.highest_kv == 0
     lab.simulator.identity = "Agilent,AC6802A,SIMULATED,1"
-    lab.station.drop("source")
+    lab.station.source.drop()
     with pytest.raises(Unsupported, match="no watchdog"):
-        lab.station.source()
+        lab.station.source.get()
 
 
 def test_a_lost_link_is_unknown_and_then_latched(lab):
@@ -259,7 +259,7 @@ def test_a_stall_while_live_ends_off(hastened, lab):
 
 @pytest.mark.parametrize("fault", ["garbage", "drop", "restart", "reset", "alarm"])
 def test_a_fault_at_any_command_ends_at_the_voltage_or_off(lab, fault):
-    lab.station.source()
+    lab.station.source.get()
     before = lab.server.commands
     lab.energise(0.3)
     for after in range(lab.server.commands - before):

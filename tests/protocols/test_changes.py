@@ -5,35 +5,32 @@ from dataclasses import replace
 
 import pytest
 
+from creepage import CreepageError
 from creepage.campaign.records import Capture, Purpose, Specimen
-from instruments.roles import Unsupported
-from instruments.station import Station
-from protocols.bench.display import Display, HighVoltageState
-from protocols.bench.high_voltage import CANNOT_CONFIRM
+from protocols.bench.status import HighVoltageState
 from protocols.engine.board import board, require_in_flight
-from protocols.engine.context import Control, StepContext
-from protocols.engine.execution import Ending
-from protocols.engine.journal import Journal, Kind
+from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.steps.washing import TYPE_IT
+from protocols.journal.events import Ending, Settling, StepDone, TimerSet, Warned
 from protocols.prompts import PAUSE
-from tests.lab import quick_recipe
+from tests.lab import is_at, quick_recipe
 
 SOURCE = {"source": "keysight-ac6800"}
 
 
 def left_live(lab):
     run = lab.start()
-    lab.work(run, listener=lab.pause_at(Kind.DONE, "dry"))
+    lab.work(run, listener=lab.pause_at(StepDone, "dry"))
     cannot = {"switch-off": lambda prompt: CANNOT_CONFIRM}
-    assert lab.work(run, cannot, lab.pause_at(Kind.SETTLING, "test/10kV")) is Ending.PAUSED
+    assert lab.work(run, cannot, lab.pause_at(Settling, "test/10kV")) is Ending.PAUSED
     return run
 
 
 def test_a_voltage_left_on_by_one_run_comes_first_in_any_other(lab):
     drying = lab.start(name="A2")
-    lab.work(drying, listener=lab.pause_at(Kind.TIMER, "dry"))
+    lab.work(drying, listener=lab.pause_at(TimerSet, "dry"))
     left_live(lab)
-    lab.work(drying, listener=lab.pause_at(Kind.DONE, "dry"))
+    lab.work(drying, listener=lab.pause_at(StepDone, "dry"))
     assert (lab.asked[0], lab.rig.voltage_kv) == ("switch-off", 0)
 
 
@@ -42,7 +39,7 @@ def test_a_new_source_does_not_vouch_for_a_supply_that_was_left_on_by_hand(open_
     lab = open_lab(**SOURCE)
     assert lab.work(run, {"switch-off": lambda prompt: CANNOT_CONFIRM}) is Ending.PAUSED
     assert lab.asked == ["switch-off"]
-    assert lab.display.high_voltage is HighVoltageState.UNKNOWN
+    assert lab.state is HighVoltageState.UNKNOWN
     assert lab.work(run) is Ending.FINISHED
     assert lab.asked.count("switch-off") == 1
 
@@ -66,7 +63,7 @@ def test_a_source_left_armed_is_disarmed_and_the_area_checked_again(open_lab):
                 lab.clock.advance(60)
                 lab.operator.waiting()
 
-    lab.work(lab.start(), {"energise": lunch}, lab.pause_at(Kind.DONE, "reference/10kV"))
+    lab.work(lab.start(), {"energise": lunch}, lab.pause_at(StepDone, "reference/10kV"))
     assert lab.asked[-5:] == ["arm", "energise", "fault", "arm", "energise"]
     assert "left armed" in lab.prompts[-3].text
 
@@ -74,7 +71,7 @@ def test_a_source_left_armed_is_disarmed_and_the_area_checked_again(open_lab):
 def test_a_dead_source_does_not_keep_a_coat_from_its_wash(open_lab):
     lab = open_lab(**SOURCE)
     run = lab.start()
-    lab.work(run, listener=lab.pause_at(Kind.DONE, "test/isolate"))
+    lab.work(run, listener=lab.pause_at(StepDone, "test/isolate"))
     lab.servers["source"].inject("refuse", times=math.inf)
     assert lab.work(run) is Ending.FINISHED
     assert lab.asked[:2] == ["switch-off", "earth"]
@@ -83,7 +80,7 @@ def test_a_dead_source_does_not_keep_a_coat_from_its_wash(open_lab):
 def test_the_reading_of_a_dead_meter_can_be_typed(open_lab):
     lab = open_lab(meter="orion-star")
     run = lab.start()
-    lab.work(run, listener=lab.pause_at(Kind.DONE, "stand"))
+    lab.work(run, listener=lab.pause_at(StepDone, "stand"))
     lab.servers["meter"].inject("refuse", times=math.inf)
 
     def type_after_a_fault(prompt):
@@ -95,7 +92,7 @@ def test_the_reading_of_a_dead_meter_can_be_typed(open_lab):
 
 def test_an_area_corrected_while_the_coat_dries_reaches_its_label(lab):
     def correct(entry):
-        if (entry.kind, entry.step) == (Kind.TIMER, "dry"):
+        if is_at(entry, TimerSet, "dry"):
             lab.campaign.amend(lab.campaign.get(Specimen, "A1"), "Remeasured", area_cm2=625)
 
     run = lab.start()
@@ -105,15 +102,15 @@ def test_an_area_corrected_while_the_coat_dries_reaches_its_label(lab):
 
 def test_an_unsuitable_bench_stops_the_energising_but_not_the_wash(lab):
     run, suitable = lab.start(), lab.simulated.bench
-    lab.work(run, listener=lab.pause_at(Kind.DONE, "dry"))
+    lab.work(run, listener=lab.pause_at(StepDone, "dry"))
     lab.change_bench(shunt_ohm=1e6)
     assert lab.work(run, {"fault": lambda prompt: PAUSE}) is Ending.PAUSED
-    assert (lab.asked, "shunt of at most" in lab.display.problem) == (["fault"], True)
+    assert (lab.asked, "shunt of at most" in lab.problem) == (["fault"], True)
 
     lab.simulated.bench = suitable
     lab.change_bench(shunt_ohm=9990.0)
-    lab.work(run, listener=lab.pause_at(Kind.DONE, "test/isolate"))
-    assert "shunt_ohm from 10000 to 9990" in lab.texts(run, Kind.WARNING)[0]
+    lab.work(run, listener=lab.pause_at(StepDone, "test/isolate"))
+    assert "shunt_ohm from 10000 to 9990" in lab.texts(run, Warned)[0]
     lab.change_bench(shunt_ohm=1e6)
     assert lab.work(run) is Ending.FINISHED
 
@@ -121,16 +118,23 @@ def test_an_unsuitable_bench_stops_the_energising_but_not_the_wash(lab):
 def test_a_run_resumes_on_a_bench_that_only_its_identity_shows_to_be_simulated(lab):
     run = lab.start()
     lab.change_bench(simulation=None)
-    assert lab.work(run, listener=lab.pause_at(Kind.DONE, "clean")) is Ending.PAUSED
+    assert lab.work(run, listener=lab.pause_at(StepDone, "clean")) is Ending.PAUSED
 
 
-@pytest.mark.parametrize("role", ["scope", "chamber", "meter", "source"])
-def test_no_simulated_instrument_serves_a_real_run(open_lab, role):
-    lab = open_lab(meter="orion-star", **SOURCE)
+def test_no_simulated_instrument_serves_a_real_run(lab):
+    """With no [simulation] table, an instrument is known for what it is only once it answers."""
     real = replace(lab.start(), simulated=False)
-    journal = Journal(lab.campaign, real, lab.clock, str, print)
-    with Station(lab.simulated.bench) as station, pytest.raises(Unsupported, match=role):
-        StepContext(station, journal, None, Display(), Control()).use(role, lambda instrument: None)
+    lab.change_bench(simulation=None)
+    for server in lab.servers.values():
+        server.inject("refuse", times=math.inf)
+
+    def plug_in(prompt):
+        lab.servers["chamber"].heal()
+        lab.bench.climate.read().result()
+
+    with pytest.raises(CreepageError, match="cannot be mixed"):
+        lab.work(real, {"earth": plug_in})
+    assert lab.asked == ["earth"]
 
 
 def test_an_old_typed_climate_is_not_stored_with_a_capture(open_lab):
@@ -141,7 +145,7 @@ def test_an_old_typed_climate_is_not_stored_with_a_capture(open_lab):
         lab.rig.air.set(target_c=29)
         lab.clock.advance(7200)
 
-    lab.work(run, {"arm": a_warm_lunch_break}, lab.pause_at(Kind.DONE, "reference/10kV"))
+    lab.work(run, {"arm": a_warm_lunch_break}, lab.pause_at(StepDone, "reference/10kV"))
     assert lab.campaign.find(Capture, purpose=Purpose.SETTLING).temperature_c is None
     reference = lab.campaign.find(Capture, purpose=Purpose.REFERENCE)
     assert reference.temperature_c == pytest.approx(29, abs=0.3)
@@ -156,5 +160,5 @@ def test_a_bench_with_no_voltage_channel_claims_no_measured_voltage(lab):
 def test_a_scope_that_cannot_take_the_record_is_found_before_the_voltage_goes_on(open_lab):
     lab = open_lab(scope="tektronix-tbs1000")
     assert lab.work(lab.start(quick_recipe(record={"duration_s": 1}))) is Ending.PAUSED
-    assert "2,500 points" in lab.display.problem
+    assert "2,500 points" in lab.problem
     assert "arm" not in lab.asked

@@ -8,9 +8,8 @@ import pytest
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture, Status
 from creepage.campaign.verify import verify
-from protocols.bench.display import HighVoltageState
-from protocols.engine.execution import Ending
-from protocols.engine.journal import Kind
+from protocols.bench.status import HighVoltageState
+from protocols.journal.events import Answered, Ending, Settling, StepDone, VoltageChanged
 from protocols.prompts import PAUSE
 from protocols.recipes.plan import plan
 from tests.lab import quick_recipe
@@ -38,17 +37,17 @@ USED_AT = {
 
 
 def point_of(entry):
-    if entry.kind == Kind.SETTLING:
+    if isinstance(entry.event, Settling):
         return entry.step, True
     ids = [step.id for step in STEPS]
-    if entry.kind == Kind.DONE and entry.step != ids[-1]:
+    if isinstance(entry.event, StepDone) and entry.step != ids[-1]:
         return ids[ids.index(entry.step) + 1], False
     return None
 
 
 def assert_off_or_unknown(lab):
-    if lab.display.high_voltage is not HighVoltageState.UNKNOWN:
-        assert lab.display.high_voltage is not HighVoltageState.LIVE
+    if lab.state is not HighVoltageState.UNKNOWN:
+        assert lab.state is not HighVoltageState.LIVE
         assert lab.rig.voltage_kv == 0
 
 
@@ -75,16 +74,16 @@ def test_a_fault_at_each_step_ends_in_a_right_result_or_a_clear_stop(
                 server.inject(fault, times=times)
 
     def listen(entry):
-        if entry.kind == Kind.ANSWER:
-            confirmed.append(entry.data["key"])
-        if entry.kind == Kind.VOLTAGE and entry.data["state"] == HighVoltageState.LIVE:
+        if isinstance(entry.event, Answered):
+            confirmed.append(entry.event.key)
+        if isinstance(entry.event, VoltageChanged) and entry.event.state == HighVoltageState.LIVE:
             assert confirmed[-2:] == ["arm", "energise"]
             confirmed.clear()
         inject(point_of(entry))
 
     def stop_or_reset(prompt):
         """Pause while the fault lasts; once it is fixed, go on."""
-        assert lab.display.problem in prompt.text
+        assert lab.bench.activity.problem in prompt.text
         assert_off_or_unknown(lab)
         heal()
         return prompt.actions[0] if "source" in roles else PAUSE
@@ -94,7 +93,7 @@ def test_a_fault_at_each_step_ends_in_a_right_result_or_a_clear_stop(
     for _ in range(3 * len(POINTS)):
         if lab.work(run, on, listen) is Ending.FINISHED:
             break
-        assert lab.display.problem or lab.display.high_voltage is HighVoltageState.UNKNOWN
+        assert lab.problem or lab.state is HighVoltageState.UNKNOWN
         assert_off_or_unknown(lab)
         heal()
     assert not waiting
@@ -125,6 +124,6 @@ def test_an_abort_at_each_step_leaves_the_source_off(open_lab, source, point):
     ending = lab.work(run, on, lambda entry: point_of(entry) == point and lab.control.abort())
     assert ending is Ending.ABORTED
     assert lab.rig.voltage_kv == 0
-    assert lab.display.high_voltage is not HighVoltageState.LIVE
+    assert lab.state is not HighVoltageState.LIVE
     assert lab.rig.air.running or point[0] in ("clean", "reference/mount", "reference/climate")
     assert not verify(lab.campaign).problems

@@ -37,7 +37,7 @@ def test_other_spellings_give_the_same_recipe(tmp_path, old, new):
         ("stand_min", "stand_mins", "stand_min"),
         ("humidity_pct = 70", "humidity_pct = 170", "humidity_pct"),
         ("humidity_pct = 70", "humidity_pct = 0.7", "humidity_pct"),
-        ("segments = 1", "segments = 90", "overvoltage_limit_s"),
+        ("cooling_min = 10", "overvoltage_limit_s = 20", "overvoltage_limit_s"),
         ("volume_ml = 100", 'volume_ml = "100 g"', "volume_ml"),
     ],
 )

@@ -16,11 +16,10 @@ from creepage.exporting.export import export
 from creepage.units import parse_quantity
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import salt_for
-from protocols.bench.display import TREND_POINTS
 from protocols.engine.board import Stage, board, hand_over
-from protocols.engine.execution import Ending
-from protocols.engine.journal import History, Kind
 from protocols.engine.steps.washing import AGAIN
+from protocols.journal.events import Ending, Gap, Settling, StepDone, TimerSet
+from protocols.journal.history import History
 from protocols.planning import plan
 from tests.lab import quick_recipe, spoil
 
@@ -34,7 +33,7 @@ class PowerCut(BaseException):
 
 def coat(lab, name, esdd):
     run = lab.start(quick_recipe(slurry={"nacl_g": salt_for(esdd)}), name)
-    assert lab.work(run, listener=lab.pause_at(Kind.TIMER, "dry")) is Ending.PAUSED
+    assert lab.work(run, listener=lab.pause_at(TimerSet, "dry")) is Ending.PAUSED
     return run
 
 
@@ -94,7 +93,7 @@ def test_a_week_in_the_lab(open_lab, creepage, tmp_path):
         },
     )
     assert lab.asked.count("label") == 2
-    lab.work(runs["A4"], listener=lab.pause_at(Kind.DONE, "test/10kV"))
+    lab.work(runs["A4"], listener=lab.pause_at(StepDone, "test/10kV"))
     hand_over(lab.campaign, "A4", "Still needs 11 kV", "day shift", lab.clock.now())
     half_tested = board(lab.campaign, lab.clock.now())[0]
     assert (half_tested.stage, half_tested.next_action) == (Stage.MOUNTED, "Record at 11 kV")
@@ -102,13 +101,13 @@ def test_a_week_in_the_lab(open_lab, creepage, tmp_path):
 
     # Thursday: the PC restarts while A5 is live, and someone finds the meter's setting.
     def cut_power(entry):
-        if entry.kind == Kind.SETTLING:
+        if isinstance(entry.event, Settling):
             lab.campaign.close()  # Nothing more reaches the disk.
             raise PowerCut
 
     with pytest.raises(Exception, match="cannot be used"):
         lab.work(runs["A5"], listener=cut_power)
-    lab = open_lab(clock=FastClock(lab.clock.now() + 900))
+    lab = open_lab(clock=FastClock(lab.clock.now() + 900, flows=False))
     assert board(lab.campaign, lab.clock.now())[0].in_doubt
     finish("A5")
     assert lab.asked[0] == "switch-off"
@@ -140,7 +139,7 @@ def test_a_week_in_the_lab(open_lab, creepage, tmp_path):
     lab.clock.advance(66 * HOUR)
     assert board(lab.campaign, lab.clock.now())[0].due(lab.clock.now()).endswith("ago")
     finish("A1")
-    assert History(lab.campaign, runs["A1"]).last(Kind.RESUMED).data["gap_s"] > 65 * HOUR
+    assert History(lab.campaign, runs["A1"]).last(Gap).event.gap_s > 65 * HOUR
     assert json.loads(creepage("verify", *where, "--json").stdout)["problems"] == []
     assert len(lab.campaign.all(Wash)) == 7
     assert len(lab.campaign.all(Capture, purpose=Purpose.REFERENCE)) == 12
@@ -155,4 +154,3 @@ def test_a_week_of_running_leaves_memory_flat(lab):
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[-1] - held[3] < 1_000_000
-    assert len(lab.display.climate_trend) <= TREND_POINTS

@@ -7,12 +7,12 @@ from pypdf import PdfReader
 
 from creepage import CreepageError
 from creepage.campaign.records import Capture, Outcome, Purpose
-from protocols.bench.high_voltage import CANNOT_CONFIRM
 from protocols.engine.board import board
-from protocols.engine.execution import Ending
-from protocols.engine.journal import History, Kind
+from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.outcomes import wetting_tests
 from protocols.engine.steps.wetting import ABORTED
+from protocols.journal.events import AlertChanged, Ending, Monitored, TimerSet
+from protocols.journal.history import History
 from tests.lab import recipe_with, spoil
 
 FLASHING = {"slurry": {"nacl_g": 80}, "voltage": {"levels_kv": [12]}, "drying": {"duration_h": 0}}
@@ -21,7 +21,7 @@ RECORD = {"min_rate_hz": 10_000}
 
 
 def monitored(lab, run):
-    return [entry.data for entry in History(lab.campaign, run).entries(Kind.MONITOR)]
+    return [entry.event.figures for entry in History(lab.campaign, run).all(Monitored)]
 
 
 def test_a_trough_test_is_watched_confirmed_exported_and_reported(open_lab, creepage, tmp_path):
@@ -77,7 +77,7 @@ def test_an_interrupted_test_is_not_energised_again_and_is_no_withstand(open_lab
     run = lab.start(recipe_with("insulator-b", record=RECORD))
 
     def after_five(entry):
-        if entry.kind == Kind.MONITOR and entry.data["time_s"] > 5:
+        if isinstance(entry.event, Monitored) and entry.event.figures["time_s"] > 5:
             getattr(lab.control, stop)()
 
     if lab.work(run, listener=after_five) is Ending.PAUSED:
@@ -95,10 +95,10 @@ def test_a_kill_loses_at_most_the_record_in_hand(open_lab):
     run, lags = lab.start(recipe_with("insulator-b", wetting=BRIEF)), []
 
     def compare(entry):
-        if entry.kind == Kind.MONITOR:
+        if isinstance(entry.event, Monitored):
             on_disk = monitored(lab, run)
             lags.append(on_disk[-1]["time_s"] - on_disk[max(-2, -len(on_disk))]["time_s"])
-            assert on_disk[-1] == json.loads(json.dumps(entry.data))
+            assert on_disk[-1] == json.loads(json.dumps(entry.event.figures))
 
     lab.work(run, listener=compare)
     assert len(lags) >= 5
@@ -133,7 +133,7 @@ def test_a_warning_trips_the_source_only_if_the_recipe_says_so(open_lab, opted_i
     wetting = BRIEF | {"trip_on_danger": opted_in}
     run = lab.start(recipe_with("trough", slurry={"nacl_g": 60}, wetting=wetting))
     assert lab.work(run) is Ending.FINISHED
-    assert lab.texts(run, Kind.ALERT)[0].startswith("DANGER")
+    assert lab.texts(run, AlertChanged)[0].startswith("DANGER")
     (outcome,) = lab.campaign.all(Outcome)
     assert outcome.summary["end"] == ("danger warning" if opted_in else "time limit")
     assert (outcome.outcome is None) == opted_in
@@ -144,7 +144,7 @@ def test_memory_stays_flat_while_monitoring(open_lab):
     run = lab.start(recipe_with("insulator-b", wetting={"duration_min": 2.5}, record=RECORD))
 
     def weigh(entry):
-        if entry.kind == Kind.MONITOR and entry.data["time_s"] > 70:
+        if isinstance(entry.event, Monitored) and entry.event.figures["time_s"] > 70:
             tracemalloc.start()
             held.append(tracemalloc.get_traced_memory()[0])
 
@@ -161,7 +161,9 @@ def test_the_record_of_a_flashover_that_trips_the_source_is_kept(open_lab):
         lab.servers["source"].inject("alarm")
         return {1: 20 * volts[2], 2: volts[1]}
 
-    ending = lab.work(run, listener=lambda e: e.kind == Kind.MONITOR and spoil(lab, short_circuit))
+    ending = lab.work(
+        run, listener=lambda e: isinstance(e.event, Monitored) and spoil(lab, short_circuit)
+    )
     assert ending is Ending.FINISHED
     (outcome,) = lab.campaign.all(Outcome)
     assert (outcome.outcome, outcome.summary["end"]) == (2, "flashover")
@@ -193,7 +195,7 @@ def test_stopping_the_drying_chamber_does_not_cut_the_test_short(open_lab):
 def test_a_layer_left_in_the_fog_is_not_energised_unasked(open_lab):
     lab = open_lab(kind="insulator")
     run = lab.start(recipe_with("insulator-a"))
-    lab.work(run, listener=lab.pause_at(Kind.TIMER, "test/8kV"))
+    lab.work(run, listener=lab.pause_at(TimerSet, "test/8kV"))
     assert lab.work(run) is Ending.FINISHED
     assert "layer-used" in lab.asked
     assert "arm" not in lab.asked

@@ -2,11 +2,13 @@
 
 from creepage.campaign.dataset import References
 from creepage.campaign.records import Coating, Outcome, Wash
-from protocols.bench.chamber import describe
-from protocols.engine.journal import Kind
+from protocols.engine.journal import Note
 from protocols.engine.session import Session
+from protocols.engine.timers import count_down
+from protocols.journal.events import Coated, Logged, StepDone
 from protocols.prompts import PAUSE, Answer, Field, Prompt, amount
 from protocols.recipes.plan import Step, plan
+from protocols.wording import describe_climate
 
 DAY_S = 86_400
 
@@ -55,20 +57,25 @@ def coat(session: Session, step: Step) -> None:
     then = ", and put it in the chamber" if session.recipe.drying else ""
     text = f"Mix the slurry and coat {session.specimen.id} with it{then}."
     coating = session.context.ask_for(Prompt("coat", text, ("It is coated",), fields), read)
-    with session.campaign.transaction():
+
+    def store(note: Note) -> None:
         id = session.campaign.add(coating).id
-        session.journal.write(Kind.COATED, f"This is coating {id}.", coating=id)
+        note(Coated(text=f"This is coating {id}.", coating=id))
+
+    session.context.store(store)
 
 
 def dry(session: Session, step: Step) -> None:
     drying, context = session.recipe.drying, session.context
     assert drying is not None
-    left = session.journal.remaining_s(step.id, context.clock.now())
+    left = session.history.remaining_s(step.id, context.clock.now())
     if drying.duration_h and (left is None or left > 0):
         climate = (drying.temperature_c, drying.humidity_pct)
         session.chamber.hold_for_drying(climate)
         stride_s = drying.log_every_min * 60
-        context.count_down(drying.duration_h * 3600, f"Drying at {describe(*climate)}", stride_s)
+        count_down(
+            session, drying.duration_h * 3600, f"Drying at {describe_climate(*climate)}", stride_s
+        )
     if not session.recipe.climate:  # Stopping the chamber must not cut the test short.
         session.chamber.release()
 
@@ -85,7 +92,12 @@ def _reuse_references(session: Session, max_age_s: float) -> None:
     fresh = [clean.id for clean in found if clean and 0 <= now - clean.at < max_age_s]
     if len(fresh) < len(found):
         return
-    with session.campaign.transaction():
+    operator = session.context.operator.name
+
+    def skip(_: Note) -> None:
         for step in steps:
             text = f"Clean references {', '.join(fresh)} still serve." if step is steps[0] else ""
-            session.journal.write_to(session.run.id, step.id, Kind.DONE, text)
+            done = Logged(StepDone(text=text), session.run.id, step.id, now, operator)
+            session.campaign.log(done.to_entry())
+
+    session.context.store(skip)

@@ -1,43 +1,50 @@
 """Mounting, energising, waiting for steady state, and recording."""
 
 from creepage.analysis.cycles import cycle_rms
-from creepage.campaign.dataset import References
+from creepage.campaign.dataset import References, include
 from creepage.campaign.records import Capture, Purpose, Status
-from creepage.waveform import CURRENT
-from protocols.engine.capture_faults import capture_faults
-from protocols.engine.context import RunFault
-from protocols.engine.journal import Kind
+from creepage.waveform import CURRENT, Waveform
+from protocols.bench.control import RunFault
+from protocols.engine.capture_faults import WRONG_VOLTAGE, capture_faults
 from protocols.engine.session import Session
 from protocols.engine.steady import SteadyState
-from protocols.prompts import Prompt
+from protocols.journal.events import Mounted, Settling, Warned
+from protocols.prompts import Answer, Prompt
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import SWITCHING_S
-from protocols.recipes.suitability import circuit_changes, unsuitable
+from protocols.recipes.suitability import circuit_changes, overvoltage_refusal, unsuitable
+from protocols.specimens import register_specimen, specimen_fields
+from protocols.tasks import ReadNameplate
 
 NEVER_SETTLED = "never settled"
 RETAKE, CHECK_LEADS, KEEP = "Retake", "Switch off and check the leads", "Keep it, flagged"
+NOT_MORE_VOLTAGE = (
+    "Do not raise the voltage to make up for it: the specimen may be conducting, and loading the"
+    " supply."
+)
 SPACE_FOR_A_TEST = 50_000_000
 
 
 def mount(session: Session, step: Step) -> None:
-    bench = session.station.bench
-    if reason := unsuitable(bench, session.recipe):
+    context = session.context
+    _complete_nameplate(session)
+    rating, recipe = session.rating, session.recipe
+    if reason := unsuitable(session.bench, recipe) or overvoltage_refusal(rating, recipe):
         raise RunFault(reason)
+    session.high_voltage.rerate(rating)
     session.campaign.require_space(SPACE_FOR_A_TEST)
     session.high_voltage.require_earthed()
-    coating = session.coating
-    what = f"coating {coating.id}" if coating else "clean"
+    mounting = session.mounting
+    what = f"coating {mounting.coating}" if mounting.coating else "clean"
     text = (
-        f"Mount {session.specimen.id} ({what}). Connect one end to the high voltage,"
+        f"Mount {mounting.specimen} ({what}). Connect one end to the high voltage,"
         " and the other to the shunt."
     )
-    session.context.ask(Prompt("mount", text, ("It is mounted",)))
-    settings = bench.model_dump(mode="json")
-    if changes := ", ".join(circuit_changes(session.journal.bench, settings)):
-        session.journal.write(Kind.WARNING, f"The bench file changed during this run: {changes}.")
-    session.journal.write(Kind.MOUNTED, bench=settings)
-    session.place_on_simulated_rig()
-    session.context.display.rms_trend.clear()
+    context.ask(Prompt("mount", text, ("It is mounted",), tasks=(mounting,)))
+    settings = session.bench.model_dump(mode="json")
+    if changes := ", ".join(circuit_changes(session.history.bench, settings)):
+        context.write(Warned(text=f"The bench file changed during this run: {changes}."))
+    context.write(Mounted(bench=settings))
 
 
 def climate(session: Session, step: Step) -> None:
@@ -47,13 +54,13 @@ def climate(session: Session, step: Step) -> None:
 def record(session: Session, step: Step) -> None:
     kilovolts = step.kilovolts
     assert kilovolts is not None
-    _show_reference(session, step, kilovolts)
+    session.context.show(reference=session.context.read(lambda: _reference(session, step)))
     while _accepted(session, step) < session.recipe.record.segments:
         if not session.high_voltage.may_be_live:
             session.chamber.await_test_climate()
             session.recorder.rehearse()
         hold_s = session.recipe.recording_s + SWITCHING_S
-        session.high_voltage.energise(kilovolts, hold_s, session.recorder.measure_kv)
+        session.high_voltage.energise(kilovolts, hold_s, session.recipe.voltage.tolerance_pct)
         flags = [] if _settle(session, kilovolts) else [NEVER_SETTLED]
         while _accepted(session, step) < session.recipe.record.segments:
             if not _take(session, step, kilovolts, flags):
@@ -65,17 +72,41 @@ def isolate(session: Session, step: Step) -> None:
     session.chamber.hand_back()
 
 
+def _complete_nameplate(session: Session) -> None:
+    """A run that an earlier Creepage began has a specimen with no overvoltage curve."""
+    name, context = session.run.specimen, session.context
+
+    def register(answer: Answer) -> None:
+        stamp = session.journal.stamp()
+        context.store(
+            lambda _: register_specimen(
+                session.campaign, session.recipe, name, answer.values, **stamp
+            )
+        )
+
+    if fields := specimen_fields(session.recipe, session.specimen):
+        text = f"From the nameplate and the maker's overvoltage curve of {name}:"
+        prompt = Prompt("nameplate", text, ("Go on",), fields, tasks=(ReadNameplate(),))
+        context.ask_for(prompt, register)
+
+
+def _purpose(step: Step) -> Purpose:
+    return Purpose.REFERENCE if step.clean else Purpose.TEST
+
+
 def _accepted(session: Session, step: Step) -> int:
-    kept = session.campaign.all(Capture, run=session.run.id, step=step.id, status=Status.ACCEPTED)
-    return sum(capture.purpose is not Purpose.SETTLING for capture in kept)
-
-
-def _show_reference(session: Session, step: Step, kilovolts: float) -> None:
-    clean = References(session.campaign).latest(
-        session.specimen.id, kilovolts, session.run.simulated
+    kept = {"purpose": _purpose(step), "status": Status.ACCEPTED}
+    return session.context.read(
+        lambda: session.campaign.count(Capture, run=session.run.id, step=step.id, **kept)
     )
-    shown = session.campaign.waveform(clean) if clean and not step.clean else None
-    session.recorder.reference = shown
+
+
+def _reference(session: Session, step: Step) -> Waveform | None:
+    if step.clean or step.kilovolts is None:
+        return None
+    run = session.run
+    clean = References(session.campaign).latest(run.specimen, step.kilovolts, run.simulated)
+    return session.campaign.waveform(clean) if clean else None
 
 
 def _settle(session: Session, kilovolts: float) -> bool:
@@ -89,16 +120,15 @@ def _settle(session: Session, kilovolts: float) -> bool:
         context.say(
             f"Waiting for steady state at {kilovolts:g} kV.", (began - start) / wanted.max_wait_s
         )
-        shot = session.recorder.take()
-        current, metrics = shot.waveform.channel(CURRENT).values, shot.metrics
-        cycles = cycle_rms(current, shot.waveform.rate, metrics.fundamental_hz)
+        measurement = session.recorder.take()
+        current, metrics = measurement.waveform.channel(CURRENT).values, measurement.metrics
+        cycles = cycle_rms(current, measurement.waveform.rate, metrics.fundamental_hz)
         steady.add(cycles, metrics)
         if wanted.keep_waveforms:
-            session.recorder.store(shot, Purpose.SETTLING, kilovolts, session.chamber.recent)
-        session.journal.write(
-            Kind.SETTLING,
-            cycle_rms_ma=(cycles * 1e3).round(4),
-            harmonics_ma=[round(amperes * 1e3, 5) for amperes in metrics.harmonics_a[:7]],
+            session.recorder.post(measurement, Purpose.SETTLING, kilovolts, session.chamber.recent)
+        harmonics_ma = (metrics.harmonics_a[:7] * 1e3).round(5).tolist()
+        context.write(
+            Settling(cycle_rms_ma=(cycles * 1e3).round(4).tolist(), harmonics_ma=harmonics_ma)
         )
         if steady.reached:
             return True
@@ -112,7 +142,7 @@ def _share_of_limit(session: Session, kilovolts: float) -> float:
     """The overvoltage time that settling may use, leaving as much for each later voltage."""
     levels = session.recipe.voltage.levels_kv
     left = [
-        session.high_voltage.overvoltage.left_s(level)
+        session.context.supervisor.overvoltage_left_s(level)
         for level in levels[levels.index(kilovolts) :]
     ]
     sharing = max(1, sum(seconds < float("inf") for seconds in left))
@@ -124,23 +154,22 @@ def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> b
     context = session.context
     context.say(f"Recording at {kilovolts:g} kV.")
     measured_climate = session.chamber.read()
-    shot = session.recorder.take()
+    measurement = session.recorder.take()
     session.high_voltage.confirm_held()
     found = capture_faults(
-        shot, session.recipe, kilovolts, measured_climate, session.station.bench.mains_hz
+        measurement, session.recipe, kilovolts, measured_climate, session.bench.mains_hz
     )
-    capture = session.recorder.store(
-        shot,
-        Purpose.REFERENCE if step.clean else Purpose.TEST,
-        kilovolts,
-        measured_climate,
-        flags=[*flags, *found],
-        # A faulty record stays out of the dataset unless someone says otherwise.
-        status=Status.RETAKEN if found else Status.ACCEPTED,
-        status_reason="; ".join(found),
+    stored = session.recorder.post(
+        measurement, _purpose(step), kilovolts, measured_climate, flags=flags, faults=found
     )
+    context.flush()
+    capture = stored.result()
     if found:
-        text = f"Capture {capture.id} is faulty ({'; '.join(found)}). Fix the cause, then retake."
+        too_low = (measurement.measured_kv or kilovolts) < kilovolts and any(
+            fault.startswith(WRONG_VOLTAGE) for fault in found
+        )
+        advice = NOT_MORE_VOLTAGE if too_low else "Find the cause, then retake."
+        text = f"Capture {capture.id} is faulty ({'; '.join(found)}). {advice}"
         action = context.ask(Prompt("retake", text, (RETAKE, CHECK_LEADS, KEEP))).action
         if action == CHECK_LEADS:
             session.high_voltage.require_earthed()
@@ -148,9 +177,10 @@ def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> b
         if action != KEEP:
             return False
         reason = "The operator kept it despite its flags."
-        capture = session.campaign.amend(
-            capture, reason, context.operator.name, status=Status.ACCEPTED, status_reason=""
+        operator = context.operator.name
+        capture = context.store(
+            lambda _: include(session.campaign, stored.result().id, reason, operator)
         )
     if not step.clean:
-        context.display.capture = capture
+        context.show(capture=capture)
     return True

@@ -1,0 +1,41 @@
+"""The bench's status in words, for the terminal and the window."""
+
+from creepage.waveform import CURRENT, VOLTAGE
+from protocols.bench.status import BenchStatus, HighVoltageState, Measurement
+from protocols.wording import describe_climate, span
+
+OVER_RANGE = "over range"
+
+
+def figures(measurement: Measurement) -> list[str]:
+    """Only those that the record can give."""
+    metrics, parts = measurement.metrics, []
+    if (kilovolts := measurement.measured_kv) is not None:
+        clipped = measurement.clipped(VOLTAGE)
+        parts.append(f"voltage {OVER_RANGE}" if clipped else f"{kilovolts:.3f} kV")
+    if measurement.clipped(CURRENT):
+        return [*parts, f"current {OVER_RANGE}"]
+    parts += [f"{metrics.rms_a * 1e3:.3f} mA rms", f"{metrics.peak_a * 1e3:.3f} mA peak"]
+    if measurement.has_current:
+        parts += [f"THD {100 * metrics.thd:.1f} %", f"{metrics.fundamental_hz:.2f} Hz"]
+    return parts
+
+
+def climate_words(status: BenchStatus) -> str:
+    if (reading := status.climate) is None:
+        return ""
+    age = f" ({span(status.now - reading.at)} ago)" if reading.is_old(status.now) else ""
+    return describe_climate(reading.climate.temperature_c, reading.climate.humidity_pct) + age
+
+
+def status_line(status: BenchStatus) -> str:
+    voltage, measurement = status.voltage, status.measurement
+    state = "LIVE" if voltage.state is HighVoltageState.LIVE else voltage.state
+    parts = [f"High voltage {state}"]
+    if measurement and measurement.is_old(status.now):
+        parts.append(f"no reading for {span(status.now - measurement.ended_at)}")
+    elif measurement and (measurement.live or voltage.state is HighVoltageState.LIVE):
+        parts.append(", ".join(figures(measurement)))
+    if voltage.overvoltage_s and voltage.overvoltage_limit_s is not None:
+        parts.append(f"{voltage.overvoltage_s:.0f} of {voltage.overvoltage_limit_s:g} s above Uc")
+    return "; ".join(parts)

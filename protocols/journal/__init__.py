@@ -1,0 +1,1 @@
+"""The journal of a run: its events, and reading them back."""

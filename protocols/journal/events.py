@@ -1,0 +1,223 @@
+"""What can happen in a run. Each event is stored as a journal entry with its fields as keys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from creepage.campaign.folder import StorageError
+from creepage.campaign.records import Entry
+from creepage.conductivity import ConductivityReading
+from protocols.bench.status import HighVoltageState
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    PAUSED = "paused"
+    ABORTED = "aborted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    #: Its name in the stored journal. It can never change.
+    kind: ClassVar[str]
+    #: For people. An event without it is not shown to them.
+    text: str = ""
+
+    def to_data(self) -> dict[str, Any]:
+        return self._adapter().dump_python(self, exclude=None if self.text else {"text"})
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls._adapter().validate_python(data)
+
+    @classmethod
+    @cache
+    def _adapter(cls) -> TypeAdapter[Any]:
+        return TypeAdapter(cls)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepDone(Event):
+    kind = "done"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunEnded(Event):
+    kind = "ended"
+    ending: Ending
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunPaused(Event):
+    kind = "paused"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap(Event):
+    """A time in which nothing was watched: a pause, a crash, or the computer's sleep."""
+
+    kind = "resumed"
+    gap_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answered(Event):
+    kind = "answer"
+    key: str
+    action: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coated(Event):
+    kind = "coated"
+    coating: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mounted(Event):
+    kind = "mounted"
+    #: The bench file as it stood, frozen like `Run.bench`.
+    bench: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimerSet(Event):
+    kind = "timer"
+    remaining_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoltageChanged(Event):
+    kind = "voltage"
+    state: HighVoltageState
+    kilovolts: float
+    #: A programmable source gave it, so that source can vouch for its being off.
+    programmable: bool = False
+    #: Since the specimen last cooled: its time above Uc, and the highest voltage in that time.
+    overvoltage_s: float = 0.0
+    highest_kv: float = 0.0
+    #: When the voltage last went off.
+    off_at: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClimateRead(Event):
+    kind = "climate"
+    temperature_c: float
+    humidity_pct: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settling(Event):
+    kind = "settling"
+    cycle_rms_ma: list[float]
+    harmonics_ma: list[float | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Monitored(Event):
+    """One record of a wetting test."""
+
+    kind = "monitor"
+    measured_kv: float | None
+    #: As `Monitor.add` gave them, and as `Monitor.restore` takes them.
+    figures: dict[str, Any]
+
+    def to_data(self) -> dict[str, Any]:
+        return {"measured_kv": self.measured_kv, **self.figures}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        figures = dict(data)
+        return cls(measured_kv=figures.pop("measured_kv", None), figures=figures)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed(Event):
+    """The first arcing, dry band or flashover of a wetting test."""
+
+    kind = "event"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlertChanged(Event):
+    kind = "alert"
+    stage: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class WettingEnded(Event):
+    kind = "stopped"
+    end: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored(Event):
+    kind = "stored"
+    capture: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Washed(Event):
+    kind = "washed"
+    volume_ml: float
+    blank: ConductivityReading | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelled(Event):
+    kind = "label"
+    #: None for the outcome of a wetting test.
+    wash: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Faulted(Event):
+    kind = "fault"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Warned(Event):
+    """It stays on the board and in the report."""
+
+    kind = "warning"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandedOver(Event):
+    kind = "handover"
+
+
+_KINDS = {each.kind: each for each in Event.__subclasses__()}
+E = TypeVar("E", bound=Event, covariant=True)
+
+
+@dataclass(frozen=True)
+class Logged(Generic[E]):
+    """An event with its place and time."""
+
+    event: E
+    #: Empty while the source is driven by hand.
+    run: str
+    step: str
+    at: float
+    operator: str
+
+    def to_entry(self) -> Entry:
+        event = self.event
+        return Entry(self.run, self.step, event.kind, self.at, self.operator, event.to_data())
+
+
+def read_entry(entry: Entry) -> Logged[Any]:
+    try:
+        event = _KINDS[entry.kind].from_data(entry.data)
+    except (KeyError, ValidationError) as error:
+        raise StorageError(
+            f"A {entry.kind!r} entry in the journal of run {entry.run} is damaged."
+            " Run `creepage verify`."
+        ) from error
+    return Logged(event, entry.run, entry.step, entry.at, entry.operator)

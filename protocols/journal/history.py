@@ -1,0 +1,124 @@
+"""Reading a run's journal: the only account of how far the run has come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from creepage.campaign.records import Run, Wash
+from creepage.campaign.store import Campaign
+from creepage.settings_file import validated
+from protocols.journal.events import (
+    Coated,
+    Event,
+    Logged,
+    Monitored,
+    Mounted,
+    RunEnded,
+    StepDone,
+    TimerSet,
+    VoltageChanged,
+    read_entry,
+)
+from protocols.recipes.recipe import Drying, Recipe
+
+E = TypeVar("E", bound=Event)
+
+
+class History:
+    def __init__(self, campaign: Campaign, run: Run) -> None:
+        self.campaign = campaign
+        self.run = run
+
+    def all(self, kind: type[E], **equal: str) -> list[Logged[E]]:
+        entries = self.campaign.journal(run=self.run.id, kind=kind.kind, **equal)
+        return [read_entry(entry) for entry in entries]
+
+    def last(self, kind: type[E], **equal: str) -> Logged[E] | None:
+        entry = self.campaign.last_entry(run=self.run.id, kind=kind.kind, **equal)
+        return read_entry(entry) if entry else None
+
+    @property
+    def done(self) -> dict[str, float]:
+        """The id of each step that is done, and when it last was."""
+        return {logged.step: logged.at for logged in self.all(StepDone)}
+
+    @property
+    def coating(self) -> str | None:
+        coated = self.last(Coated)
+        return coated.event.coating if coated else None
+
+    @property
+    def is_washed(self) -> bool:
+        """Its coating has an ESDD, whether this run or someone else recorded it."""
+        coating = self.coating
+        return coating is not None and self.campaign.find(Wash, coating=coating) is not None
+
+    @property
+    def voltage_in_doubt(self) -> bool:
+        change = self.last(VoltageChanged)
+        return change is not None and change.event.state.in_doubt
+
+    @property
+    def bench(self) -> dict[str, Any]:
+        """Where the specimen was last mounted. The bench file may change between sessions."""
+        mounted = self.last(Mounted)
+        return mounted.event.bench if mounted else self.run.bench
+
+    @property
+    def was_monitored(self) -> bool:
+        return self.last(Monitored) is not None
+
+    def monitored(self) -> Iterator[Monitored]:
+        for entry in self.campaign.stream_journal(self.run.id, Monitored.kind):
+            yield Monitored.from_data(entry.data)
+
+    @property
+    def last_at(self) -> float | None:
+        entry = self.campaign.last_entry(run=self.run.id)
+        return entry.at if entry else None
+
+    def remaining_s(self, step: str, now: float) -> float | None:
+        """What is left of a step's timer; negative when overdue, None if it has not started."""
+        timer = self.last(TimerSet, step=step)
+        if timer is None:
+            return None
+        # A clock that was set back must not undo time that the journal has seen pass.
+        return timer.event.remaining_s - (max(now, timer.at, self.last_at or now) - timer.at)
+
+
+@dataclass(frozen=True)
+class DryingRun:
+    run: Run
+    drying: Drying
+
+    @property
+    def climate(self) -> tuple[float, float]:
+        return self.drying.temperature_c, self.drying.humidity_pct
+
+
+def recipe_of(run: Run) -> Recipe:
+    return validated(Recipe, run.recipe, f"The recipe of run {run.id}")
+
+
+def open_runs(campaign: Campaign) -> list[Run]:
+    """Runs that have not ended, oldest first."""
+    return campaign.runs_without(RunEnded.kind)
+
+
+def drying_runs(campaign: Campaign, now: float, simulated: bool, but: str = "") -> list[DryingRun]:
+    """The runs, other than `but`, whose specimens need the chamber for their drying."""
+    found = []
+    for run in open_runs(campaign):
+        history = History(campaign, run)
+        if run.id == but or run.simulated != simulated:
+            continue
+        drying = (history.remaining_s("dry", now) or 0) > 0 and not history.is_washed
+        if drying and (wanted := recipe_of(run).drying):
+            found.append(DryingRun(run, wanted))
+    return found
+
+
+def last_voltage(campaign: Campaign, **run_has: str | bool) -> Logged[VoltageChanged] | None:
+    """The latest change of voltage in any run with these fields."""
+    entry = campaign.last_entry_of_runs(VoltageChanged.kind, **run_has)
+    return read_entry(entry) if entry else None

@@ -1,0 +1,15 @@
+"""Durations and climates as a person would say them."""
+
+
+def span(seconds: float) -> str:
+    seconds = round(abs(seconds))
+    if seconds < 120:
+        return f"{seconds} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours >= 72:
+        return f"{hours // 24} days"
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
+
+
+def describe_climate(temperature_c: float, humidity_pct: float) -> str:
+    return f"{round(temperature_c, 1):g} °C and {round(humidity_pct, 1):g} %RH"
