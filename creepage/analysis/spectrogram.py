@@ -9,12 +9,19 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from creepage.analysis.checks import check_band, check_count, checked_samples, empty_result
+from creepage.analysis.checks import (
+    check_band,
+    check_count,
+    check_rate,
+    checked_samples,
+    empty_result,
+)
 from creepage.analysis.fourier import (
     Array,
     FourierSeries,
@@ -44,21 +51,28 @@ WIDEST_RATIO = 1_000
 #: Rows are mixed and reduced this many values at a time, which stay in the processor's cache.
 CACHED_VALUES = 100_000
 OVERVIEW_COLUMNS = 65_536
+#: The usual rows fall on 50 Hz, 60 Hz and all their harmonics, which so read their true size.
+USUAL_STEP_HZ = 10.0
+USUAL_ROWS = 256
+
+Spacing = Literal["linear", "log"]
 
 
 def spectrogram(
     samples: ArrayLike,
     rate: float,
-    fmin: float = 25.0,
-    fmax: float = 2_500.0,
-    rows: int = 256,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    rows: int | None = None,
     columns: int = 1_000,
     start_s: float | None = None,
     stop_s: float | None = None,
+    *,
+    spacing: Spacing = "linear",
 ) -> TimeFrequency:
-    """Magnitudes on evenly spaced rows. `start_s` and `stop_s` zoom; `times` are column centres."""
+    """Magnitudes from `fmin` to `fmax`. `start_s` and `stop_s` zoom; `times` are column centres."""
     values = checked_samples(samples)
-    frequencies = _frequencies(rate, fmin, fmax, rows)
+    frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
     return _view([values], rate, frequencies, columns, _span(len(values), rate, start_s, stop_s))
 
 
@@ -66,10 +80,14 @@ def cross_spectrogram(
     samples: ArrayLike,
     reference: ArrayLike,
     rate: float,
-    fmin: float = 25.0,
-    fmax: float = 2_500.0,
-    rows: int = 256,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    rows: int | None = None,
     columns: int = 1_000,
+    start_s: float | None = None,
+    stop_s: float | None = None,
+    *,
+    spacing: Spacing = "linear",
 ) -> TimeFrequency:
     """S(samples) × conj(S(reference)), where its magnitude peaks within each column."""
     pair = [checked_samples(samples), checked_samples(reference)]
@@ -78,7 +96,8 @@ def cross_spectrogram(
             f"The record has {len(pair[0])} samples and its reference {len(pair[1])}. Bring both"
             " to the same form with analysis_record()."
         )
-    return _view(pair, rate, _frequencies(rate, fmin, fmax, rows), columns, (0, len(pair[0])))
+    frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
+    return _view(pair, rate, frequencies, columns, _span(len(pair[0]), rate, start_s, stop_s))
 
 
 class ZoomableSpectrogram:
@@ -88,17 +107,19 @@ class ZoomableSpectrogram:
         self,
         samples: ArrayLike,
         rate: float,
-        fmin: float = 25.0,
-        fmax: float = 2_500.0,
-        rows: int = 256,
+        fmin: float | None = None,
+        fmax: float | None = None,
+        rows: int | None = None,
         progress: Progress = no_progress,
+        *,
+        spacing: Spacing = "linear",
     ) -> None:
         self._values, self._rate = checked_samples(samples), rate
-        self._frequencies = _frequencies(rate, fmin, fmax, rows)
+        self._frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
         self._overview = None
         count = len(self._values)
-        if count / rate * fmax > PIECE_CYCLES:
-            columns = min(OVERVIEW_COLUMNS, round(count / rate * fmax / 4))
+        if (cycles := count / rate * self._frequencies[-1]) > PIECE_CYCLES:
+            columns = min(OVERVIEW_COLUMNS, round(cycles / 4))
             self._overview = _view(
                 [self._values], rate, self._frequencies, columns, (0, count), progress
             ).values
@@ -117,12 +138,30 @@ class ZoomableSpectrogram:
         return _view([self._values], self._rate, self._frequencies, columns, span)
 
 
-def _frequencies(rate: float, fmin: float, fmax: float, rows: int) -> Samples:
+def _frequencies(
+    rate: float, fmin: float | None, fmax: float | None, rows: int | None, spacing: Spacing
+) -> Samples:
+    check_rate(rate)
+    if spacing not in ("linear", "log"):
+        raise CreepageError(f"The spacing must be 'linear' or 'log', not {spacing!r}.")
+    steps = int(min(USUAL_ROWS, rate / 2 / USUAL_STEP_HZ))
+    if fmin is None and fmax is None and rows is None and spacing == "linear" and steps >= 10:
+        return USUAL_STEP_HZ * np.arange(1, steps + 1)
+    if fmax is None:
+        fmax = min(2_500.0, rate / 2)
+    if fmin is None:
+        fmin = 25.0 if fmax > 25 else fmax / 100
+    if rows is None:
+        rows = USUAL_ROWS
     check_band(fmin, fmax, rate)
     check_count("rows", rows)
     if rows > 100_000:
         raise CreepageError(f"{rows:,} rows are too many for a plot. Ask for 100,000 at most.")
-    return np.linspace(fmin, fmax, rows, dtype=float)
+    if spacing == "linear":
+        return np.linspace(fmin, fmax, rows, dtype=float)
+    if fmin <= 0:
+        raise CreepageError("Rows with log spacing cannot start at 0 Hz. Raise fmin.")
+    return np.geomspace(fmin, fmax, rows, dtype=float)
 
 
 def _span(

@@ -28,15 +28,38 @@ def exact_row(samples, rate, hz, times):
     start=st.floats(0, 0.99),
     rows=st.integers(1, 200),
     columns=st.integers(90, 300),
+    spacing=st.sampled_from(["linear", "log"]),
 )
-def test_a_zoomed_view_equals_the_transform(shape, start, rows, columns):
+def test_a_zoomed_view_equals_the_transform(shape, start, rows, columns, spacing):
     count, rate = shape
     samples, start_s = noise(count) * np.sqrt(rate / 1e4), start * count / rate
-    view = spectrogram(samples, rate, 30, 2500, rows, columns, start_s, start_s + 0.03)
+    view = spectrogram(
+        samples, rate, 30, 2500, rows, columns, start_s, start_s + 0.03, spacing=spacing
+    )
     assert view.values.shape == (rows, columns)
     for row in {0, rows // 3, rows - 1}:
         expected = exact_row(samples, rate, view.frequencies[row], view.times[::40])
         np.testing.assert_allclose(view.values[row, ::40], expected, atol=2e-4)
+
+
+@pytest.mark.parametrize("spacing", ["linear", "log"])
+@pytest.mark.parametrize("rate", [200, 500, 2_000, 4_999, 50_000, 1_000_000])
+@pytest.mark.parametrize("hertz", [50, 60])
+def test_by_default_a_unit_mains_sine_reads_one_at_any_rate(hertz, rate, spacing):
+    view = spectrogram(np.sin(angles(hertz, rate, 1)), rate, spacing=spacing)
+    row = view.values.mean(axis=1).argmax()
+    assert view.frequencies[row] == pytest.approx(hertz, rel=0.01)
+    np.testing.assert_allclose(view.values[row], 1, atol=3e-3)
+
+
+@pytest.mark.parametrize("rate", [0.01, 1, 50, 51])
+def test_the_defaults_suit_a_slow_logger(rate):
+    assert spectrogram(noise(1_000), rate).frequencies[-1] == rate / 2
+
+
+def test_log_rows_keep_one_ratio():
+    view = spectrogram(noise(1_000), 10_000, 25, 1_600, 7, spacing="log")
+    np.testing.assert_allclose(view.frequencies, [25, 50, 100, 200, 400, 800, 1_600])
 
 
 def test_a_column_holds_the_peak_of_its_stretch():
@@ -116,6 +139,8 @@ def test_threads_share_a_plan_safely():
     ("change", "message"),
     [
         ({"rows": 0}, "rows"),
+        ({"spacing": "mel"}, "'linear' or 'log'"),
+        ({"spacing": "log", "fmin": 0}, "Raise fmin"),
         ({"rows": 10**10}, "too many"),
         ({"columns": 2.5}, "columns"),
         ({"columns": 10**11}, "GB"),
