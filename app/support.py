@@ -2,8 +2,8 @@
 
 import atexit
 import logging
-import queue
 import platform
+import queue
 import zipfile
 from importlib import metadata
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler

@@ -34,7 +34,7 @@ def press(parent, text):
 
 
 def choose_menu(window, text):
-    entries = (entry for top in window.menuBar().actions() for entry in top.menu().actions())
+    entries = (entry for top in window.navigation.menus.actions() for entry in top.menu().actions())
     next(entry for entry in entries if entry.text().replace("&", "") == text).trigger()
 
 
@@ -46,37 +46,45 @@ def idle(window):
     wait_until(lambda: not window.workspace.jobs.busy)
 
 
-def answer(guide):
+def answer(card):
     """Tick each check, and press the large button."""
-    prompt = guide.prompt
-    for box in guide.checks:
-        assert not guide.go.isEnabled()
+    prompt = card.prompt
+    for box in card.checks:
+        assert not card.go.isEnabled()
         click(box)
-    wait_until(lambda: guide.prompt is not prompt or guide.go.isEnabled())
-    if guide.prompt is prompt:
-        click(guide.go)
-        wait_until(lambda: guide.prompt is not prompt)
+    wait_until(lambda: card.prompt is not prompt or card.go.isEnabled())
+    if card.prompt is prompt:
+        click(card.go)
+        wait_until(lambda: card.prompt is not prompt)
+
+
+def start(window):
+    page = window.show_page("Bench")
+    click(page.new_test.go)
+    wait_until(lambda: window.workspace.runner.active)
+    return page
 
 
 def click_through(window, until=lambda prompt: False):
     """Answer prompts until the run stops, or one that `until` accepts is on screen."""
-    guide, runner = window.page("Bench").guide, window.workspace.runner
+    card, runner = window.page("Bench").step_card, window.workspace.runner
+    wait_until(lambda: not window.workspace.jobs.busy)
     while True:
-        wait_until(lambda: guide.prompt or not runner.active)
-        if not runner.active or until(guide.prompt):
+        wait_until(lambda: card.prompt or not runner.active)
+        if not runner.active or until(card.prompt):
             return
-        answer(guide)
+        answer(card)
 
 
 def finish_closing(window):
     """Wait for the window to close. Returns whether it first asked for the voltage to go off."""
 
     def asks_to_switch_off():
-        prompt = window.workspace.runner.active and window.page("Bench").guide.prompt
+        prompt = window.workspace.runner.active and window.page("Bench").step_card.prompt
         return prompt and prompt.key == "switch-off"
 
-    wait_until(lambda: not window.isVisible() or asks_to_switch_off())
-    if asked := window.isVisible():
-        answer(window.page("Bench").guide)
-        wait_until(lambda: not window.isVisible())
+    asked = False
+    while wait_until(lambda: not window.isVisible() or asks_to_switch_off()) and window.isVisible():
+        asked = True
+        answer(window.show_page("Bench").step_card)
     return asked

@@ -1,16 +1,18 @@
 """The Qt application round the window."""
 
-import signal
 import sys
 from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from app.preferences import Preferences
 from app.shortcut import ICON
+from app.signals import stop_on_signals
 from app.support import start_log
-from app.window.garbage import GarbageCollector
+from app.window.garbage import garbage_collected_between_events
 from app.window.jobs import describe_failure
 from app.window.main_window import MainWindow
 from app.window.theme import apply_theme
@@ -22,28 +24,36 @@ def run_application(campaign: Path | None, demo_seed: int | None, recipe: str) -
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Creepage")
     app.setWindowIcon(QIcon(str(ICON)))
-    window = open_window(campaign, demo_seed, recipe)
+    with garbage_collected_between_events():
+        window = open_window(campaign, demo_seed, recipe)
 
-    def report(kind: type, error: BaseException, trace: TracebackType | None) -> None:
-        tell(window, describe_failure(error), bad=True)
+        def report(kind: type, error: BaseException, trace: TracebackType | None) -> None:
+            tell(window, describe_failure(error), bad=True)
 
-    sys.excepthook = report
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: window.close())
-    app.exec()
+        sys.excepthook = report
+        with stop_on_signals(window.stop_and_close):
+            app.exec()
+        sys.excepthook = sys.__excepthook__
+        destroy_window(window)
 
 
 def open_window(
     campaign: Path | None = None, demo_seed: int | None = None, recipe: str = ""
 ) -> MainWindow:
-    window = MainWindow()
-    GarbageCollector(window)
-    preferences = window.workspace.preferences
+    preferences = Preferences.load()
     preferences.recipe = recipe or preferences.recipe
     apply_theme(preferences.theme)
+    window = MainWindow(preferences)
     if demo_seed is not None:
         window.start_demo(campaign, demo_seed)
     elif campaign:
         window.open_campaign(campaign)
     window.show()
     return window
+
+
+def destroy_window(window: MainWindow) -> None:
+    """Now and on this thread, rather than whenever Python gets round to it."""
+    window.workspace.close()
+    window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

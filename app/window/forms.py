@@ -26,11 +26,14 @@ class Form(QWidget):
     edited = Signal()
     entered = Signal()
 
-    def __init__(self, fields: Iterable[Field] = ()) -> None:
+    def __init__(self, fields: Iterable[Field] = (), label_px: int = 0) -> None:
+        """With `label_px`, labels wrap at that width."""
         super().__init__()
+        self._label_px = label_px
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._rows.setVerticalSpacing(4)
         self.inputs: dict[str, QLineEdit | QComboBox] = {}
         self.show_fields(fields)
 
@@ -42,7 +45,10 @@ class Form(QWidget):
             entry = self.inputs[field.name] = self._entry(field)
             entry.setAccessibleName(field.label)
             entry.setToolTip(field.hint)
-            self._rows.addRow(Text(field.label, wrap=False), entry)
+            label = Text(field.label, wrap=bool(self._label_px))
+            if self._label_px:
+                label.setFixedWidth(self._label_px)
+            self._rows.addRow(label, entry)
         tab_through(self, self.inputs.values())
 
     def values(self) -> dict[str, str]:
@@ -73,25 +79,26 @@ class Form(QWidget):
         # A bare example would pass for a reading.
         hint = f"e.g. {field.hint}" if field.hint[:1].isdigit() else field.hint
         line = QLineEdit(field.default, placeholderText=hint)
+        line.setCursorPosition(0)
         line.textChanged.connect(self.edited)
         line.returnPressed.connect(self.entered)
         return line
 
 
-class Task(QDialog):
-    """A form whose values go to long work. It stays open, with the cause, if that fails."""
+class FormDialog(QDialog):
+    """A form that is handed to `submit`. That must end by calling `accept` or `refuse`."""
 
     def __init__(
         self,
         workspace: Workspace,
         title: str,
         fields: Iterable[Field],
-        work: Callable[[Values, Progress], str],
+        submit: Callable[[Values], object],
         note: str = "",
     ) -> None:
         super().__init__(workspace.jobs.window())
         self.setWindowTitle(title)
-        self._workspace, self._work = workspace, work
+        self._hand_on = submit
         self.form, self.error, about = Form(fields), Text(look="caution"), Text()
         self.go = button(title, self._submit, "primary")
         buttons = row(None, button("Close", self.reject), self.go)
@@ -104,21 +111,38 @@ class Task(QDialog):
         self.finished.connect(self._dispose)
         self.show()
 
+    def accept(self) -> None:
+        self.go.setEnabled(True)
+        super().accept()
+
+    def refuse(self, message: str) -> None:
+        """It stays open, or comes back, with the cause and all that was typed."""
+        self.go.setEnabled(True)
+        self.error.say(message)
+        self.show()
+        self.adjustSize()
+
     def _dispose(self) -> None:
         if self.go.isEnabled():  # While its work goes on, it may have to come back.
             self.deleteLater()
 
     def _submit(self) -> None:
         self.go.setEnabled(False)
-        work = partial(self._work, self.form.values())
-        self._workspace.do(self.windowTitle(), work, self._succeed, self._fail)
+        self._hand_on(self.form.values())
 
-    def _succeed(self) -> None:
-        self.go.setEnabled(True)
-        self.accept()
 
-    def _fail(self, message: str) -> None:
-        self.go.setEnabled(True)
-        self.error.say(message)
-        self.show()
-        self.adjustSize()
+class Task(FormDialog):
+    """A form whose values go to long work."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        title: str,
+        fields: Iterable[Field],
+        work: Callable[[Values, Progress], str],
+        note: str = "",
+    ) -> None:
+        def submit(typed: Values) -> None:
+            workspace.do(title, partial(work, typed), self.accept, self.refuse)
+
+        super().__init__(workspace, title, fields, submit, note)

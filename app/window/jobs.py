@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import shiboken6
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from app.window.widgets import Text, button, row, tell
+from app.window.widgets import Text, button, every, row, tell
 from creepage.errors import CreepageError, explain
 from creepage.progress import Cancelled, Progress
 
@@ -83,9 +83,7 @@ class _Job(QWidget):
         self._bar.setFixedSize(160, 14)
         self._label.setMinimumWidth(60)
         self.setLayout(row(None, self._label, self._bar, button("Cancel", self.cancel)))
-        timer = QTimer(self, interval=100)
-        timer.timeout.connect(self._show_progress)
-        timer.start()
+        every(100, self, self._show_progress)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -112,7 +110,7 @@ class Jobs(QWidget):
         self.setLayout(layout := row())
         self._layout = layout
         # If the status bar grew for each job, every plot would be laid out and drawn again.
-        self.setFixedHeight(self.fontMetrics().height() + 8)
+        self.setFixedHeight(self.fontMetrics().height() + 10)
 
     @property
     def busy(self) -> bool:
@@ -142,12 +140,15 @@ class Jobs(QWidget):
             if failed:
                 failed(message)
             elif not job.cancelled:
-                tell(self, message, bad=True)
+                self.complain(message)
 
         self._running.append(job)
         self._layout.addWidget(job)
         job.worker.failed.connect(fail)
         job.worker.submit(lambda: work(job.progress), succeed)
+
+    def complain(self, message: str) -> None:
+        tell(self, message, bad=True)
 
     def cancel(self) -> None:
         for job in self._running:

@@ -1,4 +1,4 @@
-"""The window: the status bar, the pages, the menus, and the one way of closing."""
+"""The window: the header, the pages, the menus, and the one way of closing."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,14 +6,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShortcut
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from app.home import demo_campaign
-from app.window.menus import add_menus
+from app.preferences import Preferences
+from app.window.header.instruments_bar import InstrumentsBar
+from app.window.header.navigation import Navigation
+from app.window.menus import FileActions, add_menus
 from app.window.pages.welcome.page import WelcomePage
-from app.window.status_bar import StatusBar
 from app.window.widgets import column, confirm, file_to_open, folder_to_use, pane, tell
 from app.window.workspace import Workspace
 from creepage.campaign.folder import is_campaign
@@ -30,21 +32,22 @@ PAGES = {
     "File": "viewer.ViewerPage",
 }
 USUAL_SIZE = QSize(1600, 900)
-NEED_A_CAMPAIGN = ("Bench", "Coatings", "Dataset")
+NEED_A_CAMPAIGN = ("Coatings", "Dataset")
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    _close_asked = Signal()
+
+    def __init__(self, preferences: Preferences) -> None:
         super().__init__()
-        self.workspace = workspace = Workspace(self)
-        self.status_bar = StatusBar(workspace)
-        self.tabs = QTabBar(expanding=False, drawBase=False)
-        self.tabs.setProperty("look", "pages")
+        self.workspace = workspace = Workspace(self, preferences)
+        self.navigation, self.instruments = Navigation(workspace), InstrumentsBar(workspace)
+        self.tabs = self.navigation.tabs
         self._pages: dict[str, Any] = {}
         self._closing = False
         ways_in: dict[str, Callable[[], object]] = {
             "Try the simulated bench": self.start_demo,
-            "Connect my instruments": lambda: self.show_page("Equipment"),
+            "Connect my instruments": workspace.connect_or_describe,
             "Open files": self.open_file,
         }
         self.welcome = WelcomePage(ways_in, workspace.preferences.recent, self.open_campaign)
@@ -55,11 +58,17 @@ class MainWindow(QMainWindow):
             QShortcut(f"Ctrl+{number}", self, partial(self.tabs.setCurrentIndex, number - 1))
         self.tabs.setTabVisible(len(PAGES) - 1, False)
         self.tabs.currentChanged.connect(self._turn_to)
-        self.setCentralWidget(pane(layout := column(self.status_bar, self.tabs, self._stack)))
+        self.setCentralWidget(
+            pane(layout := column(self.navigation, self.instruments, self._stack))
+        )
         layout.setSpacing(0)
         self.statusBar().addPermanentWidget(workspace.jobs)
-        QShortcut(Qt.Key.Key_Escape, self, lambda: workspace.runner.control.pause())
-        add_menus(self)
+        self.statusBar().setSizeGripEnabled(False)
+        files = FileActions(self.open_file, self.open_campaign, self.start_demo, self.close)
+        add_menus(self.navigation.menus, workspace, files)
+        self._close_asked.connect(self.close)
+        workspace.wants_campaign.connect(self.open_campaign)
+        workspace.connection.changed.connect(self._build_bench_page)
         workspace.said.connect(lambda text: self.statusBar().showMessage(text, 20_000))
         workspace.wants_page.connect(self.show_page)
         workspace.wants_wash.connect(lambda coating: self.show_page("Wash").choose(coating))
@@ -105,6 +114,14 @@ class MainWindow(QMainWindow):
         if path := path or file_to_open(self, "Open a scope file"):
             self.show_page("File").open(path)
 
+    def stop_and_close(self) -> None:
+        """From any thread. The voltage goes off even if the window's own is held up."""
+        self.workspace.runner.pause()
+        self._close_asked.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.instruments.fit(self.size())
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -126,7 +143,7 @@ class MainWindow(QMainWindow):
         workspace = self.workspace
         self._closing = workspace.runner.active or workspace.jobs.busy
         if self._closing:
-            workspace.runner.control.pause()
+            workspace.runner.pause()
             workspace.jobs.cancel()
             workspace.said.emit("Stopping. The window closes once that is done.")
             event.ignore()
@@ -144,8 +161,14 @@ class MainWindow(QMainWindow):
     def _turn_to(self, place: int) -> None:
         name = list(PAGES)[place]
         waiting = name in NEED_A_CAMPAIGN and self.workspace.reader is None
+        if name == "Bench" and name not in self._pages:
+            waiting = not (self.workspace.reader or self.workspace.connection.controller)
         shown: QWidget = self.welcome if waiting else self.page(name)
         self._stack.setCurrentWidget(shown)
+
+    def _build_bench_page(self) -> None:
+        if self.workspace.connection.controller:
+            self.page("Bench")  # It must not miss what happens on the bench from now on.
 
     def _call_operator(self, prompt: Prompt | None) -> None:
         if prompt is None:

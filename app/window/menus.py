@@ -1,21 +1,25 @@
 """The menu bar, and the work on a whole campaign that it starts."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMenuBar
 
+from app.report.content.history import amendments, made_from
+from app.shortcut import make_shortcut
+from app.support import save_support_bundle
+from app.window.header.instruments_bar import PAUSE_KEYS
+from app.window.stopping import ask_to_abort
 from app.window.theme import apply_theme
 from app.window.widgets import add_action, file_to_save, folder_to_use, show_document, tell
 from app.window.workspace import Workspace
+from calibration.selftest import self_test
 from creepage import __version__
+from creepage.campaign.backup import backup, restore
+from creepage.campaign.verify import Verification, verify
 from creepage.progress import Progress
-
-if TYPE_CHECKING:
-    from app.window.main_window import MainWindow
-    from creepage.campaign.verify import Verification
 
 ABOUT = (
     f"Creepage {__version__}\n\nIts drivers are checked against the protocols, not on hardware."
@@ -23,22 +27,36 @@ ABOUT = (
 )
 
 
-def add_menus(window: "MainWindow") -> None:
-    workspace, bar = window.workspace, window.menuBar()
+@dataclass(frozen=True)
+class FileActions:
+    open_file: Callable[[], object]
+    #: With None, it asks for the folder.
+    open_campaign: Callable[[Path | None], object]
+    start_demo: Callable[[], object]
+    quit: Callable[[], object]
+
+
+def add_menus(bar: QMenuBar, workspace: Workspace, files: FileActions) -> None:
     file = bar.addMenu("&File")
-    add_action(file, "&Open a scope file…", window.open_file, "Ctrl+O")
-    add_action(file, "Open or create a &campaign…", window.open_campaign, "Ctrl+Shift+O")
+    add_action(file, "&Open a scope file…", files.open_file, "Ctrl+O")
+    add_action(
+        file, "Open or create a &campaign…", partial(files.open_campaign, None), "Ctrl+Shift+O"
+    )
     recent = file.addMenu("&Recent campaigns")
-    recent.aboutToShow.connect(partial(_list_recent, recent, window))
-    add_action(file, "Try the &simulated bench", window.start_demo)
+    recent.aboutToShow.connect(partial(_list_recent, recent, workspace, files))
+    add_action(file, "Try the &simulated bench", files.start_demo)
     file.addSeparator()
-    add_action(file, "&Quit", window.close, "Ctrl+Q")
+    add_action(file, "&Quit", files.quit, "Ctrl+Q")
+
+    test = bar.addMenu("&Test")
+    add_action(test, "Switch off and &pause", workspace.runner.pause, PAUSE_KEYS)
+    add_action(test, "&Abort…", partial(ask_to_abort, workspace))
 
     campaign = bar.addMenu("&Campaign")
     add_action(campaign, "&Report…", partial(save_report, workspace))
     add_action(campaign, "&Verify", partial(_verify, workspace))
     add_action(campaign, "&Back up…", partial(_back_up, workspace))
-    add_action(campaign, "Re&store a backup…", partial(_restore, window))
+    add_action(campaign, "Re&store a backup…", partial(_restore, workspace))
     add_action(campaign, "&Exports and models", partial(_list_products, workspace))
     add_action(campaign, "&Amendments", partial(_list_amendments, workspace))
 
@@ -50,7 +68,7 @@ def add_menus(window: "MainWindow") -> None:
     add_action(help, "ESDD self-&test", partial(workspace.do, "ESDD self-test", _self_test))
     add_action(help, "Save a &support bundle…", partial(_save_bundle, workspace))
     add_action(help, "Make a &desktop shortcut", partial(workspace.do, "Shortcut", _shortcut))
-    add_action(help, "&About", lambda: tell(window, ABOUT))
+    add_action(help, "&About", lambda: tell(bar, ABOUT))
 
 
 def save_report(workspace: Workspace, coating: str | None = None) -> None:
@@ -66,10 +84,10 @@ def save_report(workspace: Workspace, coating: str | None = None) -> None:
         workspace.do("Report", write)
 
 
-def _list_recent(menu: QMenu, window: "MainWindow") -> None:
+def _list_recent(menu: QMenu, workspace: Workspace, files: FileActions) -> None:
     menu.clear()
-    for folder in filter(Path.is_dir, map(Path, window.workspace.preferences.recent)):
-        add_action(menu, str(folder).replace("&", "&&"), partial(window.open_campaign, folder))
+    for folder in filter(Path.is_dir, map(Path, workspace.preferences.recent)):
+        add_action(menu, str(folder).replace("&", "&&"), partial(files.open_campaign, folder))
 
 
 def _choose_theme(workspace: Workspace, theme: str) -> None:
@@ -78,64 +96,50 @@ def _choose_theme(workspace: Workspace, theme: str) -> None:
     apply_theme(theme)
 
 
-def _check(workspace: Workspace, title: str, work: Callable[[Progress], "Verification"]) -> None:
-    def show(found: "Verification") -> None:
+def _check(workspace: Workspace, title: str, work: Callable[[Progress], Verification]) -> None:
+    def show(found: Verification) -> None:
         show_document(workspace.jobs, title, "\n".join([found.summary, *found.problems]))
 
     workspace.jobs.start(title, work, show)
 
 
 def _verify(workspace: Workspace) -> None:
-    from creepage.campaign.verify import verify
-
     _check(workspace, "Verify", partial(verify, workspace.campaign))
 
 
 def _back_up(workspace: Workspace) -> None:
-    from creepage.campaign.backup import backup
-
     campaign = workspace.campaign
     if target := folder_to_use(workspace.jobs, "Choose an empty folder for the backup"):
         _check(workspace, "Backup", partial(backup, campaign, target))
 
 
-def _restore(window: "MainWindow") -> None:
-    from creepage.campaign.backup import restore
-
-    saved = folder_to_use(window, "Choose the backup")
-    if saved and (target := folder_to_use(window, "Choose an empty folder to restore it into")):
-        _check(window.workspace, f"Restore to {target.name}", partial(restore, saved, target))
+def _restore(workspace: Workspace) -> None:
+    saved = folder_to_use(workspace.jobs, "Choose the backup")
+    if saved and (
+        target := folder_to_use(workspace.jobs, "Choose an empty folder to restore it into")
+    ):
+        _check(workspace, f"Restore to {target.name}", partial(restore, saved, target))
 
 
 def _list_products(workspace: Workspace) -> None:
-    from app.report.content.history import made_from
-
     campaign = workspace.campaign
     workspace.show_blocks("Exports and models", lambda: made_from(campaign))
 
 
 def _list_amendments(workspace: Workspace) -> None:
-    from app.report.content.history import amendments
-
     campaign = workspace.campaign
     workspace.show_blocks("Amendments", lambda: amendments(campaign.amendments()))
 
 
 def _self_test(progress: Progress) -> str:
-    from calibration.selftest import self_test
-
     return "\n".join(map(str, self_test()))
 
 
 def _shortcut(progress: Progress) -> str:
-    from app.shortcut import make_shortcut
-
     return f"Made {make_shortcut()}."
 
 
 def _save_bundle(workspace: Workspace) -> None:
-    from app.support import save_support_bundle
-
     if path := file_to_save(workspace.jobs, "Save a support bundle", "support.zip", "ZIP (*.zip)"):
         bench = Path(workspace.preferences.bench)
         save_support_bundle(path, bench if bench.is_file() else None, replace=True)

@@ -1,12 +1,13 @@
 """A read-only table that sorts and filters thousands of rows without a pause."""
 
-import html
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QTableView
+
+from app.window.widgets import plain_tip
 
 Cell = str | float | None
 Index = QModelIndex | QPersistentModelIndex
@@ -49,7 +50,7 @@ class _Model(QAbstractTableModel):
         if role == 0:  # DisplayRole. Qt asks for seven roles a cell, so this must be quick.
             return cell_text(self.rows[self.order[index.row()]][index.column()])
         if role == 3 and len(text := self.data(index, 0)) > 24:  # ToolTipRole
-            return f"<p>{html.escape(text)}</p>"
+            return plain_tip(text)
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:

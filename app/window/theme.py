@@ -1,5 +1,7 @@
 """Light and dark looks. Wherever colour carries a meaning, words carry it too."""
 
+from dataclasses import asdict, dataclass
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
@@ -7,69 +9,166 @@ from PySide6.QtWidgets import QApplication
 Role = QPalette.ColorRole
 
 ACCENT = "#1f6feb"
+DANGER = "#c62828"
+CAUTION, ON_CAUTION = "#f5c542", "#231b00"
 #: Line colours that colour-blind readers can tell apart, on either background.
 SERIES = ("#2f81f7", "#e8871e", "#1aa179", "#c061cb", "#b09500", "#e0524d", "#56b4e9", "#8b949e")
 
-_LIGHT = ("#f3f5f8", "#ffffff", "#f6f8fa", "#1c2128", "#5b6673", "#cfd6de", "#aab4bf")
-_DARK = ("#1b2027", "#12161c", "#191e26", "#e6edf3", "#9aa6b2", "#39424e", "#55606e")
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    card: str
+    stripe: str
+    text: str
+    muted: str
+    disabled: str
+    line: str
+    edge: str
+    chosen: str
+    current: str
+    voltage: str
+    good: str
+    bad: str
+
+
+LIGHT = Colours(
+    window="#eceff3",
+    card="#ffffff",
+    stripe="#f6f8fa",
+    text="#1c2128",
+    muted="#57626f",
+    disabled="#98a1ac",
+    line="#dde2e8",
+    edge="#b7c0ca",
+    chosen="#dbe9fd",
+    current="#0b62d6",
+    voltage="#9a6700",
+    good="#1f8a54",
+    bad="#c62828",
+)
+DARK = Colours(
+    window="#0d1014",
+    card="#151a20",
+    stripe="#1a2028",
+    text="#e6edf3",
+    muted="#9aa6b2",
+    disabled="#5c6672",
+    line="#272e38",
+    edge="#3b4552",
+    chosen="#24395a",
+    current="#4da3ff",
+    voltage="#e3b341",
+    good="#35a06c",
+    bad="#ff7b72",
+)
 
 _STYLE = """
-QLabel[look="title"] {{ font-size: 14pt; font-weight: 600; }}
+QLabel[look="title"] {{ font-size: 19px; font-weight: 600; }}
 QLabel[look="heading"] {{ font-weight: 600; }}
-QLabel[look="large"] {{ font-size: 11pt; }}
+QLabel[look="large"] {{ font-size: 14px; }}
 QLabel[look="muted"] {{ color: {muted}; }}
 QLabel[look="danger"], QLabel[look="caution"], QLabel[look="calm"], QLabel[look="simulated"] {{
-    padding: 4px 9px; border-radius: 4px; font-weight: 600; }}
-QLabel[look="danger"] {{ background: #c62828; color: white; }}
-QLabel[look="caution"] {{ background: #f5c542; color: #231b00; }}
+    padding: 3px 8px; border-radius: 4px; }}
+QLabel[look="danger"] {{ background: {danger}; color: white; font-weight: 600; }}
+QLabel[look="caution"] {{ background: {caution}; color: {on_caution}; }}
 QLabel[look="calm"] {{ background: {line}; }}
-QLabel[look="simulated"] {{ background: #6f42c1; color: white; }}
-QLineEdit {{ border: 1px solid {edge}; border-radius: 3px; padding: 2px; }}
-QLineEdit:focus {{ border-color: {accent}; }}
+QLabel[look="simulated"] {{ background: #6f42c1; color: white; font-size: 11px; font-weight: 600; }}
+QLineEdit {{ border: 1px solid {edge}; border-radius: 4px; padding: 3px; background: {card}; }}
+QLineEdit[look="quiet"] {{ border-color: transparent; background: transparent; color: {muted}; }}
+QLineEdit:focus, QLineEdit[look="quiet"]:hover {{ border-color: {accent}; }}
 QComboBox QLineEdit {{ border: none; padding: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; }}
 QCheckBox::indicator:unchecked:focus {{ border: 2px solid {accent}; }}
-QFrame[look="card"] {{ background: {base}; border: 1px solid {line}; border-radius: 6px; }}
-QFrame[look="status"] {{ background: {base}; border-bottom: 1px solid {line}; }}
+QFrame[look="card"] {{ background: {card}; border-radius: 7px; }}
+QFrame[look="navigation"] {{ border-bottom: 1px solid {line}; }}
+QScrollArea[look="bare"], QScrollArea[look="bare"] > QWidget > QWidget,
+QPlainTextEdit[look="bare"], QTreeView[look="bare"] {{ background: transparent; border: none; }}
+QTreeView[look="bare"]::item {{ padding: 4px 2px; }}
+QTableView, QPlainTextEdit {{ border: 1px solid {line}; }}
+QTableView:focus, QPlainTextEdit:focus, QTreeView:focus {{ border: 1px solid {accent}; }}
+QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 4px;
+    border-bottom: 1px solid {edge}; }}
+QPushButton {{ border: 1px solid {edge}; border-radius: 5px; padding: 4px 11px;
+    background: {card}; }}
+QPushButton:hover, QPushButton:pressed {{ background: {line}; }}
+QPushButton:checked {{ background: {chosen}; border-color: {current}; }}
+QPushButton:focus {{ border-color: {text}; outline: none; }}
+QPushButton:disabled {{ color: {disabled}; border-color: {line}; background: transparent; }}
+QPushButton[opens="true"] {{ padding-right: 22px; }}
+QPushButton::menu-indicator {{ subcontrol-position: right center; right: 6px; }}
+QPushButton[look="quiet"] {{ border-color: transparent; padding: 2px 5px; color: {muted}; }}
+QPushButton[look="quiet"]:focus {{ border-color: {text}; }}
+QPushButton[look="stop"]:enabled {{ border: 2px solid {bad}; color: {bad}; font-weight: 600; }}
 QPushButton[look="primary"], QPushButton[look="large"] {{
-    background: {accent}; color: white; border: 2px solid {accent}; border-radius: 5px;
-    padding: 4px 14px; font-weight: 600; }}
-QPushButton[look="large"] {{ padding: 11px; font-size: 12pt; }}
+    background: {accent}; color: white; border: 2px solid {accent};
+    padding: 3px 14px; font-weight: 600; }}
+QPushButton[look="large"] {{ padding: 11px 4px; font-size: 16px; border-radius: 6px; }}
 QPushButton[look="primary"]:focus, QPushButton[look="large"]:focus {{ border-color: {text}; }}
 QPushButton[look="primary"]:disabled, QPushButton[look="large"]:disabled {{
     background: {line}; border-color: {line}; color: {muted}; }}
-QTabBar[look="pages"]::tab {{ padding: 9px 14px; border: none; background: transparent;
-    border-bottom: 3px solid transparent; color: {muted}; font-weight: 600; }}
-QTabBar[look="pages"]::tab:selected {{ border-bottom-color: {accent}; color: {text}; }}
+QTabWidget::pane {{ border: none; }}
+QTabBar {{ qproperty-drawBase: 0; }}
+QTabBar::tab {{ padding: 4px 1px; margin-right: 14px; border: none; background: transparent;
+    border-bottom: 2px solid transparent; color: {muted}; }}
+QTabBar[look="pages"]::tab {{ padding: 8px 1px; margin-right: 22px; font-size: 14px; }}
+QTabBar::tab:selected {{ border-bottom-color: {current}; color: {text}; }}
+QTabBar::tab:selected:focus {{ border-bottom-color: {text}; }}
+QMenuBar {{ background: transparent; color: {muted}; }}
+QMenuBar::item:selected {{ background: {line}; color: {text}; }}
+QProgressBar {{ border: none; border-radius: 3px; background: {line}; }}
+QProgressBar::chunk {{ border-radius: 3px; background: {current}; }}
+QSplitter::handle {{ background: transparent; }}
+QSplitter::handle:hover {{ background: {edge}; }}
+QScrollBar {{ background: transparent; width: 10px; height: 10px; }}
+QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 2px; min-height: 24px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+QStatusBar {{ color: {muted}; }}
+QStatusBar::item {{ border: none; }}
 """
+
+
+def colours() -> Colours:
+    """Those of the theme in use, for what is drawn by hand."""
+    return DARK if QApplication.palette().color(Role.Base).lightness() < 128 else LIGHT
 
 
 def apply_theme(name: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    dark = name == "dark" or (name == "system" and system_dark)
-    window, base, stripe, text, muted, line, edge = _DARK if dark else _LIGHT
-    palette = QPalette(QColor(window), QColor(window))
-    colours = {
-        Role.Base: base,
-        Role.AlternateBase: stripe,
-        Role.Text: text,
-        Role.WindowText: text,
-        Role.ButtonText: text,
-        Role.PlaceholderText: muted,
+    theme = DARK if name == "dark" or (name == "system" and system_dark) else LIGHT
+    fixed = {"accent": ACCENT, "danger": DANGER, "caution": CAUTION, "on_caution": ON_CAUTION}
+    style = _STYLE.format(**asdict(theme), **fixed)
+    if style == app.styleSheet():
+        return
+    font = app.font()
+    font.setFamilies(["Inter", *font.families()])
+    font.setPixelSize(13)
+    app.setStyle("Fusion")
+    app.setFont(font)
+    app.setPalette(_palette(theme))
+    app.setStyleSheet(style)
+
+
+def _palette(theme: Colours) -> QPalette:
+    palette = QPalette(QColor(theme.stripe), QColor(theme.window))
+    roles = {
+        Role.Base: theme.card,
+        Role.AlternateBase: theme.stripe,
+        Role.Text: theme.text,
+        Role.WindowText: theme.text,
+        Role.ButtonText: theme.text,
+        Role.PlaceholderText: theme.muted,
         Role.Highlight: ACCENT,
         Role.Accent: ACCENT,
         Role.HighlightedText: "white",
-        Role.ToolTipBase: base,
-        Role.ToolTipText: text,
+        Role.ToolTipBase: theme.card,
+        Role.ToolTipText: theme.text,
     }
-    for role, colour in colours.items():
+    for role, colour in roles.items():
         palette.setColor(role, QColor(colour))
     for role in (Role.Text, Role.WindowText, Role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#808a95"))
-    app.setStyle("Fusion")
-    app.setPalette(palette)
-    app.setStyleSheet(
-        _STYLE.format(base=base, text=text, muted=muted, line=line, edge=edge, accent=ACCENT)
-    )
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(theme.disabled))
+    return palette

@@ -1,13 +1,14 @@
 """Small widgets and layouts that every page uses."""
 
-from collections.abc import Callable, Iterable, Mapping
+import html
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QFontDatabase
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QFontDatabase, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -30,6 +32,13 @@ W = TypeVar("W", bound=QWidget)
 Actions = Mapping[str, Callable[[], object]]
 #: In a row or a column, None is the space that stretches.
 Part = QWidget | QLayout | None
+
+MARGIN_PX = 12
+
+
+def left_column_width(window_px: int) -> int:
+    """Of the banner, and of the Bench page's cards below it."""
+    return min(max(330, window_px // 4), 480)
 
 
 class Text(QLabel):
@@ -48,6 +57,29 @@ class Text(QLabel):
             self.setProperty("look", look)
             self.style().unpolish(self)
             self.style().polish(self)
+
+
+class Line(Text):
+    """One line that is cut short where it does not fit, so that it never pushes anything aside."""
+
+    def __init__(self, text: str = "", look: str = "", *, right: bool = False) -> None:
+        super().__init__(text, look, wrap=False)
+        side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+        self.setAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        self.setToolTip("" if shown == self.text() else plain_tip(self.text()))
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+def plain_tip(text: str) -> str:
+    """A tool tip that wraps, and in which users' text stays text."""
+    return f"<p>{html.escape(text)}</p>"
 
 
 def named(widget: W, name: str) -> W:
@@ -71,6 +103,30 @@ def button(text: str, pressed: Callable[[], object], look: str = "") -> QPushBut
     return made
 
 
+def toggle(text: str, changed: Callable[[], object], *, on: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.setCheckable(True)
+    made.setChecked(on)
+    made.toggled.connect(partial(_call, changed))
+    return made
+
+
+class Chooser(QPushButton):
+    """A button that shows one of a few choices, and offers the others in a menu."""
+
+    changed = Signal()
+
+    def __init__(self, name: str, choices: Sequence[str], first: str = "") -> None:
+        super().__init__(first or choices[0])
+        self.setAccessibleName(name)
+        _give_menu(self, {choice: partial(self.choose, choice) for choice in choices})
+        self.setMinimumWidth(max(map(self.fontMetrics().horizontalAdvance, choices)) + 38)
+
+    def choose(self, choice: str) -> None:
+        self.setText(choice)
+        self.changed.emit()
+
+
 def row(*parts: Part) -> QBoxLayout:
     return _fill(QHBoxLayout(), parts)
 
@@ -83,7 +139,7 @@ def card(*parts: Part) -> QFrame:
     frame = QFrame()
     frame.setProperty("look", "card")
     frame.setLayout(column(*parts))
-    frame.setContentsMargins(10, 8, 10, 8)
+    frame.setContentsMargins(12, 10, 12, 10)
     return frame
 
 
@@ -107,6 +163,7 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setProperty("look", "bare")
     area.setWidget(content)
     return area
 
@@ -152,10 +209,15 @@ def show_document(parent: QWidget, title: str, text: str) -> None:
 
 def menu_button(text: str, actions: Actions) -> QPushButton:
     made = QPushButton(text)
-    made.setMenu(menu := QMenu(made))
+    _give_menu(made, actions)
+    return made
+
+
+def _give_menu(owner: QPushButton, actions: Actions) -> None:
+    owner.setProperty("opens", True)
+    owner.setMenu(menu := QMenu(owner))
     for name, act in actions.items():
         add_action(menu, name, act)
-    return made
 
 
 def add_action(owner: QWidget, text: str, act: Callable[[], object], key: str = "") -> QAction:
@@ -166,13 +228,25 @@ def add_action(owner: QWidget, text: str, act: Callable[[], object], key: str = 
     return action
 
 
+def every(interval_ms: int, owner: QObject, act: Callable[[], object]) -> QTimer:
+    timer = QTimer(owner, interval=interval_ms)
+    timer.timeout.connect(act)
+    timer.start()
+    return timer
+
+
 def _call(act: Callable[[], object], *_: object) -> None:
     act()
 
 
-def confirm(parent: QWidget, text: str, action: str, then: Callable[[], object]) -> None:
+def confirm(
+    parent: QWidget, text: str, action: str, then: Callable[[], object], way_out: str = "Cancel"
+) -> None:
+    """Enter, Space and Esc all take the way out."""
     box = tell(parent, text, bad=True)
     box.setStandardButtons(QMessageBox.StandardButton.Cancel)
+    box.button(QMessageBox.StandardButton.Cancel).setText(way_out)
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.addButton(action, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
 
 
@@ -200,5 +274,6 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
         elif isinstance(part, QLayout):
             layout.addLayout(part)
         else:
-            layout.addWidget(part)
+            fills = isinstance(part, Line) and isinstance(layout, QHBoxLayout)
+            layout.addWidget(part, stretch=int(fills))
     return layout

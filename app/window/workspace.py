@@ -3,41 +3,55 @@
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from app.preferences import Preferences
+from app.report.content.blocks import Block, as_text
+from app.window.connection import BenchConnection
+from app.window.demo_benches import DemoBenches
 from app.window.jobs import Jobs
 from app.window.models_in_use import ModelsInUse
 from app.window.runner import Runner
-from app.window.widgets import show_document
+from app.window.widgets import confirm, show_document
 from creepage.campaign.folder import is_campaign
-from creepage.campaign.records import Capture, Entry, Run, Specimen, login_name
+from creepage.campaign.records import Capture, Run, Specimen, login_name
 from creepage.campaign.store import Campaign, open_campaign
-from creepage.errors import CreepageError
+from creepage.errors import CreepageError, explain
+from creepage.monitoring.monitor import Forecaster, require_cutoff
 from creepage.progress import Progress
 from instruments.bench import Bench, load_bench
-from instruments.station import Station
-from protocols.demo import demo_clock
-from protocols.engine.board import recipe_of
-from protocols.engine.execution import start_run
-from protocols.engine.journal import Kind
+from protocols.bench.control import Control
+from protocols.bench.controller import BenchController
+from protocols.engine.execution import execute, start_run
+from protocols.journal.events import (
+    Answered,
+    ClimateRead,
+    Event,
+    Logged,
+    Monitored,
+    Settling,
+    VoltageChanged,
+)
+from protocols.journal.history import recipe_of
+from protocols.manual import drive_by_hand
 from protocols.recipes.recipe import Recipe
 
-if TYPE_CHECKING:
-    from app.report.content.blocks import Block
-    from instruments.simulated.bench import SimulatedBench
-    from instruments.simulated.fast_clock import FastClock
+T = TypeVar("T")
 
-
-#: Real seconds for each simulated wait, so that a person can follow the demo.
-DEMO_PACE_S = 0.06
-QUIET_ENTRIES = (Kind.CLIMATE, Kind.SETTLING, Kind.VOLTAGE, Kind.ANSWER, Kind.MONITOR)
+#: These change nothing that a page lists.
+QUIET_EVENTS = (ClimateRead, Settling, VoltageChanged, Answered, Monitored)
 
 
 class Workspace(QObject):
+    """The window's thread never reads or writes the campaign while the bench is in use.
+
+    A locked database or a slow disk would hold up Pause.
+    """
+
     #: Records were added or amended, or another campaign or bench was chosen.
     changed = Signal()
     closing = Signal()
@@ -47,25 +61,26 @@ class Workspace(QObject):
     wants_page = Signal(str)
     #: A coating to choose on the Wash page.
     wants_wash = Signal(str)
+    wants_campaign = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, preferences: Preferences) -> None:
         super().__init__(parent)
-        self.preferences = Preferences.load()
+        self.preferences = preferences
         self.jobs = Jobs()
-        self.runner = Runner(self, self.preferences.operator or login_name())
-        self.runner.logged.connect(self._entry_logged)
+        self.runner = Runner(self, preferences.operator or login_name())
+        self.runner.logged.connect(self._event_logged)
         self.runner.stopped.connect(self.changed)
+        self.connection = BenchConnection(self, lambda: self.runner.name)
+        self.connection.changed.connect(self.changed)
         #: A connection of the pages' own, so that they do not queue behind a long write.
         self.reader: Campaign | None = None
-        self.demo_seed: int | None = None
-        self.models = ModelsInUse(self, self.preferences, self.jobs)
+        self.demo: DemoBenches | None = None
+        self.models = ModelsInUse(self, preferences, self.jobs)
         self.models.changed.connect(self.changed)
         self.holds_simulated_data = False
-        self.testing_bench = self._simulated_file = False
-        self._writer: Campaign | None = None
         self.why_read_only = ""
-        self._clock: FastClock | None = None
-        self._simulated: dict[str, SimulatedBench] = {}
+        self._writer: Campaign | None = None
+        self._lent = self._reconnect = self._starting = self._simulated_file = False
         self._opened = ExitStack()
 
     @property
@@ -90,11 +105,12 @@ class Workspace(QObject):
 
     @property
     def simulated(self) -> bool:
-        run = self.runner.run
-        return self.demo_seed is not None or self._simulated_file or bool(run and run.simulated)
+        return self.demo is not None or self._simulated_file
 
     def now(self) -> float:
-        return self._clock.now() if self._clock else time.time()
+        if controller := self.connection.controller:
+            return controller.clock.now()
+        return self.demo.clock.now() if self.demo else time.time()
 
     def open(self, folder: Path, demo_seed: int | None = None) -> None:
         """With a seed, on the simulated bench. A campaign that cannot be written opens to read."""
@@ -112,62 +128,119 @@ class Workspace(QObject):
             self.close()
             self._opened = opened.pop_all()
         self.reader, self._writer, self.why_read_only = reader, writer, why
-        self.demo_seed = demo_seed
         self.holds_simulated_data = reader.find(Capture, simulated=True) is not None
-        self.runner.display.clear()  # A simulated reading must not pass for the next bench's.
         self.models.restore()
         if demo_seed is None:
             self.preferences.remember(str(folder.absolute()))
         else:
-            self._clock = demo_clock(reader, DEMO_PACE_S)
+            self.demo = DemoBenches(reader, demo_seed)
+            self._opened.callback(self.demo.close)
+            self.demo.energise()
+        if self.demo or (writer and self.preferences.bench):
+            self._connect_or_say()
         self.changed.emit()
 
     def close(self) -> None:
         self.closing.emit()
+        self.connection.close()
         self._opened.close()
-        self.reader = self._writer = self._clock = self.demo_seed = self.runner.run = None
-        self._simulated.clear()
+        self.reader = self._writer = self.demo = self.runner.run = None
 
     def require_idle(self) -> None:
         self.require_free_bench()
         if self.jobs.busy:
             raise CreepageError("Other work is still going on. Wait for it, or cancel it.")
 
-    def simulated_bench(self, kind: str = "arrester") -> "SimulatedBench":
-        from instruments.simulated.bench import SimulatedBench
+    def require_free_bench(self) -> None:
+        if self.runner.active or self._starting:
+            raise CreepageError("A run is using the bench. Pause it first; its timer keeps going.")
+        if self._lent:
+            raise CreepageError("The connection test is using the bench. Wait for it.")
 
-        if kind not in self._simulated:
-            bench = SimulatedBench(kind=kind, seed=self.demo_seed or 0, clock=self._clock)
-            self._simulated[kind] = self._opened.enter_context(bench)
-        return self._simulated[kind]
-
-    def bench(self, kind: str = "arrester") -> Bench:
-        if self.demo_seed is not None:
-            return self.simulated_bench(kind).bench
+    def bench(self) -> Bench:
+        if self.demo:
+            return self.demo.current.bench
         if not self.preferences.bench:
             raise CreepageError("There is no bench yet. Describe yours on the Equipment page.")
         bench = load_bench(Path(self.preferences.bench))
         self._simulated_file = bench.simulation is not None
         return bench
 
-    def station(self, recipe: Recipe) -> Station:
+    def connect_bench(self) -> BenchController:
+        """To the bench as its file now stands."""
         self.require_free_bench()
-        return Station(self.bench(recipe.specimen.kind))
+        controller = self.connection.open(self.bench(), logged=self.demo is None)
+        controller.use_campaign(self._writer)
+        return controller
 
-    def require_free_bench(self) -> None:
-        if self.runner.active:
-            raise CreepageError("A run is using the bench. Pause it first; its timer keeps going.")
-        if self.testing_bench:
-            raise CreepageError("The connection test is using the bench. Wait for it.")
+    def connect_or_describe(self) -> None:
+        """Connect to the saved bench; with none, go to where it is described."""
+        if described := self.demo or self.preferences.bench:
+            self.connect_bench()
+        self.wants_page.emit("Bench" if described else "Equipment")
 
-    def start(self, recipe: Recipe, specimen: Callable[[Station], Specimen]) -> None:
-        campaign, station = self.writer, self.station(recipe)
-        run = start_run(campaign, recipe, station, specimen(station), self.operator)
-        self._carry_out(run, station)
+    def disconnect_bench(self) -> None:
+        self.require_free_bench()
+        self.connection.close()
+
+    def use_bench_file(self, path: Path) -> None:
+        """A run that is going on keeps its bench."""
+        self.preferences.bench = str(path.absolute())
+        self.preferences.save()
+        if not (self.runner.active or self._starting or self._lent):
+            self.connect_bench()
+        self.changed.emit()
+
+    def lend_bench(self) -> None:
+        """Free the instruments for a connection test, until `take_bench_back`."""
+        connected = self.connection.controller is not None
+        self.disconnect_bench()
+        self._lent, self._reconnect = True, connected
+
+    def take_bench_back(self) -> None:
+        self._lent = False
+        if self._reconnect:
+            self._connect_or_say()
+
+    def start(
+        self,
+        recipe: Recipe,
+        register: Callable[[BenchController], Specimen],
+        refused: Callable[[str], object],
+    ) -> None:
+        """`register` is called off the window's thread."""
+        campaign, operator = self.writer, self.operator
+
+        def begin(bench: BenchController, forecaster: Forecaster | None) -> None:
+            def store() -> Run:
+                return start_run(campaign, recipe, bench, register(bench), operator)
+
+            self._before_run(store, partial(self._carry_out, bench, forecaster), refused)
+
+        self._prepare(recipe, begin)
 
     def resume(self, run_id: str) -> None:
-        run = self.writer.get(Run, run_id)
-        self._carry_out(run, self.station(recipe_of(run)))
+        campaign = self.writer
+
+        def found(run: Run) -> None:
+            self._prepare(recipe_of(run), partial(self._carry_out, run=run))
+
+        self._before_run(lambda: campaign.get(Run, run_id), found)
+
+    def drive_by_hand(self) -> None:
+        bench, runner, campaign = self.connect_bench(), self.runner, self.reader
+
+        def work(control: Control) -> str:
+            if drive_by_hand(bench, runner, control, runner.logged.emit, campaign):
+                return "The source is off."
+            raise CreepageError("Nobody confirmed that the high voltage is off. Treat it as live.")
+
+        runner.start(work)
+
+    def read(self, work: Callable[[Campaign], T], then: Callable[[T], object]) -> None:
+        """Look something up, off the window's thread."""
+        campaign = self.campaign
+        self.jobs.start("Reading the campaign", lambda _: work(campaign), then)
 
     def do(
         self,
@@ -188,19 +261,68 @@ class Workspace(QObject):
 
         self.jobs.start(title, work, done, failed)
 
-    def show_blocks(self, title: str, blocks: Callable[[], Iterable["Block"]]) -> None:
+    def show_blocks(self, title: str, blocks: Callable[[], Iterable[Block]]) -> None:
         """A part of the campaign's report, as text."""
-        from app.report.content.blocks import as_text
-
         self.do(title, lambda _: "\n".join(as_text(blocks())) or f"{title}: there are none.")
 
-    def _carry_out(self, run: Run, station: Station) -> None:
-        model = self.models.get("flashover")
-        applies = model and model.cutoff_s and (run.simulated or not model.simulated)
-        self.runner.start(self.writer, station, run, model if applies else None)
+    def _connect_or_say(self) -> None:
+        try:
+            self.connect_bench()
+        except (CreepageError, OSError) as error:
+            self.said.emit(f"The instruments are not connected. {explain(error)}")
+
+    def _prepare(
+        self, recipe: Recipe, then: Callable[[BenchController, Forecaster | None], None]
+    ) -> None:
+        """Connect to the recipe's bench, and settle which model predicts a flashover."""
+
+        def connect(model: Forecaster | None) -> None:
+            self.require_free_bench()
+            if self.demo:
+                self.demo.switch_off()
+                self.demo.kind = recipe.specimen.kind
+            then(self.connect_bench(), model)
+
+        self.require_free_bench()
+        model = self.models.get("flashover") if recipe.wetting else None
+        try:
+            require_cutoff(model)
+            if model and model.simulated and self.bench().simulation is None:
+                raise CreepageError("It was trained on simulated data, and this bench is real.")
+        except CreepageError as error:
+            text = f"The flashover model in use cannot follow this test. {error}"
+            confirm(self.jobs, text, "Go on without it", partial(connect, None))
+        else:
+            connect(model)
+
+    def _before_run(
+        self,
+        work: Callable[[], Run],
+        then: Callable[[Run], object],
+        refused: Callable[[str], object] | None = None,
+    ) -> None:
+        """Nothing else may take the bench in the meantime."""
+
+        def end(tell: Callable[[T], object], outcome: T) -> None:
+            self._starting = False
+            tell(outcome)
+
+        self.require_free_bench()
+        self._starting = True
+        failed = partial(end, refused or self.jobs.complain)
+        self.jobs.start("Starting the run", lambda _: work(), partial(end, then), failed)
+
+    def _carry_out(self, bench: BenchController, forecaster: Forecaster | None, run: Run) -> None:
+        campaign, runner = self.writer, self.runner
+
+        def work(control: Control) -> str:
+            ending = execute(campaign, run, bench, runner, control, runner.logged.emit, forecaster)
+            return f"The run of {run.specimen} is {ending}."
+
+        runner.start(work, run)
         self.changed.emit()
         self.wants_page.emit("Bench")
 
-    def _entry_logged(self, entry: Entry) -> None:
-        if entry.kind not in QUIET_ENTRIES:
+    def _event_logged(self, logged: Logged[Event]) -> None:
+        if not isinstance(logged.event, QUIET_EVENTS):
             self.changed.emit()

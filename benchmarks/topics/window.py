@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from protocols.bench.display import Frame
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -19,7 +20,6 @@ from app.window.plots.traces import PlotTrace
 from benchmarks.measure import Row, in_process
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture
-from protocols.bench.display import Frame
 from protocols.prompts import Answer, Prompt
 
 START = """

@@ -146,7 +146,7 @@ def _frequencies(
         raise CreepageError(f"The spacing must be 'linear' or 'log', not {spacing!r}.")
     steps = int(min(USUAL_ROWS, rate / 2 / USUAL_STEP_HZ))
     if fmin is None and fmax is None and rows is None and spacing == "linear" and steps >= 10:
-        return USUAL_STEP_HZ * np.arange(1, steps + 1)
+        return np.linspace(USUAL_STEP_HZ, steps * USUAL_STEP_HZ, steps, dtype=float)
     if fmax is None:
         fmax = min(2_500.0, rate / 2)
     if fmin is None:

@@ -7,29 +7,38 @@ from app.window.launch import why_no_window
 if reason := why_no_window():
     pytest.skip(reason, allow_module_level=True)
 
-from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from app.window import workspace
-from app.window.application import open_window
-from app.window.pages.bench import step_card
+from app.window import demo_benches
+from app.window.application import destroy_window, open_window
+from app.window.garbage import garbage_collected_between_events
+from app.window.pages.bench import action_card
+from protocols import technician
 from tests.window_driver import finish_closing, wait_until
 
 
+@pytest.fixture(scope="module")
+def qt():
+    application = QApplication.instance() or QApplication([])
+    with garbage_collected_between_events():
+        yield application
+
+
 @pytest.fixture
-def window(monkeypatch):
+def window(qt, monkeypatch):
     """The real window. A test fails if any slot raises."""
-    qt, raised = QApplication.instance() or QApplication([]), []
+    raised = []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: raised.append(error))
-    monkeypatch.setattr(step_card, "DOUBLE_CLICK_MS", 0)
-    monkeypatch.setattr(workspace, "DEMO_PACE_S", 0)
+    monkeypatch.setattr(action_card, "DOUBLE_CLICK_MS", 0)
+    monkeypatch.setattr(action_card, "SAFETY_MS", 0)
+    monkeypatch.setattr(technician, "PAUSE_S", 0.03)
+    monkeypatch.setattr(demo_benches, "DEMO_PACE_S", 0)
     opened = open_window()
     opened.resize(1366, 700)
     yield opened
     opened.close()
     finish_closing(opened)
-    opened.deleteLater()
-    qt.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    destroy_window(opened)
     if raised:
         raise raised[0]
 

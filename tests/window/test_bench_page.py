@@ -7,29 +7,33 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from app.window.forms import Task
-from app.window.pages import guide
+from app.window.pages.bench import action_card
 from creepage import open_campaign
 from creepage.campaign.records import Run
 from creepage.severity import PAPER
 from protocols.engine.board import board
-from protocols.engine.journal import History, Kind
+from protocols.journal.events import RunEnded
+from protocols.journal.history import History
 from tests.window_driver import (
-    answer,
     click,
     click_through,
     finish_closing,
     idle,
     press,
     shown,
+    start,
     wait_until,
 )
 
+UNITS = ("dB re 1 mA", "dB re 1 mA²", "° ahead of clean")
 
-def start(window):
-    page = window.show_page("Bench")
-    wait_until(page.new_test.specimen.currentText)
-    click(page.new_test.go)
-    return page
+
+def step_of(window):
+    return window.workspace.connection.controller.activity.step
+
+
+def asks(page, key):
+    return page.step_card.prompt and page.step_card.prompt.key == key
 
 
 def colours(widget):
@@ -38,21 +42,22 @@ def colours(widget):
 
 
 def test_clicking_through_the_protocol_exports_labels_that_match_the_truth(demo, pick, tmp_path):
-    rig, truths = demo.workspace.simulated_bench().rig, []
+    rig, truths = demo.workspace.demo.current.rig, []
     for _ in range(2):
         page = start(demo)
         click_through(demo, until=lambda prompt: prompt.key == "coat")
         click_through(demo, until=lambda prompt: prompt.key == "switch-off")
-        wait_until(lambda: "LIVE at 11 kV" in demo.status_bar.voltage.text())
-        assert demo.status_bar.badge.text() == "SIMULATED"
-        assert demo.status_bar.overvoltage.text().endswith("of 120 s")
-        for view, plot in enumerate((page.plots.signal.spectrogram, *page.plots.cross)):
-            page.plots.views.setCurrentIndex(view)
-            wait_until(lambda plot=plot: plot.picture)
+        wait_until(lambda: demo.instruments.banner.notice.headline == "HIGH VOLTAGE LIVE")
+        assert demo.navigation.badge.text() == "SIMULATED"
+        assert demo.instruments.overvoltage.text().endswith("of 120 s")
+        plot = page.plots.signal.spectrogram
+        for view, unit in zip(page.plots.views.values(), UNITS, strict=True):
+            click(view)
+            wait_until(lambda plot=plot, unit=unit: plot.picture and plot.picture.unit == unit)
             assert colours(plot) > 200
         click_through(demo)
         truths.append(rig.true_esdd)
-        assert "class E" in page.label.text()
+        assert "class E" in page.new_test.outcome.text()
         wait_until(
             lambda page=page: page.new_test.specimen.currentText() == f"SIM-A{len(truths) + 1}"
         )
@@ -75,34 +80,34 @@ def test_closing_the_window_at_each_prompt_switches_off_and_the_run_carries_on(d
     seen, folder = set(), tmp_path / "campaign"
 
     def is_new(prompt):
-        place = (demo.workspace.runner.display.step, prompt.key)
+        place = (step_of(demo), prompt.key)
         return place not in seen and not seen.add(place)
 
     while True:
         click_through(demo, until=is_new)
         if not demo.workspace.runner.active:
             break
-        rig = demo.workspace.simulated_bench().rig
+        rig = demo.workspace.demo.current.rig
         was_live = rig.voltage_kv > 0
         demo.close()
         assert finish_closing(demo) or not was_live
         assert rig.voltage_kv == 0
         demo.show()
         demo.start_demo(folder)
-        click(demo.page("Bench").resume)
+        click(demo.page("Bench").new_test.resume)
     assert len(seen) > 20
     with open_campaign(folder) as campaign:
         (run,) = campaign.all(Run)
-        assert History(campaign, run).last(Kind.ENDED).data["ending"] == "finished"
+        assert History(campaign, run).last(RunEnded).event.ending == "finished"
 
 
 def test_the_window_works_while_the_scope_hangs(demo):
-    simulated = demo.workspace.simulated_bench()
-    simulated.bench.scope.timeout_s = 1.5
+    simulated = demo.workspace.demo.current
+    demo.workspace.disconnect_bench()
+    simulated.bench.scope.timeout_s = 0.5
     page = start(demo)
     click_through(demo, until=lambda prompt: prompt.key == "energise")
     simulated.servers["scope"].inject("stall", times=float("inf"))
-    answer(page.guide)
     demo.show_page("Wash").form.first.fill(
         conductivity="1000 uS/cm",
         temperature="20 C",
@@ -111,27 +116,25 @@ def test_the_window_works_while_the_scope_hangs(demo):
         area="500 cm2",
     )
     assert "0.112" in demo.page("Wash").result.text()
-    assert page.guide.prompt is None  # The engine is still waiting for the scope.
     demo.activateWindow()
     wait_until(demo.isActiveWindow)
-    QTest.keyClick(demo, Qt.Key.Key_Escape)
-    wait_until(lambda: page.guide.prompt and page.isVisible())
-    assert page.guide.prompt.key == "switch-off"
+    click(demo.instruments.switch_off)
+    wait_until(lambda: asks(page, "switch-off") and page.isVisible())
     click_through(demo)
     assert simulated.rig.voltage_kv == 0
-    assert "paused" in page.notice.text()
+    assert "paused" in page.new_test.outcome.text()
 
 
 def test_a_double_click_does_not_also_energise(demo, monkeypatch):
     page = start(demo)
     click_through(demo, until=lambda prompt: prompt.key == "arm")
-    monkeypatch.setattr(guide, "DOUBLE_CLICK_MS", 60_000)
-    for box in page.guide.checks:
+    for box in page.step_card.checks:
         click(box)
-    click(page.guide.go)
-    wait_until(lambda: page.guide.prompt and page.guide.prompt.key == "energise")
-    assert not page.guide.go.isEnabled()
-    monkeypatch.setattr(guide, "DOUBLE_CLICK_MS", 0)
+    monkeypatch.setattr(action_card, "DOUBLE_CLICK_MS", 60_000)
+    click(page.step_card.go)
+    wait_until(lambda: page.step_card.prompt and page.step_card.prompt.key == "energise")
+    assert not page.step_card.go.isEnabled()
+    monkeypatch.setattr(action_card, "DOUBLE_CLICK_MS", 0)
 
 
 def test_registration_names_what_is_missing_and_keeps_the_rest(demo):
@@ -139,10 +142,10 @@ def test_registration_names_what_is_missing_and_keeps_the_rest(demo):
     form.specimen.setEditText("<b>A&1</b>")
     form.form.fill(continuous_kv="9", area_cm2="612,5 cm2")
     click(form.go)
-    assert "no unit" in form.error.text()
+    wait_until(lambda: "no unit" in form.error.text())
     form.form.fill(continuous_kv="9 kV")
     click(form.go)
-    title = demo.page("Bench").title
+    title = demo.page("Bench").step_card.context
     wait_until(lambda: title.text().startswith("<b>A&1</b>"))
     assert title.textFormat() == Qt.TextFormat.PlainText
 
@@ -151,8 +154,8 @@ def test_abort_asks_once_more_and_the_board_hands_over(demo):
     page = start(demo)
     click_through(demo, until=lambda prompt: prompt.key == "wash-warning" or prompt.key == "blank")
     click(page.abort)
-    wait_until(lambda: page.guide.prompt and page.guide.prompt.key == "abort")
-    press(page.guide, "Pause")
+    wait_until(lambda: page.step_card.prompt and page.step_card.prompt.key == "abort")
+    press(page.step_card, "Pause")
     wait_until(lambda: not demo.workspace.runner.active)
 
     coatings = demo.show_page("Coatings")
@@ -179,9 +182,10 @@ def test_a_run_starts_and_arms_by_keyboard_alone(demo):
             QTest.keyClick(demo.focusWidget(), key)
 
     def settled(key):
-        wait_until(lambda: page.guide.prompt and page.guide.prompt.key == key)
+        wait_until(lambda: page.step_card.prompt and page.step_card.prompt.key == key)
         QTest.qWait(20)
 
+    wait_until(page.new_test.form.inputs["rated_kv"].isVisible)
     keys(Qt.Key.Key_Tab, Qt.Key.Key_Tab)
     assert page.new_test.form.inputs["continuous_kv"].hasFocus()
     keys(Qt.Key.Key_Return)

@@ -5,6 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from app.window.jobs import BackgroundWorker
+from app.window.widgets import MARGIN_PX
 from app.window.workspace import Workspace
 
 
@@ -15,7 +16,7 @@ class Page(QWidget):
         super().__init__()
         self.workspace = workspace
         self.loader = self.worker()
-        self.setContentsMargins(10, 8, 10, 4)
+        self.setContentsMargins(MARGIN_PX, 8, MARGIN_PX, 0)
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._refresh_if_shown)
         workspace.changed.connect(self._changed)

@@ -1,102 +1,117 @@
 """Time-frequency images with a colour bar."""
 
-import html
 import math
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
 
-from app.window.plots.plot import Plot
-from creepage.analysis.stockwell import TimeFrequency
+from app.window.plots.axes import hertz_ticks, log_hertz_ticks, number, time_ticks, value_ticks
+from app.window.plots.pictures import Picture
+from app.window.plots.plot import AXIS_WIDTH_PX, Plot
+from app.window.plots.traces import time_text
+from creepage.analysis.spectrogram import Spacing
 
-RANGE_DB = 60
-#: So that a flat line is drawn dark.
-LOWEST_TOP_DB = -120
-BAR_WIDTH_PX = 76
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Made off the window's thread, ready to draw."""
-
-    shades: NDArray[np.uint8]
-    levels: tuple[float, float]
-    area: QRectF
-    label: str
+BAR_WIDTH_PX, BAR_GAP_PX = 9, 6
 
 
-def in_decibels(view: TimeFrequency, unit: str, per_decade: int = 20) -> Picture:
-    decibels = np.log10(np.maximum(np.abs(view.values), np.float32(1e-20)))
-    decibels *= per_decade
-    top = max(LOWEST_TOP_DB, 5 * math.ceil(decibels.max() / 5))
-    return _picture(view, decibels, (top - RANGE_DB, top), f"dB re 1 {unit}".strip())
+@cache
+def _colour_table(is_phase: bool) -> NDArray[np.uint8]:
+    """Black where there is no value. Phase has colours that join up at ±180°."""
+    colours = pg.colormap.get("CET-C2" if is_phase else "magma").getLookupTable(nPts=255)
+    return np.vstack([np.zeros((1, 3), np.uint8), colours[:, :3]])
 
 
-def in_degrees(view: TimeFrequency) -> Picture:
-    return _picture(view, np.angle(view.values, deg=True), (-180, 180), "Phase, °")
+def _phase_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+    return [(degrees, f"{number(degrees)}°") for degrees in range(-180, 181, 90)]
 
 
-def _picture(
-    view: TimeFrequency, values: NDArray[np.floating], levels: tuple[float, float], label: str
-) -> Picture:
-    values -= levels[0]
-    values *= 255 / (levels[1] - levels[0])
-    times, hertz = view.times, view.frequencies
-    width, height = times[1] - times[0], hertz[1] - hertz[0]
-    area = QRectF(
-        times[0] - width / 2, hertz[0] - height / 2, width * len(times), height * len(hertz)
-    )
-    return Picture(values.clip(0, 255, out=values).astype(np.uint8), levels, area, label)
+class _SmoothImage(pg.ImageItem):
+    def paint(self, painter: QPainter, *rest: object) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        super().paint(painter, *rest)
 
 
 class ImagePlot(Plot):
-    def __init__(self, name: str, colours: str = "viridis") -> None:
-        colour_map = pg.colormap.get(colours)
-        self._bar = pg.ColorBarItem(values=(0, 1), width=12, colorMap=colour_map, interactive=False)
-        super().__init__(name, "Time, s", "Frequency, Hz")
-        self.picture: Picture | None = None
-        self._image = pg.ImageItem(lut=colour_map.getLookupTable(nPts=256), levels=(0, 255))
-        self.item.addItem(self._image)
-        self.item.layout.addItem(self._bar, 2, 5)
-        self.item.layout.setColumnFixedWidth(4, 6)
-        self._bar.setFixedWidth(BAR_WIDTH_PX - 6)
-        self.view.setRange(xRange=(0, 1), yRange=(0, 2_500), padding=0)
-        self.view.setMouseEnabled(x=True, y=False)
+    """With log spacing, its height is in log10 of hertz."""
 
-    def axes(self) -> list[pg.AxisItem]:
-        return [*super().axes(), self._bar.axis]
+    def __init__(self, name: str) -> None:
+        super().__init__(name, time_ticks, "Hz", log_hertz_ticks)
+        self.picture: Picture | None = None
+        self.spacing: Spacing = "log"
+        self._whole_band: tuple[float, float] | None = None
+        self._image, self._bar = _SmoothImage(), _SmoothImage()
+        self.view.addItem(self._image, ignoreBounds=True)
+        self._bar.setParentItem(self.item)
+        self.grid.over_image = True
+        self.grid.setZValue(200)
+        self.item.showAxis("right")
+        self.item.setContentsMargins(0, 8, 14, 0)
+        self.right.unlinkFromView()
+        self.right.setStyle(tickTextOffset=BAR_WIDTH_PX + BAR_GAP_PX + 5)
+        self.right.setWidth(AXIS_WIDTH_PX)
+        self.view.setMouseEnabled(x=True, y=True)
+        self.view.sigResized.connect(self._place_bar)
+        self.recolour()
+
+    @property
+    def zoomed_band(self) -> tuple[float, float] | None:
+        low, high = map(self._hertz, self.view.viewRange()[1])
+        whole = self._whole_band
+        return None if whole is None or np.allclose((low, high), whole) else (low, high)
+
+    def set_band(self, band: tuple[float, float], spacing: Spacing) -> None:
+        """The widest band that can be shown. A zoom stays for as long as that does."""
+        if spacing == self.spacing and self._whole_band and np.allclose(band, self._whole_band):
+            return
+        self._whole_band, self.spacing = band, spacing
+        self.left.ticker = log_hertz_ticks if spacing == "log" else hertz_ticks
+        low, high = map(self._height, band)
+        self.view.setLimits(yMin=low, yMax=high, minYRange=(high - low) / 100)
+        self.view.setYRange(low, high, padding=0)
 
     def show_picture(self, picture: Picture | None) -> None:
         old, self.picture = self.picture, picture
         if picture is None:
             self._image.clear()
             return
-        self._image.setImage(picture.shades, autoLevels=False)
-        self._image.setRect(picture.area)
-        if not old or (old.levels, old.label) != (picture.levels, picture.label):
-            self._bar.setLevels(picture.levels)
-            self._bar.axis.setLabel(html.escape(picture.label))
-        if not old or old.area.bottom() != picture.area.bottom():
-            self.view.setYRange(picture.area.top(), picture.area.bottom(), padding=0)
+        table = _colour_table(picture.is_phase)
+        self._image.setImage(picture.shades, autoLevels=False, lut=table)
+        low, high = map(self._height, picture.frequencies[[0, -1]])
+        half_row = (high - low) / (len(picture.frequencies) - 1) / 2
+        start_s, stop_s = picture.span_s
+        self._image.setRect(start_s, low - half_row, stop_s - start_s, high - low + 2 * half_row)
+        if not old or old.levels != picture.levels:
+            self._bar.setImage(table[:0:-1, None], autoLevels=False)
+            self._place_bar()
+            self.right.ticker = _phase_ticks if picture.is_phase else value_ticks
+            self.right.setRange(*picture.levels)
+        self.read_under_pointer()
 
     def show_all(self) -> None:
+        limits = self.view.state["limits"]
         if self.picture:
-            self.view.setXRange(0, self.view.state["limits"]["xLimits"][1], padding=0)
-
-    def span(self, duration_s: float) -> None:
-        if self.view.state["limits"]["xLimits"] != [0, duration_s]:
-            self.view.setLimits(xMin=0, xMax=duration_s)
-            self.view.setXRange(0, duration_s, padding=0)
+            self.view.setRange(xRange=limits["xLimits"], yRange=limits["yLimits"], padding=0)
 
     def reading_at(self, x: float, y: float) -> str:
-        picture = self.picture
-        if not picture or not picture.area.contains(x, y):
-            return super().reading_at(x, y)
-        area, (rows, columns), (low, high) = picture.area, picture.shades.shape, picture.levels
-        row = min(rows - 1, int((y - area.top()) / area.height() * rows))
-        column = min(columns - 1, int((x - area.left()) / area.width() * columns))
-        value = low + picture.shades[row, column] / 255 * (high - low)
-        return f"{super().reading_at(x, y)}   {picture.label}: {value:.1f}"
+        where = f"{time_text(x, 5)}, {number(hertz := self._hertz(y), 4)} Hz"
+        if not self.picture or (value := self.picture.value_at(x, hertz)) is None:
+            return where
+        low, high = self.picture.levels
+        beyond = "" if self.picture.is_phase else "≤ " * (value <= low) + "≥ " * (value >= high)
+        return f"{where}: {beyond}{number(round(value))} {self.picture.unit}"
+
+    def _height(self, hertz: float) -> float:
+        return math.log10(hertz) if self.spacing == "log" else hertz
+
+    def _hertz(self, height: float) -> float:
+        return 10**height if self.spacing == "log" else height
+
+    def _place_bar(self) -> None:
+        if self._bar.image is not None:
+            area = self.view.geometry()
+            left = area.right() + BAR_GAP_PX
+            self._bar.setRect(QRectF(left, area.top(), BAR_WIDTH_PX, area.height()))

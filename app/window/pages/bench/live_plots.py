@@ -1,135 +1,217 @@
-"""The Bench page's plots. They skip frames that come faster than they can be drawn."""
+"""The Bench page's plots and their tools. They skip records that come faster than they can draw."""
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
+from concurrent.futures import Future
+from functools import partial
 
-from app.plotting import plot_band
-from app.window.jobs import BackgroundWorker
-from app.window.plots.images import ImagePlot, Picture, in_decibels, in_degrees
-from app.window.plots.signal_view import ROWS, SignalView
-from app.window.plots.summaries import HarmonicsPlot, TrendPlot
-from app.window.plots.traces import PlotTrace
-from app.window.widgets import Text, column, row
-from creepage.analysis.cycles import analysis_record
-from creepage.analysis.metrics import Metrics
-from creepage.analysis.spectrogram import cross_spectrogram
-from creepage.waveform import CURRENT
-from protocols.bench.display import Display, Frame
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
-VIEWS = ("Stockwell", "Cross-Stockwell magnitude", "Cross-Stockwell phase")
-ZOOM_CYCLES = 10
+from app.window.header.readings import record_age
+from app.window.pages.bench.by_hand import ask_to_save
+from app.window.pages.bench.live_record import View, place_record
+from app.window.pages.bench.trends import Trends
+from app.window.plots.panels import Panel, side_by_side, stacked
+from app.window.plots.pictures import STEADY_TOP_DB, WETTING_TOP_DB
+from app.window.plots.signal_view import SignalView
+from app.window.plots.summaries import HarmonicsPlot
+from app.window.widgets import Chooser, Line, Text, button, card, column, row, toggle
+from app.window.workspace import Workspace
+from app.wording import OVER_RANGE
+from creepage.analysis.cycles import nominal_hz
+from creepage.waveform import CURRENT, VOLTAGE
+from protocols.bench.status import BenchStatus, Measurement
+from protocols.wording import span
+
+#: Choice → mains cycles; None for all that the record holds.
+SPANS = {"2 cycles": 2, "5 cycles": 5, "10 cycles": 10, "Whole record": None}
+USUAL_SPAN, ZOOMED = "5 cycles", "Zoomed"
+RUN_WORDS = {True: "● Running", False: "■ Stopped"}
+NOT_CONNECTED = "Connect the instruments to see the signal."
+WAITING = "Waiting for the first record from the scope."
 
 
 class LivePlots(QWidget):
-    def __init__(self, display: Display) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._display = display
-        self._frame: Frame | None = None
-        self._summarised: object = None
-        self.signal = SignalView(self)
-        self.cross = (ImagePlot(VIEWS[1], "magma"), ImagePlot(VIEWS[2], "CET-C2"))
-        self.harmonics = HarmonicsPlot()
-        self.rms = TrendPlot("RMS trend", "Time, s", "RMS, mA")
-        self.climate = TrendPlot("Climate trend", "Time, h", "°C, %RH", ("°C", "%RH"))
-        self.figures, self._note = Text(look="heading", wrap=False), Text(look="muted", wrap=False)
-        self.figures.setMinimumWidth(100)
-        self._note.setMinimumWidth(100)
-        self.zoom = QCheckBox(f"{ZOOM_CYCLES} c&ycles")
-        self.zoom.setChecked(True)
-        self.zoom.toggled.connect(self._apply_zoom)
-        self.views, images = QTabBar(expanding=False, drawBase=False), QStackedWidget()
-        for name, image in zip(VIEWS, (self.signal.spectrogram, *self.cross), strict=True):
-            self.views.addTab(name)
-            images.addWidget(image)
-        self.views.currentChanged.connect(images.setCurrentIndex)
-        self.views.currentChanged.connect(self._show_cross)
-        self._cross_worker = BackgroundWorker(self)
-        self._cross_worker.failed.connect(self._note.setText)
-        summaries = row(self.harmonics, self.rms, self.climate)
-        top, tabs = row(self.figures, self.zoom), row(self.views, self._note)
-        top.setStretch(0, 1)
-        tabs.setStretch(1, 1)
-        self.setLayout(layout := column(top, self.signal.waveform, tabs, images, summaries))
-        for place, share in ((1, 30), (3, 42), (4, 28)):
-            layout.setStretch(place, share)
-        for interval, act in ((4, self._draw_frame), (250, self._summarise)):
-            timer = QTimer(self, interval=interval)
-            timer.timeout.connect(act)
-            timer.start()
+        self._connection = connection = workspace.connection
+        #: The record on screen, and the one that is to be.
+        self.shown: Measurement | None = None
+        self._wanted: Measurement | None = None
+        self._single: Future[Measurement] | None = None
+        self._wetting = False
+        self.running = toggle(RUN_WORDS[True], self._run_toggled, on=True)
+        self.running.setFixedWidth(self.running.sizeHint().width() + 12)
+        self.running.setToolTip("Stop freezes the plots. It does not stop a test.")
+        self.single = button("Single", self._take_single)
+        self.save = button("Save capture…", lambda: ask_to_save(workspace, self.shown))
+        self.span = Chooser("Span", list(SPANS), USUAL_SPAN)
+        self.scope = Line(look="muted", right=True)
+        self.views = {view: toggle(view, self._redraw, on=view is View.STOCKWELL) for view in View}
+        group = QButtonGroup(self)
+        for choice in self.views.values():
+            group.addButton(choice)
+        self.signal = SignalView(self, NOT_CONNECTED, *self.views.values())
+        self.harmonics, self.trends = HarmonicsPlot(), Trends()
+        self.harmonics_panel = Panel(self.harmonics, Text("Harmonics", "heading", wrap=False))
+        self.harmonics_panel.note.setText("% of the fundamental")
+        self._lay_out()
+        self.span.changed.connect(self._redraw)
+        self.signal.zoomed.connect(self._zoomed)
+        self.trends.tabs.currentChanged.connect(self._follow_trends)
+        connection.changed.connect(self._reset)
+        connection.recorded.connect(self._take_latest)
+        connection.ticked.connect(self._tick)
+        self._reset()
 
-    def _draw_frame(self) -> None:
-        frame = self._display.frame
-        if frame is self._frame or self.signal.busy or not self.isVisible():
+    @property
+    def view(self) -> View:
+        return next(
+            (view for view, choice in self.views.items() if choice.isChecked()), View.STOCKWELL
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._take_latest()
+
+    def _lay_out(self) -> None:
+        span_title = Text("Span", "muted", wrap=False)
+        span_title.setIndent(14)
+        tools = card(row(self.running, self.single, self.save, span_title, self.span, self.scope))
+        tools.setContentsMargins(12, 7, 12, 7)
+        summaries = side_by_side({self.harmonics_panel: 40, self.trends: 60})
+        signal = self.signal
+        panels = stacked({signal.waveform_panel: 33, signal.spectrogram_panel: 42, summaries: 25})
+        self.setLayout(layout := column(tools, panels))
+        layout.setSpacing(8)
+        layout.setStretch(1, 1)
+
+    def _reset(self) -> None:
+        connected = self._connection.controller is not None
+        self.shown = self._wanted = self._single = None
+        self.signal.clear(WAITING if connected else NOT_CONNECTED)
+        self.signal.lock_colours(WETTING_TOP_DB if self._wetting else STEADY_TOP_DB)
+        self.harmonics.show_hint("The harmonics of the current appear here.")
+        self.trends.clear()
+        self.running.setChecked(True)
+        self.scope.setText("")
+        for control in (self.running, self.single):
+            control.setEnabled(connected)
+        self.save.setEnabled(False)
+        self._mark_stale("")
+        self._take_latest()
+
+    def _run_toggled(self) -> None:
+        self.running.setText(RUN_WORDS[running := self.running.isChecked()])
+        if controller := self._connection.controller:
+            controller.set_looking(running)
+        self._take_latest()
+
+    def _take_single(self) -> None:
+        self.running.setChecked(False)
+        if controller := self._connection.controller:
+            self._single = controller.next_record()
+
+    def _take_latest(self) -> None:
+        status = self._connection.status
+        if status and status.measurement and self.running.isChecked():
+            self._wanted = status.measurement
+        if self._wanted is not self.shown:
+            self._redraw()
+
+    def _redraw(self) -> None:
+        record, status = self._wanted, self._connection.status
+        if record is None or status is None or not self.isVisible():
             return
-        first, self._frame = self._frame is None, frame
-        if frame is None:
-            self.signal.clear()
+        span_s = self._span_of(record)
+        reference = status.activity.reference if status.activity else None
+        prepare = partial(place_record, record, span_s, self.view, reference)
+        self.signal.show_live(prepare, span_s, partial(self._summarise, record))
+
+    def _span_of(self, record: Measurement) -> tuple[float, float]:
+        duration_s = record.waveform.duration_s
+        if self.span.text() == ZOOMED:
+            start_s, stop_s = self.signal.span_s
+            return start_s, min(stop_s, start_s + duration_s)
+        cycles, controller = SPANS[self.span.text()], self._connection.controller
+        if cycles is None or controller is None:
+            return 0.0, duration_s
+        return 0.0, min(duration_s, cycles / nominal_hz(controller.settings.mains_hz))
+
+    def _zoomed(self) -> None:
+        if self.shown and self.signal.span_s != self._span_of(self.shown):
+            self.span.setText(ZOOMED)
+
+    def _summarise(self, record: Measurement) -> None:
+        self.shown = record
+        if record.clipped(CURRENT):
+            self.harmonics.show_hint(f"The current is {OVER_RANGE}.")
+        elif record.has_current:
+            self.harmonics.show_harmonics(record.metrics.harmonics_a)
         else:
-            milliamperes = frame.waveform.channel(CURRENT).scaled(1e3, CURRENT, "mA").values
-            self.signal.show_signal(
-                PlotTrace("", milliamperes, frame.waveform.rate), "Current", "mA"
-            )
-            if first:
-                self._apply_zoom()
-        self._show_cross()
+            self.harmonics.show_hint("The harmonics appear when the voltage is on.")
+        self._follow_trends()
 
-    def _apply_zoom(self) -> None:
-        if self._frame and self.zoom.isChecked():
-            stop_s = ZOOM_CYCLES / self._frame.metrics.fundamental_hz
-            self.signal.waveform.view.setXRange(0, stop_s, padding=0)
+    def _follow_trends(self) -> None:
+        connection = self._connection
+        if connection.controller and connection.status and self.trends.isVisible():
+            self.trends.follow(connection.controller, connection.status.now)
+
+    def _tick(self) -> None:
+        if (status := self._connection.status) is None:
+            return
+        if (single := self._single) and single.done():
+            self._single = None
+            if single.exception() is None:  # A failure shows among the bench's problems.
+                self._wanted = single.result()
+        self._follow_activity(status)
+        if not self.isVisible():
+            return
+        if not self.signal.busy:
+            self._take_latest()
+        self.scope.setText(_describe_scope(status))
+        self.save.setEnabled(self.shown is not None)
+        if self.shown is None:
+            for plot in (self.signal.waveform, self.signal.spectrogram):
+                plot.show_hint(" ".join(status.problems) or WAITING)
         else:
-            self.signal.waveform.show_all()
+            self._describe_record(self.shown, status.now)
+        age = record_age(status) if self.running.isChecked() else ""
+        self._mark_stale(age and f"The last record came {age}. {' '.join(status.problems)}")
+        if age or not self.running.isChecked() or self.shown is None:
+            self._follow_trends()
 
-    def _show_cross(self) -> None:
-        if not (view := self.views.currentIndex()):
-            self._note.setText("")
-            return
-        plot, frame = self.cross[view - 1], self._frame
-        if frame is None or frame.reference is None:
-            self._note.setText("Needs a coated specimen and its clean reference.")
-            plot.show_picture(None)
-            return
+    def _follow_activity(self, status: BenchStatus) -> None:
+        wetting = bool(status.activity and (status.activity.alert or self._wetting))
+        if wetting != self._wetting:
+            self._wetting = wetting
+            self.signal.lock_colours(WETTING_TOP_DB if wetting else STEADY_TOP_DB)
 
-        def draw(picture: Picture) -> None:
-            plot.span(picture.area.right())
-            plot.show_picture(picture)
+    def _describe_record(self, record: Measurement, now: float) -> None:
+        has_voltage = record.waveform.find(VOLTAGE) is not None
+        self.signal.title.setText("Current and voltage" if has_voltage else "Current")
+        parts, metrics = [], record.metrics
+        if not self.running.isChecked():
+            parts.append(f"Stopped: recorded {span(max(0, now - record.ended_at))} ago")
+        parts += [f"{name} {OVER_RANGE}" for name in (CURRENT, VOLTAGE) if record.clipped(name)]
+        if record.live:
+            parts.append(f"{metrics.fundamental_hz:.2f} Hz")
+        if (
+            record.has_current
+            and metrics.phase_deg is not None
+            and not any(map(record.clipped, (CURRENT, VOLTAGE)))
+        ):
+            parts.append(f"phase {metrics.phase_deg:.1f}°")
+        self.signal.remark(" · ".join(parts))
 
-        self._note.setText("Against the clean reference, on aligned cycles.")
-        self._cross_worker.submit(lambda: _cross_picture(frame, phase=view == 2), draw)
-
-    def _summarise(self) -> None:
-        display, frame = self._display, self._frame
-        rms, climate = display.rms_trend.copy(), display.climate_trend.copy()
-        state = (frame and frame.at, rms and rms[-1], climate and climate[-1])
-        if state == self._summarised or not self.isVisible():
-            return
-        self._summarised = state
-        self.rms.show_points(rms, per_unit_s=1, gain=1e3)
-        self.climate.show_points(climate, per_unit_s=3600)
-        self.figures.setText(_figures(frame.metrics) if frame else "No record yet")
-        if frame:
-            self.harmonics.show_harmonics(frame.metrics.harmonics_a)
-
-
-def _cross_picture(frame: Frame, phase: bool) -> Picture:
-    assert frame.reference is not None
-    coated, clean = analysis_record(frame.waveform), analysis_record(frame.reference)
-    band = plot_band(coated.rate, len(coated.current) / coated.rate)
-    cross = cross_spectrogram(
-        coated.current * 1e3, clean.current * 1e3, coated.rate, *band, ROWS, 500
-    )
-    return in_degrees(cross) if phase else in_decibels(cross, "mA²", per_decade=10)
+    def _mark_stale(self, words: str) -> None:
+        for plot in (self.signal.waveform, self.signal.spectrogram):
+            plot.mark_stale(words)
+        self.harmonics.mark_stale(words and "Old record")
 
 
-def _figures(metrics: Metrics) -> str:
-    parts = [
-        f"RMS {metrics.rms_a * 1e3:.3f} mA",
-        f"Peak {metrics.peak_a * 1e3:.3f} mA",
-        f"THD {metrics.thd * 100:.1f} %",
-        f"{metrics.fundamental_hz:.2f} Hz",
-    ]
-    if metrics.voltage_rms_v is not None:
-        parts.append(f"{metrics.voltage_rms_v / 1e3:.4g} kV")
-    if metrics.phase_deg is not None:
-        parts.append(f"Phase {metrics.phase_deg:.1f}°")
-    return "    ".join(parts)
+def _describe_scope(status: BenchStatus) -> str:
+    parts = [status.scope]
+    if record := status.measurement:
+        parts.append(f"{record.raw.rate / 1e3:.4g} kS/s")
+    if status.records_per_s:
+        parts.append(f"{status.records_per_s:.1f} records/s")
+    return " · ".join(filter(None, parts))

@@ -1,112 +1,185 @@
 """Choosing a recipe and a specimen for a new run, and registering the specimen if it is new."""
 
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox
 
 from app.window.forms import Form
-from app.window.widgets import Text, button, choice_box, column, file_to_open, file_to_save, row
+from app.window.jobs import BackgroundWorker
+from app.window.pages.bench.action_card import LABEL_PX, ActionCard, CardButton
+from app.window.widgets import Text, choice_box, file_to_open, file_to_save, menu_button, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import Specimen
+from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError, explain
-from instruments.station import Station
-from protocols.demo import next_demo_test, with_nameplate
+from protocols.bench.controller import BenchController
+from protocols.demo import next_demo_test
+from protocols.engine.board import InFlight, board
 from protocols.recipes.recipe import SHIPPED, Recipe, copy_recipe, load_recipe
-from protocols.specimens import find_specimen, register_specimen, specimen_fields
+from protocols.specimens import register_specimen, specimen_fields
+from protocols.technician import with_nameplate
 
 RECIPE_FILES = "Recipes (*.toml)"
 
 
-class NewTest(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace = workspace
-        self.recipe = choice_box("Recipe")
-        for name in SHIPPED:
-            self.recipe.addItem(name, name)
-        self._offer(workspace.preferences.recipe)
-        self.specimen = choice_box("Specimen")
+@dataclass(frozen=True)
+class _Choices:
+    """What the campaign has to offer for one recipe."""
+
+    recipe: Recipe
+    specimens: list[Specimen]
+    to_resume: InFlight | None
+    #: In the demo: the next specimen, and the recipe with a slurry for it.
+    demo_test: tuple[str, Recipe] | None
+
+
+def _read_choices(campaign: Campaign, recipe: Recipe, now: float, seed: int | None) -> _Choices:
+    runs = (row for row in board(campaign, now) if row.run)
+    first = min(runs, key=lambda row: (not row.in_doubt, row.due_at or 0), default=None)
+    demo_test = None if seed is None else next_demo_test(campaign, recipe, seed)
+    return _Choices(recipe, campaign.all(Specimen), first, demo_test)
+
+
+class NewTest(ActionCard):
+    def __init__(self, workspace: Workspace, loader: BackgroundWorker) -> None:
+        self.recipe, self.specimen = choice_box("Recipe", width=6), choice_box("Specimen", width=6)
         self.specimen.setEditable(True)
         self.specimen.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.specimen.setCompleter(None)  # type: ignore[arg-type]
-        self.form, self.error = Form(), Text(look="caution")
-        self._about = Text(look="muted")
-        self.go = button("Start the test", self._start, "large")
-        recipe_row = row(
-            Text("Recipe", wrap=False),
-            self.recipe,
-            button("Open…", self._browse),
-            button("Copy…", self._copy),
+        self.form, self._about = Form(label_px=LABEL_PX), Text(look="muted")
+        files = menu_button(
+            "File", {"Open a recipe…": self._browse, "Save a copy to edit…": self._copy}
         )
-        specimen_row = row(Text("Specimen", wrap=False), self.specimen)
-        for line in (recipe_row, specimen_row):
+        titles = Text("Recipe", wrap=False), Text("Specimen", wrap=False)
+        rows = row(titles[0], self.recipe, files), row(titles[1], self.specimen)
+        for title, line in zip(titles, rows, strict=True):
+            title.setFixedWidth(titles[1].sizeHint().width())
             line.setStretch(1, 1)
-        self.setLayout(
-            column(recipe_row, specimen_row, self._about, self.form, self.error, self.go)
-        )
+        #: How the last run ended.
+        self.outcome = Text(look="calm")
+        super().__init__(self._start, self.outcome, *rows, self._about, self.form)
+        self.outcome.hide()
+        self._workspace, self._loader = workspace, loader
+        self._choices: _Choices | None = None
         self._fields: object = None
-        self.recipe.currentIndexChanged.connect(self.refresh)
+        self.wants_focus = True
+        self.title.setText("New test")
+        self.context.hide()
+        self.go.say("Start the test")
+        self.resume = CardButton(self._resume, "primary")
+        self._others.addWidget(self.resume)
+        self.resume.hide()
+        self.guard(self.resume)
+        self.setTabOrder(self.recipe, files)
+        self.setTabOrder(files, self.specimen)
+        for name in SHIPPED:
+            self.recipe.addItem(name, name)
+        self._offer(workspace.preferences.recipe)
+        self.recipe.currentIndexChanged.connect(self._recipe_chosen)
         self.specimen.editTextChanged.connect(self._show_fields)
         self.form.entered.connect(self.go.click)
-        self.error.hide()
+        workspace.closing.connect(self.forget)
+        workspace.runner.started.connect(self.forget)
+
+    def enable(self) -> None:
+        for control in (self.go, self.resume):
+            control.setEnabled(self.settled and self._choices is not None)
+
+    def forget(self) -> None:
+        """What was read of the campaign no longer holds."""
+        self._choices = None
+        self.show_error("")
+        self.resume.hide()
+        self.enable()
 
     def refresh(self) -> None:
-        workspace, typed = self._workspace, self.specimen.currentText()
-        if not (recipe := self._loaded_recipe()) or not workspace.reader:
-            return
-        known = workspace.reader.all(Specimen)
-        names = [each.id for each in known if each.kind == recipe.specimen.kind]
-        if workspace.demo_seed is not None and (not typed or typed.startswith("SIM-")):
-            typed, _ = next_demo_test(workspace.reader, recipe, workspace.demo_seed)
-        self.specimen.clear()
-        self.specimen.addItems(names)
-        self.specimen.setEditText(typed)
+        workspace = self._workspace
+        if (recipe := self._loaded_recipe()) and (campaign := workspace.reader):
+            now, seed = workspace.now(), workspace.demo.seed if workspace.demo else None
+            self._loader.submit(lambda: _read_choices(campaign, recipe, now, seed), self._show)
+
+    def _recipe_chosen(self) -> None:
+        self._loader.forget()
+        self.forget()
+        self.refresh()
+
+    def _show(self, choices: _Choices) -> None:
+        self._choices, typed = choices, self.specimen.currentText()
+        if choices.demo_test and (not typed or typed.startswith("SIM-")):
+            typed = choices.demo_test[0]
+        names = [each.id for each in choices.specimens if each.kind == choices.recipe.specimen.kind]
+        if names != list(map(self.specimen.itemText, range(self.specimen.count()))):
+            self.specimen.blockSignals(True)
+            self.specimen.clear()
+            self.specimen.addItems(names)
+            self.specimen.blockSignals(False)
+        if typed != self.specimen.currentText():
+            self.specimen.setEditText(typed)
         self._show_fields()
+        self._offer_resume(choices.to_resume)
+        self.enable()
+        if self.wants_focus and self.isVisible():
+            self.wants_focus = False
+            self.specimen.setFocus()
+
+    def _offer_resume(self, first: InFlight | None) -> None:
+        self.resume.setVisible(first is not None)
+        if first:
+            due = f", due {first.due(self._workspace.now())}" if first.due_at else ""
+            self.resume.say(f"Resume {first.specimen}: {first.stage}{due}")
+            if first.in_doubt:
+                self.show_error(f"{first.specimen}: {first.warnings[0]}")
 
     def _loaded_recipe(self) -> Recipe | None:
         try:
-            recipe = load_recipe(self.recipe.currentData())
+            return load_recipe(self.recipe.currentData())
         except CreepageError as error:
-            self.error.say(str(error))
+            self.show_error(str(error))
             return None
-        self.error.hide()
-        return recipe
 
     def _show_fields(self) -> None:
-        workspace, name = self._workspace, self.specimen.currentText().strip()
-        if not (recipe := self._loaded_recipe()) or not workspace.reader:
+        if not (choices := self._choices):
             return
-        known = find_specimen(workspace.reader, name)
-        fields = specimen_fields(recipe, known)
-        if workspace.demo_seed is not None:
+        name = self.specimen.currentText().strip().casefold()
+        known = next((each for each in choices.specimens if each.id.casefold() == name), None)
+        fields = specimen_fields(choices.recipe, known)
+        if choices.demo_test:
             fields = with_nameplate(fields)
-        self._about.say("" if known else "A new specimen. Register it from its nameplate:")
+        self._about.setText("It is registered." if known else "It is new. From its nameplate:")
         if fields != self._fields:
             self._fields = fields
             self.form.show_fields(fields)
+            controls = [*self.form.inputs.values(), self.go, self.resume]
+            for before, after in pairwise([self.specimen, *controls]):
+                self.setTabOrder(before, after)
 
     def _start(self) -> None:
-        workspace, name = self._workspace, self.specimen.currentText()
-        if not (recipe := self._loaded_recipe()):
+        workspace, name, typed = self._workspace, self.specimen.currentText(), self.form.values()
+        if not (self._choices and (recipe := self._loaded_recipe())):
             return
-        if workspace.demo_seed is not None:
-            _, recipe = next_demo_test(workspace.campaign, recipe, workspace.demo_seed)
+        if self._choices.demo_test:
+            recipe = recipe.changed("slurry", nacl_g=self._choices.demo_test[1].slurry.nacl_g)
+        operator = workspace.operator
 
-        def register(station: Station) -> Specimen:
-            stamp = {
-                "at": workspace.now(),
-                "operator": workspace.operator,
-                "simulated": station.simulated,
-            }
-            return register_specimen(workspace.writer, recipe, name, self.form.values(), **stamp)
+        def register(bench: BenchController) -> Specimen:
+            stamp = {"at": bench.clock.now(), "operator": operator, "simulated": bench.simulated}
+            return register_specimen(workspace.writer, recipe, name, typed, **stamp)
 
+        self.show_error("")
+        self.settle()
+        workspace.preferences.recipe = self.recipe.currentData()
+        workspace.preferences.save()
         try:
-            workspace.start(recipe, register)
+            workspace.start(recipe, register, self.show_error)
         except (CreepageError, OSError) as error:
-            self.error.say(explain(error))
-        else:
-            workspace.preferences.recipe = self.recipe.currentData()
-            workspace.preferences.save()
+            self.show_error(explain(error))
+
+    def _resume(self) -> None:
+        if self._choices and (first := self._choices.to_resume) and first.run:
+            self.settle()
+            self._workspace.resume(first.run)
 
     def _offer(self, recipe: str) -> None:
         if recipe and self.recipe.findData(recipe) < 0:

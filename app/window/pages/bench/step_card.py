@@ -2,78 +2,107 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
 from app.window.forms import Form
+from app.window.pages.bench.action_card import LABEL_PX, ActionCard, CardButton
+from app.window.pages.bench.gauge import VoltageGauge
 from app.window.runner import Runner
-from app.window.widgets import Text, button, column, named, pane, row, tab_through
+from app.window.widgets import Text, column, named, pane, row, tab_through
+from creepage.monitoring.warning import DANGER, FORECAST, SECURE
+from protocols.bench.status import Activity, BenchStatus
 from protocols.prompts import Answer, Prompt
 
-#: The second half of a double click must not answer the next question.
-DOUBLE_CLICK_MS = 400
+ALERT_LOOKS = {SECURE: "calm", FORECAST: "caution", DANGER: "danger"}
+NOTHING_TO_DO = "Nothing to do now"
 
 
-class StepCard(QWidget):
+class StepCard(ActionCard):
     def __init__(self, runner: Runner) -> None:
-        super().__init__()
+        self.text, self.alert, self.estimate = Text(look="large"), Text(look="calm"), Text()
+        self.form, self.gauge, self.warning = (
+            Form(label_px=LABEL_PX),
+            VoltageGauge(),
+            Text(look="caution"),
+        )
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self._bar.setFixedHeight(7)
+        self._check_rows = column()
+        # What changes while a question stands comes last, below the controls.
+        following = (self.gauge, self._bar, self.alert, self.warning, self.estimate)
+        super().__init__(self._go, self.text, self.form, self._check_rows, *following)
         self._runner = runner
         self.prompt: Prompt | None = None
-        self.text, self.error = Text(look="large"), Text(look="caution")
-        self.form = Form()
         self.checks: list[QCheckBox] = []
-        self.others: list[QPushButton] = []
-        self.go = button("", self._go, "large")
-        self._bar = QProgressBar(maximum=1000, textVisible=False)
-        self._bar.setFixedHeight(10)
-        self._check_rows, self._other_rows = column(), column()
+        self.others: list[CardButton] = []
         self._extras: list[QWidget] = []
-        parts = (self.form, self._check_rows, self.error, self._bar, self.go, self._other_rows)
-        self.setLayout(column(self.text, *parts))
-        self._settling = QTimer(self, singleShot=True)
-        self._settling.timeout.connect(self._enable)
+        self._answered = False
+        for widget in following:
+            widget.hide()
         self.form.entered.connect(self.go.click)
         runner.prompted.connect(self._show_prompt)
-        self._show_prompt(None)
+        self._show_prompt(runner.prompt)
 
-    def follow(self) -> None:
-        """Between prompts, say what the engine is doing."""
-        display = self._runner.display
-        self._bar.setVisible(self.prompt is None and display.progress is not None)
-        if self.prompt is None:
-            self.text.say(display.doing or "Working…")
-            self._bar.setValue(round(1000 * min(1, display.progress or 0)))
+    @property
+    def is_about_safety(self) -> bool:
+        return self.prompt is not None and self.prompt.safety
+
+    def follow(self, status: BenchStatus) -> None:
+        activity, prompt = status.activity or Activity(""), self.prompt
+        coating = activity.coating and f"coating {activity.coating}"
+        self.context.setText(" · ".join(filter(None, (activity.specimen, coating))))
+        titles = (step.title for step in activity.steps if step.id == activity.step)
+        title = next(titles, "Test" if activity.run else "By hand" if status.activity else "")
+        self.title.setText(title[:1].upper() + title[1:])
+        if prompt is None:
+            self.text.setText(activity.doing or "Working…")
+            self._bar.setValue(round(1000 * min(1, activity.progress or 0)))
+        self._bar.setVisible(prompt is None and activity.progress is not None)
+        self.gauge.setVisible(activity.band is not None)
+        if activity.band:
+            self.gauge.show_status(status, activity.band)
+        alert = activity.alert if status.voltage.state.in_doubt else None
+        self.alert.say(alert.text if alert else "", ALERT_LOOKS[alert.stage] if alert else None)
+        problem = activity.problem if not prompt or activity.problem not in prompt.text else ""
+        self.show_error(status.voltage.alarm or (prompt.error if prompt else "") or problem)
+
+    def enable(self) -> None:
+        ready = self.prompt is not None and self.settled and not self._answered
+        unchecked = [box for box in self.checks if not box.isChecked()]
+        self.go.setEnabled(ready and not unchecked)
+        for control in self._extras:
+            control.setEnabled(ready)
+        if ready and self.isVisible():
+            next(iter([*unchecked, *self.form.inputs.values()]), self.go).setFocus()
 
     def _show_prompt(self, prompt: Prompt | None) -> None:
-        self.prompt = prompt
+        if self.isAncestorOf(self.window().focusWidget() or self.window()):
+            self.setFocus()  # Or it would pass to another button, for a stray key to press.
+        self.prompt, self._answered = prompt, False
         for extra in self._extras:
             extra.hide()
             extra.deleteLater()
         self._extras, self.checks, self.others = [], [], []
         self.form.show_fields(prompt.fields if prompt else ())
         self.form.setVisible(bool(prompt and prompt.fields))
-        self.error.say(prompt.error if prompt else "")
-        self.go.setVisible(prompt is not None)
-        self.follow()
-        if prompt is None:
-            return
-        self.text.say(prompt.text)
-        self.go.setText(prompt.actions[0])
-        for statement in prompt.checks:
-            self._add_check(statement)
-        for action in prompt.actions[1:]:
-            other = button(action, partial(self._answer, action))
-            self._other_rows.addWidget(other)
-            self.others.append(other)
-        self._extras += self.others
-        tab_through(self.form, [*self.form.inputs.values(), *self.checks, self.go, *self.others])
-        self._settling.start(DOUBLE_CLICK_MS)
-        self._enable()
+        self.show_error(prompt.error if prompt else "")
+        self.go.say(prompt.actions[0] if prompt else NOTHING_TO_DO)
+        if prompt:
+            self.text.setText(prompt.text)
+            for statement in prompt.checks:
+                self._add_check(statement)
+            for action in prompt.actions[1:]:
+                self._add_other(action)
+            controls = [*self.form.inputs.values(), *self.checks, self.go, *self.others]
+            tab_through(self.form, controls)
+            for control in controls[: len(self.form.inputs) + len(self.checks)]:
+                self.guard(control)
+        self.settle()
 
     def _add_check(self, statement: str) -> None:
         # A check box cannot wrap its own text.
         box, words = named(QCheckBox(), statement), Text(statement)
-        box.toggled.connect(self._enable)
+        box.toggled.connect(self.enable)
         words.mousePressEvent = lambda event: box.toggle()  # type: ignore[method-assign]
         line = pane(layout := row(box, words))
         layout.setStretch(1, 1)
@@ -81,14 +110,13 @@ class StepCard(QWidget):
         self._extras.append(line)
         self.checks.append(box)
 
-    def _enable(self) -> None:
-        settled = not self._settling.isActive()
-        unchecked = [box for box in self.checks if not box.isChecked()]
-        self.go.setEnabled(settled and not unchecked)
-        for other in self.others:
-            other.setEnabled(settled)
-        if self.prompt and settled and self.isVisible():
-            next(iter([*unchecked, *self.form.inputs.values()]), self.go).setFocus()
+    def _add_other(self, action: str) -> None:
+        other = CardButton(partial(self._answer, action))
+        self._others.addWidget(other)
+        other.say(action)
+        self.guard(other)
+        self._extras.append(other)
+        self.others.append(other)
 
     def _go(self) -> None:
         if self.prompt:
@@ -97,4 +125,6 @@ class StepCard(QWidget):
     def _answer(self, action: str) -> None:
         if self.prompt:
             self._runner.answer(self.prompt, Answer(action, self.form.values()))
-            self.go.setEnabled(False)
+            self._answered = True
+            self.setFocus()
+            self.enable()

@@ -145,9 +145,12 @@ class CoatingsPage(Page):
             set_class_target(campaign, whole_number(typed["target"]), self.workspace.operator)
             return "The target is set."
 
-        field = Field("target", "Coatings in each class", str(class_target(campaign)))
-        Task(self.workspace, "Set the target", [field], store)
+        def ask(target: int) -> None:
+            field = Field("target", "Coatings in each class", str(target))
+            Task(self.workspace, "Set the target", [field], store)
+
+        self.workspace.read(class_target, ask)
 
     def _save_scheme(self) -> None:
         if path := file_to_save(self, "Save the class scheme", "classes.toml", "TOML (*.toml)"):
-            save_toml(path, scheme_of(self.workspace.campaign), replace=True)
+            self.workspace.read(scheme_of, lambda scheme: save_toml(path, scheme, replace=True))

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from app.window.forms import Task, Values
 from app.window.pages.dataset.exporting import ask_export
 from app.window.pages.page import Page
-from app.window.plots.signal_view import SignalView
+from app.window.plots.panels import Panel, side_by_side, stacked
+from app.window.plots.pictures import STEADY_TOP_DB, WETTING_TOP_DB
+from app.window.plots.signal_view import PlotRecord, SignalView
 from app.window.plots.summaries import HarmonicsPlot
 from app.window.plots.traces import PlotTrace
 from app.window.tables import Cell, TableView
@@ -22,6 +24,7 @@ from app.window.widgets import (
     file_to_save,
     menu_button,
     named,
+    pane,
     row,
 )
 from app.window.workspace import Workspace
@@ -60,6 +63,7 @@ SHOWN = {
     "Wetting tests": (Purpose.MONITOR,),
 }
 MOST_OVERLAID = 8
+CHOOSE_ONE = "Choose a capture in the table."
 
 
 class DatasetPage(Page):
@@ -73,7 +77,8 @@ class DatasetPage(Page):
             choice_box("Status", ["Any status", *Status]),
         )
         self.table, self.count = TableView("Captures", many=True), Text(look="muted")
-        self.signal, self.harmonics = SignalView(self), HarmonicsPlot()
+        self.signal, self.harmonics = SignalView(self, CHOOSE_ONE), HarmonicsPlot()
+        self.harmonics.show_hint(CHOOSE_ONE)
         of_capture: Actions = {
             "Exclude…": partial(self._set_status, "Exclude", dataset.exclude),
             "Accept again…": partial(self._set_status, "Accept", dataset.include),
@@ -89,15 +94,19 @@ class DatasetPage(Page):
             button("Import…", self._browse),
             self.export,
         )
-        plots = row(self.signal.waveform, self.signal.spectrogram, self.harmonics)
-        for place, share in enumerate((4, 4, 2)):
-            plots.setStretch(place, share)
-        self.signal.waveform.item.setContentsMargins(2, 6, 8, 2)
-        self.setLayout(layout := column(tools, self.table, self.count, plots))
+        harmonics = Panel(self.harmonics, Text("Harmonics", "heading", wrap=False))
+        signal = self.signal
+        plots = side_by_side(
+            {signal.waveform_panel: 38, signal.spectrogram_panel: 42, harmonics: 20}
+        )
+        self.setLayout(
+            layout := column(tools, stacked({pane(column(self.table, self.count)): 1, plots: 1}))
+        )
         layout.setStretch(1, 1)
-        layout.setStretch(3, 1)
         self.search.textChanged.connect(self.table.filter)
         self.purpose.activated.connect(self.refresh)
+        self.purpose.activated.connect(self._lock_colours)
+        self._lock_colours()
         self.status.activated.connect(self.refresh)
         self.table.selected.connect(self._plot)
 
@@ -137,15 +146,21 @@ class DatasetPage(Page):
             self.table.show_rows((*COLUMNS, "Remarks"), cells, [str(each[0]) for each in cells])
             self.count.setText(f"{len(cells)} captures. ESDD is in mg/cm². {note}")
 
+    def _lock_colours(self) -> None:
+        wetting = Purpose.MONITOR in SHOWN[self.purpose.currentText()]
+        self.signal.lock_colours(WETTING_TOP_DB if wetting else STEADY_TOP_DB)
+
     def _plot(self) -> None:
         campaign, ids = self.workspace.campaign, self.table.chosen()[:MOST_OVERLAID]
         if not ids:
-            self.signal.clear()
+            self._plotter.forget()
+            self.signal.clear(CHOOSE_ONE)
+            self.harmonics.show_hint(CHOOSE_ONE)
             return
 
         def draw(found: tuple[list[PlotTrace], Samples]) -> None:
-            (first, *others), harmonics = found
-            self.signal.show_signal(first, "Current", "mA", *others)
+            traces, harmonics = found
+            self.signal.show_record(PlotRecord(tuple(traces)))
             self.harmonics.show_harmonics(harmonics)
 
         self._plotter.submit(lambda: _traces(campaign, ids), draw)

@@ -27,10 +27,7 @@ class CheckupView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.message = Text(INVITATION, "muted")
-        self.plots = {
-            CURRENT: TracePlot("Trial current", "Current, mA"),
-            VOLTAGE: TracePlot("Trial voltage", "Voltage, kV"),
-        }
+        self.plots = {CURRENT: TracePlot("Trial current"), VOLTAGE: TracePlot("Trial voltage")}
         self.figures: dict[str, Text] = {}
         self.model, self._grid = Text(look="heading"), QGridLayout()
         for plot in self.plots.values():  # Its own size hint would crowd out the findings.
@@ -85,9 +82,11 @@ class CheckupView(QWidget):
                 self._grid.addWidget(Text(name, "muted", wrap=False), 0, at)
                 self._grid.addWidget(self.figures[name], 1, at)
             self.figures[name].setText(text)
-        for name, scale in ((CURRENT, 1e3), (VOLTAGE, 1e-3)):
+        for name, scale, unit in ((CURRENT, 1e3, "mA"), (VOLTAGE, 1e-3, "kV")):
             channel, plot = record.waveform.find(name), self.plots[name]
             plot.setVisible(channel is not None)
             if channel:
-                plot.show_traces([PlotTrace(name, channel.values * scale, record.waveform.rate)])
+                rate = record.waveform.rate
+                plot.show_traces([PlotTrace(name, channel.values * scale, rate, unit)])
+                plot.show_all()
         self._signal.show()

@@ -74,7 +74,7 @@ class EquipmentPage(Page):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        demo = workspace.demo_seed is not None
+        demo = workspace.demo is not None
         self.where.setText(
             workspace.preferences.bench
             or "Not saved yet. Only the oscilloscope's address is needed."
@@ -93,10 +93,9 @@ class EquipmentPage(Page):
             )
 
     def _test(self) -> None:
-        self.workspace.require_free_bench()
         bench, self._transcript = self.form.bench(), Transcript()
+        self.workspace.lend_bench()
         self.test.setEnabled(False)
-        self.workspace.testing_bench = True
         self.verdict.say("Testing…", "calm")
         self.checkup.clear("")
         self.workspace.jobs.start(
@@ -119,7 +118,7 @@ class EquipmentPage(Page):
         self.verdict.say("Not tested", "caution")
 
     def _end_test(self) -> None:
-        self.workspace.testing_bench = False
+        self.workspace.take_bench_back()
         self.test.setEnabled(True)
         self._save_transcript.setEnabled(True)
 
@@ -140,7 +139,7 @@ class EquipmentPage(Page):
             self._write(path)
 
     def _write(self, path: Path) -> None:
-        if self.workspace.demo_seed is not None:
+        if self.workspace.demo is not None:
             raise CreepageError(
                 "The simulated bench is made anew at each start, so it is not saved."
             )
@@ -149,11 +148,8 @@ class EquipmentPage(Page):
 
     def _use(self, path: Path) -> None:
         workspace = self.workspace
-        workspace.preferences.bench = str(path.absolute())
-        workspace.preferences.save()
-        workspace.changed.emit()
-        more = "" if workspace.reader else " Next, open or create a campaign on the Bench page."
-        workspace.said.emit(f"New runs use {path}.{more}")
+        workspace.use_bench_file(path)
+        workspace.said.emit(f"New runs use {path}. The Bench page shows the signal.")
 
     def _add(self) -> None:
         campaign = self.workspace.writer

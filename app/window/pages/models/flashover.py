@@ -106,8 +106,10 @@ class FlashoverPanel(ModelPanel):
         )
 
     def _save_series(self) -> None:
-        campaign = self.workspace.campaign
-        runs = tuple(outcome.run for outcome in reversed(campaign.all(Outcome)))
+        self.workspace.read(lambda campaign: campaign.all(Outcome), self._ask_series)
+
+    def _ask_series(self, outcomes: list[Outcome]) -> None:
+        campaign, runs = self.workspace.campaign, tuple(each.run for each in reversed(outcomes))
         if not runs:
             raise CreepageError("This campaign has no wetting tests.")
         if not (path := file_to_save(self, "Save the series", "series.csv", "CSV (*.csv)")):

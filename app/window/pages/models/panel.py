@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 from PySide6.QtWidgets import QWidget
 
 from app.window.forms import Form, Values
+from app.window.jobs import BackgroundWorker
 from app.window.pages.models.results import Results
 from app.window.widgets import Text, button, card, file_to_open, file_to_save, row
 from app.window.workspace import Workspace
 from creepage.campaign.products import products, staleness
+from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress
 from protocols.prompts import Field
@@ -27,6 +29,8 @@ class ModelPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
+        self._checker = BackgroundWorker(self)
+        workspace.closing.connect(self._checker.forget)
         self.form, self.results = Form(self.fields), Results()
         self.in_use, self.stale = Text("No model is in use.", "muted"), Text(look="caution")
         self.score = button("Score on held-out data", self._score, "primary")
@@ -68,13 +72,12 @@ class ModelPanel(QWidget):
     def refresh(self) -> None:
         if not (model := self.workspace.models.get(self.kind)):
             return
-        path, why = self.workspace.models.path(self.kind), ""
-        origin = " It was trained on SIMULATED data." * model.simulated
-        self.in_use.say(f"In use: {path.name}.{origin} {self.use}", "")
+        path, origin = self.workspace.models.path(self.kind), " It was trained on SIMULATED data."
+        self.in_use.say(f"In use: {path.name}.{origin * model.simulated} {self.use}", "")
         if campaign := self.workspace.reader:
-            made = [product for product in products(campaign) if Path(product.path) == path]
-            why = staleness(campaign, made[-1]) if made else ""
-        self.stale.say(why and f"Stale, so train it again: {why}")
+            self._checker.submit(lambda: _why_stale(campaign, path), self.stale.say)
+        else:
+            self.stale.hide()
 
     def _score(self) -> None:
         typed = self.form.values()
@@ -102,3 +105,9 @@ class ModelPanel(QWidget):
     def _open(self) -> None:
         if path := file_to_open(self, "Open a model", MODEL_FILES):
             self.workspace.models.use(self.kind, path)
+
+
+def _why_stale(campaign: Campaign, path: Path) -> str:
+    made = [product for product in products(campaign) if Path(product.path) == path]
+    why = staleness(campaign, made[-1]) if made else ""
+    return why and f"Stale, so train it again: {why}"

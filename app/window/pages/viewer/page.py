@@ -5,7 +5,8 @@ from pathlib import Path
 
 from app.window.forms import Task, Values
 from app.window.pages.page import Page
-from app.window.plots.signal_view import SignalView
+from app.window.plots.panels import stacked
+from app.window.plots.signal_view import PlotRecord, SignalView
 from app.window.plots.traces import PlotTrace
 from app.window.widgets import Text, choice_box, column, row, tell
 from app.window.workspace import Workspace
@@ -27,9 +28,11 @@ class ViewerPage(Page):
         self.warnings = Text(look="caution")
         self.channel = choice_box("Channel", width=20)
         self.channel.currentIndexChanged.connect(self._draw)
-        self.signal = SignalView(self)
+        self.signal = SignalView(self, "Open a scope file from the File menu, or drop one here.")
         top = row(self.title, self.facts, None, Text("Channel"), self.channel)
-        self.setLayout(column(top, self.warnings, self.signal.waveform, self.signal.spectrogram))
+        panels = stacked({self.signal.waveform_panel: 2, self.signal.spectrogram_panel: 3})
+        self.setLayout(layout := column(top, self.warnings, panels))
+        layout.setStretch(2, 1)
         self.warnings.hide()
 
     def refresh(self) -> None:
@@ -73,5 +76,8 @@ class ViewerPage(Page):
         values, unit = channel.values, channel.unit or ""
         if unit == "A" and max(values.max(), -values.min()) < 1:
             values, unit = values * 1e3, "mA"
-        quantity = QUANTITIES.get(channel.unit or "", "Value")
-        self.signal.show_signal(PlotTrace(channel.name, values, self.waveform.rate), quantity, unit)
+        self.signal.title.setText(QUANTITIES.get(channel.unit or "", "Value"))
+        self.signal.lock_colours(None)
+        self.signal.show_record(
+            PlotRecord((PlotTrace(channel.name, values, self.waveform.rate, unit),))
+        )

@@ -1,5 +1,6 @@
 """The Wash page: an ESDD with its working, and the labels recorded so far."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from app.window import corrections
@@ -24,25 +25,37 @@ from app.window.workspace import Workspace
 from calibration.layer import layer_conductivity
 from calibration.register import when
 from calibration.uncertainty import budget_lines
-from calibration.wash import WashResult, record_wash, with_uncertainty, work_out
+from calibration.wash import WashResult, with_uncertainty, work_out
 from calibration.wash_inputs import WashInputs
 from creepage.campaign.records import Coating, Specimen, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress
-from creepage.severity import PAPER, scheme_of
+from creepage.severity import PAPER, ClassScheme, scheme_of
 from creepage.units import parse_number, parse_quantity
-from protocols.engine.board import InFlight, board, warnings_before_wash
+from protocols.engine.board import InFlight, board
 from protocols.prompts import Field
+from protocols.washing import warnings_before_wash, wash_coating
 
 HEADERS = ("Coating", "Specimen", "ESDD, mg/cm²", "Class", "NSDD", "Read", "Operator", "Flags")
 NO_COATING = "None: only work it out"
 
 
+@dataclass(frozen=True)
+class _Records:
+    """What the page needs of the campaign, read off the window's thread."""
+
+    scheme: ClassScheme
+    in_flight: list[InFlight]
+    #: Both by coating.
+    specimens: dict[str, Specimen]
+    washes: dict[str, Wash]
+
+
 class WashPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._scheme, self._wanted = PAPER, ""
+        self._records, self._wanted = _Records(PAPER, [], {}, {}), ""
         self._checker = self.worker()
         self.coating = choice_box("Coating")
         self.coating.addItem(NO_COATING, "")
@@ -89,16 +102,14 @@ class WashPage(Page):
     def refresh(self) -> None:
         if campaign := self.workspace.reader:
             now = self.workspace.now()
-            self._scheme = scheme_of(campaign)
-            self.loader.submit(
-                lambda: (board(campaign, now), _labels(campaign)), lambda found: self._show(*found)
-            )
+            self.loader.submit(lambda: _read_records(campaign, now), self._show)
 
-    def _show(self, in_flight: list[InFlight], labels: dict[str, tuple[Cell, ...]]) -> None:
+    def _show(self, records: _Records) -> None:
+        self._records, labels = records, _labels(records)
         before = self.coating.currentData()
         self.coating.clear()
         self.coating.addItem(NO_COATING, "")
-        for each in in_flight:
+        for each in records.in_flight:
             if each.coating:
                 self.coating.addItem(
                     f"{each.coating} on {each.specimen}: {each.stage}", each.coating
@@ -124,7 +135,7 @@ class WashPage(Page):
     def _work_out(self) -> None:
         self.go.setEnabled(False)
         try:
-            result = work_out(self.form.inputs(), self._scheme)
+            result = work_out(self.form.inputs(), self._records.scheme)
         except CreepageError as error:
             self.result.setText("ESDD")
             self.flags.say("" if self.form.empty else str(error))
@@ -137,10 +148,10 @@ class WashPage(Page):
 
     def _show_stored(self) -> None:
         if (chosen := self.labels.chosen()) and self.form.empty:
-            wash = self.workspace.campaign.all(Wash, coating=chosen[0])[0]
+            wash = self._records.washes[chosen[0]]
             if wash.inputs.get("surfaces"):
                 self._show_result(
-                    work_out(WashInputs.from_json(wash.inputs), self._scheme), wash.flags
+                    work_out(WashInputs.from_json(wash.inputs), self._records.scheme), wash.flags
                 )
                 self.result.setText(f"{wash.coating}: {self.result.text()}")
             else:
@@ -154,24 +165,31 @@ class WashPage(Page):
     def _record(self) -> None:
         workspace, coating, inputs = self.workspace, self.coating.currentData(), self.form.inputs()
         campaign, runner = workspace.writer, workspace.runner
-        if runner.active and runner.run and runner.run.specimen == self._specimen(coating).id:
-            raise CreepageError(
-                f"{coating} is in the run on the Bench page. Go on there, or pause it."
-            )
 
         def store(progress: Progress) -> str:
-            wash = record_wash(
-                campaign, coating, inputs, operator=workspace.operator, at=workspace.now()
+            active = runner.run.id if runner.active and runner.run else ""
+            wash = wash_coating(
+                campaign,
+                coating,
+                inputs,
+                operator=workspace.operator,
+                at=workspace.now(),
+                active_run=active,
             )
             return f"The label of {coating} is recorded as {wash.id}."
 
+        def warn_first(warnings: list[str]) -> None:
+            if runner.active and runner.run and runner.run.specimen == self._specimen(coating).id:
+                text = f"{coating} is in the run on the Bench page. Go on there, or pause it."
+                workspace.jobs.complain(text)
+            elif warnings:
+                text = f"{' '.join(warnings)} A label ends this coating's test."
+                confirm(self, text, "Record it", go)
+            else:
+                go()
+
         go = partial(workspace.do, "Label", store, self.form.clear_readings)
-        if warnings := warnings_before_wash(campaign, coating):
-            confirm(
-                self, f"{' '.join(warnings)} A label ends this coating's test.", "Record it", go
-            )
-        else:
-            go()
+        workspace.read(partial(warnings_before_wash, coating=coating), warn_first)
 
     def _chosen(self) -> list[str]:
         if chosen := self.labels.chosen():
@@ -179,22 +197,28 @@ class WashPage(Page):
         raise CreepageError("Choose a row of the labels first.")
 
     def _specimen(self, coating: str) -> Specimen:
-        campaign = self.workspace.campaign
-        return campaign.get(Specimen, campaign.get(Coating, coating).specimen)
+        return self._records.specimens[coating]
 
 
-def _labels(campaign: Campaign) -> dict[str, tuple[Cell, ...]]:
+def _read_records(campaign: Campaign, now: float) -> _Records:
+    in_flight = board(campaign, now)
     with campaign.transaction():
-        scheme, washes = scheme_of(campaign), campaign.all(Wash)
-        specimens = {coating.id: coating.specimen for coating in campaign.all(Coating)}
+        by_id = {specimen.id: specimen for specimen in campaign.all(Specimen)}
+        specimens = {coating.id: by_id[coating.specimen] for coating in campaign.all(Coating)}
+        washes = {wash.coating: wash for wash in campaign.all(Wash)}
+        return _Records(scheme_of(campaign), in_flight, specimens, washes)
+
+
+def _labels(records: _Records) -> dict[str, tuple[Cell, ...]]:
+    scheme = records.scheme
     return {
         wash.coating: (
-            *(wash.coating, specimens[wash.coating]),
+            *(wash.coating, records.specimens[wash.coating].id),
             with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2),
             *(scheme.classify(wash.esdd_mg_cm2), wash.nsdd_mg_cm2, when(wash.at), wash.operator),
             " ".join(["SIMULATED."] * wash.simulated + wash.flags),
         )
-        for wash in reversed(washes)
+        for wash in reversed(records.washes.values())
     }
 
 

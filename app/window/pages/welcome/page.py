@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from app.window.widgets import Text, button, card, column, pane, row
 
 EXPLANATIONS = {
-    "Try the simulated bench": "Run a whole test on simulated instruments.",
-    "Connect my instruments": "Describe your scope, chamber and shunt, and test the connections.",
+    "Try the simulated bench": "Watch a coated arrester under voltage, and run a whole test.",
+    "Connect my instruments": "See their signal live. The first time, describe your bench.",
     "Open files": "See the waveform and spectrogram of a file saved by an oscilloscope.",
 }
 
@@ -24,7 +24,7 @@ class WelcomePage(QWidget):
     ) -> None:
         super().__init__()
         self.buttons = {name: button(name, go, "large") for name, go in ways_in.items()}
-        cards = [card(go, Text(EXPLANATIONS[name])) for name, go in self.buttons.items()]
+        cards = [card(go, Text(EXPLANATIONS[name]), None) for name, go in self.buttons.items()]
         campaigns = [
             button(folder.replace("&", "&&"), partial(open_campaign, Path(folder)))
             for folder in recent[:5]

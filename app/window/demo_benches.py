@@ -1,0 +1,40 @@
+"""The simulated benches of the demo: one for each kind of specimen, all on one clock."""
+
+from contextlib import ExitStack
+
+from creepage.campaign.store import Campaign
+from instruments.simulated.bench import SimulatedBench
+from instruments.simulated.staging import make_live
+from protocols.demo import demo_clock
+
+#: Real seconds for each simulated wait, so that a person can follow the demo.
+DEMO_PACE_S = 0.06
+
+
+class DemoBenches:
+    def __init__(self, campaign: Campaign, seed: int) -> None:
+        self.seed = seed
+        self.clock = demo_clock(campaign, DEMO_PACE_S)
+        #: That of the bench in use.
+        self.kind = "arrester"
+        self._benches: dict[str, SimulatedBench] = {}
+        self._opened = ExitStack()
+
+    @property
+    def current(self) -> SimulatedBench:
+        if self.kind not in self._benches:
+            bench = SimulatedBench(kind=self.kind, seed=self.seed, clock=self.clock)
+            self._benches[self.kind] = self._opened.enter_context(bench)
+        return self._benches[self.kind]
+
+    def energise(self) -> None:
+        """Put a coated specimen under voltage, to have something to look at."""
+        self.clock.pace_s = 0
+        make_live(self.current)
+        self.clock.pace_s = DEMO_PACE_S
+
+    def switch_off(self) -> None:
+        self.current.rig.set_voltage(0)
+
+    def close(self) -> None:
+        self._opened.close()

@@ -1,0 +1,74 @@
+"""The steps of the run, with when each was done and what it stored."""
+
+from datetime import UTC, datetime
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from app.window.theme import colours
+from app.window.widgets import plain_tip
+from protocols.bench.status import Activity, StepStatus
+
+
+def local_time(at: float) -> datetime:
+    return datetime.fromtimestamp(at, UTC).astimezone()
+
+
+def _when(at: float, now: float) -> str:
+    then = local_time(at)
+    days = (local_time(now).date() - then.date()).days
+    day = "" if days == 0 else "yesterday " if days == 1 else f"{then:%d %b} "
+    return f"{day}{then:%H:%M}"
+
+
+class StepList(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__(columnCount=2)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setAccessibleName("Steps")
+        self.setProperty("look", "bare")
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setMaximumSectionSize(400)
+        self._listed: object = None
+
+    def show_steps(self, activity: Activity, now: float) -> None:
+        listed = (activity.steps, activity.step, local_time(now).date(), colours())
+        if listed == self._listed:
+            return
+        self.clear()
+        self._listed = listed
+        items = {step.id: self._add(step, step.id == activity.step, now) for step in activity.steps}
+        if current := items.get(activity.step):
+            self.scrollToItem(current, QTreeWidget.ScrollHint.PositionAtCenter)
+
+    def clear(self) -> None:
+        super().clear()
+        self._listed = None
+
+    def _add(self, step: StepStatus, is_current: bool, now: float) -> QTreeWidgetItem:
+        theme, done = colours(), step.done_at is not None
+        mark = "▶" if is_current else "!" if step.flags else "✓" if done else "○"
+        when = _when(step.done_at, now) if step.done_at is not None else ""
+        brief = step.flags or step.captures
+        aside = f"{brief[0][:22]}{' …' * (len(brief) > 1)}" if brief else when
+        title = step.title[:1].upper() + step.title[1:]
+        item = QTreeWidgetItem(self, [f"{mark}  {title}", aside])
+        item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        whole = ", ".join(filter(None, (title, when, *step.captures, *step.flags)))
+        for column, usual in enumerate(
+            (theme.text if done or is_current else theme.muted, theme.muted)
+        ):
+            item.setToolTip(column, plain_tip(whole))
+            item.setForeground(column, QColor(theme.voltage if step.flags else usual))
+            if is_current:
+                item.setBackground(column, QColor(theme.chosen))
+        font = item.font(0)
+        font.setBold(is_current)
+        item.setFont(0, font)
+        return item

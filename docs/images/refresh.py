@@ -1,0 +1,119 @@
+"""Takes the manual's screenshots afresh, on the simulated bench.
+
+Run it from the project's folder:
+
+    xvfb-run -s "-screen 0 1920x1080x24" python -m docs.images.refresh
+
+With `--all FOLDER` it saves every state in both themes and at two sizes, to look through.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from app.window.application import destroy_window, open_window
+from app.window.garbage import garbage_collected_between_events
+from app.window.main_window import MainWindow
+from app.window.pages.bench.live_record import View
+from app.window.theme import apply_theme
+from creepage import open_campaign
+from protocols.demo import run_demo
+from protocols.recipes.recipe import load_recipe
+from tests.window_driver import answer, click, click_through, finish_closing, start, wait_until
+
+#: The states that the manual shows, and in which theme.
+IN_MANUAL = {
+    "live": "dark",
+    "arming": "light",
+    "bench": "dark",
+    "coatings": "light",
+    "dataset": "dark",
+}
+SIZES = ((1366, 768), (1920, 1080))
+
+
+def rest(seconds: float) -> None:
+    end = time.monotonic() + seconds
+    wait_until(lambda: time.monotonic() > end)
+
+
+def states(window: MainWindow, campaign: Path) -> Iterator[str]:
+    """Brings the window into each state in turn."""
+    yield "welcome"
+    window.start_demo(campaign)
+    page, demo = window.page("Bench"), window.workspace.demo
+    rest(6)
+    click(page.plots.signal.use_cursors)
+    yield "live"
+    click(page.plots.signal.use_cursors)
+    start(window)
+    click_through(window, until=lambda prompt: prompt.key == "coat")
+    yield "form"
+    click_through(window, until=lambda prompt: prompt.key == "arm")
+    yield "arming"
+    click_through(window, until=lambda prompt: prompt.key == "energise")
+    answer(page.step_card)
+    click_through(window, until=lambda prompt: prompt.key == "energise")
+    rest(4)
+    yield "bench"
+    for view in (View.AGAINST_CLEAN, View.PHASE):
+        click(page.plots.views[view])
+        yield view.name.lower()
+    click(page.plots.views[View.STOCKWELL])
+    click(page.pause)
+    click_through(window, until=lambda prompt: prompt.key == "switch-off")
+    yield "alarm"
+    click_through(window)
+    demo.current.servers["scope"].inject("stall", times=float("inf"))
+    rest(3)
+    yield "stale"
+    for name in ("Coatings", "Wash", "Models", "Equipment"):
+        window.show_page(name)
+        yield name.lower()
+    table = window.show_page("Dataset").table
+    wait_until(table.texts)
+    table.selectRow(3)
+    yield "dataset"
+    window.show_page("Bench").new_test.recipe.setCurrentText("trough")
+    rest(0.5)
+    start(window)
+    click_through(window, until=lambda prompt: prompt.key == "energise")
+    answer(page.step_card)
+    rest(5)
+    yield "wetting"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", type=Path, metavar="FOLDER")
+    everything = parser.parse_args().all
+    qt = QApplication([])
+    with tempfile.TemporaryDirectory() as scratch, garbage_collected_between_events():
+        os.environ["CREEPAGE_HOME"] = scratch
+        with open_campaign(folder := Path(scratch, "Arresters 2027"), write=True) as campaign:
+            run_demo(campaign, load_recipe("arrester"), 6, 0, lambda logged: None)
+        window = open_window()
+        window.navigation.operator.setText("Day shift")
+        window.workspace.runner.name = "Day shift"
+        for state in states(window, folder):
+            wanted = [(IN_MANUAL[state], SIZES[0])] if state in IN_MANUAL else []
+            for theme, size in product(("dark", "light"), SIZES) if everything else wanted:
+                apply_theme(theme)
+                window.resize(*size)
+                rest(0.3 if everything else 1.2)
+                name = f"{state}-{theme}-{size[0]}" if everything else state
+                window.grab().save(str((everything or Path(__file__).parent) / f"{name}.png"))
+        window.close()
+        finish_closing(window)
+        destroy_window(window)
+    qt.shutdown()
+
+
+if __name__ == "__main__":
+    main()
