@@ -28,7 +28,7 @@ def amend_shunt(
     period: tuple[float, float] = ALWAYS,
     progress: Progress = no_progress,
 ) -> Correction:
-    """For each capture of the period that was stored with `was_ohm`. Input loading is kept."""
+    """Correct the period's captures that were stored with `was_ohm`, keeping the input loading."""
     unloaded = amperes_per_volt(true_ohm, math.inf)
 
     def changes(capture: Capture) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def amend_divider(
     period: tuple[float, float] = ALWAYS,
     progress: Progress = no_progress,
 ) -> Correction:
-    """For each capture of the period that was stored with `was_ratio`."""
+    """Correct the period's captures that were stored with `was_ratio`."""
     require_between(true_ratio, 1, 1e7, "", "A divider ratio")
 
     def changes(capture: Capture) -> dict[str, Any]:
@@ -160,6 +160,6 @@ def _amend_each(
     for outcome in correction.campaign.all(Outcome):
         if outcome.run in runs:
             correction.left.append(
-                f"Not recomputed: outcome {outcome.id} was judged live with the old value."
+                f"Not recomputed: outcome {outcome.id} was decided with the old value."
             )
     correction.left.append("Correct the bench file too, so that new captures get the right value.")

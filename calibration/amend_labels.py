@@ -41,7 +41,7 @@ def amend_washes(
     uncertainties: Uncertainties | None = None,
     progress: Progress = no_progress,
 ) -> Correction:
-    """Put what was typed in place of stored readings. An unnamed change is for every surface."""
+    """Replace stored readings with typed ones. A change that names no surface applies to all."""
     if not coatings:
         raise CreepageError(
             "No wash was chosen. Name a coating, or days on which some were washed."
@@ -67,7 +67,7 @@ def amend_washes(
 def amend_esdd(
     campaign: Campaign, coating: str, esdd_mg_cm2: float, reason: str, operator: str | None = None
 ) -> Correction:
-    """For a label that was imported as a bare ESDD."""
+    """Correct an ESDD that was imported without its readings."""
     require_between(esdd_mg_cm2, 0, 10, "mg/cm²", "An ESDD")
     with correcting(campaign, reason, operator) as correction:
         wash = wash_of(campaign, coating)
@@ -155,7 +155,7 @@ def choose_scheme(
 ) -> Correction:
     """The campaign keeps a copy of the scheme, so later edits to its file change nothing."""
     with correcting(campaign, reason, operator) as correction:
-        # The default is written down first, so that the first choice is an amendment too.
+        # Store the default scheme first, so that the first choice is recorded as an amendment.
         setting = campaign.find(CampaignSetting, id=SCHEME_SETTING) or campaign.add(
             CampaignSetting(id=SCHEME_SETTING, value=PAPER.model_dump(mode="json"))
         )

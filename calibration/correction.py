@@ -47,7 +47,7 @@ class Correction:
 
 @contextmanager
 def correcting(campaign: Campaign, reason: str, operator: str | None) -> Iterator[Correction]:
-    """Everything amended inside is kept, or nothing is."""
+    """One transaction: either every amendment made inside it is stored, or none is."""
     if not reason.strip():
         raise CreepageError("An amendment needs a reason. Say what was wrong.")
     correction = Correction(campaign, reason.strip(), operator)

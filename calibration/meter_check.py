@@ -74,7 +74,7 @@ def check_meter(
 def withdraw_check(
     campaign: Campaign, check_id: str, reason: str, operator: str | None = None
 ) -> Correction:
-    """For a check that was mistyped, or made on a spoilt standard. Its flags are lifted."""
+    """Withdraw a check that was mistyped or used a bad standard, and remove its flags."""
     with correcting(campaign, reason, operator) as correction:
         check = campaign.get(Check, check_id)
         correction.amend(check, details=check.details | {"withdrawn": True})
@@ -82,14 +82,14 @@ def withdraw_check(
         for wash in campaign.all(Wash):
             if lifted in wash.flags:
                 correction.amend(wash, flags=[flag for flag in wash.flags if flag != lifted])
-        # Without a pass that stood between, another failure may now reach further.
+        # If the withdrawn check was a pass, another failed check may now affect more washes.
         for other in meter_checks(campaign):
             _flag_affected(correction, other)
     return correction
 
 
 def affected_washes(campaign: Campaign, check: Check) -> list[Wash]:
-    """Those read between the passed checks on either side of a failed one."""
+    """The washes between the last pass before a failed check and the first pass after it."""
     if check.passed or check.details.get("withdrawn"):
         return []
     passes = [other.at for other in meter_checks(campaign) if other.passed]

@@ -10,7 +10,7 @@ from creepage.units import parse_number, parse_quantity, require_between
 USUAL = Compensation(percent_per_k=2.1, reference_c=25.0)
 COMPENSATION_HINT = "Give 'off', or the meter's linear setting, such as '2.1 %/C at 25 C'."
 
-#: Hot saturated brine is about this conductive, and no wash is more so.
+#: About the conductivity of hot saturated brine. No wash can exceed it.
 MAX_S_M = 30.0
 
 _OFF = {"off", "none", "no", "raw", "uncompensated", "disabled"}
@@ -20,7 +20,7 @@ _FILLER = r"\b(?:linear|lin|on|auto(?:matic)?|atc|at|to|t?ref(?:erence)?)(?![a-z
 
 
 def parse_compensation(text: str) -> tuple[Compensation | None, str]:
-    """The meter's setting, and in words whatever had to be assumed about it."""
+    """The meter's compensation, and a note of anything that had to be assumed."""
     typed = text.strip().lower()
     if typed in _OFF:
         return None, ""
@@ -85,5 +85,5 @@ def _check_compensation(setting: Compensation) -> None:
 
 
 def _reference_c(typed: str) -> float:
-    # Meters offer these two, and name them without a unit: "Tref 25".
+    # Meters offer these two reference temperatures, and show them with no unit: "Tref 25".
     return float(typed) if typed in ("20", "25") else parse_quantity(typed, "degC")

@@ -33,7 +33,7 @@ def parse_day(text: str, what: str) -> date:
 
 
 def period(first_day: str | None, last_day: str | None) -> tuple[float, float]:
-    """The times between which those local days lie, both included. None leaves an end open."""
+    """From the start of the first local day to the end of the last. None leaves an end open."""
 
     def midnight(day: date) -> float:
         return datetime(day.year, day.month, day.day).astimezone().timestamp()
@@ -91,7 +91,7 @@ def equipment_at(campaign: "Campaign", at: float) -> dict[str, Any]:
 
 
 def overdue(campaign: "Campaign", at: float, roles: tuple[str, ...] = ROLES) -> list[str]:
-    """A sentence for each instrument whose certificate has run out. It holds on its due day."""
+    """A warning for each certificate that has expired. It is still valid on its due day."""
     return [
         f"The {role} {entry['name']} was due for calibration on {entry['due']}."
         for role, entry in equipment_at(campaign, at).items()
@@ -106,7 +106,7 @@ def meter_checks(campaign: "Campaign") -> list[Check]:
 
 
 def meter_doubts(campaign: "Campaign", at: float) -> list[str]:
-    """The flags that a wash read at this moment inherits from its meter."""
+    """The flags for a wash that is read at this time, if the meter failed a check."""
     earlier = [check for check in meter_checks(campaign) if check.at <= at]
     last = earlier[-1] if earlier else None
     failed = [failed_check_flag(last)] if last and not last.passed else []

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from creepage.conductivity import ConductivityReading
 
-#: Where the salinity law holds, and where the factor b does.
+#: The valid ranges of the salinity law and of the factor b.
 VALID_S_M = (0.004, 0.4)
 VALID_C = (5.0, 30.0)
 

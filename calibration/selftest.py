@@ -1,4 +1,4 @@
-"""Known answers that an auditor can have the installed program work out again."""
+"""Test vectors with known answers, which an auditor can run on the installed program."""
 
 from dataclasses import dataclass
 

@@ -16,12 +16,12 @@ class TypedSurface:
 
     conductivity: str = ""
     temperature: str = ""
-    #: The meter's, and so the blank's too.
+    #: The meter's setting. It applies to the blank too.
     compensation: str = ""
     volume: str = ""
     area: str = ""
     blank: str = ""
-    #: Empty for the sample's.
+    #: If empty, the sample's temperature is used.
     blank_temperature: str = ""
     dilution: str = ""
     filter_before: str = ""
@@ -35,7 +35,7 @@ class TypedSurface:
         return bool(self.conductivity or self.area or self.filter_before or self.filter_after)
 
     def surface(self, area_cm2: float | None = None) -> Surface:
-        """`area_cm2` serves where no area was typed."""
+        """The parsed readings. `area_cm2` is used if no area was typed."""
         needed = ["conductivity", "temperature", "volume", *([] if area_cm2 else ["area"])]
         if missing := [name for name in needed if not getattr(self, name).strip()]:
             raise CreepageError(f"Give the {' and '.join(missing)}, with a number and a unit.")
@@ -44,7 +44,7 @@ class TypedSurface:
         return Surface(sample, blank=self._blank(None, sample), name=self.name.strip(), **numbers)
 
     def applied_to(self, stored: Surface) -> Surface:
-        """`stored`, with whatever was typed in place of its own. A blank of "none" removes it."""
+        """`stored`, with the typed readings in place of its own. A blank of "none" removes it."""
         sample = _retyped(
             stored.sample, self.conductivity, self.temperature, self.compensation, "sample"
         )

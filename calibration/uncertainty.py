@@ -11,7 +11,7 @@ COVERAGE = 2
 #: An input is moved by this many per cent, or kelvin, to find its sensitivity.
 _STEP = 1e-3
 
-#: Gives the surface with one input off by this many per cent, or kelvin.
+#: Returns the surface with one input changed by this many per cent, or kelvin.
 Nudge = Callable[[Surface, float], Surface]
 
 
@@ -30,7 +30,7 @@ class Contribution:
 
 
 def budget(inputs: WashInputs) -> tuple[Contribution, ...]:
-    """Inputs are independent, but each one errs alike on all surfaces: one meter reads them."""
+    """Inputs are independent. Each has the same error on all surfaces, as one meter reads them."""
 
     def sensitivity(nudge: Nudge) -> float:
         high, low = (

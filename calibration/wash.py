@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from creepage.campaign.store import Campaign
 
 STRADDLES = "Straddles a class border"
-#: Usual practice is 0.2 to 0.4 ml/cm². Far outside it, a unit or a digit has slipped.
+#: Usual practice is 0.2 to 0.4 ml/cm². A value far outside that suggests a typing error.
 USUAL_ML_CM2 = (0.01, 20.0)
 
 
@@ -70,7 +70,7 @@ def work_out(inputs: WashInputs, scheme: ClassScheme = PAPER) -> WashResult:
 
 
 def straddle_flags(esdd: float, uncertainty: float | None, scheme: ClassScheme) -> list[str]:
-    """The class is that of the value itself. This says when its interval reaches another."""
+    """A flag if the uncertainty interval reaches into another class than the value's own."""
     low, high = max(0.0, esdd - (uncertainty or 0)), esdd + (uncertainty or 0)
     lightest, heaviest = scheme.classify(low), scheme.classify(high)
     if lightest == heaviest:
@@ -149,7 +149,7 @@ def wash_warnings(
 
 
 def _doubts(surface: Surface, source: BSource) -> Iterator[str]:
-    # A good blank lies below the law's range, so only the sample is held to it.
+    # Only the sample is checked, because a good blank lies below the law's valid range.
     sigma, (lowest, highest) = sigma_20(surface.sample, source), VALID_S_M
     span = f"the salinity law's valid range of {lowest:g} to {highest:g} S/m"
     if sigma > highest:

@@ -23,8 +23,8 @@ _READINGS = {
     "filter_before": ("g", "filter before"),
     "filter_after": ("g", "filter after"),
 }
-#: A heading with this in it is not the lab's own business: passing it over would change the ESDD.
-_TELLTALES = {
+#: An unknown heading that matches one of these is refused. Ignoring it could change the ESDD.
+_SUSPECT_HEADINGS = {
     "area": "area",
     "blank": "blank",
     "blank_temperature": "blank.*temp|temp.*blank",
@@ -45,8 +45,8 @@ def wash_columns(path: Path) -> dict[str, tuple[str, str]]:
                 both = f"{found[name][0]!r} and {heading!r}"
                 raise CreepageError(f"{path.name} has both {both}. Keep one.")
             found[name] = heading, unit
-    for name, telltale in _TELLTALES.items():
-        doubtful = [heading for heading in unknown if re.search(telltale, key(heading))]
+    for name, pattern in _SUSPECT_HEADINGS.items():
+        doubtful = [heading for heading in unknown if re.search(pattern, key(heading))]
         if doubtful and name not in found:
             raise CreepageError(
                 f"{path.name}: the column {doubtful[0]!r} is not understood. If it is the"
@@ -62,7 +62,7 @@ def wash_columns(path: Path) -> dict[str, tuple[str, str]]:
 
 
 def _unit_in(heading: str, name: str) -> str | None:
-    """Empty where the heading is the reading's name alone; None where it is something else."""
+    """The heading's unit: empty if it has none, and None if it is not this reading's heading."""
     kind, start = _READINGS[name]
     start = start.replace(" ", r"[\W_]*")
     plain = unicodedata.normalize("NFKC", heading)

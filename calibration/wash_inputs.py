@@ -37,7 +37,7 @@ class Surface:
     volume_ml: float
     area_cm2: float
     blank: ConductivityReading | None = None
-    #: The sample was made up to this many times its volume, with the same water, to be read.
+    #: The factor by which the sample was diluted with wash water before it was read.
     dilution: float = 1.0
     #: The dry filter before and after the whole wash went through it.
     filter_before_g: float | None = None
@@ -45,7 +45,10 @@ class Surface:
     name: str = ""
 
     def net_salinity(self, source: BSource) -> float:
-        """What the specimen added to the water. Salinities subtract; conductivities do not."""
+        """The salinity less the blank's.
+
+        The law is not linear, so conductivities cannot be used.
+        """
         blank = salinity(self.blank, source) if self.blank else 0.0
         return (salinity(self.sample, source) - blank) * self.dilution
 

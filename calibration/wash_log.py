@@ -112,7 +112,7 @@ class _WashLogPlanner:
                 f" wash {stored.id} gave it {stored.esdd_mg_cm2:.4g}. A coating has one ESDD:"
                 " fix the row, or amend the wash."
             )
-        # A label that was corrected since keeps its correction.
+        # If the label was amended after an earlier import, keep the amendment.
         is_new = not stored or not (stored.inputs or self.known.ever(stored, "esdd_mg_cm2")[1:])
         if is_new:
             facts = {**self._facts(row), "note": row.text("note")}

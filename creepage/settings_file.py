@@ -108,7 +108,10 @@ def _syntax_fault(text: str, fault: str) -> str:
     if re.search(r"=\s*[-+]?\d+,\d", line):
         fix = "Write numbers with a decimal point, and no comma"
     elif re.search(r"""=\s*[^\s"'\[{]""", line) and not fault.startswith("Cannot"):
-        fix = 'Put text, or a number with its unit, in straight "quotes"; true and false are small'
+        fix = (
+            'Put text, or a number with its unit, in straight "quotes"'
+            "; true and false are lower case"
+        )
     else:
-        fix = f"{fault[: place.start()]}. Write key = value, and start a remark with #"
+        fix = f"{fault[: place.start()]}. Write key = value, and start a comment with #"
     return f", line {place[1]}: cannot read {line!r:.80}. {fix}."

@@ -1,4 +1,4 @@
-"""A table of words, and its plain text for a terminal."""
+"""A table of text cells, and its layout for a terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 100
 
-# pint's own registry takes longer to build than a whole command may.
+# Our own short list, because pint's default registry is slow to build.
 _DEFINITIONS = """
 p- = 1e-12
 n- = 1e-9
@@ -174,7 +174,7 @@ def _convert(text: str, unit: str) -> float:
 
 @lru_cache(maxsize=256)
 def _resolve(typed: str, unit: str) -> tuple["Unit", "Unit"]:
-    """The reading of `typed` that measures what `unit` does. Letter case only breaks a tie."""
+    """The meaning of `typed` that has the dimension of `unit`. Letter case only breaks a tie."""
     wanted, given = _factors(unit), _factors(typed)
     target = next(reading for reading, exact in _readings(wanted) if exact)
     readings = _readings(given) if len(given) == len(wanted) else []
@@ -201,7 +201,7 @@ def _factors(typed: str) -> list[str]:
 
 
 def _readings(factors: list[str]) -> list[tuple["Unit", bool]]:
-    """Each unit that the factors could mean, and whether they are in its own letter case."""
+    """Each unit that the factors could mean, and whether the letter case matches exactly."""
     choices = []
     for word in factors:
         factor = re.fullmatch(r"(/?)([^-/0-9]+)(-?[1-3])?", word)

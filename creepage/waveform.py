@@ -18,7 +18,7 @@ VOLTAGE = "voltage"
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """Raw codes, and the line that turns them into `unit`: codes × gain + offset."""
+    """Raw codes and their scaling. A value in `unit` is code × gain + offset."""
 
     name: str
     unit: str | None

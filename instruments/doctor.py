@@ -18,7 +18,7 @@ from instruments.station import Station
 from instruments.transcript import Transcript
 from instruments.trial_record import TrialRecord, Wiring
 
-#: One analysis record.
+#: The length of the trial record, which is that of one analysis record.
 TRIAL_S = 0.2
 _NO_RECORD = Wiring(False, (), "The scope gave no record, so the wiring could not be checked.")
 
@@ -49,7 +49,7 @@ class Checkup:
 
     @property
     def ok(self) -> bool:
-        """Nothing looks wrong. With no signal, the wiring may still be."""
+        """Whether nothing looks wrong. With no signal, the wiring is not checked."""
         return all(finding.ok for finding in self.findings) and not self.wiring.doubts
 
     @property
@@ -169,4 +169,4 @@ def _try_source(source: Source, bench: Bench, interrupt: Interrupt) -> str:
     assert bench.source
     source.arm(bench.source.max_kv)
     source.off()
-    return f"It is off. It took its limits for {bench.source.max_kv:g} kV, and its watchdog."
+    return f"It is off. It accepted the watchdog and the limits for {bench.source.max_kv:g} kV."

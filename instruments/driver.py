@@ -14,7 +14,7 @@ Settings = TypeVar("Settings", bound=DriverSettings)
 
 
 def wait_until(clock: Clock, monotonic_s: float, interrupt: Interrupt = never) -> None:
-    # A microsecond is below what a clock's float can still add.
+    # Stop within a microsecond: a shorter sleep may be lost in the clock's rounding.
     while (left_s := monotonic_s - clock.monotonic()) > 1e-6:
         interrupt()
         clock.sleep(left_s)
@@ -25,13 +25,13 @@ def to_celsius(degrees: float, fahrenheit: bool) -> float:
 
 
 class Driver(Instrument, Generic[Settings]):
-    """Plain methods over a link, which the station opens as the class attributes say."""
+    """A driver over one link. Its class attributes tell the station how to open that link."""
 
     terminator: ClassVar[str] = "\n"
     #: What ends a reply, where that is not the terminator's last character.
     prompt: ClassVar[str] = ""
     baud: ClassVar[int] = 9600
-    #: The rest that the instrument needs after a query, and after any other command.
+    #: The pause that the instrument needs after a query, and after any other command.
     query_pause_s = 0.0
     command_pause_s = 0.0
 
@@ -43,7 +43,10 @@ class Driver(Instrument, Generic[Settings]):
 
     @abstractmethod
     def identify(self) -> str:
-        """Get in step with the instrument and say who it is, or raise if it is another kind."""
+        """Discard stale replies and return the identity.
+
+        Raise if it is another kind of instrument.
+        """
 
     def close(self) -> None:
         self.link.close()
@@ -55,13 +58,13 @@ class Driver(Instrument, Generic[Settings]):
         self._pause(self.query_pause_s if is_query else self.command_pause_s)
 
     def synchronise(self, query: str, answer: str) -> str:
-        """Pass over leftovers until a reply matches `answer`; that exchange is the landmark."""
+        """Discard stale replies until one matches `answer`. `check_in_step` repeats this query."""
         self._landmark = (query, self.link.synchronise(query, re.compile(answer)))
         self._pause(self.query_pause_s)
         return self._landmark[1]
 
     def check_in_step(self, stray_lines: int = 0) -> None:
-        """One stray line shifts every later reply, which only a known answer can show."""
+        """Repeat a query with a known answer, to detect a stray line that shifts all replies."""
         query, answer = self._landmark
         self.send(query, is_query=True)
         for _ in range(1 + stray_lines):
@@ -83,7 +86,7 @@ class Driver(Instrument, Generic[Settings]):
         return int(value)
 
     def number(self, text: str, low: float, high: float) -> float:
-        """Anything outside what the instrument could mean is taken for a garbled reply."""
+        """Parse a number. One outside the instrument's range counts as a garbled reply."""
         value = to_number(text)
         if value is None or not low <= value <= high:
             raise self.link.garbled(text)

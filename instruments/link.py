@@ -158,7 +158,7 @@ class Link:
             while not line or line[-1] not in ends:
                 if len(line) > LONGEST_LINE or time.monotonic() > deadline:
                     raise self.garbled(line.decode("latin-1") or "no reply that ends in time")
-                # VISA can stop at only one character, so a choice of them is read byte by byte.
+                # VISA can stop at only one terminator, so read byte by byte if there are several.
                 line += port.read(4096, ends) if len(ends) == 1 else port.read(1)
         self._quiet_until = 0.0
         return line[:-1].strip().decode("latin-1")

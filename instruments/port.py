@@ -37,7 +37,7 @@ def take(unread: bytearray, count: int, until: bytes) -> bytes:
 
 
 class _WatchedSocket(socket.socket):
-    """pyvisa-py and pyvicp spin on a closed connection, and wait for ever on a trickle."""
+    """Adds a deadline. pyvisa-py and pyvicp hang on a closed or a very slow connection."""
 
     deadline = float("inf")
 
@@ -82,7 +82,7 @@ class VisaPort:
             ) from error
         kind = name.interface_type
         self._serial = kind == "ASRL"
-        # These mark the end of each message, and some firmware mishandles a read of a few bytes.
+        # These links mark the end of each message, and some firmware mishandles short reads.
         self._whole_messages = kind in ("USB", "TCPIP", "VICP") and name.resource_class == "INSTR"
         self._unread = bytearray()
         # One read must fit in the timeout on the slowest link of its kind.

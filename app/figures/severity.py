@@ -13,7 +13,7 @@ from creepage.prediction.severity.results import Score, Study
 
 Panel = Callable[[Axes], None]
 
-#: By front end, so that colour is never the only signal.
+#: A line style for each front end, so that colour is never the only signal.
 LINES = dict(zip(FRONT_ENDS.values(), ("-", "--", ":"), strict=True))
 MARKERS = dict(zip(FRONT_ENDS.values(), "os^", strict=True))
 ACCURACY = "Accuracy, % (with 95 % confidence)"
@@ -30,7 +30,7 @@ def plot_titles(study: Study) -> list[str]:
 
 
 def plot_figure(study: Study, title: str) -> Figure:
-    """One of `plot_titles`."""
+    """The plot with this title, which is one of `plot_titles`."""
     return _figure(study, [_panels(study)[title]])
 
 
@@ -54,7 +54,7 @@ def _figure(study: Study, panels: Sequence[Panel]) -> Figure:
 
 
 def _accuracies(scores: Sequence[Score]) -> tuple[np.ndarray, np.ndarray]:
-    """In per cent, and the lengths of their error bars."""
+    """The accuracies in per cent, and the lengths of their error bars."""
     shares = [(score.accuracy_low, score.accuracy, score.accuracy_high) for score in scores]
     low, middle, high = 100 * np.transpose(shares)
     return middle, np.abs([middle - low, high - middle])

@@ -34,7 +34,7 @@ from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress, part_of
 from creepage.text_table import TextTable
 
-# ASCII armour makes the file a quarter larger, and takes an eighth of the time.
+# ASCII85 encoding would make the file a quarter larger, and take an eighth of the time.
 rl_config.useA85 = 0
 
 PARTS_AHEAD = 8
@@ -88,10 +88,10 @@ def _badge(records: list[Record]) -> str:
 
 
 def _story(
-    snapshot: CampaignSnapshot, dossier: list[blocks.Block], progress: Progress
+    snapshot: CampaignSnapshot, content: list[blocks.Block], progress: Progress
 ) -> Iterator[Flowable]:
-    for done, block in enumerate(dossier):
-        progress(0.5 + 0.5 * done / len(dossier), "Drawing")
+    for done, block in enumerate(content):
+        progress(0.5 + 0.5 * done / len(content), "Drawing")
         yield from _flowables(snapshot, block)
 
 
@@ -136,12 +136,12 @@ class _Document(BaseDocTemplate):
         self._badge = badge
 
     def write(self, story: Iterator[Flowable]) -> None:
-        """Parts are made as needed: with all in memory, the garbage collector stalls the window."""
+        """Make parts only as needed. With all in memory, garbage collection stalls the window."""
         self._coming, self._waiting = story, list(islice(story, PARTS_AHEAD))
         self.build(self._waiting)
 
     def filterFlowables(self, _: list[Flowable]) -> None:
-        # reportlab is about to take a part off the list, and stops once that is empty.
+        # reportlab stops when the list is empty, so refill it before it takes the next part.
         self._waiting += islice(self._coming, max(0, PARTS_AHEAD - len(self._waiting)))
 
     def afterFlowable(self, flowable: Flowable) -> None:

@@ -75,7 +75,7 @@ class ExcerptRow(Flowable):
             canvas.line(left, middle, left + wide, middle)
             ys = middle + excerpt.amperes / self._top_a * self.PLOT / 2
             points = zip(np.linspace(left, left + wide, len(ys)).tolist(), ys.tolist(), strict=True)
-            # PDF's own operators: reportlab's path object is ten times slower at this.
+            # Write PDF operators directly, because reportlab's path object is ten times slower.
             path = " l ".join(f"{x:.1f} {y:.1f}" for x, y in points).replace(" l ", " m ", 1)
             canvas.setStrokeColor(ACCENT)
             canvas.addLiteral(f"{path} l S")

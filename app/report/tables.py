@@ -61,7 +61,7 @@ def _table(cells: list, widths: list[float], rules: list, gap: float, repeat: bo
 
 
 def _font(look: ParagraphStyle, column: int, row: int) -> list[tuple]:
-    """For the plain strings from the first cell up to this one."""
+    """The table style that sets the font of plain strings, from the first cell to this one."""
     return [
         ("FONT", (0, 0), (column, row), look.fontName, look.fontSize, look.leading),
         ("TEXTCOLOR", (0, 0), (column, row), look.textColor or INK),
@@ -69,7 +69,7 @@ def _font(look: ParagraphStyle, column: int, row: int) -> list[tuple]:
 
 
 def _cell(text: str, look: ParagraphStyle, room: float, wrapped: str = "") -> str | Flowable:
-    """A plain string is laid out many times faster than a paragraph."""
+    """Use a plain string where possible: it is laid out many times faster than a paragraph."""
     if is_plain(text, look.fontName) and _need(text, look) <= room:
         return text
     return paragraph(wrapped or text, look)
@@ -80,7 +80,7 @@ def _need(text: str, look: ParagraphStyle) -> float:
 
 
 def _shared_out(needs: list[float], width: float) -> list[float]:
-    """Narrow columns get what they need, and the widest ones share the rest."""
+    """Column widths. Narrow columns get what they need, and the widest share the rest."""
     if (spare := width - sum(needs)) >= 0:
         if len(needs) == 2:
             first = needs[0] + min(spare, 12)

@@ -1,4 +1,4 @@
-"""What every analysis asks of its input."""
+"""Checks on the input of every analysis."""
 
 import math
 from contextlib import suppress
@@ -66,7 +66,7 @@ def check_count(name: str, count: int) -> None:
 
 
 def empty_result(rows: int, columns: int, dtype: DTypeLike, way_round: str) -> NDArray[Any]:
-    """Room for a result, or a refusal before the machine starts to swap."""
+    """Allocate a result, or raise if it is so large that the computer would swap."""
     size = int(rows) * int(columns) * np.dtype(dtype).itemsize
     if size < ALWAYS_FITS_BYTES or size < psutil.virtual_memory().available * 2 / 3:
         with suppress(MemoryError):

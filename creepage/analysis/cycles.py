@@ -76,7 +76,7 @@ class AnalysisRecord:
 
 
 def analysis_record(waveform: Waveform, mains_hz: float | None = None) -> AnalysisRecord:
-    """The start of a waveform, in a form that its sample rate and trigger phase do not change."""
+    """The start of a waveform, resampled so that sample rate and trigger phase do not matter."""
     timing = Timing.of(head(waveform, 2.0), mains_hz)
     require_cycle(waveform, timing)
     count = round(nominal_hz(timing.fundamental_hz) * RECORD_S)
@@ -132,7 +132,7 @@ def fundamental_hz(values: ArrayLike, rate: float, mains_hz: float | None = None
 
 
 def cycle_edges(values: ArrayLike, rate: float, fundamental_hz: float) -> NDArray[np.intp]:
-    """The samples at which the fundamental rises through zero. Two in a row bound a cycle."""
+    """The samples at which the fundamental rises through zero. Each starts a cycle."""
     return np.rint(_edges(checked_samples(values), rate, fundamental_hz)).astype(np.intp)
 
 
@@ -156,7 +156,7 @@ def _running_sum(values: NDArray, positions: Samples) -> NDArray:
 
 
 class _Blocks:
-    """A record as block means without their offset: all that timing needs, and far shorter."""
+    """A record reduced to block means, with no offset. That is enough to find the timing."""
 
     def __init__(self, values: ArrayLike, rate: float) -> None:
         samples = checked_samples(values)

@@ -51,7 +51,7 @@ class FourierSeries:
         self._before = (gains * turns(phases)).astype(dtype)
 
     def __call__(self, coefficients: Array, room: Array | None = None) -> Array:
-        """Rows × times. Overwrites the coefficients, and works in `room` if that is wide enough."""
+        """Rows × times. It overwrites the coefficients, and uses `room` as a buffer if it fits."""
         length, count = self._length, self._count
         if room is None or room.shape[-1] < max(length, count):
             room = np.empty((*coefficients.shape[:-1], max(length, count)), coefficients.dtype)
@@ -65,7 +65,7 @@ class FourierSeries:
             sums = fft.ifft(work, overwrite_x=True)[..., len(self._bins) - 1 :][..., :count]
             sums *= self._after
             return sums
-        # On a grid of M points that tiles the period, harmonics M apart are alike.
+        # On a grid of M points over one period, harmonics that are M apart alias onto each other.
         done = 0
         while done < len(self._bins):
             at = self._bins[done] % length
@@ -107,7 +107,7 @@ def lowest_bins(samples: Array, count: int) -> Array:
 
 
 def tall_product(tall: Array, small: Array, out: Array) -> None:
-    """`tall @ small`, in pieces: BLAS's own threads would fight ours, and spin between frames."""
+    """`tall @ small`, in pieces so small that BLAS starts no threads to compete with ours."""
     size = max(1, SMALL_PRODUCT // small.size)
     for first in range(0, tall.shape[-2], size):
         part = np.s_[..., first : first + size, :]
@@ -115,7 +115,7 @@ def tall_product(tall: Array, small: Array, out: Array) -> None:
 
 
 def turns(fractions: Array) -> Array:
-    """Points on the unit circle."""
+    """exp(2πi × fractions)."""
     return np.exp(2j * np.pi * (fractions - np.rint(fractions)))
 
 

@@ -85,7 +85,7 @@ def resistive_part(current: Phasors, voltage: Phasors) -> Phasors:
 
 
 def _likely_voltage(current: Phasors) -> Phasors:
-    """A pure sine that peaks with the current's third harmonic, as blocks and arcs make it do."""
+    """Estimate the voltage as a sine. Varistor and arc currents peak when the voltage does."""
     first, third = current[:, 0], current[:, 2]
     # The third harmonic fixes the phase to within 120°, and a current leads by 0° to 90°.
     lead = (np.angle(first, deg=True) - np.angle(third, deg=True) / 3 + 15) % 120 - 15
@@ -111,7 +111,7 @@ def _rms_of(groups: Phasors) -> Samples:
 def _rms(values: Samples, timing: Timing) -> float:
     span = timing.whole_cycles * timing.period or len(values)
     count = min(int(span), len(values))
-    # What the last cycle has beyond `count` is read one cycle earlier.
+    # The last cycle may end after sample `count`. Take that part from one cycle earlier.
     rest = values[max(0, round(count - timing.period)) :][: math.ceil(span - count)]
     beyond = (span - count) * np.square(rest).sum() / max(len(rest), 1)
     return math.sqrt((np.square(values[:count]).sum() + beyond) / span)

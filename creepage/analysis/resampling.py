@@ -1,4 +1,4 @@
-"""Reading a mains signal between its samples."""
+"""Interpolation of a mains signal between its samples."""
 
 import math
 

@@ -42,11 +42,11 @@ POINTS_PER_CYCLE = 1.18
 #: Where a window is cut: at this weight in frequency, and this many cycles away in time.
 LEAST_WEIGHT = 1e-6
 MARGIN_CYCLES = 5
-#: Fewer rows than this do not repay the overhead of a band of their own.
+#: A band with fewer rows than this is not worth its overhead.
 LEAST_BAND_ROWS = 21
 #: A long view is computed in pieces of this many cycles of its top row, to bound the memory.
 PIECE_CYCLES = 20_000
-#: Rows further below the top than this are computed apart, as their margins would fill a piece.
+#: Rows more than this factor below the top are computed separately: they need wide margins.
 WIDEST_RATIO = 1_000
 #: Rows are mixed and reduced this many values at a time, which stay in the processor's cache.
 CACHED_VALUES = 100_000
@@ -212,7 +212,7 @@ def _fill(
     span: tuple[float, float],
     progress: Progress,
 ) -> None:
-    """Fill rows whose frequencies are `cycles` a sample, a piece of the record at a time."""
+    """Compute the rows, a piece of the record at a time. `cycles` is in cycles per sample."""
     count, columns = len(signals[0]), out.shape[1]
     width = (span[1] - span[0]) / columns
     parts = math.ceil(width * cycles[-1] / PIECE_CYCLES)
@@ -236,7 +236,7 @@ def _fill(
 
 
 def _cut(values: Array, origin: int, length: int) -> Array:
-    """The transform is circular, so a stretch that passes one end carries on from the other."""
+    """A slice that wraps around the ends of the record, because the transform is circular."""
     stretch = values[origin % len(values) :][:length]
     missing = length - len(stretch)
     return np.concatenate([stretch, values[:missing]]) if missing else stretch
@@ -256,7 +256,7 @@ class _Band:
     weights: Array
     series: FourierSeries
     points: int
-    #: Gives the rows from those that are summed.
+    #: The matrix that interpolates all rows from the few that are summed.
     mix: Array
 
     def fill(self, out: Array, spectra: Sequence[Array]) -> None:
@@ -279,7 +279,7 @@ class _Band:
         return rows.view(np.complex64)
 
     def _summed(self, spectrum: Array, columns: int) -> Array:
-        """With a column's points set far apart, which makes their maximum quick to take."""
+        """The summed rows, as points × columns. That order makes each column's maximum quick."""
         rows = self.series(self.weights * spectrum[self.bins])[:, : columns * self.points]
         spread = rows.reshape(len(rows), columns, self.points).swapaxes(1, 2)
         return np.ascontiguousarray(spread).reshape(len(rows), -1).view(np.float32)
@@ -318,7 +318,7 @@ class _Plan:
     ) -> _Band:
         wanted = summed = centres[rows]
         logs = np.log2(wanted)
-        # This many keep the error near 1e-4 of the strongest component in the band.
+        # This many summed rows keep the error near 1e-4 of the band's strongest component.
         needed = math.ceil(4 + 9 * (logs[-1] - logs[0]))
         if len(wanted) > needed:
             nodes = chebyshev_nodes(logs[0] - 1e-3, logs[-1] + 1e-3, needed)
@@ -339,7 +339,7 @@ class _Plan:
 
 
 def _octaves(points: Samples) -> Iterator[slice]:
-    """Bands of rows, parted where the points that a row needs in a column pass a power of two."""
+    """Split the rows into octaves, by the number of points that each needs in a column."""
     octaves = np.ceil(np.log2(points))
     stop = len(points)
     while stop:

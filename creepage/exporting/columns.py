@@ -12,7 +12,7 @@ from creepage.campaign.records import Capture, Wash
 from creepage.exporting.tables import ExportColumn, iso_time, number, text
 from creepage.severity import ClassScheme
 
-# Far below any scope's resolution. Rounded, a sample reads back from text as the same number.
+# Samples are rounded far below any scope's resolution, so that text reads back exactly.
 CURRENT_DECIMALS = 12
 VOLTAGE_DECIMALS = 4
 

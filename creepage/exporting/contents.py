@@ -28,7 +28,7 @@ def gather(
     matrices: Matrices | None,
     progress: Progress,
 ) -> Contents:
-    """The records of one moment. Waveforms are read later, as their rows are written."""
+    """A consistent snapshot of the records. Waveforms are read later, as rows are written."""
     with campaign.transaction():
         rows = labelled(campaign)
         captures = [

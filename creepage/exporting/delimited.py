@@ -60,7 +60,7 @@ def _heading(column: ExportColumn) -> str:
 
 
 def _joined(values: NDArray[Any]) -> bytes:
-    """Arrow spells numbers several times faster than Python does."""
+    """The numbers as CSV text. Arrow formats them several times faster than Python does."""
     # Not pa.array, which imports pandas where that is installed, and stalls the window meanwhile.
     kind = pa.from_numpy_dtype(values.dtype)
     column = pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])

@@ -23,10 +23,10 @@ _SIDE_TABLES = (".references", ".outcomes", ".exclusions", ".amendments")
 class ExportFormat:
     name: str
     module: str
-    #: What may be written beside the export, as it goes after the export's stem.
+    #: The suffixes of the side files that may be written beside the export.
     sides: tuple[str, ...] = ()
     #: Bytes on disk for each byte in memory.
-    swelling: float = 1.05
+    size_factor: float = 1.05
 
 
 HDF5 = ExportFormat("HDF5", "hdf5")
@@ -74,12 +74,12 @@ def export(
         check_writable(each, replace)
     contents = gather(campaign, test_fraction, seed, matrices, progress)
     size = sum(len(table.items) * table.row_bytes for table in contents.tables)
-    require_space(path.parent, size * form.swelling)
+    require_space(path.parent, size * form.size_factor)
     write: Callable[[Contents, Place], None]
     write = import_module(f"creepage.exporting.{form.module}").write
     files = []
     with ExitStack() as pending:
-        # Nothing takes its name until all is written, and the export itself does so last.
+        # Files are renamed into place only when all are written, and the main file goes last.
 
         def place(side: str) -> Path:
             files.append(_beside(path, side))
@@ -89,7 +89,7 @@ def export(
         progress(1, "Saving")
         for each in files_of(path):
             check_writable(each, replace)  # Another export may have taken the name meanwhile.
-    if replace:  # A side file of the replaced export would pass for one of this.
+    if replace:  # Remove old side files, which would look like part of this export.
         for outdated in set(files_of(path)) - set(files):
             outdated.unlink(missing_ok=True)
     note_product(campaign, "export", path, contents.about["revision"])
@@ -98,7 +98,7 @@ def export(
 
 
 def files_of(path: Path) -> list[Path]:
-    """Every name that an export to `path` may take, and so that `replace` applies to."""
+    """Every file that an export to `path` may write. `replace` applies to all of them."""
     return [_beside(path, side) for side in ("", *_format_of(path).sides)]
 
 

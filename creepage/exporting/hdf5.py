@@ -10,7 +10,7 @@ from creepage.exporting.tables import MAIN, Contents, Place
 
 
 class _ShieldedFile(io.FileIO):
-    """Keeps a failed write from HDF5, which can crash the process after one."""
+    """Hides write errors from HDF5, which can crash on one. `check` raises them later."""
 
     failure: OSError | None = None
 

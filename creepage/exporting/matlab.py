@@ -43,7 +43,7 @@ def write(contents: Contents, place: Place) -> None:
 
 
 def _reserve(file: BinaryIO, name: str, signal: ExportColumn, rows: int) -> int:
-    """Add a variable, and say where its numbers go. SciPy would need them in memory, twice."""
+    """Add an empty variable and return its place. SciPy would hold its data in memory twice."""
     array_class, data_type = FLOATS[np.dtype(signal.dtype).itemsize]
     size = rows * signal.row_bytes
     head = (
@@ -65,7 +65,7 @@ def _element(data_type: int, content: bytes) -> bytes:
 
 
 def _fill(file: BinaryIO, offset: int, rows: int, values: NDArray[Any]) -> None:
-    """MATLAB stores column after column, so a block of rows is a piece of each."""
+    """Write a block of rows. MATLAB stores column by column, so each column gets a piece."""
     by_column = values.T
     for number, index in enumerate(np.ndindex(by_column.shape[:-1])):
         file.seek(offset + number * rows * values.itemsize)

@@ -28,7 +28,7 @@ class ExportColumn:
     meaning: str
     #: None stands for a missing value: NaN, or empty text.
     value: Callable[[Any], Any]
-    #: Of one row's value. A column that has one is a signal.
+    #: The shape of one row's value. Only a signal column has one.
     shape: tuple[int, ...] = ()
 
     @property
@@ -83,7 +83,7 @@ class Contents:
     about: dict[str, Any]
 
     def file_suffix(self, table: ExportTable) -> str:
-        """Where each table is a file, the first takes the export's own name."""
+        """The suffix of a table's file. The main table has none, and takes the export's name."""
         return "" if table is self.tables[0] else f".{table.name}"
 
 

@@ -66,7 +66,7 @@ def import_files(
 
 
 class _FilePlanner:
-    """Sets each row against the campaign and the rows before it."""
+    """Checks each row against the campaign and against the rows before it."""
 
     def __init__(self, campaign: Campaign | None, rows: Sequence[FileRow], operator: str) -> None:
         self.plan = ImportPlan()
@@ -151,7 +151,7 @@ def _check_facts(row: FileRow) -> None:
 
 
 def _file_checksum(path: Path) -> str:
-    """Of a pair of files: of both, one after the other in the order of their names."""
+    """The checksum of a file. A pair of files is read as one, in the order of their names."""
     digest = hashlib.sha256()
     for part in sorted([path, *companions(path)]):
         with part.open("rb") as file:

@@ -1,4 +1,4 @@
-"""The campaign as an import sees it: by the lab's own names, with what the import will add."""
+"""The campaign's specimens and coatings by the lab's own names, plus those an import adds."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ R = TypeVar("R", bound=Record)
 
 CLEAN = "clean"
 MAX_NAME = 100
-#: A typed ESDD is a rounded one, so it agrees with one from readings if it is this close.
+#: A typed ESDD is rounded, so it counts as equal to a computed one that is this close.
 ROUNDING = 0.01
 
 
@@ -44,11 +44,11 @@ class Known:
         return self._campaign.all(kind) if self._campaign else []
 
     def ever(self, record: Record, field: str) -> list[Any]:
-        """Its value now and before any amendment, which an old file is bound to repeat."""
+        """The field's value now and before each amendment. An old file may hold any of them."""
         return [getattr(record, field), *self._earlier.get((record.table, record.id, field), ())]
 
     def specimen(self, wanted: Specimen) -> Specimen:
-        """The one that has the id of `wanted`, which is added if there is none."""
+        """The specimen with the id of `wanted`. If there is none, `wanted` is added."""
         _check_name(wanted)
         alike = (known for id, known in self._specimens.items() if folded(id) == folded(wanted.id))
         found = self._specimens.get(wanted.id) or next(alike, None)
@@ -58,7 +58,7 @@ class Known:
         return found or wanted
 
     def coating(self, wanted: Coating) -> Coating:
-        """Likewise, among the coatings of its specimen."""
+        """The coating of that name on its specimen. If there is none, `wanted` is added."""
         _check_name(wanted)
         if folded(wanted.id) == CLEAN:
             raise CreepageError(f"{wanted.id!r} marks a reference, and cannot name a coating.")
@@ -74,7 +74,7 @@ class Known:
         return wanted
 
     def only_coating(self, name: str) -> Coating:
-        """For a row that names no specimen."""
+        """The one coating with this name, for a row that names no specimen."""
         found = self._named[folded(name)]
         if len(found) != 1:
             fault = "several specimens have a" if found else "the campaign has no"

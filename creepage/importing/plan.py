@@ -46,7 +46,7 @@ class ImportPlan:
 
     @contextmanager
     def examining(self, where: str) -> Iterator[None]:
-        """Note a fault against its row and carry on, so that all can be fixed at once."""
+        """Record an error against its row and go on, so that all rows can be fixed at once."""
         try:
             yield
         except Cancelled:

@@ -1,4 +1,4 @@
-"""Samples that an import has met before, under the same label or under another."""
+"""Finding recordings that were imported before, under the same label or another."""
 
 from dataclasses import replace
 from itertools import product
@@ -26,7 +26,10 @@ class Repeats:
         self._origins = {capture.samples_sha256: capture.id for capture in reversed(accepted)}
 
     def if_new(self, capture: Capture, where: str) -> Capture | None:
-        """None for one that is there already. One that shares another's samples is flagged."""
+        """The capture, or None if it is already stored.
+
+        It is flagged if it repeats other samples.
+        """
         same = self._same.setdefault(tuple(getattr(capture, name) for name in _IDENTITY), capture)
         if same is not capture:
             if capture.shunt_ohm not in self._known.ever(same, "shunt_ohm"):

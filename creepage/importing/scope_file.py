@@ -16,8 +16,8 @@ from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 
 _NAMES_CURRENT = re.compile(r"(?i)current|leakage|^i$")
 _NAMES_SHUNT = re.compile(r"(?i)shunt")
-#: For numbers with no unit. Peaks of leakage current stay under the first; no specimen under high
-#: voltage draws as little as the second, and few as little as the third.
+#: To guess the unit of bare numbers. Leakage peaks stay under `_MOST_A`. Under high voltage, no
+#: specimen draws as little as `_NO_CURRENT_A`, and few as little as `_LITTLE_CURRENT_A`.
 _MOST_A, _NO_CURRENT_A, _LITTLE_CURRENT_A = 0.05, 1e-6, 5e-6
 
 
@@ -47,7 +47,7 @@ class ScopeFile:
     voltage_gain: float | None
     #: None where the channel was already in amperes.
     shunt_ohm: float | None
-    #: The file says so itself.
+    #: Whether the file is marked as simulated.
     simulated: bool
 
     @property
@@ -132,7 +132,7 @@ def _with_unit(
 
 
 def _evident_unit(channel: Channel, shunt_ohm: float | None) -> str | None:
-    """A or V, where the name and the size of the numbers leave only one."""
+    """Return "A" or "V" if the channel's name and size allow only one of them, or else None."""
     peak = float(np.abs(channel.values).max())
     if not shunt_ohm or _NAMES_CURRENT.search(channel.name):
         return "A" if peak < _MOST_A else None

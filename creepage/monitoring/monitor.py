@@ -1,4 +1,4 @@
-"""The running account of one wetting test. Its memory does not grow with the test."""
+"""The running totals and the warning of one wetting test, in constant memory."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ BINS_MA = (1.0, 5.0, 10.0, 20.0, 50.0, 100.0, 250.0, 500.0)
 ARCING, SEVERE_ARCING, DRY_BAND = "arcing", "severe arcing", "dry band"
 FLASHOVER, NO_VOLTAGE = "flashover", "no voltage"
 OUTCOMES = ("no arc", "arcing without flashover", "severe arcing or flashover")
-#: One distorted cycle can be a mere step in the current.
+#: One distorted cycle is not enough, because a step in the current also gives one.
 LEAST_ARCING_CYCLES = 2
 #: Arcing is severe once it has filled this share of the cycles for this long.
 SEVERE_SHARE, SEVERE_S = 0.9, 10.0
@@ -74,7 +74,7 @@ class Monitor:
 
     @property
     def suggested_outcome(self) -> int:
-        """From the records alone. The operator has the last word."""
+        """The outcome that the records show. The operator confirms or changes it."""
         if self._first_s.keys() & {FLASHOVER, SEVERE_ARCING}:
             return 2
         return int(ARCING in self._first_s)
@@ -150,11 +150,14 @@ class Monitor:
         if not self._model:
             return [*lines, "No trained model is in use."]
         if self._asked_model and self._predicted is None:
-            return [*lines, "The trained model is silent: this test is unlike its training tests."]
-        return [*lines, f"A trained model judges the first {self._model.cutoff_s:g} s."]
+            return [
+                *lines,
+                "The trained model gives no prediction: this test is unlike its training tests.",
+            ]
+        return [*lines, f"A trained model predicts from the first {self._model.cutoff_s:g} s."]
 
     def _ask_model(self, end_s: float) -> None:
-        """Once, with the records that ended before its cut-off, just as it was trained."""
+        """Ask the model once, using only the records before its cut-off, as in its training."""
         if self._model and not self._asked_model and end_s > (self._model.cutoff_s or 0):
             self._asked_model = True
             inputs = self._inputs.values()
@@ -172,7 +175,8 @@ class Monitor:
         if result["shorted"]:
             events.append(FLASHOVER)
         elif not result["ends_live"]:
-            # A flashover between two records, or beyond the scope's range, leaves only the trip.
+            # If a flashover falls between records or off the screen, only the source's trip shows
+            # it.
             arced = events or result["clipped"] or self._first_s.keys() & {ARCING, FLASHOVER}
             events.append(FLASHOVER if arced or self.alert.stage == DANGER else NO_VOLTAGE)
         elif not events and rms_ma and max(rms_ma) < DRY_SHARE * self._wet_ma:

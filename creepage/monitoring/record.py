@@ -13,10 +13,11 @@ from creepage.errors import CreepageError
 from creepage.monitoring.circuit import Circuit
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
-#: A cycle arcs when a third harmonic of this share sharpens its peaks. Clipping flattens them.
+#: A cycle is arcing if its third harmonic has this share and sharpens the peaks. Clipping also adds
+#: a third harmonic, but that one flattens them.
 ARCING_THIRD = 0.08
-#: The voltage counts as there above this share of nominal, and the specimen as shorted above
-#: this share of the short-circuit current.
+#: The voltage is on above this share of nominal. The specimen is shorted above this share of the
+#: short-circuit current.
 HALF = 0.5
 
 
@@ -100,5 +101,5 @@ def _ratios(spectra: Phasors, least_ma: float) -> dict[str, float] | None:
 
 
 def _brief(values: Samples) -> list[float]:
-    """Four digits keep the journal small, and are more than a scope resolves."""
+    """Round to four digits. That keeps the journal small, and is finer than a scope resolves."""
     return [float(f"{value:.4g}") for value in values.tolist()]

@@ -62,7 +62,7 @@ def replay(
     progress: Progress = no_progress,
     warnings: tuple[str, ...] = (),
 ) -> WarningReplay:
-    """Each value stands for both the level and the peak of its interval."""
+    """Run the warning over a series. Each value is used as both the RMS and the peak."""
     if not SHORTEST_INTERVAL_S <= interval_s < math.inf:
         raise CreepageError(
             f"The interval must be {SHORTEST_INTERVAL_S * 1e3:g} ms or more. A series holds one"
@@ -78,7 +78,7 @@ def replay(
                 stage = alert.stage
                 changes.append((number * interval_s, alert))
     if warner.baseline_ma is None:
-        warnings += (f"Under {BASELINE_S:g} s of current gives no baseline to judge growth by.",)
+        warnings += (f"Under {BASELINE_S:g} s of current gives no baseline to compare with.",)
     return WarningReplay(
         current_ma, interval_s, changes, warner.first_s, warner.baseline_ma, warnings
     )

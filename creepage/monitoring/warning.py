@@ -13,7 +13,7 @@ ADVICE = {
 }
 #: The danger peak is 100 mA, or this share of the critical current where that is less.
 DANGER_PEAK_MA, CRITICAL_SHARE = 100.0, 0.9
-#: Stage → sustained current over the specimen's own baseline.
+#: Stage → the ratio of sustained current to the specimen's baseline that triggers it.
 GROWTH = {DANGER: 3.3, FORECAST: 2.0}
 BASELINE_S = 60.0
 #: The sustained current is the median over this long, which lone surges do not move.
@@ -85,7 +85,7 @@ class Warner:
         return self.alert
 
     def fire(self, time_s: float, stage: str, rule: str) -> None:
-        """Raise a stage, also on other evidence than the size of the current."""
+        """Raise the warning to a stage. Evidence other than the current's size can do so too."""
         if time_s > self._until_s[stage] or self._alerts[stage].rule != rule:
             self._alerts[stage] = Alert(stage, rule)
             self.first_s.setdefault(stage, time_s)
@@ -119,7 +119,7 @@ class Warner:
         self._recent.add(time_s, level_ma)
         self._recent.forget_before(time_s - SUSTAINED_S)
         if self.baseline_ma is not None:
-            # Rounded, so that a change of unit cannot tip a reading that lies on a threshold.
+            # Round, so that a unit conversion cannot move a reading across a threshold.
             return round(self._recent.value / max(self.baseline_ma, floor_ma), 9)
         # A logger that was started before switch-on reads zero.
         if level := max(level_ma, floor_ma):

@@ -24,7 +24,7 @@ def series_verdict(
     least_short_circuit_a: float = 6.0,
     least_ratio: float = 11.0,
 ) -> Verdict:
-    """Judge outcomes in order. None is an aborted test, which counts for nothing.
+    """The verdict on outcomes in their order. None is an aborted test, which is ignored.
 
     `highest_peak_ma` is the highest leakage pulse of the tests that withstood.
     """

@@ -1,4 +1,4 @@
-"""What the severity and flashover studies share in stating a score."""
+"""Confidence intervals and formats for the scores of both studies."""
 
 import math
 
@@ -6,7 +6,7 @@ Z_95 = 1.96
 
 
 def confidence(share: float, trials: int) -> tuple[float, float]:
-    """Wilson's 95 % interval. A share pooled over splits is no whole count, which SciPy's needs."""
+    """Wilson's 95 % interval. SciPy's needs a whole count, and a pooled share is not one."""
     pull = Z_95**2 / trials
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = ((share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))

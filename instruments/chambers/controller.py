@@ -7,7 +7,7 @@ from instruments.bench import ChamberSettings
 from instruments.driver import Driver, to_celsius
 from instruments.roles import Chamber, Climate, Unsupported
 
-#: How an entry of `Climate.alarms` begins when it is the result of an ordinary act, not a fault.
+#: An entry of `Climate.alarms` that starts with this is a normal stop, and not a fault.
 STOPPED = "Stopped:"
 HUMIDITY_OFF = f"{STOPPED} the humidity system is switched off."
 
@@ -40,7 +40,7 @@ class Controller(Driver[ChamberSettings], Chamber):
             )
 
     def tell(self, *commands: str) -> None:
-        """For controllers that may or may not acknowledge. The read-back shows any refusal."""
+        """Send a command that may not be acknowledged. The read-back shows any refusal."""
         for command in commands:
             self.send(command)
             self.check_in_step(stray_lines=1)
@@ -50,7 +50,7 @@ class Controller(Driver[ChamberSettings], Chamber):
         return to_celsius(self.number(text, low, high), fahrenheit)
 
     def humidity(self, text: str) -> float:
-        """A wet bulb can read a little past either end."""
+        """Parse a humidity. A wet bulb can read a little below 0 % or above 100 %."""
         return self.number(text, -2, 105)
 
     def busy(self) -> Unsupported:
@@ -67,5 +67,5 @@ class Controller(Driver[ChamberSettings], Chamber):
 
 
 def agrees(target: tuple[float, float], temperature_c: float, humidity_pct: float) -> bool:
-    """Controllers keep tenths of a degree, and some only whole percent."""
+    """Compare set points loosely: controllers keep tenths of a degree, and some whole percent."""
     return abs(target[0] - temperature_c) < 0.101 and abs(target[1] - humidity_pct) < 0.501

@@ -36,7 +36,7 @@ class Espec(Controller):
     def read(self) -> Climate:
         target_c = self.temperature(self._fields("TEMP?")[1])
         target_pct = self._fields("HUMI?")[1]
-        # Asked last, since its mode word shows that no earlier reply was shifted.
+        # Ask this last. A valid mode word shows that the earlier replies were in step.
         temperature, humidity, mode, alarm_count = self._fields("MON?")
         running = self.word(mode, _MODES) in ("CONSTANT", "RUN")
         measured = self.temperature(temperature), self.humidity(humidity)
@@ -49,7 +49,7 @@ class Espec(Controller):
         return Climate(*measured, running, tuple(alarms), target)
 
     def _alarms(self) -> list[str]:
-        """The codes' meanings differ from model to model."""
+        """The active alarms by number only, because their meanings differ between models."""
         _, *codes = (self.number(code, 0, 9999) for code in self._exchange("ALARM?").split(","))
         names = [f"Alarm {code:g}" for code in codes] or ["An alarm"]
         return [f"{name} is active: its panel names the cause." for name in names]

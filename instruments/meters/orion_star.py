@@ -30,7 +30,7 @@ class OrionStar(Driver[MeterSettings], Meter):
         return parse_reading(lines[-1])
 
     def _exchange(self, command: str) -> list[str]:
-        """The lines after the echo. Any before it were exported unasked, and may be old."""
+        """The lines after the command's echo. Lines before it were sent unasked, and may be old."""
         reply = self.ask(command)
         _, echo, answer = reply.rpartition(command)
         if not echo:
@@ -39,7 +39,7 @@ class OrionStar(Driver[MeterSettings], Meter):
 
 
 def parse_reading(line: str) -> ConductivityReading:
-    """A dual-channel meter may put both channels on the line, so count from the mode."""
+    """Fields are counted from the mode, as a dual-channel meter may send both channels."""
     found = re.search(r", *CH-?\d *, *COND *,(.*)", line)
     if not found and re.search(r", *CH-?\d *, *[A-Za-z]+ *,", line):
         raise Unsupported("The meter is not measuring conductivity. Set its mode to Cond.")

@@ -1,4 +1,4 @@
-"""Repeating a reading until it stands still, for meters that do not say when it does."""
+"""Repeating a reading until it is stable, for meters that do not report stability."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from instruments.driver import wait_until
 from instruments.roles import Unsupported
 
 INTERVAL_S, MOST_READINGS, AGREEING = 2.0, 16, 3
-#: They agree within this share plus 0.02 µS/cm, for pure water, and within this many kelvin.
+#: Stable readings agree within this share plus a floor for pure water, and this many kelvin.
 SHARE, FLOOR_S_M, KELVIN = 0.003, 2e-6, 0.15
 
 

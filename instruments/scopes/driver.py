@@ -51,7 +51,7 @@ def maker_and_model(identity: str) -> str:
 
 @dataclass(frozen=True)
 class Shot:
-    """The time base for one setup. `points` across the screen give the rate that was asked."""
+    """The time base for one setup. `points` across the screen give the requested rate."""
 
     setup: ScopeSetup
     seconds_per_division: float
@@ -63,7 +63,7 @@ class Shot:
 
 
 class ScopeDriver(Scope):
-    """A family supplies its settings, its run state and its transfer."""
+    """The shared sequence. A subclass supplies its family's settings, run state and transfer."""
 
     #: For the list of known models, and a pattern to find in `maker_and_model`.
     family: ClassVar[str]
@@ -76,7 +76,7 @@ class ScopeDriver(Scope):
     stop: ClassVar[str]
     single: ClassVar[str]
     force: ClassVar[str]
-    #: Commands that make it take settings which it ignores while stopped. Each group is tried.
+    #: Groups of commands to try, for a scope that ignores some settings while it is stopped.
     wake: ClassVar[Sequence[Sequence[str]]] = ((),)
     #: Optional settings that select the mains as trigger. Without them, the trigger is forced.
     line_trigger: ClassVar[Sequence[Setting]] = ()
@@ -116,7 +116,7 @@ class ScopeDriver(Scope):
 
     @property
     def channel_count(self) -> int:
-        """Makers end the model's number with it."""
+        """The number of channels, which is the last digit of the model number."""
         last_digit = re.search(r"\d(?!\d)", self.model)
         return int(last_digit[0]) if last_digit and last_digit[0] in "2468" else 4
 
@@ -125,7 +125,7 @@ class ScopeDriver(Scope):
         return [number for number in range(1, self.channel_count + 1) if number not in used]
 
     def depths(self, shot: Shot, *ladders: Sequence[int]) -> tuple[int, ...]:
-        """From each ladder of memory depths, the least that holds the shot."""
+        """From each list of memory depths, the smallest that holds the record."""
         enough = [[depth for depth in ladder if depth >= shot.points] for ladder in ladders]
         if not any(enough):
             raise self._too_few_points(shot, max(map(max, ladders)))
@@ -283,7 +283,7 @@ class ScopeDriver(Scope):
 
     def _too_few_points(self, shot: Shot, points: int, sent: bool = False) -> InstrumentError:
         rate, duration_s = shot.setup.min_rate_hz, shot.setup.duration_s
-        # What was sent may be a passing fault, whereas the size of the memory is final.
+        # A short transfer is worth a retry. Too little memory is not.
         return (InstrumentError if sent else Unsupported)(
             f"The {self.model} {'sent' if sent else 'holds'} only {points:,} points a channel, "
             f"too few for {duration_s:g} s at {rate / 1e3:g} kS/s. That is {points / rate:g} s at "
@@ -293,7 +293,7 @@ class ScopeDriver(Scope):
 
 
 def _polls(limit_s: float, interrupt: Interrupt) -> Iterator[float]:
-    """Yield the time slept so far, which is the same in a replay, until `limit_s` is over."""
+    """Yield the time slept so far, until `limit_s`. No clock is read, so that replays match."""
     deadline = time.monotonic() + limit_s
     for poll in itertools.count(1 - _QUICK_POLLS):
         interrupt()

@@ -69,7 +69,7 @@ class Keysight(ScopeDriver):
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.confirm(Setting(":WAV:SOUR", f"CHANnel{number}"))
-        # The scope thins its memory by a whole factor, so it may send little over half of this.
+        # The scope decimates by a whole factor, so it may send only about half this many points.
         points = max(step_up(2 * shot.points), 100)
         self.link.write(f":WAV:POIN:MODE RAW;:WAV:POIN {points:.0f}")
         preamble = self._preamble()

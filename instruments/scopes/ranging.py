@@ -96,9 +96,9 @@ class LiveRanges:
 
 
 class RangeFollower:
-    """Ranges for back-to-back records, of which none can be taken again.
+    """Ranges for back-to-back records, which cannot be retaken.
 
-    The first channel keeps room for a surge above its recent peaks. A second one is fixed.
+    The first channel keeps room for a surge above its recent peaks. The second has a fixed range.
     """
 
     def __init__(self, setup: ScopeSetup, first_peak_v: float, second_peak_v: float) -> None:
@@ -120,6 +120,6 @@ class RangeFollower:
         """Choose the next range, given the record just taken."""
         used = 2 if waveform.channels[0].clipped else range_used(waveform, 0)
         self._peaks_v.append(max(used, _TWO_CODES) * full_scale_v(waveform, 0))
-        # Each change of range costs dead time, so small changes are passed over.
+        # Each change of range costs dead time, so ignore small changes.
         if not 0.4 < _SURGE_ROOM * max(self._peaks_v) / self._peak_v < 1.5:
             self._peak_v = _SURGE_ROOM * max(self._peaks_v)

@@ -56,7 +56,7 @@ class SiglentLegacy(LeCroyCommands):
         ]
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
-        # Which ladder applies depends on whether two channels share a converter.
+        # The available depths depend on whether two channels share a converter.
         ladders = ([least * 10**power for power in range(4)] for least in (7_000, 14_000))
         return [
             *super().shot_settings(shot),

@@ -41,7 +41,7 @@ class Trace:
 
     @property
     def clipped(self) -> bool:
-        """Eight-bit converters rail one 8-bit step short of the ends of a 16-bit code."""
+        """Whether a code is within an 8-bit step of its limits, where 8-bit converters saturate."""
         limits = np.iinfo(self.codes.dtype)
         step = 1 << (limits.bits - 8)
         low, high = limits.min + step, limits.max + 1 - step

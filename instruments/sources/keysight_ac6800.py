@@ -8,7 +8,7 @@ from instruments.sources.guard import Supply
 
 _RANGES_V = (155, 310)
 _RESOLUTION = 0.11
-#: What its voltmeter may show with the output off, and how often it is given 0.25 s to get there.
+#: The most that its voltmeter may show when off, and how many waits of 0.25 s it gets for that.
 _RESIDUAL_V, _DECAY_POLLS = 2.0, 8
 _QUESTIONABLE = {
     1: "Its over-voltage protection acted.",
@@ -99,7 +99,7 @@ class KeysightAC6800(Supply):
         self.send("*CLS")
 
     def _set(self, settings: dict[str, float | str]) -> None:
-        """All are sent before any is read back, so that a restart half way cannot go unseen."""
+        """Send all the settings, then read all back, so that a restart in between is noticed."""
         for header, value in settings.items():
             self.send(f"{header} {_written(value)}")
         for header, value in settings.items():

@@ -1,1 +1,1 @@
-"""What stands behind a label, in words: the content of a trace and of a report."""
+"""The content of reports and of `creepage trace`, apart from how it is drawn."""

@@ -69,12 +69,12 @@ Block = Chapter | Heading | Text | Working | TextTable | WaveformPlot | Excerpts
 
 
 def facts(pairs: dict[str, str]) -> TextTable:
-    """Those that have a value."""
+    """A table of names and values, without the empty values."""
     return TextTable((), [pair for pair in pairs.items() if pair[1] not in ("", NOTHING)])
 
 
 def section(title: str, table: TextTable, if_empty: str = "") -> Iterator[Block]:
-    """With no rows and nothing to say about that, it is left out."""
+    """A heading and its table. An empty table gives `if_empty`, or no section at all."""
     if table.rows or if_empty:
         yield Heading(title)
         yield table if table.rows else Text(if_empty)

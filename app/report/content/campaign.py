@@ -1,4 +1,4 @@
-"""A whole campaign: its progress, its labels and its paperwork, then a page for each coating."""
+"""The report of a campaign: its progress, labels and history, then a page for each coating."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Everything behind one coating, or one capture."""
+"""The records and the working behind one coating or one capture."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -62,7 +62,7 @@ def coating_dossier(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
     yield from history.climate(snapshot, runs)
     yield from _figures(snapshot, [c for c in captures if c.coating is None], "Clean references")
     drawn = [c for c in captures if c.status == Status.ACCEPTED and c.purpose != Purpose.SETTLING]
-    # Counted from the end, where a wetting test has its flashover.
+    # Choose from the end, because that is where a wetting test has its flashover.
     for capture in reversed(drawn[::-1][:: math.ceil(len(drawn) / MOST_PLOTS) or 1]):
         if not isinstance(snapshot.examined(capture), CreepageError):
             yield WaveformPlot(capture)
@@ -72,7 +72,7 @@ def coating_dossier(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
 
 
 def trace(snapshot: CampaignSnapshot, id: str) -> Iterator[Block]:
-    """From a capture, a coating or a wash to all that stands behind it."""
+    """Every record that a capture, a coating or a wash depends on."""
     capture, coating = _find(snapshot, id)
     if capture:
         yield Chapter(f"Capture {marked(capture)}")
@@ -87,7 +87,7 @@ def trace(snapshot: CampaignSnapshot, id: str) -> Iterator[Block]:
 
 
 def trace_records(snapshot: CampaignSnapshot, id: str) -> dict[str, Any]:
-    """The same as data: table → its records, with their amendments and journals."""
+    """The content of `trace` as data: table → its records, with amendments and journals."""
     capture, coating = _find(snapshot, id)
     records = snapshot.records_of(coating) if coating else _records_of_clean(snapshot, capture)
     tables = grouped(records, lambda record: record.table)
@@ -138,7 +138,7 @@ def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
 
 
 def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
-    # An import knows when its files were read in, not how long the coat had dried.
+    # An imported coating has only the time of its import, so its drying time is unknown.
     times = [capture.at for capture in snapshot.captures_of[coating.id] if capture.run]
     lasted = f"{(min(times) - coating.at) / 3600:.1f} h to the first capture" if times else ""
     readings = history.logged(snapshot, snapshot.runs_of(coating.id), kind="climate", step="dry")

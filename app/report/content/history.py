@@ -51,7 +51,7 @@ def journal(snapshot: CampaignSnapshot, run: Run) -> Iterator[Block]:
 
 
 def equipment_used(records: Iterable[Capture | Wash]) -> Iterator[Block]:
-    """From each record's own copy of the register, so as it stood at the time."""
+    """The equipment as it was at the time, from each record's own copy of the register."""
     users: dict[tuple[str, ...], list[str]] = {}
     for record in records:
         for role, entry in record.equipment.items():
@@ -115,7 +115,7 @@ def amendments(made: Sequence[Amendment]) -> Iterator[Block]:
 
 
 def _changes(name: str, old: Any, new: Any) -> Iterator[str]:
-    """Only the parts that differ."""
+    """A line for each part of the value that changed."""
     if old == new or (name.endswith(" raw") and new.startswith(old)):
         return
     if name == "flags":

@@ -34,7 +34,7 @@ EXCERPT_POINTS = 400
 @dataclass(frozen=True, eq=False)
 class Examined:
     metrics: Metrics
-    #: A few cycles of the current round its highest peak.
+    #: A few cycles of the current around its highest peak.
     excerpt_a: Samples
     excerpt_s: float
 
@@ -68,7 +68,7 @@ class CampaignSnapshot:
         return [self.runs[id] for id in dict.fromkeys(ids) if id]
 
     def records_of(self, coating: Coating) -> list[Record]:
-        """All that its label and its rows of the dataset rest on."""
+        """The records that a coating's label and its rows of the dataset depend on."""
         captures = self.captures_of[coating.id]
         clean = {found.id: found for each in captures if (found := self.references.of(each))}
         wash = [self.washes[coating.id]] if coating.id in self.washes else []
@@ -80,7 +80,7 @@ class CampaignSnapshot:
         return sorted(found, key=lambda each: each.number)
 
     def examined(self, capture: Capture) -> Examined | CreepageError:
-        """Or why it cannot be: a damaged file is reported, and the report goes on."""
+        """A capture's figures, or the error if its file is damaged. The report still goes on."""
         if capture.id not in self._examined:
             try:
                 self._examined[capture.id] = _examine(self.campaign.waveform(capture), capture)
@@ -93,7 +93,7 @@ def _examine(waveform: Waveform, capture: Capture) -> Examined:
     amperes = waveform.channel(CURRENT).values
     length = min(len(amperes), max(2, round(EXCERPT_S * waveform.rate)))
     start = np.clip(np.abs(amperes).argmax() - length // 2, 0, len(amperes) - length)
-    # Of each stretch, the sample furthest from zero, so that no pulse is lost.
+    # Keep the largest sample of each interval, so that no pulse is lost.
     edges = np.linspace(0, length, min(length, EXCERPT_POINTS), endpoint=False).astype(int)
     low, high = (
         pick.reduceat(amperes[start:][:length], edges) for pick in (np.minimum, np.maximum)

@@ -93,7 +93,7 @@ def from_table(path: Path) -> Cases:
 def from_campaign(
     campaign: Campaign, cutoff_s: float | None = None, progress: Progress = no_progress
 ) -> Cases:
-    """With a cut-off, only what was known by then, of the tests that were still undecided."""
+    """The campaign's tests. With a cut-off, only those still undecided then, and only up to it."""
     if cutoff_s is not None and not cutoff_s > 0:
         raise CreepageError("The cut-off must be a time after switch-on, such as '60 s'.")
     outcomes, rows = campaign.all(Outcome), []

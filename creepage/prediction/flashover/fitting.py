@@ -49,18 +49,18 @@ def fit_network(
     seed: int = 0,
     pulse: Callable[[], None] = lambda: None,
 ) -> Fitted:
-    """`pulse` is called between starts, and raises to cancel."""
+    """Train from several starts. `pulse` is called between them, and raises to cancel."""
     network, random = Network(shape), np.random.default_rng(seed)
     lowest, highest = inputs.min(axis=0), inputs.max(axis=0)
     plain = scaled(inputs, lowest, highest)
-    # The decay must weigh all inputs alike, so training sees them standardised.
+    # Standardise the inputs, so that weight decay treats them all alike.
     centre, spread = plain.mean(axis=0), np.where(highest > lowest, plain.std(axis=0), 1)
     rows, targets = (plain - centre) / spread, outcomes.astype(np.float64) - 1
     fits = [
         marquardt.start(network, network.random_weights(random), rows, targets)
         for _ in range(STARTS)
     ]
-    # On matrices this small, BLAS threads only get in each other's way.
+    # BLAS threads only slow down matrices this small.
     with threadpool_limits(1, "blas"):
         for epochs, kept in ((TRIAL_EPOCHS, FINALISTS), (marquardt.MOST_EPOCHS, 1)):
             for place, fit in enumerate(fits):

@@ -68,7 +68,7 @@ def _round(network: Network, fit: Fit, inputs: Samples, targets: Samples, epochs
             break
     factor = lapack.dpotrf(curvature + decay * identity, lower=True)[0]
     inverse = lapack.dtrtri(factor, lower=True)[0]
-    # The number of weights that the data determine; the others are left to the decay.
+    # MacKay's effective number of parameters: the weights that the data determine.
     determined = network.size - decay * float(np.sum(inverse**2))
     misfit, length = float(errors @ errors), float(weights @ weights)
     complexity = float(np.log(np.diag(factor) / math.sqrt(decay)).sum())
@@ -78,7 +78,7 @@ def _round(network: Network, fit: Fit, inputs: Samples, targets: Samples, epochs
 
 
 def _errors(network: Network, weights: Samples, inputs: Samples, targets: Samples) -> Samples:
-    """Targets are −1, 0 and 1. An output beyond its own end of that scale is no error."""
+    """Targets are −1, 0 and 1. An output below a target of −1, or above one of 1, is no error."""
     errors = network.output(weights, inputs) - targets
     errors[errors * targets > 0] = 0
     return errors

@@ -18,7 +18,7 @@ from creepage.prediction.flashover.network import Network
 from creepage.prediction.model_file import ModelFile, load_model, save_model
 
 KIND = "flashover"
-#: An input may lie this share of the training range beyond it, plus this share of its top.
+#: An input may exceed the training range by MARGIN × its width + TOLERANCE × its maximum.
 MARGIN, TOLERANCE = 0.25, 0.05
 _ARRAYS = ("weights", "lowest", "highest", "curve")
 
@@ -36,10 +36,10 @@ class Prediction:
 class FlashoverModel:
     fitted: Fitted
     simulated: bool
-    #: It was trained on this much of each test, and so can predict. None is the whole test.
+    #: The model saw only this much of each test, so it can predict. None means whole tests.
     cutoff_s: float | None
     training_sha256: str
-    #: Its study, as JSON.
+    #: The held-out scores, as JSON.
     scores: dict[str, Any]
 
     def save(self, path: Path, *, replace: bool = False) -> None:

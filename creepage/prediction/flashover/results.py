@@ -22,7 +22,7 @@ THRESHOLD = "threshold"
 
 @dataclass(frozen=True)
 class HeldOut:
-    """One method's answers, each given without having seen that test."""
+    """One method's predictions, each from a model that was not trained on that test."""
 
     accuracy: float
     #: 95 % confidence.
@@ -115,7 +115,7 @@ class Study:
         span = (
             f"The inputs cover the first {self.cutoff_s:g} s."
             if self.cutoff_s
-            else "The inputs span each whole test, so they describe its outcome, not predict it."
+            else "The inputs span each whole test, so they describe it but predict nothing."
         )
         return (
             f"{mark}{len(self.outcomes)} tests, each held out in one of {self.folds} folds. {span}"

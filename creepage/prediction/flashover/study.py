@@ -88,7 +88,7 @@ def train_on_campaign(
     replace: bool = False,
     progress: Progress = no_progress,
 ) -> Study:
-    """As `train`. The campaign notes the model, to tell when amendments have made it stale."""
+    """As `train`, and record the model in the campaign, so that amendments mark it as stale."""
     revision = campaign.revision
     cases = from_campaign(campaign, cutoff_s, progress)
     study = train(cases, path, shape, replace=replace, progress=progress)
@@ -111,7 +111,7 @@ def _folds(cases: Cases, seed: int) -> tuple[NDArray[np.intp], int]:
     outcomes = cases.outcomes
     if outcomes.min() == outcomes.max():
         raise CreepageError(
-            f"Every test has outcome {outcomes[0]}. Collect some that end otherwise."
+            f"Every test has outcome {outcomes[0]}. Collect some with another outcome."
         )
     shuffle = np.random.default_rng(seed).random(len(first))
     rank = np.lexsort((shuffle, outcomes[first])).argsort()

@@ -42,7 +42,7 @@ class SparseAutoencoder(TransformerMixin, BaseEstimator):
         self, X: Array, y: object = None, each_epoch: Callable[[], None] = lambda: None
     ) -> Self:
         X = validate_data(self, X, dtype=np.float32)
-        # Centring moves only the encoder's bias, and conditions the problem far better.
+        # Centring changes only the encoder's bias, and makes training converge far better.
         mean = X.mean(axis=0)
         cost = Cost(X, self.units, self.l2, self.sparsity_weight, self.sparsity)
         weights = cost.start(np.random.default_rng(self.random_state))

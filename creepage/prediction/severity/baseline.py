@@ -10,7 +10,7 @@ from creepage.waveform import Samples
 
 
 def rms_baseline(train: Sequence[Example], test: Sequence[Example]) -> Indices:
-    """Class borders on the record's RMS, found apart for each nominal voltage."""
+    """Classify by thresholds on the record's RMS, fitted separately for each nominal voltage."""
     (known_kv, known), (asked_kv, asked) = _readings(train), _readings(test)
     voltages, labels = np.unique(known_kv), labels_of(train)
     nearest = voltages[np.abs(asked_kv[:, None] - voltages).argmin(axis=1)]

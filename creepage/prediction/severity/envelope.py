@@ -17,10 +17,10 @@ VOLTAGE_TOLERANCE = 0.01
 CLIMATE = {"temperature_c": ("temperature", "°C", 2.0), "humidity_pct": ("humidity", "%RH", 2.0)}
 #: A feature may lie beyond its range by this share of the range, or by the least allowance.
 ALLOWANCE, LEAST_ALLOWANCE = 0.25, 0.3
-#: The blocks' current is so steep in the voltage that this one needs to be tight.
+#: A varistor's current rises steeply with voltage, so the voltage's allowance is small.
 VOLTAGE_ALLOWANCE = 0.03
-#: A record may be this many times as far from its nearest neighbour as the loneliest in training.
-LONELINESS = 1.5
+#: How far a record may be from its nearest neighbour, over the 99th percentile in training.
+DISTANCE_FACTOR = 1.5
 MOST_NEIGHBOURS = 1_200
 #: An estimate may exceed the heaviest coat in training by this factor.
 HEAVIER = 1.25
@@ -34,7 +34,7 @@ class Envelope:
     #: Lowest and highest, of the climate and of each feature that was recorded.
     climate: dict[str, tuple[float, float]]
     ranges: dict[str, tuple[float, float]]
-    #: Training records' features of the current, over `scales`.
+    #: The current's features of the training records, divided by `scales`.
     neighbours: Samples
     scales: Samples
     furthest: float
@@ -61,11 +61,11 @@ class Envelope:
             {name: (min(values), max(values)) for name, values in features.items()},
             points,
             scales,
-            LONELINESS * float(np.sqrt(np.quantile(apart.min(axis=1), 0.99))),
+            DISTANCE_FACTOR * float(np.sqrt(np.quantile(apart.min(axis=1), 0.99))),
         )
 
     def outside(self, seen: Observation, estimate_mg_cm2: float = 0.0) -> list[str]:
-        """The reasons why a model should not speak for this record."""
+        """The reasons why the model should decline this record."""
         reasons = self._other_conditions(seen) or self._odd_waveform(seen)
         if not reasons and estimate_mg_cm2 > HEAVIER * self.heaviest_mg_cm2:
             return [
@@ -103,7 +103,7 @@ class Envelope:
         if unusual:
             return [f"the waveform is unusual in its {'; '.join(unusual[:3])}"]
         nearest = squared_distances(np.array([_point(seen)]) / self.scales, self.neighbours).min()
-        return ["the waveform is like none in training"] if nearest > self.furthest**2 else []
+        return ["the waveform is unlike any in training"] if nearest > self.furthest**2 else []
 
 
 def _climate(seen: Observation) -> dict[str, float]:

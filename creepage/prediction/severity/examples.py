@@ -1,4 +1,4 @@
-"""Labelled records, and the ways to part them without parting a coating."""
+"""Labelled records, and splits that keep each coating's records together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,10 @@ def coatings_of(examples: Sequence[Example]) -> Indices:
 
 
 def folds(examples: Sequence[Example], count: int) -> Indices:
-    """A fold for each record. Coatings are dealt out in order of ESDD, so each fold spans it."""
+    """A fold for each record.
+
+    Coatings are assigned in order of ESDD, so each fold spans the range.
+    """
     order = sorted({(example.esdd_mg_cm2, example.coating) for example in examples})
     dealt = {coating: place % count for place, (_, coating) in enumerate(order)}
     return np.array([dealt[example.coating] for example in examples])

@@ -15,7 +15,7 @@ from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 LONGEST_S = 1.0
 #: Currents are taken on a scale that is logarithmic above this share of the clean current.
 KNEE = 0.02
-#: Stretches of a half cycle of the voltage, in points: an arc strikes late and burns to the zero.
+#: Parts of a half cycle of the voltage, in points. An arc strikes late, and burns until the zero.
 STRETCHES = {"rising": (2, 10), "crest": (13, 20), "falling": (23, 31)}
 
 #: Group → name → value. The group "current" is always there; the others if they were recorded.
@@ -29,7 +29,7 @@ class Cycles:
     current: Samples
     voltage: Samples | None
     mains_hz: float
-    #: Why no estimate should rest on it, such as "is clipped". Empty if it is sound.
+    #: Why the record cannot be used, such as "is clipped". Empty if it can.
     fault: str
 
     @classmethod
@@ -85,7 +85,7 @@ def observe(
 
 
 def _level(amperes: float, clean: Cycles) -> float:
-    """Like the logarithm, but it passes through zero, as a difference of noisy currents may."""
+    """A logarithm-like scale that also takes zero and negative differences of noisy currents."""
     knee = KNEE * clean.rms
     return np.arcsinh(amperes / knee) + np.log(knee)
 
@@ -115,11 +115,11 @@ def _of_current(record: Cycles, clean: Cycles) -> dict[str, float]:
         "clean third harmonic": abs(theirs[2]),
     }
     found = {name: _level(amperes, clean) for name, amperes in currents.items()}
-    # A bounded form of the same, which stays straight where the clean current dominates.
+    # A bounded form of the same feature, which is linear where the clean current dominates.
     found["share of the fundamental added"] = np.arctan(added / (abs(theirs[0]) + clean.rms))
     found["clean RMS"] = np.log(clean.rms)
     for order, name in ((3, "third"), (5, "fifth")):
-        # The fundamental turns against the harmonics as the current becomes resistive.
+        # As the current becomes resistive, the fundamental's phase shifts against the harmonics.
         turn = np.exp(1j * (np.angle(ours[order - 1]) - np.angle(theirs[order - 1])))
         found[f"phase of the {name} harmonic (cosine)"] = turn.real
         found[f"phase of the {name} harmonic (sine)"] = turn.imag
@@ -127,7 +127,7 @@ def _of_current(record: Cycles, clean: Cycles) -> dict[str, float]:
 
 
 def _own_phasors(cycles: Cycles) -> Phasors:
-    """With phases counted from the current's own fundamental, voltage channel or none."""
+    """Phasors relative to the current's own fundamental, so that no voltage channel is needed."""
     found = phasors(cycles.current.mean(axis=0))
     return found * np.exp(-1j * np.angle(found[0]) * np.arange(1, len(found) + 1))
 
@@ -153,7 +153,7 @@ def _against_voltage(
 def _resistive(current: Samples, voltage: Samples) -> tuple[Samples, float]:
     """Half a mean cycle of the resistive current, and how far the whole current leads."""
     amperes, volts = phasors(current.mean(axis=0)), phasors(voltage.mean(axis=0))
-    # A specimen's current leads by 0° to 90°. The opposite means a shunt wired the other way.
+    # A specimen's current leads by 0° to 90°. If it is 180° from that, the shunt is reversed.
     if np.cos(np.angle(amperes[0] / volts[0]) - np.pi / 4) < 0:
         amperes = -amperes
     positive, negative = one_cycle(resistive_part(amperes, volts), POINTS_PER_CYCLE).reshape(2, -1)

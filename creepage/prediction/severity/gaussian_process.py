@@ -59,7 +59,7 @@ class GaussianProcess:
 
 
 def _layers(coatings: NDArray[np.intp]) -> list[NDArray[np.intp]]:
-    """Two sets with one record of each coating. Twins side by side would pass for a perfect fit."""
+    """Two samples with one record of each coating. Two of one coating would hide the noise."""
     random = np.random.default_rng(0)
     order = random.permutation(len(coatings))
     return [

@@ -31,7 +31,7 @@ def run_jobs(jobs: Sequence[Callable[[Tick], T]], doing: str, progress: Progress
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             return job(tick)
 
-    # The matrices are small, so a job on each core beats all cores on each matrix.
+    # The matrices are small, so one job on each core is faster than multithreaded BLAS.
     threads = min(os.cpu_count() or 1, MOST_THREADS)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         futures = [pool.submit(run, job) for job in jobs]

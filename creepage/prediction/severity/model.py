@@ -63,7 +63,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Origin:
-    """What a model was trained on."""
+    """The training set of a model."""
 
     #: Of the captures, their references and their labels.
     sha256: str
@@ -103,7 +103,7 @@ class SeverityModel:
     def save(self, path: Path, *, replace: bool = False) -> None:
         arrays: dict[str, np.ndarray] = {}
         fields = asdict(self) | {"scheme": self.scheme.model_dump()}
-        about = _parted(fields, "model", arrays) | {"features_version": FEATURES_VERSION}
+        about = _split_arrays(fields, "model", arrays) | {"features_version": FEATURES_VERSION}
         save_model(ModelFile(KIND, about, arrays), path, replace=replace)
 
     def predict(
@@ -142,7 +142,7 @@ class SeverityModel:
         else:
             fit = self.regressions[richest((each.groups for each in self.regressions), seen)]
             if specimen not in fit.specimens:
-                blank = replace(blank, notes=(*notes, _stranger_note(fit.specimens)))
+                blank = replace(blank, notes=(*notes, _new_specimen_note(fit.specimens)))
             found = self._with_interval(blank, *fit.predict(seen, specimen))
         outside = self.envelope.outside(seen, found.esdd_mg_cm2 or 0)
         return replace(blank, outside=tuple(outside)) if outside else found
@@ -189,21 +189,21 @@ class SeverityModel:
         )
 
 
-def _stranger_note(trained: list[str]) -> str:
+def _new_specimen_note(trained: list[str]) -> str:
     if len(trained) == 1:
-        return f"The model knows only specimen {trained[0]}. The interval holds for no other."
+        return f"The model knows only specimen {trained[0]}. The interval is not valid for others."
     return "The interval allows for a specimen that the model was not trained on."
 
 
-def _parted(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
+def _split_arrays(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
     """`value` as JSON, with each array moved to `arrays`."""
     if isinstance(value, np.ndarray):
         arrays[path] = value
         return {"array": path}
     if isinstance(value, dict):
-        return {key: _parted(item, f"{path}/{key}", arrays) for key, item in value.items()}
+        return {key: _split_arrays(item, f"{path}/{key}", arrays) for key, item in value.items()}
     if isinstance(value, list):
-        return [_parted(item, f"{path}/{index}", arrays) for index, item in enumerate(value)]
+        return [_split_arrays(item, f"{path}/{index}", arrays) for index, item in enumerate(value)]
     return value
 
 

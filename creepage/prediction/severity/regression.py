@@ -18,7 +18,7 @@ FOLDS = 5
 SPECIMEN_FOLDS = 8
 #: Keeps a feature that hardly varied in training from being blown up in a new record.
 LEAST_SPREAD = 0.005
-#: A fit costs the cube of its records, and gains next to nothing beyond this many.
+#: Fitting time grows with the cube of the records, and more than this many add little.
 MOST_RECORDS = 1_200
 #: Errors are relative above this share of the median ESDD, and absolute below it.
 KNEE = 0.15
@@ -54,7 +54,7 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Suspect:
-    """A coating whose wash disagrees with what its waveforms say to a model that never saw it."""
+    """A coating whose measured ESDD disagrees with the held-out estimate from its waveforms."""
 
     coating: str
     measured_mg_cm2: float
@@ -73,7 +73,7 @@ class Regression:
     #: The candidates that were chosen, by name.
     members: dict[str, GaussianProcess]
     specimens: list[str]
-    #: Half the interval's width, on the logarithmic scale: for those specimens, and for others.
+    #: Half the interval's width, on the logarithmic scale: for trained specimens, and for new ones.
     margin: float
     stranger_margin: float
     suspects: list[Suspect]
@@ -95,9 +95,9 @@ class Regression:
         examples: Sequence[Example],
         groups: list[str],
         tick: Callable[[], None],
-        for_strangers: bool = True,
+        for_new_specimens: bool = True,
     ) -> Self:
-        """`for_strangers` also calibrates on whole specimens left out, where there are several."""
+        """With `for_new_specimens`, also calibrate by leaving out whole specimens."""
         data = _Data([e for e in examples if set(groups) <= e.seen.features.keys()], groups, tick)
         fold_of = folds(data.examples, FOLDS)
         unseen = {name: data.residuals(name, fold_of) for name in CANDIDATES}
@@ -107,11 +107,13 @@ class Regression:
         margin = stranger_margin = _conformal_margin(residuals, data.coatings)
 
         specimens, numbers = np.unique([e.specimen for e in data.examples], return_inverse=True)
-        if for_strangers and len(specimens) > 1:
-            strange = np.mean([data.residuals(n, numbers % SPECIMEN_FOLDS) for n in chosen], axis=0)
+        if for_new_specimens and len(specimens) > 1:
+            left_out = np.mean(
+                [data.residuals(n, numbers % SPECIMEN_FOLDS) for n in chosen], axis=0
+            )
             # A specimen's coatings share its error, so each specimen counts once.
             masks = [numbers == number for number in range(len(specimens))]
-            margins = [_conformal_margin(strange[own], data.coatings[own]) for own in masks]
+            margins = [_conformal_margin(left_out[own], data.coatings[own]) for own in masks]
             stranger_margin = max(margin, _conformal_bound(margins))
 
         suspects = data.suspects(residuals)
@@ -206,6 +208,6 @@ def _conformal_margin(residuals: Samples, coatings: Indices) -> float:
 
 
 def _conformal_bound(errors: list[float]) -> float:
-    """What one more error like these stays under, with a chance of `COVERAGE`."""
+    """The bound that a new error of the same kind stays under, with probability `COVERAGE`."""
     rank = math.ceil(COVERAGE * (len(errors) + 1) - 1e-9)
     return float(sorted(errors)[min(rank, len(errors)) - 1])

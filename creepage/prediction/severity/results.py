@@ -76,7 +76,7 @@ class Score(Rates):
 class Calibration:
     """How the default method's estimates of ESDD fared."""
 
-    #: The share of held-out coatings whose every record's interval holds the measured ESDD.
+    #: The share of held-out coatings for which every record's interval holds the measured ESDD.
     coverage: float
     coverage_of_records: float
     #: Medians, as shares of the measured ESDD.

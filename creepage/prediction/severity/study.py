@@ -78,7 +78,9 @@ def run_study(
 
     def find_suspects(tick: Tick) -> None:
         groups = usable_groups(data.examples)[0]
-        suspects.extend(Regression.fit(data.examples, groups, tick, for_strangers=False).suspects)
+        suspects.extend(
+            Regression.fit(data.examples, groups, tick, for_new_specimens=False).suspects
+        )
 
     jobs = [
         partial(_try_paper, t, data, front, methods)
@@ -164,8 +166,10 @@ def _try_paper(
 
 def _try_default(trial: _Trial, data: TrainingSet, tick: Tick) -> None:
     choices, envelope = usable_groups(trial.train), Envelope.of(trial.train)
-    strangers = not {e.specimen for e in trial.test} <= {e.specimen for e in trial.train}
-    regression = cache(lambda choice: Regression.fit(trial.train, choices[choice], tick, strangers))
+    new_specimens = not {e.specimen for e in trial.test} <= {e.specimen for e in trial.train}
+    regression = cache(
+        lambda choice: Regression.fit(trial.train, choices[choice], tick, new_specimens)
+    )
     for each in trial.test:
         interval = regression(richest(choices, each.seen)).predict(each.seen, each.specimen)
         trial.intervals.append(interval)

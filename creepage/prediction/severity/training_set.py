@@ -111,7 +111,7 @@ def _classes(rows: list[Labelled], scheme: ClassScheme, remark: str) -> list[str
 
 
 def _paired(rows: list[Labelled]) -> list[tuple[Labelled, Capture]]:
-    """Each row with its reference, and those that share one together."""
+    """Pair each row with its reference. Rows that share a reference come together."""
     lacking = sorted({(r.capture.specimen, r.capture.voltage_kv) for r in rows if not r.reference})
     if lacking:
         named = _some([f"{specimen} at {kv:g} kV" for specimen, kv in lacking])
