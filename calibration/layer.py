@@ -8,6 +8,7 @@ from pathlib import Path
 
 from calibration.salinity import at_20_c, factor_b, temperature_flags
 from creepage.errors import CreepageError
+from creepage.readers.table import read_table
 from creepage.units import require_between
 
 
@@ -57,7 +58,5 @@ def form_factor_of(profile: Sequence[tuple[float, float]]) -> float:
 
 
 def read_profile(path: Path) -> list[tuple[float, float]]:
-    from creepage.readers.table import read_table
-
     rows = read_table(path, ("distance_mm", "diameter_mm"))
     return [(row.number("distance_mm"), row.number("diameter_mm")) for row in rows]

@@ -4,6 +4,7 @@ import math
 import re
 import tomllib
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -84,8 +85,6 @@ def _fault(model: type[BaseModel], found: Any) -> str:
 
 
 def _nearest_key(model: type[BaseModel], typed: str) -> str:
-    from difflib import get_close_matches
-
     schema = model.model_json_schema()
     tables = [schema, *schema.get("$defs", {}).values()]
     known = {key for table in tables for key in table.get("properties", ())}

@@ -130,7 +130,7 @@ def parse_quantity(text: str, unit: str, what: str = "") -> float:
 
 def in_unit(unit: str) -> "BeforeValidator":
     """For a pydantic field. A bare number is already in `unit`; text may name another."""
-    from pydantic import BeforeValidator
+    from pydantic import BeforeValidator  # Slow to load, and the file readers do without it.
 
     def convert(value: Any) -> Any:
         if isinstance(value, bool):
@@ -229,7 +229,7 @@ def _symbols() -> dict[str, list[tuple[str, str]]]:
 
 @cache
 def _registry() -> "UnitRegistry[float]":
-    import pint
+    import pint  # Slow to load, and many commands convert no unit.
 
     return pint.UnitRegistry(_DEFINITIONS.splitlines())
 

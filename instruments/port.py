@@ -62,8 +62,9 @@ class VisaPort:
     """Every failure is an `InstrumentError` that names the address."""
 
     def __init__(self, address: str, visa: str, timeout_s: float, serial: SerialFormat) -> None:
-        import pyvisa
+        import pyvisa  # Slow to load, and not needed to read a bench file.
 
+        self._constants = pyvisa.constants
         self._address, self._timeout_s = address, timeout_s
         self._until: bytes | None = None
         self._socket: _WatchedSocket | None = None
@@ -123,19 +124,15 @@ class VisaPort:
             return self._resource.read_bytes(count, count, break_on_termchar=True)
 
     def _set_serial(self, baud: int, data_bits: int, parity: str, stop_bits: int) -> None:
-        from pyvisa.constants import Parity, StopBits
-
         self._resource.baud_rate = baud
         self._resource.data_bits = data_bits
-        self._resource.parity = Parity[parity]
-        self._resource.stop_bits = StopBits(10 * stop_bits)
+        self._resource.parity = self._constants.Parity[parity]
+        self._resource.stop_bits = self._constants.StopBits(10 * stop_bits)
 
     def _stop_reads_at(self, until: bytes) -> None:
-        from pyvisa.constants import SerialTermination
-
         self._resource.read_termination = until.decode("latin-1") or None
         if self._serial:
-            ends = SerialTermination
+            ends = self._constants.SerialTermination
             self._resource.end_input = ends.termination_char if until else ends.none
         self._until = until
 

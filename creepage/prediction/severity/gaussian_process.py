@@ -34,6 +34,7 @@ class GaussianProcess:
 
     @classmethod
     def fit(cls, X: Samples, y: Samples, coatings: NDArray[np.intp], curved: bool) -> Self:
+        # Imported here, because these are slow to load and a prediction needs neither.
         from scipy import linalg, optimize
 
         level, spread = y.mean(), y.std() or 1.0
@@ -84,7 +85,7 @@ def _cost(
     logs: Samples, usual: Samples, layers: list[tuple[Samples, Samples]], curved: bool
 ) -> tuple[float, Samples]:
     """The negative log posterior of the weights, and its gradient."""
-    from scipy.linalg import lapack
+    from scipy.linalg import lapack  # As in `fit`.
 
     slopes, scales, height, noise = _unpack(logs, curved)
     cost, gradient = 0.0, np.zeros_like(logs)

@@ -131,6 +131,7 @@ class CoatingsPage(Page):
         if path := file_to_save(self, "Save the labels", "labels.pdf", "PDF (*.pdf)"):
 
             def write(progress: Progress) -> str:
+                # Imported here, because reportlab is slow to load.
                 from app.report.labels import write_labels
 
                 count = write_labels(campaign, path, coatings, replace=True, progress=progress)

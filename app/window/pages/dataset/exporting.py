@@ -3,6 +3,8 @@
 from app.window.forms import Task, Values
 from app.window.widgets import file_to_save
 from app.window.workspace import Workspace
+from creepage.exporting.export import export
+from creepage.exporting.matrices import Matrices, Transform
 from creepage.progress import Progress
 from creepage.units import parse_quantity
 from protocols.prompts import Field
@@ -21,9 +23,6 @@ def ask_export(workspace: Workspace) -> Task | None:
     agreed_to_replace = path.exists()
 
     def work(typed: Values, progress: Progress) -> str:
-        from creepage.exporting.export import export
-        from creepage.exporting.matrices import Matrices, Transform
-
         held_out, transform = typed["held_out"], typed["matrices"]
         return export(
             campaign,

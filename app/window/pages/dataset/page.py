@@ -6,8 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+from app.report.content.coating import trace
+from app.report.content.snapshot import CampaignSnapshot
 from app.window.forms import Task, Values
 from app.window.pages.dataset.exporting import ask_export
+from app.window.pages.dataset.importing import ImportDialog
 from app.window.pages.page import Page
 from app.window.plots.panels import Panel, side_by_side, stacked
 from app.window.plots.pictures import STEADY_TOP_DB, WETTING_TOP_DB
@@ -35,6 +38,7 @@ from creepage.campaign.listing import Listed, listing, matching, with_metrics
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.exporting.single import export_capture
 from creepage.progress import Cancelled, Progress
 from creepage.waveform import CURRENT, Samples
 from protocols.prompts import Field
@@ -111,8 +115,6 @@ class DatasetPage(Page):
         self.table.selected.connect(self._plot)
 
     def import_files(self, paths: list[Path]) -> None:
-        from app.window.pages.dataset.importing import ImportDialog
-
         ImportDialog(self.workspace, paths)
 
     def refresh(self) -> None:
@@ -183,9 +185,6 @@ class DatasetPage(Page):
         Task(self.workspace, f"{verb} {what}", [Field("reason", "Reason")], work)
 
     def _trace(self) -> None:
-        from app.report.content.coating import trace
-        from app.report.content.snapshot import CampaignSnapshot
-
         campaign, id = self.workspace.campaign, self._chosen()[0]
         self.workspace.show_blocks(f"Behind {id}", lambda: trace(CampaignSnapshot(campaign), id))
 
@@ -194,8 +193,6 @@ class DatasetPage(Page):
         if path := file_to_save(self, "Save the capture", f"{id}.csv", "CSV (*.csv)"):
 
             def write(progress: Progress) -> str:
-                from creepage.exporting.single import export_capture
-
                 export_capture(campaign, id, path, replace=True, progress=progress)
                 return f"Wrote {path}."
 

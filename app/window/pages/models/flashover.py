@@ -2,22 +2,22 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from app.window.forms import Task, Values
 from app.window.pages.models.panel import ModelPanel
 from app.window.widgets import file_to_open, file_to_save
 from creepage.campaign.records import Outcome
 from creepage.errors import CreepageError
+from creepage.exporting.single import export_series
+from creepage.monitoring.replay import WarningReplay, replay_file
+from creepage.prediction.flashover import cases, study
+from creepage.prediction.flashover.cases import Cases
+from creepage.prediction.flashover.results import Study
 from creepage.progress import Progress
 from creepage.units import parse_quantity
 from protocols.engine.outcomes import wetting_tests
 from protocols.prompts import Field
-
-if TYPE_CHECKING:
-    from creepage.monitoring.replay import WarningReplay
-    from creepage.prediction.flashover.cases import Cases
-    from creepage.prediction.flashover.results import Study
 
 SWEEP = "the paper's sweeps"
 TABLES = "Tables (*.csv *.txt *.xlsx)"
@@ -42,9 +42,7 @@ class FlashoverPanel(ModelPanel):
             "Replay a logged series…": self._replay,
         }
 
-    def evaluate(self, typed: Values, progress: Progress) -> "Study":
-        from creepage.prediction.flashover import cases, study
-
+    def evaluate(self, typed: Values, progress: Progress) -> Study:
         cutoff_s = _cutoff_s(typed)
         if typed["table"]:
             tests: Cases = cases.from_table(Path(typed["table"]))
@@ -53,9 +51,7 @@ class FlashoverPanel(ModelPanel):
         shapes = study.SWEEP if typed["shapes"] == SWEEP else study.USUAL
         return study.evaluate(tests, shapes, progress=progress)
 
-    def train(self, typed: Values, path: Path, progress: Progress) -> "Study":
-        from creepage.prediction.flashover import cases, study
-
+    def train(self, typed: Values, path: Path, progress: Progress) -> Study:
         shape, cutoff_s = typed["shape"], _cutoff_s(typed)
         if typed["table"]:
             tests = cases.from_table(Path(typed["table"]))
@@ -65,7 +61,8 @@ class FlashoverPanel(ModelPanel):
             campaign, path, shape, cutoff_s, replace=True, progress=progress
         )
 
-    def plots(self, study: "Study") -> dict[str, Any]:
+    def plots(self, study: Study) -> dict[str, Any]:
+        # Imported here, because matplotlib is slow to load.
         from app.figures.flashover import study_figure
 
         return {"training, held-out answers and correlation": partial(study_figure, study)}
@@ -116,8 +113,6 @@ class FlashoverPanel(ModelPanel):
             return
 
         def work(typed: Values, progress: Progress) -> str:
-            from creepage.exporting.single import export_series
-
             export_series(campaign, typed["run"], path, replace=True)
             return f"Wrote {path}."
 
@@ -129,8 +124,6 @@ class FlashoverPanel(ModelPanel):
         replays: list[WarningReplay] = []
 
         def work(typed: Values, progress: Progress) -> str:
-            from creepage.monitoring.replay import replay_file
-
             interval_s = parse_quantity(typed["interval"], "s", "the interval")
             replays.append(
                 replay_file(path, interval_s, parse_quantity(f"1 {typed['unit']}", "mA"), progress)
@@ -138,6 +131,7 @@ class FlashoverPanel(ModelPanel):
             return "\n".join(replays[-1].lines())
 
         def plot() -> Any:
+            # Imported here, because matplotlib is slow to load.
             from app.figures.flashover import replay_figure
 
             return replay_figure(replays[-1], path.name)

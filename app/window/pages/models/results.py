@@ -84,6 +84,7 @@ class Results(QWidget):
             self.table.show_rows(self._tables[index].header, self._tables[index].rows)
 
     def _save_plot(self) -> None:
+        # Imported here, because matplotlib is slow to load.
         from app.figures.waveform import save_figure
 
         draw = self._plots[self.choice.currentIndex() - len(self._tables)]

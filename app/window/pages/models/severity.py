@@ -2,18 +2,17 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.models.panel import ModelPanel
 from app.window.widgets import file_to_open
+from creepage.importing.scope_file import Wiring, read_pair
 from creepage.prediction.severity.methods import METHODS, REPEATS, USUAL_METHODS, SavedMethod, Split
+from creepage.prediction.severity.results import Study
 from creepage.progress import Progress
 from creepage.units import parse_quantity
 from protocols.prompts import Field
-
-if TYPE_CHECKING:
-    from creepage.prediction.severity.results import Study
 
 METHOD_SETS = {
     "default and the paper's": USUAL_METHODS,
@@ -38,7 +37,8 @@ class SeverityPanel(ModelPanel):
             "Predict a scope file…": self._predict_file,
         }
 
-    def evaluate(self, typed: Values, progress: Progress) -> "Study":
+    def evaluate(self, typed: Values, progress: Progress) -> Study:
+        # Imported here, because scikit-learn is slow to load.
         from creepage.prediction.severity.study import evaluate
 
         options: dict[str, Any] = {
@@ -49,7 +49,8 @@ class SeverityPanel(ModelPanel):
             self.workspace.campaign, METHOD_SETS[typed["methods"]], **options, progress=progress
         )
 
-    def train(self, typed: Values, path: Path, progress: Progress) -> "Study":
+    def train(self, typed: Values, path: Path, progress: Progress) -> Study:
+        # Imported here, because scikit-learn is slow to load.
         from creepage.prediction.severity.training import train
 
         options: dict[str, Any] = {
@@ -60,7 +61,8 @@ class SeverityPanel(ModelPanel):
             self.workspace.campaign, path, **options, replace=True, progress=progress
         ).scores
 
-    def plots(self, study: "Study") -> dict[str, Any]:
+    def plots(self, study: Study) -> dict[str, Any]:
+        # Imported here, because matplotlib is slow to load.
         from app.figures.severity import plot_figure, plot_titles
 
         return {title: partial(plot_figure, study, title) for title in plot_titles(study)}
@@ -81,8 +83,6 @@ class SeverityPanel(ModelPanel):
             return
 
         def work(typed: Values, progress: Progress) -> str:
-            from creepage.importing.scope_file import Wiring, read_pair
-
             shunt_ohm = parse_quantity(typed["shunt"], "ohm", "shunt") if typed["shunt"] else None
             record, reference = read_pair(
                 coated, clean, Wiring(shunt_ohm=shunt_ohm, channel=typed["channel"])

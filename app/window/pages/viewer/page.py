@@ -11,6 +11,7 @@ from app.window.plots.traces import PlotTrace
 from app.window.widgets import Text, choice_box, column, row, tell
 from app.window.workspace import Workspace
 from creepage.progress import Progress
+from creepage.readers.reading import read_waveform
 from creepage.readers.traces import NO_INTERVAL
 from creepage.units import parse_quantity
 from creepage.waveform import Waveform
@@ -40,8 +41,6 @@ class ViewerPage(Page):
 
     def open(self, path: Path, interval_s: float | None = None) -> None:
         def read(progress: Progress) -> Waveform:
-            from creepage.readers.reading import read_waveform
-
             return read_waveform(path, interval_s)
 
         def failed(message: str) -> None:

@@ -45,7 +45,7 @@ def test_a_mistyped_command_gets_a_suggestion():
     ],
 )
 def test_a_command_does_not_load_the_libraries_of_others(line, unwanted):
-    command, root = [sys.executable, "-c", LOADED, *line.split()], Path(__file__).parent.parent
+    command, root = [sys.executable, "-c", LOADED, *line.split()], Path(__file__).parents[2]
     printed = subprocess.check_output(command, cwd=root, text=True, errors="replace")
     loaded = set(printed.splitlines()[-1].split())
     assert "app.main" in loaded
