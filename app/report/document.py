@@ -21,8 +21,8 @@ from reportlab.platypus import (
 
 from app.report import plots, tables
 from app.report.content import blocks
-from app.report.content.campaign import campaign_dossier
-from app.report.content.coating import coating_dossier
+from app.report.content.campaign import campaign_report
+from app.report.content.coating import coating_report
 from app.report.content.snapshot import CampaignSnapshot
 from app.report.typeset import ACCENT, ALERT, BOLD, MUTED, PLAIN, RULE, paragraph, style
 from calibration.register import local_time
@@ -66,11 +66,11 @@ def write_report(
         snapshot = CampaignSnapshot(campaign)
         records: list[Record]
         if coating:
-            records, report = snapshot.records_of(coating), coating_dossier(snapshot, coating)
+            records, report = snapshot.records_of(coating), coating_report(snapshot, coating)
         else:
             kinds = (snapshot.coatings, snapshot.captures, snapshot.washes)
             records = [record for kind in kinds for record in kind.values()]
-            report = campaign_dossier(snapshot, part_of(progress, 0, 0.5))
+            report = campaign_report(snapshot, part_of(progress, 0, 0.5))
         document = _Document(temporary, snapshot.revision, _badge(records))
         document.write(_story(snapshot, list(report), progress))
     return document.page

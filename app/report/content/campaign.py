@@ -25,7 +25,7 @@ from creepage.text_table import NOTHING, TextTable
 from protocols.planning import class_table, plan
 
 
-def campaign_dossier(
+def campaign_report(
     snapshot: CampaignSnapshot, progress: Progress = no_progress
 ) -> Iterator[Block]:
     campaign = snapshot.campaign

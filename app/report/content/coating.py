@@ -53,7 +53,7 @@ def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
     yield from history.equipment_used([*tests, *([wash] if wash else [])])
 
 
-def coating_dossier(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
+def coating_report(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
     records, runs = snapshot.records_of(coating), snapshot.runs_of(coating.id)
     captures = [record for record in records if isinstance(record, Capture)]
     yield from coating_summary(snapshot, coating)
@@ -79,7 +79,7 @@ def trace(snapshot: CampaignSnapshot, id: str) -> Iterator[Block]:
         yield _capture_facts(snapshot, capture)
         yield from _figures(snapshot, [capture], "Figures")
     if coating:
-        yield from coating_dossier(snapshot, coating)
+        yield from coating_report(snapshot, coating)
     elif capture:
         yield from history.equipment_used([capture])
         yield from _provenance(snapshot, _records_of_clean(snapshot, capture))
