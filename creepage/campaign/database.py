@@ -7,7 +7,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 from creepage.atomic import unguarded_atomic_path
@@ -143,7 +143,7 @@ def let_readers_in(connection: sqlite3.Connection) -> None:
 
 def tolerate_damaged_text(connection: sqlite3.Connection) -> None:
     """So that it fails its row's checksum, instead of the whole query."""
-    connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+    connection.text_factory = methodcaller("decode", "utf-8", "replace")
 
 
 def known_format(connection: sqlite3.Connection, folder: Path) -> int:

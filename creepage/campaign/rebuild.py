@@ -119,7 +119,7 @@ class _Builder:
         self._drop_unreadable_rows()
         gaps = self._name_gaps()
         self._read_capture_files(progress, trust_files="amendments" not in gaps)
-        if not self._found.database_is_whole:
+        if not self._found.is_complete:
             self._apply_amendments()
         self._stand_in_for_parents()
         checksums.seal_all(self._new, self._found.last_serial)
@@ -166,13 +166,13 @@ class _Builder:
         for table in sorted(stored_kinds().keys() - {Capture.table}):
             have = {rowid for (rowid,) in self._new.execute(f"SELECT rowid FROM {table}")}
             last = max([*have, found.last_rowids.get(table, 0)])
-            if last > len(have) and not found.database_is_whole:
+            if last > len(have) and not found.is_complete:
                 absent = (rowid for rowid in range(1, last + 1) if rowid not in have)
                 first = islice(absent, _NAMED)
                 names = [found.damaged.get((table, n), f"row {n} of {table}") for n in first]
                 self.lost.append(f"{last - len(have)} of the {table}: {', '.join(names)}.")
                 tables.add(table)
-        if found.damaged_lines and not found.database_is_whole:
+        if found.damaged_lines and not found.is_complete:
             self.lost.append(
                 f"Damaged lines of {SECOND_COPY}: {found.damaged_lines}. Each held a record or an"
                 " amendment, which is lost unless the database still had it."

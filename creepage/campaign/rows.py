@@ -62,5 +62,10 @@ def decoder(kind: type[T], columns: tuple[str, ...]) -> Callable[[Sequence[Any]]
 
 def _reader(annotation: Any) -> Callable[[Any], Any] | None:
     if annotation is Any or get_origin(annotation) in (dict, list):
-        return json.loads
+        return _from_json
     return annotation if annotation is bool or isinstance(annotation, EnumType) else None
+
+
+def _from_json(text: str) -> Any:
+    # Most are empty, and parsing them would take a tenth of a listing's time.
+    return [] if text == "[]" else {} if text == "{}" else json.loads(text)

@@ -1,6 +1,7 @@
 """Gathering every row that can still be trusted, from the second copy and from the database."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from creepage.campaign.database import (
 from creepage.campaign.folder import StorageError
 from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.migration import newest_format, structural_faults
+from creepage.campaign.records import stored_kinds
 
 #: After a damaged page, look this many rowids past the last row that could be read.
 _SEARCH_ROWS = 2000
@@ -33,8 +35,8 @@ class Salvage:
     #: Table → the highest rowid that it is known to have had.
     last_rowids: dict[str, int] = field(default_factory=dict)
     damaged_lines: int = 0
-    #: Whether the database was whole, and not older than the second copy.
-    database_is_whole: bool = False
+    #: Whether the database's tallies show that no row is lacking here.
+    is_complete: bool = False
     doubts: list[str] = field(default_factory=list)
 
     @property
@@ -74,37 +76,33 @@ def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> Non
             " another copy of this one. Its records were not used."
         )
         return
-    copied_up_to, whole = found.last_serial, True
+    copied_up_to = found.last_serial
     for layout in tables.values():
-        total = 0
         for row in _readable_rows(old, layout):
             stored = StoredRow(layout, row)
             if version < FIRST_CHECKED_FORMAT or layout.is_sound(row):
                 found.offer(stored)
-                total += row[CHECKSUM]
             else:
                 found.damaged[stored.key] = stored.title
-        if version >= FIRST_CHECKED_FORMAT:
-            whole = whole and _note_tally(old, layout.name, found) == total
     if version >= FIRST_CHECKED_FORMAT:
-        found.database_is_whole = whole and checksums.last_serial(old) >= copied_up_to
+        _compare_with_tallies(old, found)
     elif not copied_up_to:
-        found.doubts.append(
-            f"{DATABASE} was damaged, and its format had no checksums. Compare the labels with"
-            " a backup or with your notes."
-        )
-        if not structural_faults(old):
-            found.doubts.pop()
-            found.database_is_whole = True
+        with suppress(*READ_ERRORS):
+            found.is_complete = not structural_faults(old)
+        if not found.is_complete:
+            found.doubts.append(
+                f"{DATABASE} was damaged, and its format had no checksums. Compare the labels with"
+                " a backup or with your notes."
+            )
 
 
-def _note_tally(old: sqlite3.Connection, table: str, found: Salvage) -> int | None:
-    """The total of the table's checksums, if its tally can be read."""
-    with suppress(*READ_ERRORS):
-        tally = checksums.tally(old, table)
-        found.last_rowids[table] = tally.last_rowid
-        return tally.checksum_total
-    return None
+def _compare_with_tallies(old: sqlite3.Connection, found: Salvage) -> None:
+    totals = Counter[str]()
+    for stored in found.rows.values():
+        totals[stored.layout.name] += stored.row[CHECKSUM]
+    tallies = {table: checksums.tally(old, table) for table in stored_kinds()}
+    found.last_rowids = {table: tally.last_rowid for table, tally in tallies.items()}
+    found.is_complete = all(totals[table] == tally.checksum_total for table, tally in tallies.items())
 
 
 def _is_foreign(old: sqlite3.Connection, found: Salvage) -> bool:

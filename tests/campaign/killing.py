@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sqlite3
 import sys
 
@@ -38,3 +39,26 @@ def survives(work, steps):
     process.join()
     assert process.exitcode in (0, KILLED)
     return process.exitcode == 0
+
+
+def killed_after(seconds, work):
+    """Run `work(report)` in a child that dies after this long, with no chance to tidy up.
+
+    Returns whether it was killed, and the texts that it had reported.
+    """
+    reading, writing = os.pipe()
+
+    def child():
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        work(lambda text: os.write(writing, f"{text}\n".encode()))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        reported = pipe.read().splitlines()
+    process.join()
+    assert process.exitcode in (0, -signal.SIGALRM)
+    return process.exitcode != 0, reported
