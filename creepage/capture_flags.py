@@ -6,7 +6,7 @@ Each function returns its flag, or an empty text if all is well.
 import math
 
 DIVIDER_DOUBT = "The voltage channel reads"
-WRONG_VOLTAGE = "voltage out of tolerance:"
+WRONG_VOLTAGE = "voltage out of tolerance"
 OPEN_LEAD = "open lead:"
 
 #: An imported record has no recipe to give a tolerance.
@@ -24,7 +24,7 @@ def voltage_out_of_tolerance(
 ) -> str:
     if measured_kv is None or abs(measured_kv / kilovolts - 1) * 100 <= tolerance_pct:
         return ""
-    return f"{WRONG_VOLTAGE} {measured_kv:.3g} kV, not {kilovolts:g} kV"
+    return f"{WRONG_VOLTAGE}: {measured_kv:.3g} kV, not {kilovolts:g} kV"
 
 
 def open_lead(mains_ma: float, least_ma: float) -> str:

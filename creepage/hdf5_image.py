@@ -4,6 +4,8 @@ The HDF5 library can hang or crash on a damaged file, so the checksum is tested 
 """
 
 import io
+import re
+import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +16,8 @@ from creepage.errors import CreepageError
 
 MARK = b"Creepage CRC-32 "
 _CRC_BYTES = 4
+#: The header of an item in a "global heap": its index and its size.
+_HEAP_ITEM = struct.Struct("<H6xQ")
 
 
 def with_checksum(image: bytes) -> bytes:
@@ -32,6 +36,8 @@ def opened_image(content: bytes, complaint: str) -> Iterator[h5py.File]:
         image = memoryview(content)[: -len(MARK) - _CRC_BYTES]
         if zlib.crc32(image) != int.from_bytes(content[-_CRC_BYTES:]):
             raise CreepageError(complaint)
+    elif _has_endless_heap(content):
+        raise CreepageError(complaint)
     try:
         with h5py.File(io.BytesIO(content), "r") as file:
             yield file
@@ -51,3 +57,16 @@ def plain_arrays(file: h5py.File, size: int) -> dict[str, h5py.Dataset]:
     if sum(array.nbytes for array in arrays.values()) > size:
         raise ValueError("more data is declared than the file holds")
     return arrays
+
+
+def _has_endless_heap(content: bytes) -> bool:
+    """HDF5 steps through a heap of texts by their sizes, for ever if damage leads it to a zero."""
+    for heap in re.finditer(rb"GCOL\x01\0\0\0(.{8})", content, re.DOTALL):
+        at, end = heap.end(), heap.start() + int.from_bytes(heap[1], "little")
+        while at + _HEAP_ITEM.size <= min(end, len(content)):
+            index, size = _HEAP_ITEM.unpack_from(content, at)
+            if not (index or size):
+                return True
+            # Item 0 is the free space, and its size includes its header.
+            at += _HEAP_ITEM.size + -(-size // 8) * 8 if index else size
+    return False

@@ -3,6 +3,8 @@
 from dataclasses import asdict
 from typing import Annotated
 
+import sys
+
 import typer
 from typer import Option
 
@@ -23,5 +25,5 @@ def print_plan(plan: ImportPlan, preview: bool, as_json: bool) -> None:
                 print(f"{row.where}: warning: {warning}")
         print(f"{'Preview only. ' if preview else ''}{plan.summary}")
     if plan.problems:
-        typer.echo(f"Rows to fix before importing: {len(plan.problems)}.", err=True)
+        print(f"Rows to fix before importing: {len(plan.problems)}.", file=sys.stderr)
         raise typer.Exit(1)

@@ -17,12 +17,13 @@ from creepage.errors import CreepageError
 from creepage.hdf5_image import opened_image, plain_arrays, with_checksum
 
 FORMAT_VERSION = 1
+KINDS = ("severity", "flashover")
 MAX_BYTES = 500_000_000
 
 
 @dataclass(frozen=True)
 class ModelFile:
-    #: "severity" or "flashover".
+    #: One of `KINDS`.
     kind: str
     #: Settings, scores, the checksum of the training set, and whether that was simulated.
     about: dict[str, Any]
@@ -64,9 +65,10 @@ def load_model(path: Path, wanted_kind: str | None = None) -> ModelFile:
             raise CreepageError(f"{path} was written by a newer Creepage. Upgrade Creepage.")
         stored = plain_arrays(file, len(content))
         arrays = {name.replace("|", "/"): item[()] for name, item in stored.items()}
-        # The checksum is of the bytes, and says nothing of their order.
+        # This checksum covers neither the order of the bytes nor the kind.
         native = all(np.asarray(array).dtype.isnative for array in arrays.values())
-        if not native or _checksum(header.get("about", ""), arrays) != header.get("sha256"):
+        matches = _checksum(header.get("about", ""), arrays) == header.get("sha256")
+        if not (matches and native and kind in KINDS):
             raise CreepageError(f"{path} is damaged: its checksum differs. Train the model again.")
         about = json.loads(header["about"])
     if wanted_kind not in (None, kind):

@@ -1,5 +1,6 @@
 """What is wrong with a record, found while the specimen is still mounted."""
 
+from creepage.capture_flags import open_lead, voltage_out_of_tolerance
 from instruments.roles import Climate
 from instruments.scopes.ranging import range_used
 from protocols.bench.status import Measurement
@@ -8,7 +9,6 @@ from protocols.recipes.recipe import Recipe, Voltage
 from protocols.wording import describe_climate
 
 MAINS_TOLERANCE = 0.03
-WRONG_VOLTAGE = "voltage out of tolerance"
 
 
 def capture_faults(
@@ -17,9 +17,8 @@ def capture_faults(
     """Each starts with a fixed phrase and a colon, so that a dataset can be filtered by it."""
     found = clipped_channels(record)
     metrics, wanted = record.metrics, recipe.record
-    mains_ma = metrics.harmonics_a[0] * 1e3
-    if not mains_ma >= wanted.min_current_ma:
-        found.append(f"open lead: only {mains_ma:.2g} mA flows at mains frequency")
+    if no_current := open_lead(metrics.harmonics_a[0] * 1e3, wanted.min_current_ma):
+        found.append(no_current)
     elif abs(metrics.fundamental_hz / mains_hz - 1) > MAINS_TOLERANCE:
         found.append(f"wrong frequency: {metrics.fundamental_hz:.1f} Hz, not {mains_hz:g} Hz")
     elif (used_pct := 100 * range_used(record.raw, 0)) < wanted.min_range_pct:
@@ -43,6 +42,4 @@ def clipped_channels(record: Measurement) -> list[str]:
 
 
 def wrong_voltage(measured_kv: float | None, kilovolts: float, wanted: Voltage) -> str:
-    if measured_kv is None or abs(measured_kv / kilovolts - 1) * 100 <= wanted.tolerance_pct:
-        return ""
-    return f"{WRONG_VOLTAGE}: {measured_kv:.3g} kV, not {kilovolts:g} kV"
+    return voltage_out_of_tolerance(measured_kv, kilovolts, wanted.tolerance_pct)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import h5py
 import numpy as np
@@ -101,6 +102,16 @@ def test_a_model_that_reaches_beyond_its_file_gets_a_message(tmp_path, fault):
             file.create_dataset("more", (3,), float, external=str(tmp_path / "other.bin"))
     with pytest.raises(CreepageError, match="not a Creepage model"):
         load_model(path)
+
+
+@pytest.mark.parametrize("offset", [25, 32, 49, 72])
+def test_a_released_model_whose_texts_are_damaged_does_not_hang(tmp_path, offset):
+    with zipfile.ZipFile(ROOT / "tests" / "fixtures" / "format-1.zip") as stored:
+        content = bytearray(stored.read("default.h5"))
+    content[content.index(b"GCOL") + offset] ^= 2 if offset < 70 else 1
+    (tmp_path / "model.h5").write_bytes(content)
+    with pytest.raises(CreepageError, match="damaged"):
+        load_model(tmp_path / "model.h5")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names a folder with bytes that are not text")
