@@ -19,6 +19,8 @@ class Preferences(BaseModel):
     recent: list[str] = []
     #: Kind → file.
     models: dict[str, str] = {}
+    #: A campaign's folder → that of its automatic backup.
+    backups: dict[str, str] = {}
 
     @classmethod
     def load(cls) -> "Preferences":

@@ -1,9 +1,8 @@
 """What the import commands share."""
 
+import sys
 from dataclasses import asdict
 from typing import Annotated
-
-import sys
 
 import typer
 from typer import Option

@@ -12,13 +12,16 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from app.home import demo_campaign
 from app.preferences import Preferences
+from app.window.backups import AutomaticBackup
 from app.window.header.instruments_bar import InstrumentsBar
 from app.window.header.navigation import Navigation
 from app.window.menus import FileActions, add_menus
 from app.window.pages.welcome.page import WelcomePage
+from app.window.recovery import offer_rebuild
 from app.window.widgets import column, confirm, file_to_open, folder_to_use, pane, tell
 from app.window.workspace import Workspace
-from creepage.campaign.folder import is_campaign
+from creepage.campaign.folder import DamageError
+from creepage.campaign.layout import is_campaign
 from protocols.prompts import Prompt
 
 #: Each is built when it is first shown, which keeps the start quick.
@@ -63,9 +66,11 @@ class MainWindow(QMainWindow):
         )
         layout.setSpacing(0)
         self.statusBar().addPermanentWidget(workspace.jobs)
+        self.backups = AutomaticBackup(workspace)
+        self.statusBar().addPermanentWidget(self.backups)
         self.statusBar().setSizeGripEnabled(False)
         files = FileActions(self.open_file, self.open_campaign, self.start_demo, self.close)
-        add_menus(self.navigation.menus, workspace, files)
+        add_menus(self.navigation.menus, workspace, files, self.backups)
         self._close_asked.connect(self.close)
         workspace.wants_campaign.connect(self.open_campaign)
         workspace.connection.changed.connect(self._build_bench_page)
@@ -152,7 +157,11 @@ class MainWindow(QMainWindow):
 
     def _open(self, folder: Path, demo_seed: int | None) -> None:
         workspace = self.workspace
-        workspace.open(folder, demo_seed)
+        try:
+            workspace.open(folder, demo_seed)
+        except DamageError as error:
+            offer_rebuild(workspace, folder, partial(self._open, folder, demo_seed), error.finding)
+            return
         self.setWindowTitle(f"{folder.name}{' (read-only)' * workspace.read_only} – Creepage")
         self.show_page("Bench")
         if workspace.read_only:

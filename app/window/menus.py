@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 from app.report.content.history import amendments, made_from
 from app.shortcut import make_shortcut
 from app.support import save_support_bundle
+from app.window.backups import AutomaticBackup
 from app.window.header.instruments_bar import PAUSE_KEYS
+from app.window.recovery import offer_rebuild
 from app.window.stopping import ask_to_abort
 from app.window.theme import apply_theme
 from app.window.widgets import add_action, file_to_save, folder_to_use, show_document, tell
@@ -36,7 +38,9 @@ class FileActions:
     quit: Callable[[], object]
 
 
-def add_menus(bar: QMenuBar, workspace: Workspace, files: FileActions) -> None:
+def add_menus(
+    bar: QMenuBar, workspace: Workspace, files: FileActions, backups: AutomaticBackup
+) -> None:
     file = bar.addMenu("&File")
     add_action(file, "&Open a scope file…", files.open_file, "Ctrl+O")
     add_action(
@@ -56,7 +60,10 @@ def add_menus(bar: QMenuBar, workspace: Workspace, files: FileActions) -> None:
     add_action(campaign, "&Report…", partial(save_report, workspace))
     add_action(campaign, "&Verify", partial(_verify, workspace))
     add_action(campaign, "&Back up…", partial(_back_up, workspace))
+    add_action(campaign, "Back up a&utomatically…", backups.choose_folder)
+    add_action(campaign, "S&top the automatic backup", backups.switch_off)
     add_action(campaign, "Re&store a backup…", partial(_restore, workspace))
+    add_action(campaign, "Rebuild the &database…", partial(_rebuild, workspace, files))
     add_action(campaign, "&Exports and models", partial(_list_products, workspace))
     add_action(campaign, "&Amendments", partial(_list_amendments, workspace))
 
@@ -119,6 +126,15 @@ def _restore(workspace: Workspace) -> None:
         target := folder_to_use(workspace.jobs, "Choose an empty folder to restore it into")
     ):
         _check(workspace, f"Restore to {target.name}", partial(restore, saved, target))
+
+
+def _rebuild(workspace: Workspace, files: FileActions) -> None:
+    folder = workspace.campaign.folder
+    offer_rebuild(
+        workspace,
+        folder,
+        files.start_demo if workspace.demo else partial(files.open_campaign, folder),
+    )
 
 
 def _list_products(workspace: Workspace) -> None:

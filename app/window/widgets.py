@@ -28,6 +28,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from creepage.atomic import check_writable
+
 W = TypeVar("W", bound=QWidget)
 Actions = Mapping[str, Callable[[], object]]
 #: In a row or a column, None is the space that stretches.
@@ -258,6 +260,8 @@ def file_to_open(parent: QWidget, title: str, kinds: str = "") -> Path | None:
 def file_to_save(parent: QWidget, title: str, offered: str, kinds: str = "") -> Path | None:
     """The dialog asks before it offers a file that exists."""
     name, _ = QFileDialog.getSaveFileName(parent, title, offered, kinds)
+    if name:
+        check_writable(Path(name), replace=True)
     return Path(name) if name else None
 
 

@@ -17,7 +17,7 @@ from app.window.jobs import Jobs
 from app.window.models_in_use import ModelsInUse
 from app.window.runner import Runner
 from app.window.widgets import confirm, show_document
-from creepage.campaign.folder import is_campaign
+from creepage.campaign.layout import is_campaign
 from creepage.campaign.records import Capture, Run, Specimen, login_name
 from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError, explain

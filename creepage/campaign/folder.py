@@ -9,7 +9,6 @@ from filelock import FileLock, Timeout
 
 from creepage.atomic import UNFINISHED, rename, sync_folder
 from creepage.campaign.layout import CAPTURES, DATABASE, LOCK
-from creepage.campaign.layout import is_campaign as is_campaign
 from creepage.errors import CreepageError
 
 #: Large files stop while this much is free, so that the journal can still record why.
@@ -25,6 +24,7 @@ class DamageError(StorageError):
 
     def __init__(self, finding: str) -> None:
         super().__init__(f"{finding} Run `creepage rebuild`, or restore a backup.")
+        self.finding = finding
 
 
 def require_space(folder: Path, size: float) -> None:

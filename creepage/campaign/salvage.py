@@ -102,7 +102,9 @@ def _compare_with_tallies(old: sqlite3.Connection, found: Salvage) -> None:
         totals[stored.layout.name] += stored.row[CHECKSUM]
     tallies = {table: checksums.tally(old, table) for table in stored_kinds()}
     found.last_rowids = {table: tally.last_rowid for table, tally in tallies.items()}
-    found.is_complete = all(totals[table] == tally.checksum_total for table, tally in tallies.items())
+    found.is_complete = all(
+        totals[table] == tally.checksum_total for table, tally in tallies.items()
+    )
 
 
 def _is_foreign(old: sqlite3.Connection, found: Salvage) -> bool:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from creepage.campaign.folder import appearing_whole, is_campaign
+from creepage.campaign.folder import appearing_whole
+from creepage.campaign.layout import is_campaign
 from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError, explain
 from creepage.progress import Cancelled

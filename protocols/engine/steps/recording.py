@@ -3,9 +3,10 @@
 from creepage.analysis.cycles import cycle_rms
 from creepage.campaign.dataset import References, include
 from creepage.campaign.records import Capture, Purpose, Status
+from creepage.capture_flags import WRONG_VOLTAGE
 from creepage.waveform import CURRENT, Waveform
 from protocols.bench.control import RunFault
-from protocols.engine.capture_faults import WRONG_VOLTAGE, capture_faults
+from protocols.engine.capture_faults import capture_faults
 from protocols.engine.session import Session
 from protocols.engine.steady import SteadyState
 from protocols.journal.events import Mounted, Settling, Warned
