@@ -9,18 +9,16 @@ from typing import Any
 
 from calibration.typed_surface import TypedSurface
 from calibration.wash import record_wash, work_out
-from calibration.wash_columns import NEEDED, wash_columns
+from calibration.wash_columns import NEEDED, PLAIN, wash_columns
 from calibration.wash_inputs import Surface, WashInputs
 from creepage.campaign.records import Coating, Specimen, Wash, login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.importing.cells import flag, quantity_text
+from creepage.importing.cells import is_yes, quantity_text
 from creepage.importing.known import ROUNDING, Known, folded
 from creepage.importing.plan import Action, ImportPlan, PlannedRow
 from creepage.readers.table import Row, read_table
 from creepage.severity import PAPER, scheme_of
-
-_PLAIN = ("specimen", "surface", "date", "operator", "note", "simulated")
 
 
 @dataclass(frozen=True)
@@ -55,11 +53,12 @@ def import_wash_log(campaign: Campaign, path: Path, *, operator: str | None = No
 
 class _WashLogPlanner:
     def __init__(self, campaign: Campaign | None, path: Path, operator: str) -> None:
-        self._columns, self._operator = wash_columns(path), operator
-        table = read_table(path, ["coating", *(name for name, _ in self._columns.values())], _PLAIN)
+        self._columns, unused = wash_columns(path)
+        self._operator = operator
+        table = read_table(path, ["coating", *(h.text for h in self._columns.values())], PLAIN)
         self.scheme = scheme_of(campaign) if campaign else PAPER
         self.known = Known(campaign, [(r.text("specimen"), r.text("coating")) for r in table])
-        self.plan = ImportPlan()
+        self.plan = ImportPlan(unused_columns=unused)
         self.washes: list[_Planned] = []
         beakers: dict[str, dict[str, Surface]] = defaultdict(dict)
         firsts: dict[str, tuple[Coating, Row, str]] = {}
@@ -79,7 +78,7 @@ class _WashLogPlanner:
         return {
             "at": row.date("date").timestamp() if row.text("date") else time.time(),
             "operator": row.text("operator") or self._operator,
-            "simulated": flag(row, "simulated"),
+            "simulated": is_yes(row.text("simulated"), "simulated"),
         }
 
     def _coating(self, row: Row) -> Coating:
@@ -90,7 +89,7 @@ class _WashLogPlanner:
         return self.known.coating(Coating(id=name, specimen=specimen.id, **facts))
 
     def _surface(self, row: Row, coating: Coating) -> Surface:
-        typed = {name: quantity_text(row, *column) for name, column in self._columns.items()}
+        typed = {name: quantity_text(row, h.text, h.unit) for name, h in self._columns.items()}
         if empty := [name for name in NEEDED if not typed[name]]:
             raise row.error(f"{empty[0]} is empty. Fill it in, or delete the row.")
         name = folded(row.text("surface"))
@@ -117,7 +116,7 @@ class _WashLogPlanner:
         if is_new:
             facts = {**self._facts(row), "note": row.text("note")}
             self.washes.append(_Planned(coating, inputs, facts, stored))
-        read = ", ".join(name for name, (header, _) in self._columns.items() if row.text(header))
+        read = ", ".join(name for name, heading in self._columns.items() if row.text(heading.text))
         text = f"specimen {coating.specimen}, coating {coating.id}: {result.summary}, from {read}"
         action = Action.ADD if is_new else Action.SKIP
         self.plan.rows.append(

@@ -8,3 +8,8 @@ def amperes_per_volt(shunt_ohm: float, input_ohm: float = 1e6) -> float:
     require_between(shunt_ohm, 1e-4, 1e7, "Ω", "A shunt")
     require_between(input_ohm, 1, float("inf"), "Ω", "An input resistance")
     return 1 / shunt_ohm + 1 / input_ohm
+
+
+def usual_input_ohm(probe_ratio: float) -> float:
+    """A passive probe divides by adding resistance to the scope's 1 MΩ."""
+    return 1e6 * max(probe_ratio, 1)

@@ -78,7 +78,7 @@ _PREFIX_WORDS = {"u": "micro", "m": "milli", "c": "centi", "k": "kilo", "M": "me
 
 #: Applied in order to a unit's text, after Unicode normalisation.
 _REWRITES = (
-    ("μ", "u"),
+    ("[μΜ]", "u"),  # The second is µ in capitals, and no Latin M.
     ("−", "-"),
     (r"(?i)(?:°|\u030a|\bdeg(?:rees?)?\.?) *", "°"),
     (r"(?i) +(rms|rh)\b", r"\1"),

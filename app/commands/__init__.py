@@ -28,7 +28,7 @@ COMMANDS = {
     "esdd": ("esdd:esdd", "Work out one ESDD, with its uncertainty and class."),
     "wash": ("wash:wash", "Record the wash of a coating as its label."),
     "inspect": ("inspect:inspect", "Read a scope file, and say what is in it."),
-    "import": ("import_files:import_manifest", "Import the scope files that a manifest lists."),
+    "import": ("import_files:import_scope_files", "Import scope files, by a manifest or by name."),
     "import-washes": ("import_washes:import_washes", "Import a wash log, working out each ESDD."),
     "export": ("export:export_set", "Export the labelled set."),
     "export-capture": ("export_csv:export_capture", "Write one capture's full record as CSV."),

@@ -3,30 +3,44 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from app.cli import CampaignOption, JsonOption, OperatorOption, progress_bar
 from app.commands.import_plan import PreviewOption, print_plan
+from creepage.importing.file_list import parse_settings
 from creepage.importing.files import import_files, preview_files
+from creepage.importing.folder import read_folder
 from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import destination, for_preview
 
 
-def import_manifest(
-    manifest: Annotated[
-        Path, Argument(help="Columns: file, specimen, coating, voltage_kv, shunt_ohm, esdd_mg_cm2.")
-    ],
+def import_scope_files(
+    source: Annotated[Path, Argument(help="A manifest, or a folder with --pattern.")],
     campaign: CampaignOption,
+    patterns: Annotated[
+        list[str] | None,
+        Option(
+            "--pattern",
+            help="A path with columns in braces, and {} for text to skip, such as"
+            " {specimen}/ESDD{esdd_mg_cm2}_{voltage_kv}kV_{}.csv. May repeat.",
+        ),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", help="COLUMN=VALUE, for the files that lack that column. May repeat."),
+    ] = None,
     preview: PreviewOption = False,
     operator: OperatorOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    rows = read_manifest(manifest)
+    by_name = patterns or source.is_dir()
+    files = read_folder(source, patterns or []) if by_name else read_manifest(source)
+    files = files.with_settings(parse_settings(settings or []))
     with progress_bar() as progress:
         if preview:
             with for_preview(campaign) as existing:
-                plan = preview_files(existing, rows, progress)
+                plan = preview_files(existing, files, progress)
         else:
             with destination(campaign) as opened:
-                plan = import_files(opened, rows, operator=operator, progress=progress)
+                plan = import_files(opened, files, operator=operator, progress=progress)
     print_plan(plan, preview, as_json)

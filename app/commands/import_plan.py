@@ -22,6 +22,8 @@ def print_plan(plan: ImportPlan, preview: bool, as_json: bool) -> None:
                 print(f"{row.where}: {row.action}: {row.text}")
             for warning in row.warnings:
                 print(f"{row.where}: warning: {warning}")
+        for name in plan.unmatched_files:
+            print(f"{name}: left out: it matches no pattern")
         print(f"{'Preview only. ' if preview else ''}{plan.summary}")
     if plan.problems:
         print(f"Rows to fix before importing: {len(plan.problems)}.", file=sys.stderr)

@@ -214,8 +214,8 @@ def _evaluate(campaign, progress):
 
 
 def _import(campaign, path, progress):
+    from creepage.importing.file_list import FileRow
     from creepage.importing.files import import_files
-    from creepage.importing.manifest import FileRow
     from creepage.importing.scope_file import Wiring
 
     row = FileRow(

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,8 @@ from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Statu
 from creepage.campaign.store import Campaign
 from creepage.capture_flags import divider_doubt
 from creepage.errors import CreepageError
+from creepage.importing.file_list import FileList, FileRow, TypedRow
 from creepage.importing.known import CLEAN, ROUNDING, Known, folded
-from creepage.importing.manifest import FileRow
 from creepage.importing.plan import Action, ImportPlan, PlannedRow
 from creepage.importing.repeats import Repeats
 from creepage.importing.scope_file import ScopeFile, read_scope_file
@@ -28,14 +28,15 @@ from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
 #: With less than this, no mains cycle can be analysed.
 LEAST_S, LEAST_RATE_HZ = 0.0199, 300
-#: A measured voltage further than this from the nominal one suggests a wrong divider ratio.
+
+Files = FileList | Sequence[FileRow]
 
 
 def preview_files(
-    campaign: Campaign | None, rows: Sequence[FileRow], progress: Progress = no_progress
+    campaign: Campaign | None, files: Files, progress: Progress = no_progress
 ) -> ImportPlan:
     """Read every file and say what `import_files` would do. None stands for a new campaign."""
-    examiner = _FilePlanner(campaign, rows, login_name())
+    examiner = _FilePlanner(campaign, files, login_name())
     for _ in examiner.new_captures(progress):
         pass
     return examiner.plan
@@ -43,13 +44,13 @@ def preview_files(
 
 def import_files(
     campaign: Campaign,
-    rows: Sequence[FileRow],
+    files: Files,
     *,
     operator: str | None = None,
     progress: Progress = no_progress,
 ) -> ImportPlan:
     """Store all that is new, or nothing if any row has a problem."""
-    examiner = _FilePlanner(campaign, rows, operator or login_name())
+    examiner = _FilePlanner(campaign, files, operator or login_name())
     with ExitStack() as staging:
         staged = [
             staging.enter_context(campaign.staged_capture(capture, raw))
@@ -68,21 +69,28 @@ def import_files(
 class _FilePlanner:
     """Checks each row against the campaign and against the rows before it."""
 
-    def __init__(self, campaign: Campaign | None, rows: Sequence[FileRow], operator: str) -> None:
-        self.plan = ImportPlan()
-        self.known = Known(campaign, [(row.specimen, row.coating) for row in rows])
-        self._rows, self._operator = rows, operator
+    def __init__(self, campaign: Campaign | None, files: Files, operator: str) -> None:
+        self.plan, self._operator = ImportPlan(), operator
+        if isinstance(files, FileList):
+            files.require_columns()
+            self.plan.unused_columns = files.unused_columns
+            self.plan.unmatched_files = files.unmatched_files
+        self._rows: Sequence[FileRow | TypedRow]
+        self._rows = files.rows if isinstance(files, FileList) else files
+        self.known = Known(campaign, _names(self._rows))
         self._repeats = Repeats(self.known)
         #: A newly labelled coating → the row that brought its label.
         self._origins: dict[str, str] = {}
 
     def new_captures(self, progress: Progress) -> Iterator[tuple[Capture, Waveform]]:
         for done, row in enumerate(self._rows):
-            progress(done / len(self._rows), f"Reading {row.file.name}")
+            where = row.where if isinstance(row, TypedRow) else row.where or row.file.name
+            progress(done / len(self._rows), f"Reading {where}")
             new = None
-            with self.plan.examining(where := row.where or row.file.name):
-                new = self._examine(row, where)
+            with self.plan.examining(where):
+                new = self._examine(_parsed(row), where)
             if new:
+                self.plan.excluded += new[0].status is Status.EXCLUDED
                 self.plan.added[Capture.table] += 1
                 yield new
         self.plan.added.update(record.table for record in self.known.new)
@@ -137,13 +145,28 @@ class _FilePlanner:
         return wash is new
 
 
+def _parsed(row: FileRow | TypedRow) -> FileRow:
+    return row.file_row() if isinstance(row, TypedRow) else row
+
+
+def _names(rows: Sequence[FileRow | TypedRow]) -> Iterator[tuple[str, str]]:
+    """The specimen and coating of each row. A faulty row is reported when its turn comes."""
+    for row in rows:
+        with suppress(CreepageError):
+            parsed = _parsed(row)
+            yield parsed.specimen, parsed.coating
+
+
 def _check_facts(row: FileRow) -> None:
     if not row.file.is_file():
         raise CreepageError(f"there is no file {row.file}. Paths start at the manifest's folder.")
+    if row.severity_class and row.esdd_mg_cm2 is None:
+        raise CreepageError("a class alone cannot label a coating. Give its ESDD too.")
     for value, low, high, unit, what in (
         (row.voltage_kv, 0.001, 2000, "kV", "A test voltage"),
         (row.esdd_mg_cm2, 0, 10, "mg/cm²", "An ESDD"),
         (row.temperature_c, -80, 150, "°C", "An air temperature"),
+        (row.mains_hz, 10, 1000, "Hz", "A mains frequency"),
         (row.humidity_pct, 0, 100, "%", "A humidity"),
     ):
         if value is not None:
@@ -184,6 +207,7 @@ def _capture(
         voltage_gain=recording.voltage_gain,
         shunt_ohm=recording.shunt_ohm,
         measured_kv=measured_kv,
+        mains_hz=row.mains_hz,
         temperature_c=row.temperature_c,
         humidity_pct=row.humidity_pct,
         flags=flags,

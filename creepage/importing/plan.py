@@ -38,12 +38,23 @@ class ImportPlan:
     #: The kind of record, such as "captures" → how many are new.
     added: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
+    #: How many of the new captures are faulty, and so stay out of the dataset.
+    excluded: int = 0
+    unused_columns: tuple[str, ...] = ()
+    unmatched_files: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
         new = ", ".join(f"{kind} {count}" for kind, count in self.added.items() if count)
         skipped = sum(row.action is Action.SKIP for row in self.rows)
-        return f"New: {new or 'nothing'}. Rows already there: {skipped}."
+        said = [f"New: {new or 'nothing'}. Rows already there: {skipped}."]
+        if self.excluded:
+            said.append(f"Captures that are kept, but excluded as faulty: {self.excluded}.")
+        if self.unmatched_files:
+            said.append(f"Files that match no pattern: {len(self.unmatched_files)}.")
+        if self.unused_columns:
+            said.append(f"Columns that are not used: {', '.join(self.unused_columns)}.")
+        return " ".join(said)
 
     @contextmanager
     def examining(self, where: str) -> Iterator[None]:

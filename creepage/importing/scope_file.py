@@ -8,9 +8,9 @@ import numpy as np
 
 from creepage.campaign.store import calibrated
 from creepage.errors import CreepageError
-from creepage.readers.labels import unit_of
+from creepage.readers.labels import number_with_unit, unit_of
 from creepage.readers.reading import read_waveform
-from creepage.shunt import amperes_per_volt
+from creepage.shunt import amperes_per_volt, usual_input_ohm
 from creepage.units import require_between
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 
@@ -27,7 +27,11 @@ class Wiring:
 
     #: Not needed for a channel that is already in amperes.
     shunt_ohm: float | None = None
-    input_ohm: float = 1e6
+    #: What loads the shunt. None for the usual input of the scope or of its probe.
+    input_ohm: float | None = None
+    #: The probe on the shunt, and what the scope was set to. None for what the file says, or 1.
+    probe_ratio: float | None = None
+    probe_setting: float | None = None
     #: Needed where the file has several channels and does not say which is the current.
     channel: str = ""
     #: Of the current channel, such as "mA", where the file names none.
@@ -67,7 +71,10 @@ def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
     if current.unit == "V":
         if not (shunt_ohm := wiring.shunt_ohm):
             raise CreepageError(f"Channel {chosen.name} is in volts. Give the shunt's resistance.")
-        gain = amperes_per_volt(shunt_ohm, wiring.input_ohm)
+        ratio, setting = _probe(file, chosen, wiring)
+        current = current.scaled(ratio / setting, CURRENT, "V")
+        input_ohm = usual_input_ohm(ratio) if wiring.input_ohm is None else wiring.input_ohm
+        gain = amperes_per_volt(shunt_ohm, input_ohm)
     channels, details = [current], {**file.details, "current channel": chosen.name}
     if voltage:
         channels.append(_as_voltage(voltage, wiring.divider_ratio))
@@ -80,6 +87,27 @@ def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
         shunt_ohm,
         any("simulated" in label.casefold() for label in labels),
     )
+
+
+def _probe(file: Waveform, channel: Channel, wiring: Wiring) -> tuple[float, float]:
+    """The probe's ratio, and the ratio that the scope has already put into the file's volts."""
+    said = re.search(r"[0-9][0-9.]*(e[-+]?[0-9]+)?", _probe_text(file, channel), re.IGNORECASE)
+    setting = (said and number_with_unit(said[0])) or 1
+    if wiring.probe_setting is not None:
+        setting = wiring.probe_setting
+    elif wiring.probe_ratio not in (None, setting) and setting != 1:
+        raise CreepageError(
+            f"The scope was set to a {setting:g}× probe, but probe_ratio is {wiring.probe_ratio:g}."
+            f" If the scope was right, leave it empty. If not, also give probe_setting {setting:g}."
+        )
+    ratio = setting if wiring.probe_ratio is None else wiring.probe_ratio
+    for value in (ratio, setting):
+        require_between(value, 1e-3, 1e6, "", "A probe ratio")
+    return ratio, setting
+
+
+def _probe_text(file: Waveform, channel: Channel) -> str:
+    return file.details.get(f"{channel.name} probe") or file.details.get("probe", "")
 
 
 def _named(file: Waveform, name: str) -> Channel:

@@ -59,6 +59,8 @@ def grid_waveform(grid: Grid, header: Header, interval_s: float | None) -> Wavef
     if header.text("format").upper() == "ENV" or all(map(_EXTREMES.search, names)):
         warnings.append(PEAK_DETECT)
     details = {name: text for name in ("model", "serial", "probe") if (text := header.text(name))}
+    if len(probes := header.values("probe")) == len(names) > 1:
+        details |= {f"{name} probe": text for name, text in zip(names, probes, strict=True)}
     return Waveform(channels, base.interval_s, base.start_s, details, tuple(warnings))
 
 

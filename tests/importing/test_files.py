@@ -12,8 +12,9 @@ from creepage.campaign.dataset import exclude, labelled
 from creepage.campaign.records import Capture, Coating, Status, Wash
 from creepage.campaign.verify import verify_folder
 from creepage.exporting.single import export_capture
+from creepage.importing.file_list import FileRow
 from creepage.importing.files import import_files, preview_files
-from creepage.importing.manifest import FileRow, read_manifest
+from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import destination
 from creepage.importing.scope_file import Wiring, read_scope_file
 from creepage.progress import Cancelled, no_progress

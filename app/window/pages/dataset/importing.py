@@ -11,8 +11,9 @@ from app.window.widgets import Text, button, column, row
 from app.window.workspace import Workspace
 from calibration.wash_log import import_wash_log, preview_wash_log
 from creepage.errors import CreepageError
-from creepage.importing.files import import_files, preview_files
-from creepage.importing.manifest import FileRow, read_manifest
+from creepage.importing.file_list import FileRow
+from creepage.importing.files import Files, import_files, preview_files
+from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import Action, ImportPlan
 from creepage.importing.scope_file import Wiring
 from creepage.progress import Progress
@@ -73,6 +74,7 @@ class ImportDialog(QDialog):
                 if store:
                     return import_wash_log(campaign, first, operator=operator)
                 return preview_wash_log(campaign, first)
+            rows: Files
             if typed["kind"] == MANIFEST:
                 rows = read_manifest(first)
             else:

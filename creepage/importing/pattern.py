@@ -1,0 +1,138 @@
+"""Name patterns: the facts that a file's path gives, such as `{specimen}/{voltage_kv}kV_{}.csv`."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from creepage.errors import CreepageError
+from creepage.importing.columns import COLUMNS, RATIOS, named_column
+from creepage.importing.headings import is_unit_of_kind
+from creepage.importing.known import CLEAN, folded
+
+_LETTERS = r"(?:[^\W\d_]|[%°])"
+#: Names often have a p for the decimal point. The number is taken whole or not at all.
+_NUMBER = r"(?:[0-9]+(?:[.,p][0-9]+)?|(?<![0-9])\.[0-9]+)(?:e[-+]?[0-9]{1,2})?(?![0-9])"
+_NOT_INSIDE_NUMBER = r"(?<![0-9.])(?<![0-9][,p])(?<![0-9]e-)"
+_DATE = (
+    r"(?:(?:19|20)[0-9]{2}(?:[-_./][0-9]{1,2}[-_./][0-9]{1,2}|[0-9]{4})"
+    r"|[0-9]{1,2}[-_.][0-9]{1,2}[-_.][0-9]{4})"
+    r"(?:[-_ t]?[0-9]{2}(?:[-_.:h]?[0-9]{2}){1,2})??(?![0-9])"
+)
+_REFERENCE = re.compile(r"(?i)(?<![^\W\d_])(?<!not[-_ ])(clean|ref|reference)(?![^\W\d_])")
+_LABELS = ("coating", "esdd_mg_cm2", "class")
+
+
+@dataclass(frozen=True)
+class _Field:
+    column: str
+    #: The unit that the field's name gives, as in {voltage_v}; mostly empty.
+    unit: str
+
+    @property
+    def is_number(self) -> bool:
+        return bool(COLUMNS[self.column].unit) or self.column in RATIOS
+
+
+@dataclass(frozen=True)
+class NameFacts:
+    """The `cells` and `faults` of a `TypedRow`."""
+
+    cells: dict[str, str]
+    faults: dict[str, str]
+
+
+class NamePattern:
+    """Letter case does not matter. Where a path fits in several ways, earlier texts are shorter."""
+
+    def __init__(self, text: str) -> None:
+        plain = unicodedata.normalize("NFC", text.strip()).replace("\\", "/").removeprefix("./")
+        parts = re.split(r"\{([^{}]*)\}", re.sub(r"(\{\})+", "{}", plain))
+        literals, names = parts[::2], [name.strip() for name in parts[1::2]]
+        if not plain or re.search("[{}]", "".join(literals)):
+            raise CreepageError(
+                f"The pattern {text!r} is empty, or has a brace with no partner. Write it like"
+                " {specimen}/{coating}_{voltage_kv}kV_{}.csv."
+            )
+        if re.search("[*?]", "".join(literals)):
+            raise CreepageError(f"The pattern {text!r} has * or ?. Write {{}} for text to skip.")
+        fields = [_Field(*named_column(name)) if name else None for name in names]
+        expression = re.escape(literals[0])
+        for place, field in enumerate(fields):
+            touches = place > 0 and not literals[place]
+            if touches and not _can_touch(fields[place - 1], field):
+                raise CreepageError(
+                    f"In the pattern {text!r}, nothing shows where {{{names[place - 1]}}} ends."
+                    " Add the text that follows it."
+                )
+            expression += _expression(field, touches) + re.escape(literals[place + 1])
+        self._fields = [field for field in fields if field]
+        self._expression = re.compile(expression, re.IGNORECASE)
+
+    def facts(self, path: str) -> NameFacts | None:
+        """None if the path, which has / between its parts, does not match."""
+        match = self._expression.fullmatch(unicodedata.normalize("NFC", path))
+        if not match:
+            return None
+        cells: dict[str, str] = {}
+        faults = {}
+        for group, field in enumerate(self._fields, 1):
+            column, cell = field.column, match[group].strip()
+            if field.is_number:
+                cell = _number_text(field, cell, match.string[match.end(group) :])
+            elif column == "date":
+                cell = _date_text(cell)
+            if column == "esdd_mg_cm2" and re.fullmatch(r"0+[1-9][0-9]*( .*)?", cell):
+                faults[column] = f"the ESDD {cell} lacks its decimal point. Write it like 0.05."
+            if folded(cells.setdefault(column, cell)) != folded(cell):
+                faults[column] = f"the path gives {column} as both {cells[column]} and {cell}."
+        return NameFacts(cells, faults)
+
+
+def names_reference(path: str, cells: dict[str, str]) -> bool:
+    """Whether a file with no label of any kind calls itself clean, ref or reference."""
+    return not any(map(cells.get, _LABELS)) and bool(_REFERENCE.search(path))
+
+
+def _can_touch(before: _Field | None, field: _Field | None) -> bool:
+    """Only a number or a date shows by itself where it starts and ends."""
+    kept = [each for each in (before, field) if each]
+    return len(kept) == 1 and (kept[0].is_number or kept[0].column == "date")
+
+
+def _expression(field: _Field | None, follows_skip: bool) -> str:
+    if not field:
+        return "[^/]*?"
+    start = _NOT_INSIDE_NUMBER if follows_skip else ""
+    if field.column == "date":
+        return f"{start}({_DATE})"
+    if not field.is_number:
+        return "([^/]+?)"
+    sign = "-?" if field.column == "temperature" and not follows_skip else ""
+    word = f"|{CLEAN}" if field.column == "esdd_mg_cm2" else ""
+    return f"{start}({sign}{_NUMBER}(?: ?{_LETTERS}+?)??{word})"
+
+
+def _number_text(field: _Field, cell: str, rest: str) -> str:
+    """With the unit that follows it in the name: `{shunt_ohm}k` must not read 10k as 10 Ω."""
+    parts = re.fullmatch(rf"(?i)(-?{_NUMBER})(.*)", cell)
+    if not parts:
+        return cell
+    number, own = re.sub("[,pP]", ".", parts[1]), parts[2].strip()
+    following = re.match(rf" ?({_LETTERS}*)", parts[2] + rest)
+    letters = following[1] if following else ""
+    kind = COLUMNS[field.column].unit
+    for unit in (letters, f"{letters}ohm", f"{letters}/cm2") if letters and kind else ():
+        if is_unit_of_kind(unit, kind):
+            return f"{number} {unit}"
+    return f"{number} {own or field.unit}".rstrip()
+
+
+def _date_text(cell: str) -> str:
+    """With the separators that `parse_date` knows."""
+    parts = re.fullmatch(
+        r"(?i)([0-9]{4})([0-9]{2})([0-9]{2})(.*)|([0-9]+)[-_./]([0-9]+)[-_./]([0-9]{4}|[0-9]{1,2})(.*)",
+        cell,
+    )
+    *day, clock = [part for part in parts.groups() if part is not None] if parts else [cell, ""]
+    mark = "." if re.match(r"[0-9]{1,2}\.", cell) else "-"
+    return f"{mark.join(day)} {':'.join(re.findall('[0-9]{2}', clock))}".rstrip()
