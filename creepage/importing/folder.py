@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from creepage.campaign.folder import is_campaign
+from creepage.campaign.layout import is_campaign
 from creepage.errors import CreepageError
 from creepage.importing.file_list import FileList, TypedRow
 from creepage.importing.known import CLEAN
