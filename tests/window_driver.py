@@ -88,3 +88,21 @@ def finish_closing(window):
         asked = True
         answer(window.show_page("Bench").step_card)
     return asked
+
+
+def wait_for_prompt(window, key):
+    card = window.page("Bench").step_card
+    wait_until(lambda: card.prompt and card.prompt.key == key)
+    return card
+
+
+def rest(seconds):
+    """To show that something does not happen."""
+    end = time.monotonic() + seconds
+    wait_until(lambda: time.monotonic() > end)
+
+
+def figure(readout):
+    """The number that a readout shows; NaN if it shows none."""
+    first = readout.text().split()[0]
+    return float(first) if first[0].isdigit() else float("nan")

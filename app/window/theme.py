@@ -82,9 +82,9 @@ QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px;
 QCheckBox::indicator:unchecked:focus {{ border: 2px solid {accent}; }}
 QFrame[look="card"] {{ background: {card}; border-radius: 7px; }}
 QFrame[look="navigation"] {{ border-bottom: 1px solid {line}; }}
-QScrollArea[look="bare"], QScrollArea[look="bare"] > QWidget > QWidget,
+QScrollArea[look="bare"], QScrollArea[look="bare"] > .QWidget,
 QPlainTextEdit[look="bare"], QTreeView[look="bare"] {{ background: transparent; border: none; }}
-QTreeView[look="bare"]::item {{ padding: 4px 2px; }}
+QTreeView[look="bare"]::item {{ padding: 3px 0; }}
 QTableView, QPlainTextEdit {{ border: 1px solid {line}; }}
 QTableView:focus, QPlainTextEdit:focus, QTreeView:focus {{ border: 1px solid {accent}; }}
 QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 4px;

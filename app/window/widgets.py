@@ -167,18 +167,22 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setProperty("look", "bare")
     area.setWidget(content)
+    content.setAutoFillBackground(False)
     return area
 
 
-def tell(parent: QWidget, text: str, *, bad: bool = False) -> QMessageBox:
-    """A message that does not block, since Pause must stay within reach."""
+def _message(parent: QWidget, text: str, bad: bool) -> QMessageBox:
+    """It does not block, since Pause must stay within reach."""
     box = QMessageBox(parent.window(), text=text, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Creepage")
     box.setIcon(QMessageBox.Icon.Warning if bad else QMessageBox.Icon.Information)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setModal(False)
-    box.show()
     return box
+
+
+def tell(parent: QWidget, text: str, *, bad: bool = False) -> None:
+    _message(parent, text, bad).show()
 
 
 def text_view(name: str) -> QPlainTextEdit:
@@ -245,11 +249,11 @@ def confirm(
     parent: QWidget, text: str, action: str, then: Callable[[], object], way_out: str = "Cancel"
 ) -> None:
     """Enter, Space and Esc all take the way out."""
-    box = tell(parent, text, bad=True)
-    box.setStandardButtons(QMessageBox.StandardButton.Cancel)
-    box.button(QMessageBox.StandardButton.Cancel).setText(way_out)
-    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box = _message(parent, text, bad=True)
     box.addButton(action, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
+    box.setDefaultButton(safe := box.addButton(way_out, QMessageBox.ButtonRole.RejectRole))
+    box.setEscapeButton(safe)
+    box.show()  # Last, because Qt crashes on Esc if the buttons of a shown box are replaced.
 
 
 def file_to_open(parent: QWidget, title: str, kinds: str = "") -> Path | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -316,6 +317,8 @@ class Workspace(QObject):
         campaign, runner = self.writer, self.runner
 
         def work(control: Control) -> str:
+            if self.demo:  # Or the run would begin by asking for the showpiece to be switched off.
+                wait([bench.next_record()], timeout=1)
             ending = execute(campaign, run, bench, runner, control, runner.logged.emit, forecaster)
             return f"The run of {run.specimen} is {ending}."
 

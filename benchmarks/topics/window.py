@@ -5,21 +5,25 @@ It needs a display, such as that of `xvfb-run -s "-screen 0 1366x768x24"`.
 
 import itertools
 import os
+import random
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from protocols.bench.display import Frame
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from app.window.application import open_window
+from app.window.application import destroy_window, open_window
+from app.window.garbage import garbage_collected_between_events
 from app.window.main_window import MainWindow
+from app.window.pages.bench.live_plots import LivePlots
+from app.window.plots.signal_view import PlotRecord
 from app.window.plots.traces import PlotTrace
 from benchmarks.measure import Row, in_process
-from creepage.analysis.metrics import measure
-from creepage.campaign.records import Capture
+from protocols.bench.acquisition import TREND_POINTS
+from protocols.bench.status import CurrentPoint
 from protocols.prompts import Answer, Prompt
 
 START = """
@@ -41,26 +45,29 @@ def rows(scratch: Path) -> Iterator[Row]:
     for what, seed in (("first page", None), ("simulated bench", 0)):
         runs = [in_process("-c", START.format(seed=seed)) for _ in range(3)]
         yield Row("Start", "window", what, *min(runs))
-    qt = QApplication.instance() or QApplication([])
+    QApplication.instance() or QApplication([])
     for coatings in (28, 275):
         folder = scratch / f"campaign-{coatings}"
         in_process("-m", "app", "demo", "--headless", "--campaign", folder, "--coatings", coatings)
-        window = open_window(folder, demo_seed=0)
-        window.resize(1366, 768)
-        if coatings == 28:
-            yield from _drawing(window)
-        yield from _working(window, scratch, f"{coatings} coatings")
-        window.close()
-        window.deleteLater()
-        qt.processEvents()
+        with garbage_collected_between_events():
+            window = open_window(folder, demo_seed=0)
+            window.resize(1366, 768)
+            if coatings == 28:
+                yield from _live(window)
+                yield from _long_files(window)
+            yield from _working(window, scratch, f"{coatings} coatings")
+            destroy_window(window)
 
 
 def _until(done: Callable[[], object]) -> tuple[float, float]:
     """Run the event loop. Returns the time that took, and the longest that it was held up."""
-    loop, beats = QEventLoop(), [time.perf_counter()]
+    loop, start = QEventLoop(), time.perf_counter()
+    last, longest = start, 0.0
 
     def beat() -> None:
-        beats.append(time.perf_counter())
+        nonlocal last, longest
+        now = time.perf_counter()
+        last, longest = now, max(longest, now - last)
         if done():
             loop.quit()
 
@@ -69,7 +76,7 @@ def _until(done: Callable[[], object]) -> tuple[float, float]:
     timer.start()
     loop.exec()
     timer.stop()
-    return beats[-1] - beats[0], float(np.diff(beats).max())
+    return last - start, longest
 
 
 def _idle(seconds: float) -> None:
@@ -77,45 +84,88 @@ def _idle(seconds: float) -> None:
     _until(lambda: time.perf_counter() > end)
 
 
-class _PaintCounter(QObject):
-    """Counts the different spectrograms that reach the screen."""
+class _PaintWatcher(QObject):
+    """Notes when each new spectrogram has been painted and handed to the screen."""
 
-    def __init__(self, plot: object) -> None:
+    def __init__(self, plots: LivePlots) -> None:
         super().__init__()
-        self.plot, self.last, self.count = plot, None, 0
-        plot.viewport().installEventFilter(self)
+        self._plots, self._last = plots, None
+        self.count, self.painted_at = 0, 0.0
+        plots.signal.spectrogram.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Paint and self.plot.picture is not self.last:
-            self.last, self.count = self.plot.picture, self.count + 1
+        if event.type() == QEvent.Type.Paint and self._plots.shown is not self._last:
+            self._last = self._plots.shown
+            QTimer.singleShot(0, self._painted)
         return False
 
+    def _painted(self) -> None:
+        self.count, self.painted_at = self.count + 1, time.perf_counter()
 
-def _drawing(window: MainWindow) -> Iterator[Row]:
-    campaign, plots = window.workspace.campaign, window.page("Bench").plots
-    waveforms = map(campaign.waveform, campaign.all(Capture, coating="C0002", voltage_kv=11) * 2)
-    frames = itertools.cycle([(each, measure(each)) for each in waveforms])
-    display, counter = window.workspace.runner.display, _PaintCounter(plots.signal.spectrogram)
 
-    def feed() -> bool:
-        display.frame = frame = Frame(*next(frames), time.time(), 11)
-        display.rms_trend.append((frame.at, frame.metrics.rms_a))
-        return counter.count >= 300
+class _Feed:
+    """Stands in for the scope's thread: it publishes records that were taken beforehand."""
 
-    for zoomed, size in ((True, "10 cycles of 1 s records"), (False, "whole 1 s records")):
-        plots.zoom.setChecked(zoomed)
-        counter.count = 0
-        yield Row("One live frame", "window", size, _until(feed)[0] / 300)
-    display.rms_trend.clear()
-    display.rms_trend.extend((time.time() - ago, 1e-3 + ago % 7e-4) for ago in range(6_000, 0, -1))
-    counter.count = 0
-    yield Row("One live frame", "window", "with 100 minutes of trend", _until(feed)[0] / 300)
-    display.frame = None
+    def __init__(self, window: MainWindow, duration_s: float) -> None:
+        self._bench = bench = window.workspace.connection.controller
+        jobs = [bench.acquisition.record(duration_s, 50e3) for _ in range(8)]
+        self._records = itertools.cycle([job.result() for job in jobs])
 
+    def __call__(self) -> None:
+        record, acquisition = next(self._records), self._bench.acquisition
+        at = self._bench.clock.now() - record.raw.duration_s
+        # With samples of its own, so that a record which is kept by mistake shows as memory.
+        channels = tuple(replace(c, codes=c.codes.copy()) for c in record.waveform.channels)
+        waveform = replace(record.waveform, channels=channels)
+        acquisition.trend.append(CurrentPoint(at, record.metrics.rms_a))
+        acquisition.latest = replace(record, at=at, waveform=waveform)
+
+
+def _live(window: MainWindow) -> Iterator[Row]:
+    plots, bench = window.page("Bench").plots, window.workspace.connection.controller
+    watcher = _PaintWatcher(plots)
+    _idle(1)
+    with bench.acquisition.reserved():
+        for duration_s, span in ((1.0, "Whole record"), (1.0, "10 cycles"), (0.2, "5 cycles")):
+            feed, size = _Feed(window, duration_s), f"{span.lower()} of {duration_s:g} s records"
+            for _ in range(TREND_POINTS):
+                feed()
+            plots.span.choose(span)
+            _idle(0.3)
+            delays = [_delay(feed, watcher) for _ in range(60)]
+            yield Row(
+                "Record to screen, 95th percentile", "window", size, np.quantile(delays, 0.95)
+            )
+            yield Row("One live frame", "window", size, _stream(feed, watcher, 300) / 300)
+        for records, size in ((3_000, "first 3,000 records"), (33_000, "next 33,000 records")):
+            seconds = _stream(feed, watcher, records)
+            yield Row("Live mode, and memory at its end", "window", size, seconds, _resident_mb())
+
+
+def _delay(feed: _Feed, watcher: _PaintWatcher) -> float:
+    _idle(0.04 + 0.01 * random.random())
+    count, start = watcher.count, time.perf_counter()
+    feed()
+    _until(lambda: watcher.count > count)
+    return watcher.painted_at - start
+
+
+def _stream(feed: _Feed, watcher: _PaintWatcher, frames: int) -> float:
+    """Seconds to paint so many different records, with a newer one always waiting."""
+    end = watcher.count + frames
+    return _until(lambda: feed() or watcher.count >= end)[0]
+
+
+def _resident_mb() -> float:
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def _long_files(window: MainWindow) -> Iterator[Row]:
     signal = window.show_page("File").signal
     for samples in (1_000_000, 10_000_000):
         values = np.random.default_rng(0).normal(size=samples)
-        signal.show_signal(PlotTrace("", values, 50_000), "Current", "mA")
+        signal.show_record(PlotRecord((PlotTrace("", values, 50_000),)))
         yield Row(
             "Waveform and spectrogram",
             "window",
@@ -160,7 +210,9 @@ def _working(window: MainWindow, scratch: Path, size: str) -> Iterator[Row]:
             runner.answer(prompt, Answer(prompt.actions[0], typed))
 
     runner.prompted.connect(answer)
+    _until(bench.new_test.go.isEnabled)
     bench.new_test.go.click()
+    _until(lambda: runner.active)
     yield from timed("A simulated test, paced for watching", lambda: not runner.active)
     _idle(0.5)
 

@@ -10,7 +10,6 @@ With `--all FOLDER` it saves every state in both themes and at two sizes, to loo
 import argparse
 import os
 import tempfile
-import time
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -25,7 +24,15 @@ from app.window.theme import apply_theme
 from creepage import open_campaign
 from protocols.demo import run_demo
 from protocols.recipes.recipe import load_recipe
-from tests.window_driver import answer, click, click_through, finish_closing, start, wait_until
+from tests.window_driver import (
+    answer,
+    click,
+    click_through,
+    finish_closing,
+    rest,
+    start,
+    wait_until,
+)
 
 #: The states that the manual shows, and in which theme.
 IN_MANUAL = {
@@ -36,11 +43,6 @@ IN_MANUAL = {
     "dataset": "dark",
 }
 SIZES = ((1366, 768), (1920, 1080))
-
-
-def rest(seconds: float) -> None:
-    end = time.monotonic() + seconds
-    wait_until(lambda: time.monotonic() > end)
 
 
 def states(window: MainWindow, campaign: Path) -> Iterator[str]:

@@ -1,4 +1,5 @@
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -13,8 +14,10 @@ from app.window import demo_benches
 from app.window.application import destroy_window, open_window
 from app.window.garbage import garbage_collected_between_events
 from app.window.pages.bench import action_card
+from instruments.bench import save_bench
+from instruments.simulated.bench import SimulatedBench
 from protocols import technician
-from tests.window_driver import finish_closing, wait_until
+from tests.window_driver import click, finish_closing, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +37,7 @@ def window(qt, monkeypatch):
     monkeypatch.setattr(technician, "PAUSE_S", 0.03)
     monkeypatch.setattr(demo_benches, "DEMO_PACE_S", 0)
     opened = open_window()
+    opened.showNormal()
     opened.resize(1366, 700)
     yield opened
     opened.close()
@@ -58,3 +62,22 @@ def pick(monkeypatch):
         monkeypatch.setattr(QFileDialog, name, lambda *_: (str(paths.pop(0)), ""))
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(paths.pop(0)))
     return lambda *more: paths.extend(more)
+
+
+@pytest.fixture
+def connect(window, tmp_path):
+    """Connects the window, by a bench file and with no campaign, to a new simulated bench."""
+    with ExitStack() as opened:
+
+        def connected(change=lambda bench: None, **instruments):
+            simulated = opened.enter_context(SimulatedBench(**instruments))
+            change(simulated.bench)
+            save_bench(tmp_path / "bench.toml", simulated.bench)
+            window.workspace.preferences.bench = str(tmp_path / "bench.toml")
+            click(window.welcome.buttons["Connect my instruments"])
+            wait_until(lambda: window.page("Bench").plots.shown)
+            return simulated
+
+        yield connected
+        window.close()
+        finish_closing(window)

@@ -43,7 +43,7 @@ class CursorPair(QObject):
     def show(self, shown: bool) -> None:
         self.shown = shown
         start_s, stop_s = self._plot.view.viewRange()[0]
-        for line, share in zip(self.lines, (0.425, 0.525), strict=True):
+        for line, share in zip(self.lines, (0.425, 0.625), strict=True):
             line.setVisible(shown)
             line.setValue(start_s + share * (stop_s - start_s))
         self.moved.emit()

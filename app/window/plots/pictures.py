@@ -27,7 +27,7 @@ STEADY_TOP_DB, WETTING_TOP_DB = 10, 40
 #: So that a flat line is drawn dark.
 LOWEST_TOP_DB = -120
 #: A phase is shown where both signals stand this far above their noise, and are not negligible.
-ABOVE_NOISE, LEAST_SHARE = 5.0, 0.003
+ABOVE_NOISE, LEAST_SHARE = 6.0, 0.003
 #: The shade that stands for no value. Values take the others.
 BLANK = 0
 

@@ -53,6 +53,7 @@ class TracePlot(Plot):
         self._curves: list[Curve] = []
         self._voltage_curve = Curve()
         self.view.addItem(self._voltage_curve, ignoreBounds=True)
+        self._voltage_curve.setZValue(1)
         self._height = self._voltage_height = (0.0, 0.0)
         self.item.showAxis("right")
         self.item.setContentsMargins(0, 8, 14, 0)

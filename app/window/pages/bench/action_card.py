@@ -55,7 +55,10 @@ class ActionCard(QFrame):
         self.error = Text(look="caution")
         self.go = CardButton(go, "large")
         self.go.setFixedHeight(MAIN_BUTTON_PX)
-        self._body, self._error_area = scrolling(pane(column(*body, None))), scrolling(self.error)
+        self._body, self._error_area = (
+            scrolling(pane(column(*body, None))),
+            scrolling(pane(column(self.error))),
+        )
         self._body.setMinimumHeight(1)
         self._error_area.hide()
         self._others = column()

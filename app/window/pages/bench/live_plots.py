@@ -199,7 +199,7 @@ class LivePlots(QWidget):
             and metrics.phase_deg is not None
             and not any(map(record.clipped, (CURRENT, VOLTAGE)))
         ):
-            parts.append(f"phase {metrics.phase_deg:.1f}°")
+            parts.append(f"phase {metrics.phase_deg:z.1f}°")
         self.signal.remark(" · ".join(parts))
 
     def _mark_stale(self, words: str) -> None:

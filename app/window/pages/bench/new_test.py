@@ -68,7 +68,7 @@ class NewTest(ActionCard):
         self.title.setText("New test")
         self.context.hide()
         self.go.say("Start the test")
-        self.resume = CardButton(self._resume, "primary")
+        self.resume = CardButton(self._resume)
         self._others.addWidget(self.resume)
         self.resume.hide()
         self.guard(self.resume)

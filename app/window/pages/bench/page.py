@@ -20,7 +20,7 @@ from creepage.monitoring.warning import SECURE
 from protocols.journal.events import AlertChanged, Event, Labelled, Logged, Stored, Warned
 
 #: The card takes this share of the page's height, within these bounds.
-CARD_SHARE, CARD_PX = 0.57, (280, 500)
+CARD_SHARE, CARD_PX = 0.55, (280, 500)
 
 
 class BenchPage(Page):

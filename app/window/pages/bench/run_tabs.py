@@ -1,6 +1,9 @@
 """What there is to know of the run, and the bench's own controls."""
 
+import html
+
 import tomli_w
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QTabWidget
 
 from app.window.pages.bench.by_hand import BenchControls
@@ -29,6 +32,7 @@ class RunTabs(QTabWidget):
             view.setProperty("look", "bare")
             self.addTab(view, view.accessibleName())
         self.setTabVisible(self.indexOf(self.totals), False)
+        self.currentChanged.connect(self._show_latest)
         workspace.runner.logged.connect(self._note)
 
     def follow(self, status: BenchStatus) -> None:
@@ -61,6 +65,10 @@ class RunTabs(QTabWidget):
         self.recipe.setPlainText(recipe)
         self.setCurrentWidget(self.steps if run else self.journal)
 
+    def _show_latest(self) -> None:
+        self.journal.moveCursor(QTextCursor.MoveOperation.End)
+
     def _note(self, logged: Logged[Event]) -> None:
         if text := logged.event.text:
-            self.journal.appendPlainText(f"{local_time(logged.at):%H:%M:%S}  {text}")
+            when = f"{local_time(logged.at):%H:%M:%S}"
+            self.journal.appendHtml(f"<b>{when}</b>&nbsp; {html.escape(text)}")

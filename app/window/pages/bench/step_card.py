@@ -14,6 +14,8 @@ from protocols.bench.status import Activity, BenchStatus
 from protocols.prompts import Answer, Prompt
 
 ALERT_LOOKS = {SECURE: "calm", FORECAST: "caution", DANGER: "danger"}
+#: Questions that stand apart from the step in which they come, and their titles.
+INTERRUPTIONS = {"switch-off": "Switch off", "fault": "Stopped by a fault", "abort": "Abort"}
 NOTHING_TO_DO = "Nothing to do now"
 
 
@@ -53,6 +55,8 @@ class StepCard(ActionCard):
         self.context.setText(" · ".join(filter(None, (activity.specimen, coating))))
         titles = (step.title for step in activity.steps if step.id == activity.step)
         title = next(titles, "Test" if activity.run else "By hand" if status.activity else "")
+        if prompt and prompt.key in INTERRUPTIONS:
+            title = INTERRUPTIONS[prompt.key]
         self.title.setText(title[:1].upper() + title[1:])
         if prompt is None:
             self.text.setText(activity.doing or "Working…")

@@ -56,7 +56,9 @@ class StepList(QTreeWidget):
         mark = "▶" if is_current else "!" if step.flags else "✓" if done else "○"
         when = _when(step.done_at, now) if step.done_at is not None else ""
         brief = step.flags or step.captures
-        aside = f"{brief[0][:22]}{' …' * (len(brief) > 1)}" if brief else when
+        aside = f"{brief[0][:22]}{' …' * (len(brief) > 1)}" if brief else ""
+        if not step.flags:
+            aside = f"{aside}  {when}".strip()
         title = step.title[:1].upper() + step.title[1:]
         item = QTreeWidgetItem(self, [f"{mark}  {title}", aside])
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from app.window.plots.panels import Panel
 from app.window.plots.summaries import TrendPlot
 from app.window.widgets import named
+from creepage.waveform import Samples
 from protocols.bench.controller import BenchController
 from protocols.bench.status import CurrentPoint
 
 NO_CURRENT = "The RMS current of each record is plotted here."
 NO_CLIMATE = "The chamber has not been read yet."
-#: Records that are further apart than this belong to separate looks at the bench.
-BREAK_S = 900.0
+#: So long with no current parts one energising from the next.
+BREAK_S, LEAD_IN_S = 300.0, 10.0
 
 
 class Trends(Panel):
@@ -43,20 +45,26 @@ class Trends(Panel):
     def follow(self, controller: BenchController, now: float) -> None:
         plot = self._plots.currentWidget()
         if plot is self.rms:
-            self._show_rms(controller.current_trend(), now)
+            self._show_rms(controller.current_trend(), now, controller.settings.least_live_a)
         elif isinstance(plot, TrendPlot) and (readings := controller.climate_trend()):
             climates = (each.climate for each in readings)
             humid = plot is self.humidity
             values = [air.humidity_pct if humid else air.temperature_c for air in climates]
             plot.show_points(now - np.array([each.at for each in readings]), np.array(values))
 
-    def _show_rms(self, points: Sequence[CurrentPoint], now: float) -> None:
+    def _show_rms(self, points: Sequence[CurrentPoint], now: float, least_a: float) -> None:
         if not points:
             return
         ages_s = now - np.array([point.at for point in points])
-        breaks = np.flatnonzero(np.diff(ages_s) < -BREAK_S)
-        first = breaks[-1] + 1 if len(breaks) else 0
-        points = points[first:]
-        marks = [(place, point.capture) for place, point in enumerate(points) if point.capture]
         amperes = np.array([point.rms_a for point in points])
-        self.rms.show_points(ages_s[first:], 1e3 * amperes, marks)
+        first = _first_to_show(ages_s, amperes >= least_a)
+        marks = [(at, point.capture) for at, point in enumerate(points[first:]) if point.capture]
+        self.rms.show_points(ages_s[first:], 1e3 * amperes[first:], marks)
+
+
+def _first_to_show(ages_s: Samples, has_current: NDArray[np.bool_]) -> int:
+    """The trend begins just before the latest energising, which hours of nothing would squeeze."""
+    times_on = np.append(ages_s[has_current], ages_s[-1])
+    breaks = np.flatnonzero(np.diff(times_on) < -BREAK_S)
+    oldest_s = times_on[breaks[-1] + 1 if len(breaks) else 0] + LEAD_IN_S
+    return int(np.argmax(ages_s <= oldest_s))

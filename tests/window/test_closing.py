@@ -1,0 +1,79 @@
+import gc
+import signal
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QObject
+
+from app.window.application import destroy_window, open_window
+from instruments.bench import save_bench
+from instruments.simulated.bench import SimulatedBench
+from tests.conftest import ROOT
+from tests.window_driver import wait_until
+
+#: The real program, worked as far as a source that holds 8 kV.
+DRIVEN_BY_HAND = """
+import sys
+from PySide6.QtCore import QTimer
+from app.window import application
+from protocols.prompts import Answer
+
+def open_and_drive(*arguments, open_window=application.open_window):
+    window = open_window(*arguments)
+    workspace = window.workspace
+
+    def answer(prompt):
+        if prompt and prompt.key == "holding":
+            print("holding", flush=True)
+        elif prompt:
+            typed = {field.name: field.default for field in prompt.fields}
+            typed |= {"specimen": "A1", "voltage": "8 kV"}
+            workspace.runner.answer(prompt, Answer(prompt.actions[0], typed))
+
+    workspace.preferences.bench = sys.argv[1]
+    workspace.runner.prompted.connect(answer)
+    QTimer.singleShot(0, workspace.drive_by_hand)
+    return window
+
+application.open_window = open_and_drive
+application.run_application(None, None, "")
+"""
+
+
+def test_no_garbage_is_collected_while_qt_destroys_a_window(qt, tmp_path):
+    window, collections, enabled = open_window(tmp_path / "campaign", demo_seed=0), [], []
+    wait_until(lambda: window.page("Bench").plots.shown)
+    window.close()
+
+    def allocate():
+        enabled.append(gc.isenabled())
+        for _ in range(2 * gc.get_threshold()[0]):
+            cycle = []
+            cycle.append(cycle)
+
+    QObject(window).destroyed.connect(allocate)
+    gc.callbacks.append(lambda phase, info: collections.append(phase))
+    try:
+        destroy_window(window)
+    finally:
+        gc.callbacks.pop()
+    assert enabled == [False] and not collections
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTSTP"])
+def test_a_signal_switches_the_source_off_and_closes_the_window(name, tmp_path):
+    with SimulatedBench(source="keysight-ac6800") as simulated:
+        simulated.bench.source.ramp_kv_s = 10
+        save_bench(tmp_path / "bench.toml", simulated.bench)
+        command = [sys.executable, "-c", DRIVEN_BY_HAND, tmp_path / "bench.toml"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as program:
+            try:
+                assert program.stdout.readline() == "holding\n"
+                assert simulated.rig.voltage_kv == pytest.approx(8, rel=0.03)
+                program.send_signal(getattr(signal, name))
+                assert program.wait(30) == 0
+            finally:
+                program.kill()
+        assert simulated.rig.voltage_kv == 0
