@@ -48,6 +48,8 @@ SIZES = ((1366, 768), (1920, 1080))
 def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     """Brings the window into each state in turn."""
     yield "welcome"
+    window.open_campaign(campaign)
+    yield "no-bench"
     window.start_demo(campaign)
     page, demo = window.page("Bench"), window.workspace.demo
     rest(6)
@@ -72,9 +74,7 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     click_through(window, until=lambda prompt: prompt.key == "switch-off")
     yield "alarm"
     click_through(window)
-    demo.current.servers["scope"].inject("stall", times=float("inf"))
-    rest(3)
-    yield "stale"
+    yield "paused"
     for name in ("Coatings", "Wash", "Models", "Equipment"):
         window.show_page(name)
         yield name.lower()
@@ -89,6 +89,10 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     answer(page.step_card)
     rest(5)
     yield "wetting"
+    demo.current.servers["scope"].inject("disconnect", times=float("inf"))
+    click_through(window, until=lambda prompt: prompt.key == "fault")
+    rest(3)
+    yield "fault"
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ from app.window.pages.bench import action_card
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols import technician
+from protocols.engine import approach
 from tests.window_driver import click, finish_closing, wait_until
 
 
@@ -34,6 +35,7 @@ def window(qt, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: raised.append(error))
     monkeypatch.setattr(action_card, "DOUBLE_CLICK_MS", 0)
     monkeypatch.setattr(action_card, "SAFETY_MS", 0)
+    monkeypatch.setattr(approach, "HOLD_S", 0.3)
     monkeypatch.setattr(technician, "PAUSE_S", 0.03)
     monkeypatch.setattr(demo_benches, "DEMO_PACE_S", 0)
     opened = open_window()
