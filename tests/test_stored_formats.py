@@ -1,28 +1,44 @@
-"""What format 1 stored must open, whole, for good. Never rewrite the fixture or these numbers."""
+"""What each format stored must open, whole, for good. Never rewrite a fixture or these numbers."""
 
 import json
 import shutil
+import sqlite3
+import struct
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from creepage import open_campaign
+from creepage import CreepageError, open_campaign
+from creepage.campaign.backup import backup
+from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Check, Equipment, Outcome, Run, Wash
-from creepage.campaign.verify import verify
+from creepage.campaign.verify import verify, verify_folder
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
+from instruments.bench import Bench
 from protocols.engine.board import board
 from protocols.journal.events import Ending
+from protocols.journal.history import recipe_of
+from tests.campaign.samples import everything
+
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
 @pytest.fixture
 def stored(tmp_path):
-    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "format-1.zip", tmp_path)
+    shutil.unpack_archive(FIXTURES / "format-1.zip", tmp_path)
     return tmp_path
 
 
-def test_the_campaign_opens_whole(stored):
-    with open_campaign(stored / "campaign") as campaign:
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("write", [False, True])
+def test_the_campaign_opens_whole(stored, write):
+    before = contents(stored)
+    with open_campaign(stored / "campaign", write=write) as campaign:
         assert verify(campaign).problems == []
         counts = [len(campaign.all(kind)) for kind in (Capture, Run, Equipment, Check)]
         assert (counts, len(campaign.journal()), len(campaign.amendments())) == (
@@ -35,6 +51,7 @@ def test_the_campaign_opens_whole(stored):
         amperes = campaign.waveform("W000003").channel("current").values
         assert amperes.std() == pytest.approx(3.97302675e-4)
         assert board(campaign, 0)[0].handover == "Due tomorrow (day shift)"
+    assert write or contents(stored) == before
 
 
 def test_it_is_traced_reported_exported_and_corrected(stored, creepage):
@@ -65,3 +82,87 @@ def test_the_models_give_the_same_answers(stored):
     network = FlashoverModel.load(stored / "flashover.h5")
     tests = ([230, mean / 2, mean, mean * 1.5, mean / 5] for mean in (20, 55, 90))
     assert list(map(network.predict_outcome, tests)) == [0, 1, 2]
+
+
+def edit(folder, sql):
+    with closing(sqlite3.connect(folder / "campaign.sqlite")) as database:
+        database.executescript(sql)
+
+
+def test_what_a_kill_left_in_format_1_is_no_problem_but_more_lost_rows_are(stored):
+    folder = stored / "campaign"
+    killed = shutil.copytree(folder, stored / "killed")
+    edit(killed, "DELETE FROM captures WHERE id = 'W000006'")
+    for write in (False, True):
+        with open_campaign(killed, write=write) as campaign:
+            found = verify(campaign)
+        assert (found.problems, found.leftovers) == ([], ["W000006.h5"])
+    edit(folder, "DELETE FROM captures WHERE id > 'W000004'")
+    with pytest.raises(CreepageError, match="older than its captures"):
+        open_campaign(folder, write=True)
+    found = rebuild(folder).verification
+    assert (len(found.captures), found.problems) == (6, [])
+
+
+def test_migration_gives_no_checksum_to_a_damaged_label(stored):
+    folder = stored / "campaign"
+    with open_campaign(folder) as campaign:
+        label = struct.pack(">d", campaign.all(Wash)[0].esdd_mg_cm2)
+    path = folder / "campaign.sqlite"
+    path.write_bytes(path.read_bytes().replace(label, struct.pack(">d", 0.9), 1))
+    assert verify_folder(folder).problems
+    for write in (False, True):
+        with (
+            pytest.raises(CreepageError, match="damaged"),
+            open_campaign(folder, write=write) as campaign,
+        ):
+            campaign.all(Wash)
+    assert "Compare the labels" in rebuild(folder).lost[0]
+
+
+def test_a_changed_capture_of_format_1_is_put_right_from_its_file(stored):
+    folder = stored / "campaign"
+    with open_campaign(folder) as campaign:
+        before = everything(campaign)
+    edit(folder, "UPDATE captures SET mains_hz = 51 WHERE id = 'W000003'")
+    assert "mains_hz" in verify_folder(folder).problems[0]
+    assert not rebuild(folder).verification.problems
+    with open_campaign(folder) as campaign:
+        assert everything(campaign) == before
+
+
+def test_a_backup_of_format_1_is_updated_after_the_migration(stored):
+    backup(stored / "campaign", stored / "saved")
+    with open_campaign(stored / "campaign", write=True) as campaign:
+        assert not backup(campaign, stored / "saved", update=True).problems
+        with open_campaign(stored / "saved") as saved:
+            assert everything(saved) == everything(campaign)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_frozen_recipes_and_benches_fit_todays_keys(tmp_path, number):
+    """If this fails, a key was renamed or dropped: see `SETTINGS_VERSION`."""
+    shutil.unpack_archive(FIXTURES / f"format-{number}.zip", tmp_path)
+    with open_campaign(tmp_path / "campaign") as campaign:
+        for run in campaign.all(Run):
+            assert recipe_of(run).name == run.recipe["name"]
+            assert Bench.model_validate(run.bench).mains_hz == 50
+
+
+@pytest.mark.parametrize("lose_database", [False, True])
+def test_format_2_opens_whole_also_from_its_second_copy(tmp_path, lose_database):
+    shutil.unpack_archive(FIXTURES / "format-2.zip", tmp_path)
+    if lose_database:
+        (tmp_path / "campaign" / "campaign.sqlite").unlink()
+        assert not rebuild(tmp_path / "campaign").lost
+    with open_campaign(tmp_path / "campaign") as campaign:
+        assert verify(campaign).problems == []
+        counts = [len(campaign.all(kind)) for kind in (Capture, Run, Wash, Outcome)]
+        assert (counts, len(campaign.journal()), len(campaign.amendments())) == (
+            [6, 3, 1, 1],
+            110,
+            4,
+        )
+        assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(0.109331517)
+        amperes = campaign.waveform("W000003").channel("current").values
+        assert amperes.std() == pytest.approx(0.000400414269)

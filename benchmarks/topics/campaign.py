@@ -1,4 +1,4 @@
-"""Opening, listing, verifying, exporting and importing."""
+"""Opening, listing, verifying, rebuilding, exporting and importing."""
 
 import shutil
 from collections.abc import Iterator
@@ -73,6 +73,8 @@ def _using(folder: Path, out: Path, size: str) -> Iterator[Row]:
         yield in_command(f"Metrics of all captures, {state}", size, "captures", "--metrics", *where)
     yield in_command("Verify", size, "verify", *where)
     yield in_command("Back up", size, "backup", out, *where)
+    yield in_command("Update that backup", size, "backup", out, "--update", *where)
+    yield in_command("Rebuild", size, "rebuild", *where)
     for suffix in ("h5", "csv", "parquet", "mat"):
         shutil.rmtree(out)
         out.mkdir()

@@ -33,10 +33,11 @@ class CheckedReader:
         self._indexes_sound: dict[str, bool] = {}
         self._seen = (0, 0)
 
-    def forget(self) -> None:
-        """Survey each table again before it is next used."""
-        self._surveys.clear()
-        self._indexes_sound.clear()
+    def forget(self, *tables: str) -> None:
+        """Survey these tables, or else all, again before they are next used."""
+        for table in tables or self._layouts:
+            self._surveys.pop(table, None)
+            self._indexes_sound.pop(table, None)
 
     def layout(self, table: str) -> TableLayout:
         if table not in self._layouts:
@@ -82,7 +83,7 @@ class CheckedReader:
         """The usable rows, from a fresh survey."""
         found = list(layout.scan(self._connection))
         if not self._has_checksums:
-            return found, Survey()
+            return found, self._survey(layout.name)
         self._notice_other_programs()
         state = self._surveys[layout.name] = survey(self._connection, self._folder, layout, found)
         return [row for row in found if row[ROWID] not in state.unusable], state
@@ -109,12 +110,7 @@ class CheckedReader:
     def sound_rows(self, table: str) -> str:
         """What to put after FROM: the table, without any damaged row or index."""
         unusable = self._survey(table).unusable
-        if table not in self._indexes_sound:
-            self._indexes_sound[table] = False
-            with suppress(sqlite3.DatabaseError):
-                check = self._connection.execute(f"PRAGMA integrity_check([{table}])")
-                self._indexes_sound[table] = check.fetchall() == [("ok",)]
-        if self._indexes_sound[table] and not unusable:
+        if self._has_sound_indexes(table) and not unusable:
             return table
         # The plus signs and the limit make SQLite read every row, instead of looking one up.
         return (
@@ -122,9 +118,18 @@ class CheckedReader:
             f" WHERE +rowid NOT IN ({', '.join(map(str, unusable))}) LIMIT -1) AS {table}"
         )
 
+    def _has_sound_indexes(self, table: str) -> bool:
+        if table not in self._indexes_sound:
+            self._indexes_sound[table] = False
+            with suppress(sqlite3.DatabaseError):
+                check = self._connection.execute(f"PRAGMA integrity_check([{table}])")
+                self._indexes_sound[table] = check.fetchall() == [("ok",)]
+        return self._indexes_sound[table]
+
     def _survey(self, table: str) -> Survey:
-        if not self._has_checksums:
-            return Survey()
+        if not self._has_checksums:  # Its indexes are then the only second copy of any cell.
+            damage = Damage(f"The table {table} of {DATABASE} is damaged.")
+            return Survey([] if self._has_sound_indexes(table) else [damage])
         self._notice_other_programs()
         if table not in self._surveys:
             layout = self.layout(table)

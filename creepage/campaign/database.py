@@ -13,6 +13,7 @@ from pathlib import Path
 from creepage.atomic import unguarded_atomic_path
 from creepage.campaign import capture_folder, checksums, second_copy
 from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, ROWID, SERIAL, StoredRow
+from creepage.campaign.damage import survey
 from creepage.campaign.folder import DamageError, StorageError
 from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY
 from creepage.campaign.migration import begin_migration, migrate, newest_format
@@ -176,14 +177,11 @@ def outdated(
         return f"{folder / DATABASE} is older than the second copy of its records, {SECOND_COPY}."
     if copied and contradicts(connection, copied):
         return f"{folder / DATABASE} is from another campaign, or from another copy of this one."
-    if lacking := capture_folder.orphans(connection, folder, on_disk, version):
-        # A row that is merely damaged or missing must not block all work.
-        (rows,) = connection.execute("SELECT count(*) FROM captures").fetchone()
-        if version >= FIRST_CHECKED_FORMAT:
-            rows = max(rows, checksums.tally(connection, "captures").last_rowid)
-        reported = [id for id in on_disk if not capture_folder.mark_path(folder, id).exists()]
-        if len(reported) > rows and _is_a_capture(folder, lacking[-1]):
-            return f"{folder / DATABASE} is older than its captures: it lacks {lacking[-1]}."
+    lacking = capture_folder.orphans(connection, folder, on_disk, version)
+    newest = next((id for id in reversed(lacking) if _is_a_capture(folder, id)), None)
+    # A row that is merely damaged or missing must not block all work.
+    if newest and (version < FIRST_CHECKED_FORMAT or _captures_are_sound(connection, folder)):
+        return f"{folder / DATABASE} is older than its captures: it lacks {newest}."
     return ""
 
 
@@ -199,6 +197,11 @@ def contradicts(connection: sqlite3.Connection, stored: StoredRow) -> bool:
     amended = "SELECT 1 FROM amendments WHERE [table] = ? AND record = ? AND serial > ?"
     asked = (layout.name, stored.cells.get("id"), stored.serial)
     return layout == stored.layout and not connection.execute(amended, asked).fetchone()
+
+
+def _captures_are_sound(connection: sqlite3.Connection, folder: Path) -> bool:
+    layout = checksums.layouts(connection).get("captures")
+    return bool(layout and not survey(connection, folder, layout, layout.scan(connection)).damage)
 
 
 def _is_a_capture(folder: Path, id: str) -> bool:

@@ -42,7 +42,7 @@ class References:
 
 def labelled(campaign: Campaign) -> list[Labelled]:
     with campaign.transaction():
-        campaign.check_afresh()
+        campaign.check_afresh(Capture)
         washes = {wash.coating: wash for wash in campaign.all(Wash)}
         captures = campaign.all(Capture, purpose=Purpose.TEST, status=Status.ACCEPTED)
         references = References(campaign)

@@ -6,7 +6,7 @@ from pathlib import Path
 DATABASE = "campaign.sqlite"
 #: The database, and the files that SQLite keeps beside it.
 DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", f"{DATABASE}-journal")
-SECOND_COPY = "records.jsonl"
+SECOND_COPY = "campaign.jsonl"
 LOCK = "writer.lock"
 CAPTURES = "captures"
 PRODUCTS = "products"

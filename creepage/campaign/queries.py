@@ -47,10 +47,10 @@ class RecordQueries:
         with self._turn, explained(self.folder):
             return self._ask(sql, values)
 
-    def check_afresh(self) -> None:
+    def check_afresh(self, *kinds: type[Record]) -> None:
         """Look for damage again, before work that must miss no row: a window stays open long."""
         with self._turn:
-            self._reader.forget()
+            self._reader.forget(*(kind.table for kind in kinds))
 
     def all(self, kind: type[R], **equal: Any) -> list[R]:
         """The records whose fields equal `equal`, oldest first."""

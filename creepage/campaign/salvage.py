@@ -65,11 +65,15 @@ def salvage(folder: Path) -> Salvage:
 
 
 def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> None:
-    version, tables = checksums.format_of(old), checksums.layouts(old)
-    if version > newest_format() and not found.rows:
-        raise StorageError(newer_format(folder, version))
-    if not 1 <= version <= newest_format():
+    version = checksums.format_of(old)
+    if version > newest_format():
+        raise StorageError(
+            f"{newer_format(folder, version)} If no newer Creepage has opened it, {DATABASE} is"
+            " damaged: move it out of the folder, and rebuild again."
+        )
+    if version < 1:
         return
+    tables = checksums.layouts(old)
     if _is_foreign(old, found):
         found.doubts.append(
             f"{DATABASE} disagreed with {SECOND_COPY}: it is from another campaign, or from"

@@ -12,7 +12,7 @@ from creepage.campaign.checksums import StoredRow
 from creepage.campaign.database import explained, outdated
 from creepage.campaign.folder import DamageError, StorageError, unfinished_files
 from creepage.campaign.layout import DATABASE, SECOND_COPY
-from creepage.campaign.migration import structural_faults
+from creepage.campaign.migration import newest_format, structural_faults
 from creepage.campaign.records import Amendment, Capture, stored_kinds
 from creepage.campaign.store import Campaign, require_campaign
 from creepage.errors import CreepageError, explain
@@ -127,11 +127,22 @@ class _Audit(Campaign):
             self._amended = {(a.record, a.field) for a in records if a.table == Capture.table}
 
     def _check_second_copy(self) -> None:
+        serials: dict[tuple[str, int], int] = {}
         for number, stored in enumerate(second_copy.read_lines(self.folder), 1):
             if stored is None:
                 self._note(f"Line {number} of {SECOND_COPY}, the second copy, is damaged.")
-            elif stored.layout.name == "identity" and stored.cells["uuid"] != self.uuid:
+                continue
+            serials[stored.key] = stored.serial
+            if stored.layout.name == "identity" and stored.cells["uuid"] != self.uuid:
                 self._note(f"{DATABASE} and {SECOND_COPY} are of different campaigns.")
+        if self.problems or self.format < newest_format():
+            return
+        # It may lag behind after a kill, but it must have no holes.
+        reach = max(serials.values(), default=0)
+        for table in stored_kinds():
+            written = self._ask(f"SELECT rowid, serial FROM {table} WHERE serial <= ?", (reach,))
+            if any(serials.get((table, rowid), 0) < serial for rowid, serial in written):
+                self._note(f"{SECOND_COPY}, the second copy, lacks some of the {table}.")
 
     def _check_age(self, copied: StoredRow | None, on_disk: list[str]) -> None:
         if finding := outdated(self._connection, self.folder, self.format, copied, on_disk):

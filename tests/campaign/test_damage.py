@@ -139,7 +139,7 @@ def test_a_missing_row_keeps_its_place_and_its_id(campaign):
 
 
 def test_without_the_second_copy_a_damaged_row_may_be_any(campaign):
-    (campaign.folder / "records.jsonl").unlink()
+    (campaign.folder / "campaign.jsonl").unlink()
     tamper(campaign, "UPDATE captures SET purpose = 'settling' WHERE id = 'W000003'")
     with pytest.raises(CreepageError, match="W000003"):
         labelled(campaign)

@@ -16,11 +16,11 @@ from creepage.prediction.model_file import ModelFile, load_model, save_model
 from tests.campaign.samples import add_capture
 from tests.conftest import ROOT
 
-OWN = ("campaign.sqlite", "Campaign.SQLite-wal", "records.jsonl", "writer.lock", "cache/x")
+OWN = ("campaign.sqlite", "Campaign.SQLite-wal", "campaign.jsonl", "writer.lock", "cache/x")
 
 
 @pytest.mark.parametrize(
-    "name", [*OWN, "captures/W000001.h5", "captures/new.png", "cache/../records.jsonl"]
+    "name", [*OWN, "captures/W000001.h5", "captures/new.png", "cache/../campaign.jsonl"]
 )
 def test_no_output_lands_among_a_campaigns_files(campaign, name):
     with pytest.raises(CreepageError, match="own files"):

@@ -18,10 +18,16 @@ def stored(folder):
 
 
 def spoil_line(folder, text):
-    path = folder / "records.jsonl"
+    path = folder / "campaign.jsonl"
     head, _, tail = path.read_bytes().rpartition(text)
     assert head
     path.write_bytes(head + text.swapcase() + tail)
+
+
+def drop_line(folder, text):
+    path = folder / "campaign.jsonl"
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(line for line in lines if text not in line))
 
 
 def test_a_deleted_database_comes_back_whole(campaign, creepage):
@@ -36,7 +42,7 @@ def test_a_deleted_database_comes_back_whole(campaign, creepage):
     assert stored(campaign.folder) == before
 
 
-@pytest.mark.parametrize("names", [["campaign.sqlite"], ["campaign.sqlite", "records.jsonl"]])
+@pytest.mark.parametrize("names", [["campaign.sqlite"], ["campaign.sqlite", "campaign.jsonl"]])
 def test_an_older_database_is_noticed_before_an_id_is_reused(campaign, names):
     folder = campaign.folder
     campaign.close()
@@ -51,11 +57,27 @@ def test_an_older_database_is_noticed_before_an_id_is_reused(campaign, names):
             open_campaign(folder, write=write)
     assert "W000006" in verify_folder(folder).problems[-1]
     done = rebuild(folder)
-    assert bool(done.lost) == ("records.jsonl" in names)
+    assert bool(done.lost) == ("campaign.jsonl" in names)
     assert (done.set_aside / "campaign.sqlite").read_bytes() == older["campaign.sqlite"]
     with open_campaign(folder, write=True) as rebuilt:
         assert rebuilt.all(Capture) == captures
         assert rebuilt.add(Coating(specimen="A")).id == "C0006"
+
+
+def test_an_older_database_under_the_write_ahead_log_of_a_crash(tmp_path):
+    with open_campaign(tmp_path / "live", write=True) as campaign:
+        fill(campaign)
+    older = (campaign.folder / "campaign.sqlite").read_bytes()
+    for _ in range(2):
+        with open_campaign(campaign.folder, write=True) as campaign:
+            fill(campaign, [0.1] * 10)
+            before = everything(campaign)
+            shutil.rmtree(tmp_path / "crashed", ignore_errors=True)
+            crashed = shutil.copytree(campaign.folder, tmp_path / "crashed")
+    (crashed / "campaign.sqlite").write_bytes(older)
+    assert verify_folder(crashed).problems or stored(crashed) == before
+    assert not rebuild(crashed).verification.problems
+    assert stored(crashed) == before
 
 
 def test_the_database_of_another_campaign_is_not_mixed_in(campaign, tmp_path):
@@ -74,7 +96,7 @@ def test_the_capture_files_alone_give_every_capture_and_say_what_is_gone(campaig
     run = campaign.add(Run(specimen="A", recipe={}, bench={}))
     add_capture(campaign, "C0001", run=run.id, simulated=True)
     campaign.close()
-    for name in ("campaign.sqlite", "records.jsonl"):
+    for name in ("campaign.sqlite", "campaign.jsonl"):
         (campaign.folder / name).unlink()
     campaign.capture_path("W000002").write_bytes(b"damaged")
     done = rebuild(campaign.folder)
@@ -99,18 +121,19 @@ def test_a_label_lost_from_both_copies_is_named_and_an_amendment_is_not_undone(c
         assert rebuilt.get(Capture, "W000002").status is Status.EXCLUDED
 
 
-def test_a_damaged_second_copy_is_reported_and_written_again(campaign):
+@pytest.mark.parametrize("spoil", [spoil_line, drop_line])
+def test_a_damaged_second_copy_is_reported_and_written_again(campaign, spoil):
     before = everything(campaign)
     campaign.close()
-    spoil_line(campaign.folder, b"L0002")
-    assert "records.jsonl" in verify_folder(campaign.folder).problems[0]
+    spoil(campaign.folder, b"L0002")
+    assert "campaign.jsonl" in verify_folder(campaign.folder).problems[0]
     done = rebuild(campaign.folder)
     assert (done.lost, done.verification.problems, stored(campaign.folder)) == ([], [], before)
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 0.99])
 def test_a_second_copy_that_was_cut_short_catches_up(campaign, kept):
-    path = campaign.folder / "records.jsonl"
+    path = campaign.folder / "campaign.jsonl"
     whole = path.read_bytes()
     path.write_bytes(whole[: int(len(whole) * kept)])
     assert not verify_folder(campaign.folder).problems

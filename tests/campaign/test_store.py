@@ -14,6 +14,7 @@ import pytest
 from creepage import CreepageError, open_campaign
 from creepage.campaign import database, migration
 from creepage.campaign.dataset import References, labelled
+from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Entry, Run, Specimen, Status, Wash
 from creepage.campaign.verify import verify, verify_folder
 from tests.campaign.killing import needs_fork, survives
@@ -245,6 +246,8 @@ def test_a_newer_format_is_refused_and_left_untouched(campaign, write):
     before = (campaign.folder / "campaign.sqlite").read_bytes()
     with pytest.raises(CreepageError, match="newer Creepage"):
         open_campaign(campaign.folder, write=write)
+    with pytest.raises(CreepageError, match="newer Creepage"):
+        rebuild(campaign.folder)
     assert (campaign.folder / "campaign.sqlite").read_bytes() == before
 
 

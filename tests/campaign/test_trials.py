@@ -90,7 +90,7 @@ def unless_refused(work, *arguments):
 def test_a_flipped_bit_in_a_campaign_changes_nothing_or_is_reported(originals, tmp_path):
     right, seen = answers(originals / "campaign"), Counter()
     assert None not in right
-    names = ["campaign.sqlite"] * 6 + ["records.jsonl", "captures/W000003.h5"]
+    names = ["campaign.sqlite"] * 6 + ["campaign.jsonl", "captures/W000003.h5"]
     for trial in range(TRIALS * 9 // 10):
         dice, name = random.Random(f"{SEED}{trial}"), names[trial % len(names)]
         folder = fresh_copy(originals / "campaign", tmp_path / "campaign")
@@ -100,6 +100,8 @@ def test_a_flipped_bit_in_a_campaign_changes_nothing_or_is_reported(originals, t
         assert problems or found == right, trial
         seen[name, "reported" if problems else "no change"] += 1
         if problems and not name.endswith(".h5"):
+            if "newer Creepage" in problems[0]:  # As `rebuild` would advise.
+                (folder / name).unlink()
             assert not rebuild(folder).verification.problems, trial
             assert answers(folder) == right, trial
     print(dict(seen))
@@ -203,7 +205,7 @@ class Rebuild:
     def __init__(self, originals, scratch):
         self.folder = fresh_copy(originals / "campaign", scratch / "campaign")
         self.before = stored(self.folder)
-        for name, text in (("campaign.sqlite", b"day shift"), ("records.jsonl", b'"uuid"')):
+        for name, text in (("campaign.sqlite", b"day shift"), ("campaign.jsonl", b'"uuid"')):
             path = self.folder / name
             path.write_bytes(path.read_bytes().replace(text, text.upper()))
 

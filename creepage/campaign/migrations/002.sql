@@ -33,5 +33,3 @@ CREATE TABLE tallies (
     last_serial INTEGER NOT NULL,
     checksum_total INTEGER NOT NULL
 ) WITHOUT ROWID;
-
-DROP INDEX IF EXISTS labels;
