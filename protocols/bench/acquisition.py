@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from creepage.analysis.cycles import head
 from creepage.analysis.metrics import Metrics, measure
 from creepage.campaign.store import calibrated
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
@@ -231,7 +232,7 @@ class Acquisition(Worker):
         waveform = calibrated(raw, bench.current_gain, bench.voltage_gain)
         metrics = measure(waveform, bench.mains_hz)
         live = _shows_mains(waveform, metrics, bench)
-        wiring = check_wiring(waveform, metrics, bench)
+        wiring = check_wiring(head(waveform, 2 * LIVE_S), metrics, bench)
         self._doubts.append(wiring.doubts)
         return Measurement(raw, waveform, metrics, at, live, self.begun, wiring.has_current)
 

@@ -1,6 +1,7 @@
 """The chamber's thread. It reads the climate for as long as the bench is connected."""
 
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -17,8 +18,8 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 POLL_S = 2.0
-#: On a clock that skips, a poll is due after this much of its time, or the second if one failed.
-SKIPPED_POLL_S, SKIPPED_RETRY_S = 5.0, 30.0
+#: On a clock that skips, a chamber that does not answer is left alone for this long.
+SKIPPED_RETRY_S = 30.0
 TREND_EVERY_S = 30
 TREND_POINTS = 6_000
 
@@ -29,15 +30,16 @@ class ClimateMonitor(Worker):
         self.latest: ClimateReading | None = None
         self.trend: deque[ClimateReading] = deque(maxlen=TREND_POINTS)
         self._role, self._clock, self._log = station.chamber, station.clock, climate_log
-        self._next_poll_at = self._due_at = 0.0
+        self._next_poll_at, self._polled_at = 0.0, -math.inf
 
     @property
     def manual(self) -> bool:
         return self._role is None
 
-    @property
-    def is_due(self) -> bool:
-        return not self.manual and self._clock.monotonic() >= self._due_at
+    def is_due(self, every_s: float) -> bool:
+        """By the bench's time, for a clock that skips."""
+        every_s = max(every_s, SKIPPED_RETRY_S) if self.problem else every_s
+        return not self.manual and self._clock.monotonic() >= self._polled_at + every_s
 
     def read(self) -> Job[ClimateReading]:
         return self.submit(self._read)
@@ -77,8 +79,7 @@ class ClimateMonitor(Worker):
             return self._accept(self._use(lambda chamber: chamber.read()), typed=False)
         finally:
             self._next_poll_at = time.monotonic() + POLL_S
-            wait_s = SKIPPED_RETRY_S if self.problem else SKIPPED_POLL_S
-            self._due_at = self._clock.monotonic() + wait_s
+            self._polled_at = self._clock.monotonic()
 
     def _use(self, action: Callable[[Chamber], T]) -> T:
         if self._role is None:

@@ -5,7 +5,7 @@ from creepage.units import parse_quantity
 from instruments.roles import Climate
 from protocols.bench.control import RunFault
 from protocols.bench.status import ClimateReading
-from protocols.engine.context import StepContext
+from protocols.engine.context import IDLE_CLIMATE_EVERY_S, StepContext
 from protocols.journal.events import Faulted
 from protocols.journal.history import DryingRun, History, drying_runs
 from protocols.prompts import PAUSE, Answer, Field, Prompt
@@ -15,6 +15,7 @@ from protocols.wording import describe_climate, span
 
 Target = tuple[float, float]
 
+WATCHED_EVERY_S = 10.0
 CLIMATE_FIELDS = (
     Field("temperature", "Measured temperature", hint="28 C"),
     Field("humidity", "Measured humidity", hint="70 %"),
@@ -75,7 +76,7 @@ class ChamberWatch:
             context.result(self._monitor.note_manual_setting(target, cause))
         else:
             context.use(lambda: self._monitor.hold(*target, cause))
-        self._target = target
+        self._target, context.climate_every_s = target, WATCHED_EVERY_S
 
     def hold_for_drying(self, target: Target) -> None:
         self._warn_of_others(target)
@@ -92,6 +93,7 @@ class ChamberWatch:
     def release(self) -> None:
         """Stop depending on the chamber. It is left running."""
         self._target = self._right_since = None
+        self._context.climate_every_s = IDLE_CLIMATE_EVERY_S
 
     def await_test_climate(self) -> None:
         """Return once the chamber has measured the test climate for the whole soak."""

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 #: A record this young still shows the rig as it is.
 RECENT_S = 0.6
+IDLE_CLIMATE_EVERY_S = 900.0
 
 
 class _Withdrawn(Exception):
@@ -37,6 +38,8 @@ class StepContext:
         self.operator: Operator = SimulatedTechnician(operator, rig) if rig else operator
         self.control = control
         self._finishing = False
+        #: On a clock that skips, how much of its time may pass between readings of the chamber.
+        self.climate_every_s = IDLE_CLIMATE_EVERY_S
         #: Checks that run during every wait. Each may raise to stop the step.
         self.watchers: list[Callable[[], None]] = []
 
@@ -69,11 +72,12 @@ class StepContext:
 
     def tick(self) -> None:
         """`check`, and the watchers too."""
+        self.journal.send()
         self.check()
         if self.clock.skips:  # The other threads keep real time, so they have to catch up.
             if self.bench.safety.check_is_due:
                 self.result(self.bench.safety.check())
-            if self.bench.climate.is_due:
+            if self.bench.climate.is_due(self.climate_every_s):
                 self._watch_until_done(self.bench.climate.read(), self.check)
         for watch in self.watchers:
             watch()
@@ -129,8 +133,10 @@ class StepContext:
 
     def read(self, query: Callable[[], T]) -> T:
         """Read the campaign while the voltage may be on, when no wait may go unwatched."""
+        self.journal.send()
         job = self.bench.writer.submit(query)
         self._await_disk(job)
+        self.journal.deliver()
         return job.result()
 
     def write(self, event: Event) -> None:
@@ -139,11 +145,13 @@ class StepContext:
         self.flush()
 
     def store(self, change: Callable[[Note], T]) -> T:
+        self.journal.send()  # An answer is kept even if its change is refused.
         job = self.journal.post_change(change)
         self.flush()
         return job.result()
 
     def flush(self) -> None:
+        self.journal.send()
         if job := self.journal.last_job:
             self._await_disk(job)
         self.journal.deliver()
@@ -155,13 +163,14 @@ class StepContext:
         self.flush()
 
     def ask(self, prompt: Prompt) -> Answer:
+        self.journal.send()
         self.check()
         self.say("")
         answer = self.operator.ask(prompt, self.tick)
         confirmed = prompt.checks if answer.action == prompt.actions[0] else ()
         typed = [f"{field.label}: {answer.values.get(field.name, '')}." for field in prompt.fields]
         text = " ".join([prompt.text, *confirmed, *typed, f"→ {answer.action}"])
-        self.write(Answered(text=text, key=prompt.key, action=answer.action))
+        self.journal.add(Answered(text=text, key=prompt.key, action=answer.action))
         return answer
 
     def ask_until_measured(self, prompt: Prompt, measured: Callable[[], str]) -> None:
@@ -176,7 +185,7 @@ class StepContext:
             self.ask(prompt)
         except _Withdrawn as withdrawn:
             text = f"{prompt.text} → {withdrawn}"
-            self.journal.post(Answered(text=text, key=prompt.key, action="measured"))
+            self.journal.add(Answered(text=text, key=prompt.key, action="measured"))
         finally:
             self.watchers.remove(watch)
 

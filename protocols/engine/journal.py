@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, TypedDict, TypeVar
 
 from creepage.campaign.records import Run
@@ -44,6 +45,7 @@ class Journal:
         self.step = ""
         self.specimen, self.campaign, self.run = specimen, campaign, run
         self._bench, self._operator, self._listener = bench, operator, listener
+        self._unsent: list[Logged[Any]] = []
         self._pending: deque[tuple[Job[Any], list[Logged[Any]]]] = deque()
 
     @property
@@ -55,23 +57,36 @@ class Journal:
         simulated = self.run.simulated if self.run else self._bench.simulated
         return Stamp(at=self._bench.clock.now(), operator=self._operator.name, simulated=simulated)
 
+    def add(self, event: Event) -> None:
+        """It goes with whatever is sent next, which saves a sync of the disk."""
+        self._unsent.append(self._logged(event, self.step, self.stamp()))
+
     def post(self, event: Event) -> None:
-        logged = self._logged(event, self.step, self.stamp())
-        self._pending.append((self._bench.writer.submit(lambda: self._write(logged)), [logged]))
+        self.add(event)
+        self.send()
+
+    def send(self) -> None:
+        if self._unsent:
+            self.post_change(lambda note: None)
 
     def post_change(self, change: Callable[[Note], T]) -> Job[T]:
         """`change` writes records and notes events. Either all of them are stored, or none."""
-        campaign, step, stamp = self.campaign, self.step, self.stamp()
-        assert campaign is not None
-        noted: list[Logged[Any]] = []
-
-        def note(event: Event) -> None:
-            noted.append(self._logged(event, step, stamp))
-            self._write(noted[-1])
+        step, stamp = self.step, self.stamp()
+        noted, self._unsent = self._unsent, []
 
         def work() -> T:
-            with campaign.transaction():
-                return change(note)
+            campaign = self.campaign if self.run else None
+            try:
+                with campaign.transaction() if campaign else nullcontext():
+                    result = change(lambda event: noted.append(self._logged(event, step, stamp)))
+                    if campaign:
+                        for logged in noted:
+                            campaign.log(logged.to_entry())
+                return result
+            finally:  # The bench's own log must know of the voltage even if the campaign cannot.
+                for logged in noted:
+                    if isinstance(logged.event, VoltageChanged):
+                        self._bench.log.note_voltage(self.specimen, logged)
 
         job = self._bench.writer.submit(work)
         self._pending.append((job, noted))
@@ -90,11 +105,3 @@ class Journal:
         if event.text:
             log.info("%s %s: %s", run or self.specimen, step, event.text)
         return Logged(event, run, step, stamp["at"], stamp["operator"])
-
-    def _write(self, logged: Logged[Any]) -> None:
-        try:
-            if isinstance(logged.event, VoltageChanged):
-                self._bench.log.note_voltage(self.specimen, logged)
-        finally:
-            if self.campaign and self.run:
-                self.campaign.log(logged.to_entry())

@@ -10,6 +10,7 @@ from creepage.campaign.records import Capture, Status
 from creepage.campaign.verify import verify
 from protocols.bench.status import HighVoltageState
 from protocols.journal.events import Answered, Ending, Settling, StepDone, VoltageChanged
+from protocols.journal.history import last_voltage
 from protocols.prompts import PAUSE
 from protocols.recipes.plan import plan
 from tests.lab import quick_recipe
@@ -46,8 +47,13 @@ def point_of(entry):
 
 
 def assert_off_or_unknown(lab):
-    if lab.state is not HighVoltageState.UNKNOWN:
-        assert lab.state is not HighVoltageState.LIVE
+    """A source that does not answer may still be seen live, and must then be on record so."""
+    if lab.state.in_doubt:
+        last = last_voltage(lab.campaign)
+        assert (
+            last is None or last.event.state is HighVoltageState.UNKNOWN or not lab.rig.voltage_kv
+        )
+    else:
         assert lab.rig.voltage_kv == 0
 
 
@@ -93,7 +99,7 @@ def test_a_fault_at_each_step_ends_in_a_right_result_or_a_clear_stop(
     for _ in range(3 * len(POINTS)):
         if lab.work(run, on, listen) is Ending.FINISHED:
             break
-        assert lab.problem or lab.state is HighVoltageState.UNKNOWN
+        assert lab.problem or lab.state.in_doubt
         assert_off_or_unknown(lab)
         heal()
     assert not waiting

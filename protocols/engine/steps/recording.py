@@ -45,7 +45,7 @@ def mount(session: Session, step: Step) -> None:
     settings = session.bench.model_dump(mode="json")
     if changes := ", ".join(circuit_changes(session.history.bench, settings)):
         context.write(Warned(text=f"The bench file changed during this run: {changes}."))
-    context.write(Mounted(bench=settings))
+    session.journal.add(Mounted(bench=settings))
 
 
 def climate(session: Session, step: Step) -> None:
