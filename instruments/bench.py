@@ -1,6 +1,7 @@
 """The bench file: which instruments a lab has, where they are, and how they are wired."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -10,6 +11,7 @@ from creepage.errors import CreepageError
 from creepage.settings_file import load_toml, save_toml
 from creepage.shunt import amperes_per_volt
 from creepage.units import in_unit, parse_number
+from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from instruments.catalogue import MANUAL, find_driver
 from instruments.roles import ChannelSetup, Scope, ScopeSetup
 
@@ -21,7 +23,7 @@ SCOPE_INPUT_OHM = 1e6
 FIRST_PEAK_A = 2e-3
 #: The least that counts as live: on the specimen, and at an input, where less may be stray hum.
 LEAST_LIVE_V, LEAST_LIVE_A = 50.0, 20e-6
-HUM_V = 0.02
+LEAST_LIVE_INPUT_V = 0.02
 
 
 def _ratio(typed: Any) -> Any:
@@ -230,12 +232,17 @@ class Bench(BenchSection):
 
     @property
     def least_live_v(self) -> float:
-        return self.live_above_v or max(LEAST_LIVE_V, HUM_V * self.divider_ratio)
+        return self.live_above_v or max(LEAST_LIVE_V, LEAST_LIVE_INPUT_V * self.divider_ratio)
 
     @property
     def least_live_a(self) -> float:
-        usual_a = max(LEAST_LIVE_A, HUM_V * self.current_gain)
+        usual_a = max(LEAST_LIVE_A, LEAST_LIVE_INPUT_V * self.current_gain)
         return self.live_above_ma / 1e3 if self.live_above_ma else usual_a
+
+    def named(self, seen: Waveform) -> Waveform:
+        """A record of `scope_setup`, with its channels named `current` and `voltage`."""
+        names = zip(seen.channels, (CURRENT, VOLTAGE), strict=False)
+        return replace(seen, channels=tuple(each.scaled(1, name, "V") for each, name in names))
 
     def scope_setup(self, duration_s: float, min_rate_hz: float = 50e3) -> ScopeSetup:
         """Current first, then voltage, on the ranges from which auto-ranging starts."""

@@ -29,6 +29,11 @@ class SourceTripped(InstrumentError):
     """The source was switched off for a fault, and stays off until the operator resets it."""
 
 
+def model_name(identity: str) -> str:
+    """The maker and the model, for people."""
+    return " ".join(part.strip() for part in identity.split(",")[:2])
+
+
 class Instrument(ABC):
     #: The instrument's own answer to "who are you".
     identity: str

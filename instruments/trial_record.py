@@ -1,14 +1,14 @@
 """The record that the connection test takes: its figures, and what it says about the wiring."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from creepage.analysis.metrics import measure
 from creepage.campaign.store import calibrated
-from creepage.shunt import amperes_per_volt
 from creepage.text_table import NOTHING, TextTable
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from creepage.waveform import Waveform
 from instruments.bench import Bench
+from instruments.roles import model_name
 from instruments.wiring import WiringCheck, check_wiring
 
 
@@ -56,14 +56,11 @@ class TrialRecord:
     @classmethod
     def of(cls, seen: Waveform, identity: str, bench: Bench) -> Self:
         """`seen` is as the scope gave it: the shunt's volts, then the divider's."""
-        names = zip(seen.channels, (CURRENT, VOLTAGE), strict=False)
-        raw = replace(seen, channels=tuple(channel.scaled(1, name, "V") for channel, name in names))
-        gain = amperes_per_volt(bench.shunt_ohm, bench.input_ohm)
-        waveform = calibrated(raw, gain, bench.divider_ratio)
+        waveform = calibrated(bench.named(seen), bench.current_gain, bench.voltage_gain)
         metrics = measure(waveform, bench.mains_hz)
         check = check_wiring(waveform, metrics, bench)
         signal = Signal(
-            scope_model=" ".join(part.strip() for part in identity.split(",")[:2]),
+            scope_model=model_name(identity),
             current_ma=metrics.rms_a * 1e3,
             voltage_kv=None if metrics.voltage_rms_v is None else metrics.voltage_rms_v / 1e3,
             frequency_hz=metrics.fundamental_hz if check.has_current or check.has_voltage else None,

@@ -225,8 +225,7 @@ class Acquisition(Worker):
 
     def _calibrate(self, seen: Waveform) -> Measurement:
         bench, at = self._bench, self._clock.now() - seen.duration_s
-        names = zip(seen.channels, (CURRENT, VOLTAGE), strict=False)
-        raw = replace(seen, channels=tuple(channel.scaled(1, name, "V") for channel, name in names))
+        raw = bench.named(seen)
         if self.latest and _repeats(raw, self.latest.raw):
             raise InstrumentError("The scope sent its last record again instead of a new one.")
         waveform = calibrated(raw, bench.current_gain, bench.voltage_gain)

@@ -13,6 +13,7 @@ from creepage.campaign.records import login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from instruments.bench import Bench
+from instruments.roles import model_name
 from instruments.station import Station
 from protocols.bench.acquisition import Acquisition
 from protocols.bench.bench_log import BenchLog
@@ -100,7 +101,7 @@ class BenchController:
         return BenchStatus(
             now=self.clock.now(),
             simulated=self.simulated,
-            scope=" ".join(part.strip() for part in self.acquisition.identity.split(",")[:2]),
+            scope=model_name(self.acquisition.identity),
             measurement=measurement,
             records_per_s=self.acquisition.records_per_s,
             voltage=voltage,

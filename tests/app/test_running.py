@@ -17,12 +17,11 @@ from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols.bench.status import HighVoltageState
 from protocols.recipes.recipe import SHIPPED
+from tests.app.terminal import PROGRAM, Terminal, needs_posix
 from tests.conftest import ROOT
 
-PROGRAM = [sys.executable, "-m", "app"]
 KILLS = int(os.environ.get("CREEPAGE_KILLS", "6"))
 NAMEPLATE = {"Name": "A1", "Continuous": "9 kV", "Washed area": "500 cm2"}
-needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 
 
 def stored(output):
@@ -93,42 +92,6 @@ launch.launch(demo_seed=0)
     command = ["xvfb-run", "-a", sys.executable, "-c", script]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout.split()[:2]) == (0, ["xcb", "demo"]), done.stderr
-
-
-class Terminal:
-    def __init__(self, *arguments):
-        import pty
-
-        self._screen, own = pty.openpty()
-        self.process = subprocess.Popen(
-            [*PROGRAM, *arguments], cwd=ROOT, stdin=own, stdout=own, stderr=own
-        )
-        os.close(own)
-        self.text = ""
-
-    def converse(self, until=None, replies=()):
-        """Answer each question in the obvious way, until it asks about `until`, or ends."""
-        fresh = ""
-        while True:
-            try:
-                fresh += os.read(self._screen, 4096).decode(errors="replace")
-            except OSError:
-                self.text += fresh
-                return self.close()
-            if re.search(r"(yes|number|[\])]): $", fresh):
-                self.text, question, fresh = self.text + fresh, fresh, ""
-                if until and until in question:
-                    return None
-                line = question.rpartition("\n")[2]
-                known = {"Type yes": "yes", "Type a number": "1", **dict(replies)}
-                self.type(next((reply for cue, reply in known.items() if cue in line), ""))
-
-    def close(self):
-        os.close(self._screen)
-        return self.process.wait()
-
-    def type(self, line):
-        os.write(self._screen, f"{line}\n".encode())
 
 
 @needs_posix

@@ -2,16 +2,27 @@
 
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from creepage import CreepageError
-from creepage.campaign.records import Capture, Purpose, Specimen
+from creepage.campaign.records import Capture, Purpose, Specimen, Wash
 from protocols.bench.status import HighVoltageState
 from protocols.engine.board import board, require_in_flight
+from protocols.engine.execution import execute
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.steps.washing import TYPE_IT
-from protocols.journal.events import Ending, Settling, StepDone, TimerSet, Warned
+from protocols.journal.events import (
+    Ending,
+    Gap,
+    Settling,
+    StepDone,
+    TimerSet,
+    VoltageChanged,
+    Warned,
+)
+from protocols.journal.history import History, open_runs
 from protocols.prompts import PAUSE
 from tests.lab import is_at, quick_recipe
 
@@ -162,3 +173,68 @@ def test_a_scope_that_cannot_take_the_record_is_found_before_the_voltage_goes_on
     assert lab.work(lab.start(quick_recipe(record={"duration_s": 1}))) is Ending.PAUSED
     assert "2,500 points" in lab.problem
     assert "arm" not in lab.asked
+
+
+def test_a_wash_outside_its_run_ends_the_run_and_frees_the_chamber(lab):
+    run = lab.start()
+    lab.work(run, listener=lab.pause_at(TimerSet, "dry"))
+    lab.wash_by_hand(run)
+    assert open_runs(lab.campaign) == []
+    assert lab.work(lab.start(name="A2")) is Ending.FINISHED
+    assert "shared-chamber" not in lab.asked
+
+
+def test_a_run_that_another_path_left_washed_ends_with_the_next_session(lab):
+    run = lab.start()
+    lab.work(run, listener=lab.pause_at(TimerSet, "dry"))
+    lab.campaign.add(Wash(coating="C0001", esdd_mg_cm2=0.1, simulated=True))
+    assert lab.work(lab.start(name="A2")) is Ending.FINISHED
+    assert "shared-chamber" not in lab.asked
+    assert open_runs(lab.campaign) == []
+
+
+def sleep_for(lab, monkeypatch, hours):
+    """The calendar moves on, and the monotonic clock does not."""
+    now = lab.clock.now
+    monkeypatch.setattr(lab.clock, "now", lambda: now() + hours * 3600)
+
+
+def test_an_earthing_from_before_the_computer_slept_is_asked_for_again(lab, monkeypatch):
+    run = lab.start()
+    on = {"clean": lambda prompt: sleep_for(lab, monkeypatch, 8)}
+    lab.work(run, on, lab.pause_at(StepDone, "reference/mount"))
+    assert lab.asked == ["earth", "clean", "earth", "mount"]
+    assert "8 h" in lab.texts(run, Gap)[0]
+
+
+def test_drying_counts_the_time_in_which_the_computer_slept(lab, monkeypatch):
+    run = lab.start()
+    history = History(lab.campaign, run)
+
+    def listen(logged):
+        if is_at(logged, TimerSet, "dry") and "Drying" in logged.event.text:
+            sleep_for(lab, monkeypatch, 8)
+
+    assert lab.work(run, listener=listen) is Ending.FINISHED
+    dried_s = history.last(StepDone, step="dry").at - history.all(TimerSet)[0].at
+    assert dried_s == pytest.approx(24 * 3600, abs=60)
+
+
+def test_a_model_with_no_cut_off_is_refused_before_any_work(lab):
+    run = lab.start()
+    with lab.connect() as bench, pytest.raises(CreepageError, match="cut-off"):
+        execute(lab.campaign, run, bench, None, forecaster=SimpleNamespace(cutoff_s=None))
+    assert lab.campaign.journal() == []
+
+
+def test_the_reason_why_a_switch_off_failed_is_kept(open_lab):
+    lab = open_lab(**SOURCE)
+    run = lab.start()
+
+    def listen(logged):
+        if isinstance(logged.event, Settling):
+            lab.servers["source"].inject("refuse", times=math.inf)
+            lab.control.pause()
+
+    lab.work(run, listener=listen)
+    assert "closed the connection" in " ".join(lab.texts(run, VoltageChanged))
