@@ -68,8 +68,7 @@ def drive_by_hand(
             with suppress(Stopped):
                 _drive(context, high_voltage, rating, kilovolts)
         finally:
-            confirmed_off = high_voltage.switch_off()
-            context.finish()
+            confirmed_off = high_voltage.finish()
     return confirmed_off
 
 
@@ -235,7 +234,7 @@ def _drive(
             high_voltage.energise(kilovolts, 0)
             text = f"The source is giving {kilovolts:g} kV rms."
             if context.ask(Prompt("holding", text, (SWITCH_OFF, CHANGE))).action == SWITCH_OFF:
-                return
+                return high_voltage.require_off()
             high_voltage.require_off()
             fault, kilovolts = None, _ask_voltage(context, "The source is off.")
         except (RunFault, InstrumentError) as error:

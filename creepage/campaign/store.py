@@ -116,7 +116,9 @@ class Campaign(RecordQueries):
                 self._depth += 1
                 if nested:
                     self._require_transaction()
-                self.query("SAVEPOINT inner" if nested else "BEGIN")
+                # SQLite waits for another program's lock only if it is asked for at the start.
+                begin = "BEGIN IMMEDIATE" if self.writable else "BEGIN"
+                self.query("SAVEPOINT inner" if nested else begin)
                 yield
                 self._require_transaction()
                 self.query("RELEASE inner" if nested else "COMMIT")

@@ -159,6 +159,12 @@ class Supervisor:
             self.fault = self.fault or fault
             self.alarm = self.alarm or str(fault)
 
+    def raise_alarm(self, reason: str = STOP_ASKED) -> None:
+        """The engine is stopping for a reason of its own."""
+        with self._lock:
+            if self.may_be_live and self.state.in_doubt:
+                self.alarm = self.alarm or reason
+
     def take_fault(self) -> RunFault | None:
         with self._lock:
             fault, self.fault = self.fault, None

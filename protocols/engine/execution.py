@@ -101,8 +101,7 @@ def _carry_on(session: Session) -> Ending:
         try:
             _work(session)
         finally:
-            confirmed_off = session.high_voltage.switch_off()
-            session.context.finish()
+            confirmed_off = session.high_voltage.finish()
     except Stopped:
         # A run whose voltage is in doubt stays on the board.
         meant = confirmed_off and _abort_is_meant(session.context)

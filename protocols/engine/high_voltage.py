@@ -118,6 +118,13 @@ class HighVoltage:
                 self._context.journal.post(Faulted(text=str(unheard)))
         return not self.may_be_live
 
+    def finish(self) -> bool:
+        """End a turn, however it went: switch off, then write. True if it is confirmed off."""
+        self._supervisor.raise_alarm()
+        is_off = self.switch_off()
+        self._context.finish()
+        return is_off
+
     def require_off(self) -> None:
         while not self.switch_off():
             if self._unconfirmed:

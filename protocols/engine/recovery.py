@@ -11,8 +11,7 @@ from protocols.prompts import PAUSE, Prompt
 def recover(context: StepContext, high_voltage: HighVoltage, fault: CreepageError) -> None:
     """Return if the work is to be tried again."""
     context.show(problem=str(fault))
-    if high_voltage.may_be_live:
-        context.supervisor.alarm = context.supervisor.alarm or str(fault)
+    context.supervisor.raise_alarm(str(fault))
     context.journal.post(Faulted(text=str(fault)))
     high_voltage.require_off()
     of_source = isinstance(fault, SourceFault)

@@ -28,6 +28,7 @@ def bench_file(lab, tmp_path):
 
 def test_live_gives_the_true_readings_and_saves_one(lab, bench_file, creepage, tmp_path):
     make_live(lab.simulated)
+    lab.clock.advance(30)
     saving = ("--save", tmp_path / "one.csv", "--specimen", "A1")
     shown = json.loads(creepage("live", *bench_file, "--seconds", 1, "--json", *saving).stdout)
     readings = shown["readings"]

@@ -27,6 +27,13 @@ def brief_recipe(**tables):
     return quick_recipe(**{n: BRIEF.get(n, {}) | tables.get(n, {}) for n in BRIEF | tables})
 
 
+#: It never settles, so it stays at 10 kV and keeps writing.
+RESTLESS = brief_recipe(
+    steady={"rms_tolerance_pct": 1e-9, "max_wait_s": 100, "keep_waveforms": True},
+    voltage={"levels_kv": [10]},
+)
+
+
 def wait_for(condition, timeout_s=20):
     deadline = time.monotonic() + timeout_s
     while not (found := condition()):

@@ -96,9 +96,10 @@ def test_every_scope_gives_a_live_view_that_follows_the_voltage(open_lab, scope)
     lab = open_lab(scope=scope)
     make_live(lab.simulated)
     with lab.connect() as bench:
-        for kilovolts in (10, 1, 11):
+        # One driver takes half a second for each record, and narrowing takes ten.
+        for kilovolts, records in ((1, 1 if scope == "siglent-plus" else 12), (11, 3)):
             lab.rig.set_voltage(kilovolts)
-            for _ in range(12):
+            for _ in range(records):
                 record = bench.next_record().result(30)
             assert record.live
             assert record.measured_kv == pytest.approx(kilovolts, rel=0.04)

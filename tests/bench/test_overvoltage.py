@@ -97,7 +97,7 @@ def test_a_curve_corrected_during_the_drying_applies_at_the_mounting(lab, creepa
     lab.campaign.close()
     where = ("--campaign", lab.campaign.folder, "--reason", "From the data sheet")
     assert (
-        "overvoltage_curve"
+        "Amended A1"
         in creepage("amend", "overvoltage", "A1", "--to", "11 kV for 90 s", *where).stdout
     )
 

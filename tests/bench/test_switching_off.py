@@ -11,14 +11,9 @@ from protocols.bench import controller, writer
 from protocols.bench.status import HighVoltageState
 from protocols.journal.events import Ending, Faulted, Gap, VoltageChanged
 from protocols.journal.history import History
-from tests.bench.real_time import brief_recipe, hanging, wait_for
+from tests.bench.real_time import RESTLESS, hanging, wait_for
 
 SOURCE = {"source": "keysight-ac6800"}
-#: It never settles, so it stays at 10 kV and keeps writing.
-RESTLESS = brief_recipe(
-    steady={"rms_tolerance_pct": 1e-9, "max_wait_s": 100, "keep_waveforms": True},
-    voltage={"levels_kv": [10]},
-)
 OBSTACLES = ("locked_database", "stalled_disk", "hung_scope")
 
 
