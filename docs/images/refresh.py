@@ -89,7 +89,7 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     answer(page.step_card)
     rest(5)
     yield "wetting"
-    demo.current.servers["scope"].inject("disconnect", times=float("inf"))
+    demo.current.servers["scope"].inject("refuse", times=float("inf"))
     click_through(window, until=lambda prompt: prompt.key == "fault")
     rest(3)
     yield "fault"

@@ -2,6 +2,7 @@
 
 import html
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
@@ -15,6 +16,8 @@ pg.setConfigOptions(imageAxisOrder="row-major", antialias=False)
 
 #: The same in every plot, so that plots above each other share their time axis.
 AXIS_WIDTH_PX = 56
+#: A curve that travels so many heights of its plot is slow to smooth, and looks no better for it.
+DENSE_HEIGHTS = 30
 Key = Qt.Key
 
 
@@ -29,10 +32,11 @@ class Curve(pg.PlotCurveItem):
         if self.xData is None or len(self.xData) < 2:
             return
         path = painter.transform().map(self.getPath())
+        smooth = np.abs(np.diff(self.yData)).sum() < DENSE_HEIGHTS * self.boundingRect().height()
         painter.resetTransform()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(smooth))
         painter.setPen(self.opts["pen"])
-        for shift in ((-0.4, -0.3), (0.8, 0), (-0.4, 0.7)) if self.bold else ((0, 0),):
+        for shift in ((-0.4, -0.3), (0.8, 0), (-0.4, 0.7)) if self.bold and smooth else ((0, 0),):
             painter.translate(*shift)
             painter.drawPath(path)
 
