@@ -142,6 +142,17 @@ def test_the_alarm_is_seen_and_heard_on_every_page_with_the_database_locked(
         wait_until(lambda: banner.notice.headline != "SWITCH OFF NOW")
 
 
+def test_it_is_off_is_refused_in_words_while_the_scope_sees_voltage(demo, live_run, monkeypatch):
+    rig = demo.workspace.demo.current.rig
+    with monkeypatch.context() as stuck:
+        stuck.setattr(rig, "set_voltage", lambda kilovolts: None)
+        click(live_run.pause)
+        answer(card := wait_for_prompt(demo, "switch-off"))
+        wait_until(lambda: card.prompt and card.prompt.error)
+        rest(0.2)
+        assert "still measures" in card.error.text() and card.error.isVisible()
+
+
 def test_the_windows_thread_never_touches_the_campaign_while_connected(
     demo, monkeypatch, pick, tmp_path
 ):

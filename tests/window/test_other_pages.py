@@ -70,6 +70,7 @@ def drop(window, *paths):
 @pytest.mark.parametrize("theme", ["Light", "Dark"])
 def test_every_page_fits_a_small_screen(filled, theme):
     choose_menu(filled, theme)
+    filled.resize(1920, 1080)  # It must be able to shrink again.
     for name in PAGES:
         page = filled.show_page(name)
         wait_until(lambda page=page: not page.loader.busy)

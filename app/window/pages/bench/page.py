@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QStackedWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QStackedWidget
 
 from app.window.header.instruments_bar import PAUSE_TIP
 from app.window.pages.bench.action_card import ActionCard, NoticeCard
@@ -19,8 +19,9 @@ from creepage.errors import CreepageError
 from creepage.monitoring.warning import SECURE
 from protocols.journal.events import AlertChanged, Event, Labelled, Logged, Stored, Warned
 
-#: The card takes this share of the page's height, within these bounds.
-CARD_SHARE, CARD_PX = 0.55, (280, 500)
+#: The card takes this share of the page's height, within these bounds, whatever it holds.
+CARD_PERCENT, CARD_PX = 55, (260, 440)
+LEAST_TABS_PX = 170
 
 
 class BenchPage(Page):
@@ -45,6 +46,12 @@ class BenchPage(Page):
         lower = card(self.tabs, row(self.pause, self.abort))
         lower.setContentsMargins(12, 6, 12, 12)
         self._left = pane(left := column(self._cards, lower))
+        self._cards.setMinimumHeight(CARD_PX[0])
+        self._cards.setMaximumHeight(CARD_PX[1])
+        lower.setMinimumHeight(LEAST_TABS_PX)
+        for part, share in ((self._cards, CARD_PERCENT), (lower, 100 - CARD_PERCENT)):
+            part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            left.setStretchFactor(part, share)
         self.plots = LivePlots(workspace)
         self.setLayout(layout := row(self._left, self.plots))
         for each_layout in (left, layout):
@@ -58,9 +65,6 @@ class BenchPage(Page):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._left.setFixedWidth(left_column_width(self.width()))
-        self._cards.setFixedHeight(
-            min(max(round(CARD_SHARE * self.height()), CARD_PX[0]), CARD_PX[1])
-        )
 
     def refresh(self) -> None:
         active = self._runner.active

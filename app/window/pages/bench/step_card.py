@@ -67,8 +67,9 @@ class StepCard(ActionCard):
             self.gauge.show_status(status, activity.band)
         alert = activity.alert if status.voltage.state.in_doubt else None
         self.alert.say(alert.text if alert else "", ALERT_LOOKS[alert.stage] if alert else None)
-        problem = activity.problem if not prompt or activity.problem not in prompt.text else ""
-        self.show_error(status.voltage.alarm or (prompt.error if prompt else "") or problem)
+        troubles = (prompt.error if prompt else "", status.voltage.alarm, activity.problem)
+        unsaid = (each for each in (*troubles, *status.problems) if each not in self.text.text())
+        self.show_error(next(unsaid, ""))
 
     def enable(self) -> None:
         ready = self.prompt is not None and self.settled and not self._answered

@@ -100,7 +100,7 @@ class DatasetPage(Page):
         )
         harmonics = Panel(self.harmonics, Text("Harmonics", "heading", wrap=False))
         signal = self.signal
-        signal.waveform.right.setWidth(0)
+        signal.waveform.right.setWidth(12)
         plots = side_by_side(
             {signal.waveform_panel: 38, signal.spectrogram_panel: 42, harmonics: 20}
         )

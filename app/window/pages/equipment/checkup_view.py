@@ -32,7 +32,7 @@ class CheckupView(QWidget):
         self.model, self._grid = Text(look="heading"), QGridLayout()
         for plot in self.plots.values():  # Its own size hint would crowd out the findings.
             plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            plot.right.setWidth(0)
+            plot.right.setWidth(12)
         signal = column(self.model, self._grid, row(*self.plots.values()))
         signal.setStretch(2, 1)
         self._signal = pane(signal)
