@@ -17,6 +17,7 @@ from app.window.pages.bench import action_card
 from creepage.campaign.records import Run
 from creepage.campaign.store import Campaign
 from protocols.prompts import Field, Prompt
+from protocols.technician import SimulatedTechnician
 from tests.window_driver import (
     answer,
     click,
@@ -143,9 +144,8 @@ def test_the_alarm_is_seen_and_heard_on_every_page_with_the_database_locked(
 
 
 def test_it_is_off_is_refused_in_words_while_the_scope_sees_voltage(demo, live_run, monkeypatch):
-    rig = demo.workspace.demo.current.rig
-    with monkeypatch.context() as stuck:
-        stuck.setattr(rig, "set_voltage", lambda kilovolts: None)
+    with monkeypatch.context() as forgetful:
+        forgetful.setattr(SimulatedTechnician, "_do", lambda *_: None)
         click(live_run.pause)
         answer(card := wait_for_prompt(demo, "switch-off"))
         wait_until(lambda: card.prompt and card.prompt.error)
