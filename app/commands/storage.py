@@ -47,7 +47,12 @@ def rebuild_database(campaign: CampaignOption, as_json: JsonOption = False) -> N
         done = rebuild.rebuild(campaign, progress)
     if as_json:
         set_aside = done.set_aside and str(done.set_aside)
-        found = {"recovered": done.recovered, "lost": done.lost, "set_aside": set_aside}
+        found = {
+            "recovered": done.recovered,
+            "lost": done.lost,
+            "confirmed": done.confirmed,
+            "set_aside": set_aside,
+        }
         print_json(found | asdict(done.verification))
     else:
         print(*done.lines(), sep="\n")

@@ -105,6 +105,10 @@ def _copy_whole(source: Path, target: Path, progress: Progress, to_record_in: bo
         _copy_files(snapshot.files | records, copy, part_of(progress, 0, 0.7))
         found = verify_folder(copy, part_of(progress, 0.7, 1))
         _require_faithful(found, source, target)
+        # So that an update copies a damaged capture again, once the original has been put right.
+        for id in capture_folder.ids_on_disk(copy) if found.problems else ():
+            if any(f"Capture {id} was" in problem for problem in found.problems):
+                capture_folder.mark_path(copy, id).touch()
     return replace(found, problems=[p.replace(str(copy), str(target)) for p in found.problems])
 
 
@@ -125,8 +129,10 @@ def _update(source: Path, target: Path, progress: Progress) -> Verification:
         with explained(target), closing(open_file(snapshot.records / DATABASE)) as records:
             if checksums.format_of(records) >= FIRST_CHECKED_FORMAT:
                 SecondCopyWriter(target, records).catch_up()
-            # Also those of an update that was cut short: they have not been read back yet.
-            arrived = set(capture_folder.marked_ids(target)) & capture_folder.ids_on_record(records)
+            on_record = capture_folder.ids_on_record(records)
+        # An earlier update may have left marks too, on captures that it did not read back.
+        trusted = set(capture_folder.ids_on_disk(target)) - set(capture_folder.marked_ids(target))
+        arrived = on_record - trusted
         found = verify_folder(target, part_of(progress, 0.7, 1), only=arrived)
         _require_faithful(found, source, target)
         for id in arrived if not found.problems else ():

@@ -15,7 +15,7 @@ AS_FIRST_STORED = (
     "Its campaign's record of it could not be read. These are its values as first stored, without"
     " any later correction of the shunt or the divider."
 )
-_SHOWN = ("id", "specimen", "coating", "purpose", "status", "voltage_kv", "operator", "note")
+_SHOWN = ("id", "specimen", "coating", "purpose", "status", "voltage_kv")
 
 
 def looks_like_capture(path: Path) -> bool:

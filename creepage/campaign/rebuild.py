@@ -37,6 +37,7 @@ from creepage.errors import CreepageError, explain
 from creepage.progress import Progress, no_progress, part_of
 
 STAND_IN_NOTE = "Its record was lost. Only its name was recovered, from its captures."
+UNCONFIRMED = "The old database could not confirm this. Check that your latest work is there."
 _NAMED = 10
 
 
@@ -46,6 +47,8 @@ class Rebuilt:
     recovered: dict[str, int]
     #: What could not be recovered, or is in doubt, in words.
     lost: list[str]
+    #: Whether the old database showed that nothing later than these records is missing.
+    confirmed: bool
     #: Where the files that were replaced are kept.
     set_aside: Path | None
     verification: Verification
@@ -55,6 +58,7 @@ class Rebuilt:
         return [
             f"Recovered: {counts or 'no records'}.",
             *(["Not recovered:", *self.lost] if self.lost else ["No loss was found."]),
+            *([] if self.confirmed else [UNCONFIRMED]),
             *([f"The old files are kept in {self.set_aside}."] if self.set_aside else []),
             f"Checked: {self.verification.summary}",
         ]
@@ -75,7 +79,7 @@ def rebuild(folder: Path, progress: Progress = no_progress) -> Rebuilt:
         progress(0.5, "Saving")
         set_aside = _install(built, folder)
     # Too late to cancel: the user must hear what was done.
-    return Rebuilt(recovered, builder.lost, set_aside, verify_folder(folder))
+    return Rebuilt(recovered, builder.lost, found.is_complete, set_aside, verify_folder(folder))
 
 
 def _install(built: Path, folder: Path) -> Path | None:

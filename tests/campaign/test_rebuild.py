@@ -179,3 +179,5 @@ def test_a_capture_file_is_read_with_its_corrections_or_says_that_it_is_not(
     assert peaks == pytest.approx([2e-2, 2e-3])
     assert (inside.warnings, "first stored" in alone.warnings[0]) == ((), True)
     assert "C0002" in creepage("inspect", tmp_path / "x.h5").stdout
+    simulated = campaign.capture_path(add_capture(campaign, simulated=True).id)
+    assert "SIMULATED" in read_waveform(simulated).details.values()

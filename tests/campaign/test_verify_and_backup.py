@@ -155,6 +155,19 @@ def test_an_update_never_spoils_a_good_backup(campaign, tmp_path):
     assert not verify_folder(saved).problems
 
 
+def test_an_update_keeps_naming_a_bad_capture_until_it_is_put_right(campaign, tmp_path):
+    damaged, missing = map(campaign.capture_path, ("W000002", "W000003"))
+    sound = {path: path.read_bytes() for path in (damaged, missing)}
+    damaged.write_bytes(b"")
+    missing.unlink()
+    for _ in range(2):
+        assert len(backup(campaign, tmp_path / "copy", update=True).problems) == 2
+    for path, content in sound.items():
+        path.write_bytes(content)
+    backup(campaign, tmp_path / "copy", update=True)
+    assert not verify_folder(tmp_path / "copy").problems
+
+
 def test_a_campaign_that_will_not_open_is_still_backed_up(campaign, tmp_path):
     campaign.close()
     (campaign.folder / "campaign.sqlite").write_bytes(b"not a database" * 100)
