@@ -1,5 +1,7 @@
 """The bench's status in words, for the terminal and the window."""
 
+import math
+
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import BenchStatus, HighVoltageState, Measurement
 from protocols.wording import describe_climate, span
@@ -16,7 +18,7 @@ def figures(measurement: Measurement) -> list[str]:
     if measurement.clipped(CURRENT):
         return [*parts, f"current {OVER_RANGE}"]
     parts += [f"{metrics.rms_a * 1e3:.3f} mA rms", f"{metrics.peak_a * 1e3:.3f} mA peak"]
-    if measurement.has_current:
+    if measurement.has_current and not math.isnan(metrics.thd):
         parts += [f"THD {100 * metrics.thd:.1f} %", f"{metrics.fundamental_hz:.2f} Hz"]
     return parts
 

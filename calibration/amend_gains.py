@@ -15,7 +15,7 @@ from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
 
 ALWAYS = (-math.inf, math.inf)
-FAULT_LIFTED = "retaken for a fault that a correction has lifted"
+FAULT_LIFTED = "set aside for a fault that a correction has lifted"
 
 
 def amend_shunt(
@@ -77,24 +77,31 @@ def _voltage_flag(
         )
         return _with_flag(capture, capture_flags.WRONG_VOLTAGE, flag)
     if capture.source_sha256 or _has_flag(capture, capture_flags.DIVIDER_DOUBT):
-        flag = capture_flags.divider_doubt(measured_kv, capture.voltage_kv)
-        return _with_flag(capture, capture_flags.DIVIDER_DOUBT, flag)
+        flag = capture_flags.voltage_out_of_tolerance(
+            measured_kv, capture.voltage_kv, capture_flags.IMPORT_TOLERANCE_PCT
+        )
+        return _with_flag(capture, (capture_flags.DIVIDER_DOUBT, capture_flags.WRONG_VOLTAGE), flag)
     return {}
 
 
 def _lead_flag(correction: Correction, capture: Capture, gain: float) -> dict[str, Any]:
     could_change = gain < capture.current_gain or _has_flag(capture, capture_flags.OPEN_LEAD)
-    if not (could_change and (recipe := _checked_against(correction.campaign, capture))):
+    recipe = _checked_against(correction.campaign, capture)
+    if not (could_change and (recipe or capture.source_sha256)):
         return {}
-    from creepage.analysis.metrics import measure  # SciPy is slow to load.
+    from creepage.analysis.faults import mains_ma  # SciPy is slow to load.
+    from creepage.analysis.metrics import measure
 
     try:
         waveform = correction.campaign.waveform(replace(capture, current_gain=gain))
-        mains_ma = measure(waveform, capture.mains_hz).harmonics_a[0] * 1e3
+        milliamperes = mains_ma(measure(waveform, capture.mains_hz))
     except CreepageError as error:
         correction.left.append(f"Not checked again for an open lead: {capture.id}. {error}")
         return {}
-    flag = capture_flags.open_lead(mains_ma, recipe["record"]["min_current_ma"])
+    least_ma = capture_flags.least_imported_ma(capture.voltage_kv)
+    flag = capture_flags.open_lead(
+        milliamperes, recipe["record"]["min_current_ma"] if recipe else least_ma
+    )
     return _with_flag(capture, capture_flags.OPEN_LEAD, flag)
 
 
@@ -109,7 +116,7 @@ def _has_flag(capture: Capture, start: str) -> bool:
     return any(flag.startswith(start) for flag in capture.flags)
 
 
-def _with_flag(capture: Capture, start: str, new: str) -> dict[str, Any]:
+def _with_flag(capture: Capture, start: str | tuple[str, ...], new: str) -> dict[str, Any]:
     """The changes that put `new`, if any, in place of the flag that starts so."""
 
     def replaced(texts: list[str]) -> list[str]:
@@ -117,8 +124,9 @@ def _with_flag(capture: Capture, start: str, new: str) -> dict[str, Any]:
         return [text for text in dict.fromkeys([*kept, new]) if text]
 
     changes: dict[str, Any] = {"flags": replaced(capture.flags)}
-    if capture.status is Status.RETAKEN:  # Its reason lists its faults.
-        faults = [text for text in capture.status_reason.split("; ") if text != FAULT_LIFTED]
+    faults = [text for text in capture.status_reason.split("; ") if text != FAULT_LIFTED]
+    # A retake or an import lists its faults as the reason. A person's own reason stays.
+    if capture.status is Status.RETAKEN or set(faults) <= set(capture.flags):
         changes["status_reason"] = "; ".join(replaced(faults)) or FAULT_LIFTED
     return changes
 

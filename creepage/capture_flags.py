@@ -3,20 +3,18 @@
 Each function returns its flag, or an empty text if all is well.
 """
 
-import math
-
+#: How imports once flagged a wrong voltage. Stored captures still have it.
 DIVIDER_DOUBT = "The voltage channel reads"
 WRONG_VOLTAGE = "voltage out of tolerance"
 OPEN_LEAD = "open lead:"
 
-#: An imported record has no recipe to give a tolerance.
-IMPORT_TOLERANCE = 0.2
+#: An imported record has no recipe, so it is held to the limits of the arrester's.
+IMPORT_TOLERANCE_PCT = 5
 
 
-def divider_doubt(measured_kv: float | None, kilovolts: float) -> str:
-    if measured_kv is None or math.isclose(measured_kv, kilovolts, rel_tol=IMPORT_TOLERANCE):
-        return ""
-    return f"{DIVIDER_DOUBT} {measured_kv:.3g} kV. Check the divider ratio."
+def least_imported_ma(kilovolts: float) -> float:
+    """Less at low voltages. Even a clean, dry specimen draws 1 µA a kV, which is about 3 pF."""
+    return min(0.02, 0.001 * kilovolts)
 
 
 def voltage_out_of_tolerance(

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from creepage.errors import CreepageError
 from creepage.settings_file import load_toml, save_toml
-from creepage.shunt import amperes_per_volt
+from creepage.shunt import amperes_per_volt, usual_input_ohm
 from creepage.units import in_unit, parse_number
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from instruments.catalogue import MANUAL, find_driver
@@ -18,7 +18,6 @@ from instruments.roles import ChannelSetup, Scope, ScopeSetup
 ROLES = ("scope", "chamber", "meter", "source")
 TERMINATORS = {"CR": "\r", "LF": "\n", "CRLF": "\r\n"}
 _LOOPBACK = r"(?i)(TCPIP|VICP)\d*::(127(\.\d+){3}|localhost)(::|$)"
-SCOPE_INPUT_OHM = 1e6
 #: Where auto-ranging starts: a sound arrester draws about half of this.
 FIRST_PEAK_A = 2e-3
 #: The least that counts as live: on the specimen, and at an input, where less may be stray hum.
@@ -219,7 +218,7 @@ class Bench(BenchSection):
     @property
     def input_ohm(self) -> float:
         """What loads the shunt. A passive 10:1 probe has ten times the scope's resistance."""
-        return SCOPE_INPUT_OHM * self.scope.current_probe
+        return usual_input_ohm(self.scope.current_probe)
 
     @property
     def current_gain(self) -> float:

@@ -59,11 +59,12 @@ class TrialRecord:
         waveform = calibrated(bench.named(seen), bench.current_gain, bench.voltage_gain)
         metrics = measure(waveform, bench.mains_hz)
         check = check_wiring(waveform, metrics, bench)
+        has_mains = (check.has_current or check.has_voltage) and metrics.fundamental_hz > 0
         signal = Signal(
             scope_model=model_name(identity),
             current_ma=metrics.rms_a * 1e3,
             voltage_kv=None if metrics.voltage_rms_v is None else metrics.voltage_rms_v / 1e3,
-            frequency_hz=metrics.fundamental_hz if check.has_current or check.has_voltage else None,
+            frequency_hz=metrics.fundamental_hz if has_mains else None,
             phase_deg=metrics.phase_deg if check.has_current and check.has_voltage else None,
             capacitance_pf=check.capacitance_f and check.capacitance_f * 1e12,
         )

@@ -1,43 +1,25 @@
 """What one record says about the wiring of the bench.
 
-A specimen is a capacitance in parallel with resistance and arcs. So its current leads the voltage
-by 0° to 90°, lags only while it arcs, and is more distorted than the voltage. These checks cannot
-see a scale error that leaves the figures possible, such as most wrong probe factors.
+These checks cannot see a scale error that leaves the figures possible, such as most wrong probe
+factors.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from creepage.analysis.faults import MAINS_TOLERANCE
+from creepage.analysis.leads import can_check, crossed_leads, fundamentals
 from creepage.analysis.metrics import Metrics
-from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
+from creepage.waveform import Waveform
 from instruments.bench import Bench
 
-MAINS_TOLERANCE = 0.03
 #: At the scope's input, less than this may be hum that a lead has picked up.
 HUM_V = 0.01
 #: From `LEAST_TEST_V` up, even a clean, dry specimen draws the current of this capacitance.
 LEAST_F, LEAST_TEST_V = 3e-12, 1e3
 MOST_F, MOST_TEST_V = 10e-9, 1.2e6
-#: Records are reduced to block means at about this rate, which keeps the orders below.
-_RATE_HZ = 5_000
-_ORDERS = 7
-
-SWAPPED = (
-    "Swapped channels: the voltage channel looks like a current, and the current channel like a"
-    " voltage. Exchange the two leads, or the two channel numbers of the bench."
-)
-REVERSED = (
-    "Reversed lead: the current is upside down against the voltage. Check which side of the"
-    " shunt and of the divider is earthed, and any isolating amplifier."
-)
-SWAPPED_OR_REVERSED = (
-    "Swapped channels or a reversed lead: the current lags the voltage by a quarter of a cycle,"
-    " but it should lead. Check which lead goes to which channel, and which way round."
-)
 NO_CURRENT = (
     "Voltage without current: even a clean, dry specimen would draw more. Check the lead from the"
     " shunt, the current channel's number, and that the specimen is earthed only through the shunt."
@@ -59,41 +41,16 @@ class WiringCheck:
     capacitance_f: float | None = None
 
 
-@dataclass(frozen=True)
-class _Fundamental:
-    """One channel at the mains frequency, in rms amperes or volts."""
-
-    phasor: complex
-    #: The standard error of `rms`.
-    noise: float
-    #: Orders 2 to 7 over the fundamental.
-    distortion: float
-    #: The fundamental's share of all that varies. It is low in noise, and while switching.
-    share: float
-    #: The most that the record could hide.
-    most: float
-    #: Whether the trace has so few levels that their steps distort it.
-    is_coarse: bool
-
-    @property
-    def rms(self) -> float:
-        return abs(self.phasor)
-
-    @property
-    def is_clear(self) -> bool:
-        return self.rms > 15 * self.noise
-
-
 def wiring_doubts(waveform: Waveform, metrics: Metrics, bench: Bench) -> tuple[str, ...]:
     """What looks wrong in a calibrated record. A record with no signal raises no doubt."""
     return check_wiring(waveform, metrics, bench).doubts
 
 
 def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCheck:
-    hz = metrics.fundamental_hz
-    if waveform.duration_s * hz < 2 or waveform.rate < 4 * _ORDERS * hz:
+    hz = metrics.cycle_hz
+    if not can_check(waveform, hz):
         return WiringCheck((), has_current=False, has_voltage=False)
-    current, voltage = _fundamentals(waveform, hz)
+    current, voltage = fundamentals(waveform, hz)
     hum_a = HUM_V * bench.scope.current_probe / bench.shunt_ohm
     hum_v = HUM_V * bench.scope.voltage_probe * bench.divider_ratio
     has_voltage = voltage is not None and voltage.is_clear and voltage.rms > hum_v
@@ -105,7 +62,7 @@ def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCh
     steady = [
         each
         for each, seen in ((current, has_current), (voltage, has_voltage))
-        if each and seen and each.share > 0.8
+        if each and seen and each.is_steady
     ]
     doubts, capacitance_f = [], None
     if voltage and has_voltage and steady:
@@ -117,7 +74,7 @@ def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCh
                 doubts.append(NO_CURRENT)
         elif has_current:
             lead = np.angle(current.phasor / voltage.phasor)
-            doubts.append(_crossed_leads(math.degrees(lead), current, voltage))
+            doubts.append(crossed_leads(current, voltage))
             if math.radians(30) < lead < math.radians(105) and not any(doubts):
                 capacitance_f = current.rms * math.sin(lead) / per_farad
         if not (any(doubts) or voltage.is_coarse):
@@ -136,22 +93,6 @@ def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCh
             f" {bench.mains_hz:g} Hz. Correct the bench's mains frequency, or the source's."
         )
     return WiringCheck(tuple(filter(None, doubts)), has_current, has_voltage, capacitance_f)
-
-
-def _crossed_leads(lead_deg: float, current: _Fundamental, voltage: _Fundamental) -> str:
-    """Swapping the channels negates the lead, and reversing one of them adds 180°."""
-    voltage_is_rougher = voltage.distortion > 1.5 * current.distortion
-    if -100 < lead_deg < -80 and not voltage_is_rougher:
-        current_is_rougher = current.distortion > 1.5 * voltage.distortion
-        return REVERSED if current_is_rougher else SWAPPED_OR_REVERSED
-    if not -100 < lead_deg < 105:
-        return REVERSED
-    # Arcs make a current lag, and distort the voltage too, but their current is never a sine.
-    if current.distortion < 0.08 and current.share > 0.95:
-        is_rough = voltage.distortion > max(0.1, 4 * current.distortion) and not voltage.is_coarse
-        if lead_deg < -10 or is_rough:
-            return SWAPPED
-    return ""
 
 
 def _wrong_scale(amperes: float, volts: float | None, farads: float | None, bench: Bench) -> str:
@@ -174,44 +115,3 @@ def _scale_doubt(evidence: str) -> str:
         f"Wrong probe or ratio: {evidence}. Compare the bench's probe factors, divider ratio,"
         " shunt and series resistor with the real ones."
     )
-
-
-def _fundamentals(waveform: Waveform, hz: float) -> tuple[_Fundamental, _Fundamental | None]:
-    """Of the current and the voltage, over the whole cycles of the first second."""
-    size = max(1, int(waveform.rate / _RATE_HZ))
-    period = waveform.rate / size / hz
-    cycles = min(int(waveform.samples // size / period), round(hz))
-    count = int(cycles * period + 0.5)
-    turn = np.exp(-2j * np.pi / period * np.arange(count))
-    orders = np.cumprod(np.broadcast_to(turn, (_ORDERS, count)), axis=0) * (math.sqrt(2) / count)
-
-    def of(channel: Channel) -> _Fundamental:
-        codes = channel.codes[: count * size]
-        means = codes.reshape(count, size).sum(axis=1, dtype=np.float64) * (channel.gain / size)
-        means -= means.mean()
-        phasors = (orders * means).sum(axis=1)
-        powers, variance = np.abs(phasors) ** 2, float(np.square(means).mean())
-        first = max(float(powers[0]), np.finfo(float).tiny)
-        noise = math.sqrt(max(variance - powers.sum(), 1e-12 * variance) / count)
-        step = _step(codes) * abs(channel.gain)
-        # A signal smaller than one step can leave the trace flat.
-        hidden = step if variance < (step / 10) ** 2 else 0.0
-        return _Fundamental(
-            phasor=complex(phasors[0]),
-            noise=noise,
-            distortion=math.sqrt(powers[1:].sum() / first),
-            share=math.sqrt(first / variance) if variance else 0.0,
-            most=math.sqrt(first) + 4 * noise + hidden,
-            is_coarse=first < (5 * step) ** 2,
-        )
-
-    voltage = waveform.find(VOLTAGE)
-    return of(waveform.channel(CURRENT)), of(voltage) if voltage else None
-
-
-def _step(codes: NDArray[Any]) -> float:
-    """Between two levels of the converter. An 8-bit scope may send its levels as 16-bit words."""
-    if codes.dtype.kind == "f":
-        return 0.0
-    changes = np.diff(codes[:: 1 + len(codes) // 1000].astype(np.int64))
-    return float(np.gcd.reduce(changes) or (1 if codes.itemsize == 1 else 256))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from creepage.analysis.faults import clipped_channels
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
@@ -17,7 +18,6 @@ from protocols.bench.control import Control, RunFault, Stopped
 from protocols.bench.controller import BenchController
 from protocols.bench.status import Activity, Measurement
 from protocols.captures import CaptureLabels, store_capture
-from protocols.engine.capture_faults import clipped_channels
 from protocols.engine.chamber import Target, interruption
 from protocols.engine.context import StepContext
 from protocols.engine.high_voltage import EnergisingRules, HighVoltage
@@ -153,7 +153,7 @@ def _labels(
         operator=operator,
         simulated=bench.simulated,
         note=typed.get("note", "").strip(),
-        flags=tuple(clipped_channels(measurement)),
+        flags=tuple(clipped_channels(measurement.raw)),
     )
 
 

@@ -22,8 +22,11 @@ LISTED = {
 }
 MEASURED = {
     "rms_a": ("RMS mA", 1000),
+    "offset_a": ("offset mA", 1000),
+    "ac_rms_a": ("AC RMS mA", 1000),
     "peak_a": ("peak mA", 1000),
     "thd": ("THD %", 100),
+    "third_a": ("3rd mA", 1000),
     "phase_deg": ("phase °", 1),
     "resistive_peak_a": ("resistive mA", 1000),
     "resistive_third_a": ("its 3rd mA", 1000),

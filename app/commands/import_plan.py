@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from app.cli import print_json
-from creepage.importing.plan import ImportPlan
+from creepage.importing.plan import Action, ImportPlan
 
 PreviewOption = Annotated[bool, Option("--preview", help="Show the plan and store nothing.")]
 
@@ -20,8 +20,9 @@ def print_plan(plan: ImportPlan, preview: bool, as_json: bool) -> None:
         for row in plan.rows:
             if preview:
                 print(f"{row.where}: {row.action}: {row.text}")
+            kind = "excluded" if row.action is Action.EXCLUDE else "warning"
             for warning in row.warnings:
-                print(f"{row.where}: warning: {warning}")
+                print(f"{row.where}: {kind}: {warning}")
         for name in plan.unmatched_files:
             print(f"{name}: left out: it matches no pattern")
         print(f"{'Preview only. ' if preview else ''}{plan.summary}")

@@ -178,7 +178,8 @@ def _notices(status: BenchStatus) -> list[str]:
 def _reading(time_s: float, record: Measurement, status: BenchStatus) -> Reading:
     metrics, reading = record.metrics, status.climate
     current, voltage = not record.clipped(CURRENT), not record.clipped(VOLTAGE)
-    shaped = current and record.has_current
+    has_mains = not math.isnan(metrics.fundamental_hz)
+    shaped = current and record.has_current and not math.isnan(metrics.thd)
     climate = reading.climate if reading and not reading.is_old(status.now) else None
     return Reading(
         time_s=round(time_s, 3),
@@ -186,7 +187,7 @@ def _reading(time_s: float, record: Measurement, status: BenchStatus) -> Reading
         voltage_rms_v=metrics.voltage_rms_v if voltage else None,
         peak_a=metrics.peak_a if current else None,
         thd=metrics.thd if shaped else None,
-        fundamental_hz=metrics.fundamental_hz if record.live or shaped else None,
+        fundamental_hz=metrics.fundamental_hz if has_mains and (record.live or shaped) else None,
         phase_deg=metrics.phase_deg if shaped and voltage else None,
         live=record.live,
         temperature_c=climate.temperature_c if climate else None,

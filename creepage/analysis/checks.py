@@ -10,6 +10,7 @@ import psutil
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from creepage.errors import CreepageError
+from creepage.waveform import CURRENT, Waveform
 
 ALWAYS_FITS_BYTES = 100_000_000
 
@@ -41,6 +42,20 @@ def checked_samples(samples: ArrayLike) -> NDArray[Any]:
             " Fill the gaps, or cut them out."
         )
     return values
+
+
+def check_waveform(waveform: Waveform) -> None:
+    if not isinstance(waveform, Waveform):
+        raise CreepageError(
+            f"This needs a Waveform, which has a sample rate, and got {type(waveform).__name__}."
+            " Make one with creepage.waveform:"
+            " Waveform((Channel('current', 'A', samples),), 1 / rate)."
+        )
+    if not waveform.find(CURRENT):
+        raise CreepageError(
+            f"There is no channel 'current' among {', '.join(c.name for c in waveform.channels)}."
+            " Make one in amperes with channel.scaled(1 / shunt_ohm, 'current', 'A')."
+        )
 
 
 def check_rate(rate: float) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
-from creepage.analysis.checks import check_rate, checked_samples
+from creepage.analysis.checks import check_rate, check_waveform, checked_samples
 from creepage.analysis.resampling import resample
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
@@ -21,6 +21,10 @@ USUAL_MAINS_HZ = 50.0
 CYCLE_SLACK = 0.05
 #: The frequency is sought in block means at about this rate.
 SEARCH_RATE_HZ = 5_000
+#: Supplies range from 16.7 Hz on railways to 400 Hz in aircraft. Below this band is only drift.
+SUPPLY_BAND_HZ = (10, 1_000)
+#: No fundamental is weaker than this share of the strongest line in that band.
+LEAST_FUNDAMENTAL = 0.2
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,13 @@ class AnalysisRecord:
     rate: float
     fundamental_hz: float
     warnings: tuple[str, ...] = ()
+    #: The channel that set the frequency and phase; None if neither shows the mains.
+    source: str | None = None
+
+    @property
+    def is_in_phase(self) -> bool:
+        """Whether it starts with the voltage. Only such records can be compared in phase."""
+        return self.source == VOLTAGE
 
     @property
     def cycles(self) -> int:
@@ -77,6 +88,7 @@ class AnalysisRecord:
 
 def analysis_record(waveform: Waveform, mains_hz: float | None = None) -> AnalysisRecord:
     """The start of a waveform, resampled so that sample rate and trigger phase do not matter."""
+    check_waveform(waveform)
     timing = Timing.of(head(waveform, 2.0), mains_hz)
     require_cycle(waveform, timing)
     count = round(nominal_hz(timing.fundamental_hz) * RECORD_S)
@@ -100,7 +112,12 @@ def analysis_record(waveform: Waveform, mains_hz: float | None = None) -> Analys
         )
     rate = RECORD_SAMPLES * timing.fundamental_hz / count
     return AnalysisRecord(
-        resampled[CURRENT], resampled.get(VOLTAGE), rate, timing.fundamental_hz, tuple(warnings)
+        resampled[CURRENT],
+        resampled.get(VOLTAGE),
+        rate,
+        timing.fundamental_hz,
+        tuple(warnings),
+        timing.source,
     )
 
 
@@ -155,6 +172,16 @@ def _running_sum(values: NDArray, positions: Samples) -> NDArray:
     return np.cumsum(values)[index] + (positions - index - 1) * values[index]
 
 
+def _is_of_other_supply(spectrum: Samples, peak: int, step_hz: float) -> bool:
+    """Whether a line is only the skirt of a stronger one, or a harmonic of a lower one."""
+    first, last = (round(hz / step_hz) for hz in SUPPLY_BAND_HZ)
+    if spectrum[peak] < LEAST_FUNDAMENTAL * spectrum[min(first, peak) : max(last, peak) + 1].max():
+        return True
+    # A drift is strong at low frequencies too, but it grows on towards 0 Hz.
+    lower = [round(peak / order) for order in (2, 3)]
+    return any(spectrum[at] > max(spectrum[peak], 2 * spectrum[at // 3]) for at in lower)
+
+
 class _Blocks:
     """A record reduced to block means, with no offset. That is enough to find the timing."""
 
@@ -207,7 +234,14 @@ class _Blocks:
         spectrum = np.abs(fft.rfft(self.values * taper, length))
         first, last = math.ceil(low * length / self.rate), int(high * length / self.rate)
         peak = first + int(spectrum[first : last + 1].argmax())
-        return peak * self.rate / length if spectrum[peak] > 5 * np.median(spectrum) else None
+        middle = len(spectrum) // 2
+        if spectrum[peak] <= 5 * np.partition(spectrum, middle)[middle]:
+            return None
+        return (
+            None
+            if _is_of_other_supply(spectrum, peak, self.rate / length)
+            else peak * self.rate / length
+        )
 
     def _error_hz(self, hz: float) -> float:
         """How fast the phase turns from one-cycle window to one-cycle window.

@@ -1,13 +1,15 @@
 """The usual figures of a leakage current."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from creepage.analysis.checks import check_waveform
 from creepage.analysis.cycles import Timing
+from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
 Phasors = NDArray[np.complex128]
@@ -15,55 +17,89 @@ Phasors = NDArray[np.complex128]
 ORDERS = np.arange(1, 26)
 #: Cycles are averaged in groups of about this many, so that drift cannot smear a long record.
 GROUP_CYCLES = 10
-#: Below this share of the fundamental, the third harmonic cannot locate the voltage's peak.
-LEAST_THIRD = 0.002
 
 
 @dataclass(frozen=True, eq=False)
 class Metrics:
-    """In a record shorter than one cycle, whatever needs harmonics is NaN."""
+    """A figure that the record does not show is NaN, or None if it needs a voltage channel."""
 
     rms_a: float
     peak_a: float
+    #: The mean, and the RMS without it.
+    offset_a: float
+    ac_rms_a: float
     fundamental_hz: float
+    #: The frequency whose cycles were counted: as measured, or else as stated, or else 50 Hz.
+    cycle_hz: float
     #: Orders 2 to 25 over the fundamental, as a fraction.
     thd: float
     #: RMS of orders 1 to 25.
     harmonics_a: Samples
+    #: RMS of the whole current's third harmonic.
+    third_a: float
     #: How far the current's fundamental leads the voltage's: 90 is capacitive, 0 resistive.
     phase_deg: float | None
-    resistive_peak_a: float
+    resistive_peak_a: float | None
     #: RMS.
-    resistive_third_a: float
-    resistive_is_estimate: bool
+    resistive_third_a: float | None
     voltage_rms_v: float | None
+
+    @property
+    def resistive_is_estimate(self) -> bool:
+        """True where the resistive current could only be guessed, and so is not given."""
+        return self.phase_deg is None
 
 
 def measure(waveform: Waveform, mains_hz: float | None = None) -> Metrics:
     """Figures over all the whole cycles of channel `current`, and of `voltage` if it is there."""
+    _check_units(waveform)
     timing = Timing.of(waveform, mains_hz)
     amperes = waveform.channel(CURRENT).values
     volts = channel.values if (channel := waveform.find(VOLTAGE)) else None
-    current = _harmonics(amperes, timing)
-    if volts is not None and timing.source == VOLTAGE:
-        voltage = _harmonics(volts, timing)
-        phase_deg = float(np.angle(np.vdot(voltage[:, 0], current[:, 0]), deg=True))
-    else:
-        voltage, phase_deg = _likely_voltage(current), None
-    resistive = resistive_part(current, voltage)
-    harmonics = _rms_of(current)
+    is_sampled = timing.period / 2 > ORDERS
+    harmonics = np.full(len(ORDERS), np.nan)
+    thd, phase_deg, resistive_peak, resistive_third = math.nan, None, None, None
+    if timing.whole_cycles and (timing.source or mains_hz):
+        current = _harmonics(amperes, timing) * is_sampled
+        harmonics[is_sampled] = _rms_of(current)[is_sampled]
+        if timing.source and harmonics[0] and is_sampled[2]:
+            thd = float(np.linalg.norm(harmonics[is_sampled][1:]) / harmonics[0])
+        if volts is not None and timing.source == VOLTAGE:
+            voltage = _harmonics(volts, timing) * is_sampled
+            phase_deg = float(np.angle(np.vdot(voltage[:, 0], current[:, 0]), deg=True))
+            resistive = resistive_part(current, voltage)
+            resistive_peak = float(np.abs(one_cycle(resistive, 512)).max(axis=1).mean())
+            resistive_third = float(_rms_of(resistive)[2]) if is_sampled[2] else math.nan
+    offset, rms = _mean_and_rms(amperes, timing)
     return Metrics(
-        rms_a=_rms(amperes, timing),
+        rms_a=rms,
         peak_a=float(max(amperes.max(), -amperes.min())),
-        fundamental_hz=timing.fundamental_hz,
-        thd=float(np.linalg.norm(harmonics[1:]) / harmonics[0]) if harmonics[0] else 0.0,
+        offset_a=offset,
+        ac_rms_a=math.sqrt(max(rms**2 - offset**2, 0)),
+        fundamental_hz=timing.fundamental_hz if timing.source else math.nan,
+        cycle_hz=timing.fundamental_hz,
+        thd=thd,
         harmonics_a=harmonics,
+        third_a=float(harmonics[2]),
         phase_deg=phase_deg,
-        resistive_peak_a=float(np.abs(one_cycle(resistive, 512)).max(axis=1).mean()),
-        resistive_third_a=float(_rms_of(resistive)[2]),
-        resistive_is_estimate=phase_deg is None,
-        voltage_rms_v=None if volts is None else _rms(volts, timing),
+        resistive_peak_a=resistive_peak,
+        resistive_third_a=resistive_third,
+        voltage_rms_v=None if volts is None else _mean_and_rms(volts, timing)[1],
     )
+
+
+def without_clipped(metrics: Metrics, waveform: Waveform) -> Metrics:
+    """For tables. `measure` keeps a clipped channel's figures, as the least that was there."""
+    clipped = {channel.name for channel in waveform.channels if channel.clipped}
+    if clipped:
+        metrics = replace(metrics, phase_deg=None, resistive_peak_a=None, resistive_third_a=None)
+    if VOLTAGE in clipped:
+        metrics = replace(metrics, voltage_rms_v=None)
+    if CURRENT in clipped:
+        nan = math.nan
+        metrics = replace(metrics, rms_a=nan, peak_a=nan, offset_a=nan, ac_rms_a=nan, thd=nan)
+        metrics = replace(metrics, third_a=nan, harmonics_a=metrics.harmonics_a * nan)
+    return metrics
 
 
 def phasors(cycles: Samples) -> Phasors:
@@ -84,23 +120,21 @@ def resistive_part(current: Phasors, voltage: Phasors) -> Phasors:
     return current - 1j * ORDERS * susceptance * voltage
 
 
-def _likely_voltage(current: Phasors) -> Phasors:
-    """Estimate the voltage as a sine. Varistor and arc currents peak when the voltage does."""
-    first, third = current[:, 0], current[:, 2]
-    # The third harmonic fixes the phase to within 120°, and a current leads by 0° to 90°.
-    lead = (np.angle(first, deg=True) - np.angle(third, deg=True) / 3 + 15) % 120 - 15
-    lead = np.where(np.abs(third) > LEAST_THIRD * np.abs(first), np.clip(lead, 0, 90), 90)
-    voltage = np.zeros_like(current)
-    voltage[:, 0] = np.exp(1j * (np.angle(first) - np.radians(lead)))
-    return voltage
+def _check_units(waveform: Waveform) -> None:
+    check_waveform(waveform)
+    for name, unit, cause in ((CURRENT, "A", "shunt"), (VOLTAGE, "V", "divider")):
+        if (channel := waveform.find(name)) and channel.unit not in (unit, None):
+            raise CreepageError(
+                f"Channel {name} is in {channel.unit}, not in {unit}. Allow for the {cause} or the"
+                f" prefix first, with channel.scaled(factor, {name!r}, {unit!r})."
+            )
 
 
 def _harmonics(values: Samples, timing: Timing) -> Phasors:
     """One row of phasors for each group of cycles."""
     count = timing.whole_cycles
-    if not count:
-        return np.full((1, len(ORDERS)), np.nan, dtype=np.complex128)
-    groups = np.array_split(timing.cycles(values, count), max(1, count // GROUP_CYCLES))
+    cycles, parts = timing.cycles(values, count), count // GROUP_CYCLES
+    groups = np.array_split(cycles, parts) if parts > 1 else [cycles]
     return phasors(np.array([group.mean(axis=0) for group in groups]))
 
 
@@ -108,10 +142,14 @@ def _rms_of(groups: Phasors) -> Samples:
     return np.sqrt(np.mean(np.abs(groups) ** 2, axis=0) / 2)
 
 
-def _rms(values: Samples, timing: Timing) -> float:
-    span = timing.whole_cycles * timing.period or len(values)
+def _mean_and_rms(values: Samples, timing: Timing) -> tuple[float, float]:
+    """Over the whole cycles, or over the record if it shows none."""
+    span = timing.whole_cycles * timing.period if timing.source else 0
+    span = span or len(values)
     count = min(int(span), len(values))
     # The last cycle may end after sample `count`. Take that part from one cycle earlier.
     rest = values[max(0, round(count - timing.period)) :][: math.ceil(span - count)]
-    beyond = (span - count) * np.square(rest).sum() / max(len(rest), 1)
-    return math.sqrt((np.square(values[:count]).sum() + beyond) / span)
+    weight, whole = (span - count) / max(len(rest), 1), values[:count]
+    total = whole.sum() + weight * rest.sum()
+    squares = np.einsum("i,i", whole, whole) + weight * np.square(rest).sum()
+    return float(total / span), math.sqrt(squares / span)

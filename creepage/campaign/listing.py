@@ -26,8 +26,11 @@ LABEL_FIELDS = ("esdd_mg_cm2", "uncertainty_mg_cm2", "severity_class", "simulate
 #: As in `creepage.analysis.metrics.Metrics`.
 METRIC_FIELDS = (
     *("rms_a", "peak_a", "fundamental_hz", "thd", "harmonics_a", "phase_deg"),
-    *("resistive_peak_a", "resistive_third_a", "resistive_is_estimate", "voltage_rms_v"),
+    *("resistive_peak_a", "resistive_third_a", "voltage_rms_v"),
+    *("offset_a", "ac_rms_a", "third_a", "cycle_hz"),
 )
+#: Raise this when a metric changes, so that no cache keeps the old figure.
+METRICS_REVISION = 2
 FIELDS = (*CAPTURE_FIELDS, *LABEL_FIELDS, *METRIC_FIELDS, "problem")
 
 
@@ -57,13 +60,12 @@ class Listed:
     def remarks(self) -> str:
         said = [
             "SIMULATED" if self.simulated else "",
-            "resistive current estimated" if self["resistive_is_estimate"] else "",
             self.problem,
-            self.capture.status_reason,
+            *self.capture.status_reason.split("; "),
             *self.capture.flags,
             self.capture.note,
         ]
-        return "; ".join(filter(None, said))
+        return "; ".join(filter(None, dict.fromkeys(said)))
 
 
 def listing(campaign: Campaign) -> list[Listed]:
@@ -94,7 +96,7 @@ def with_metrics(
     campaign: Campaign, listed: Sequence[Listed], progress: Progress = no_progress
 ) -> list[Listed]:
     """Metrics are cached under all that they depend on, so no amendment leaves them stale."""
-    path = campaign.folder / CACHE / f"metrics-{__version__}.txt"
+    path = campaign.folder / CACHE / f"metrics-{__version__}-{METRICS_REVISION}.txt"
     cache = _read_cache(path)
     cached, measured = len(cache), []
     try:
@@ -165,7 +167,8 @@ def _field(name: str) -> str:
 
 
 def _measure(campaign: Campaign, capture: Capture) -> dict[str, Any]:
-    from creepage.analysis.metrics import measure
+    from creepage.analysis.metrics import measure, without_clipped
 
-    metrics = measure(campaign.waveform(capture), capture.mains_hz)
+    waveform = campaign.waveform(capture)
+    metrics = without_clipped(measure(waveform, capture.mains_hz), waveform)
     return json.loads(rows.to_json(asdict(metrics)))

@@ -48,7 +48,12 @@ CONDITIONS = [
     _of_capture("measured_kv", "kV", "Measured test voltage, RMS"),
     _of_capture("temperature_c", "degC", "Air temperature"),
     _of_capture("humidity_pct", "%", "Relative humidity"),
-    number("fundamental_hz", "Hz", "Measured mains frequency", lambda r: r.record.fundamental_hz),
+    number(
+        "fundamental_hz",
+        "Hz",
+        "Measured mains frequency; NaN where the record shows none",
+        lambda row: row.record.fundamental_hz if row.record.source else None,
+    ),
     number("sample_rate_hz", "Hz", "Rate of this row's samples", attrgetter("record.rate")),
     _of_capture("shunt_ohm", "ohm", "Shunt"),
     text("recorded_at", "When it was recorded, in UTC", lambda row: iso_time(row.capture.at)),

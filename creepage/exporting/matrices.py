@@ -59,16 +59,23 @@ class Matrices:
             return spectrogram(row.record.current, row.record.rate, *grid).values
 
         @lru_cache(maxsize=1)  # Magnitude and phase come from one transform.
-        def xst(row: Loaded) -> Any:
+        def xst(row: Loaded) -> tuple[Any, Any]:
             if row.reference is None:
-                return np.nan
-            clean = row.record_of(row.reference).current
-            return cross_spectrogram(row.record.current, clean, row.record.rate, *grid).values
+                return None, None
+            record, clean = row.record, row.record_of(row.reference)
+            values = cross_spectrogram(record.current, clean.current, record.rate, *grid).values
+            has_phase = record.is_in_phase and clean.is_in_phase
+            return np.abs(values), np.angle(values) if has_phase else None
 
         if self.transform is Transform.STOCKWELL:
             return [column("stockwell", "A", "Magnitude of the S-transform", stockwell)]
         what = "of the cross S-transform with the clean reference, NaN without one"
         return [
-            column("xst_magnitude", "A^2", f"Magnitude {what}", lambda row: np.abs(xst(row))),
-            column("xst_phase", "rad", f"Phase {what}", lambda row: np.angle(xst(row))),
+            column("xst_magnitude", "A^2", f"Magnitude {what}", lambda row: xst(row)[0]),
+            column(
+                "xst_phase",
+                "rad",
+                f"Phase {what} or unless both have a voltage channel",
+                lambda row: xst(row)[1],
+            ),
         ]

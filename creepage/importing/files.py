@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +14,18 @@ import numpy as np
 
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Status, Wash, login_name
 from creepage.campaign.store import Campaign
-from creepage.capture_flags import divider_doubt
 from creepage.errors import CreepageError
 from creepage.importing.file_list import FileList, FileRow, TypedRow
 from creepage.importing.known import CLEAN, ROUNDING, Known, folded
+from creepage.importing.matrix import read_records
 from creepage.importing.plan import Action, ImportPlan, PlannedRow
+from creepage.importing.quality import check_record
 from creepage.importing.repeats import Repeats
-from creepage.importing.scope_file import ScopeFile, read_scope_file
+from creepage.importing.scope_file import ALL, ScopeFile, record_wirings, scope_file
 from creepage.progress import Progress, no_progress
 from creepage.readers.reading import companions
 from creepage.units import require_between
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
-
-#: With less than this, no mains cycle can be analysed.
-LEAST_S, LEAST_RATE_HZ = 0.0199, 300
+from creepage.waveform import CURRENT, Waveform
 
 Files = FileList | Sequence[FileRow]
 
@@ -63,6 +61,8 @@ def import_files(
             for record in examiner.known.new:
                 campaign.add(record)
             campaign.add_staged(staged)
+            for capture, conditions in examiner.completed:
+                campaign.amend(capture, "Given by a later import.", operator, **conditions)
     return examiner.plan
 
 
@@ -79,6 +79,10 @@ class _FilePlanner:
         self._rows = files.rows if isinstance(files, FileList) else files
         self.known = Known(campaign, _names(self._rows))
         self._repeats = Repeats(self.known)
+        # The rows of a matrix follow each other, and name the same file.
+        self._read = lru_cache(maxsize=1)(_read)
+        #: Stored captures, and the conditions that they lacked until now.
+        self.completed: list[tuple[Capture, dict[str, float]]] = []
         #: A newly labelled coating → the row that brought its label.
         self._origins: dict[str, str] = {}
 
@@ -86,20 +90,27 @@ class _FilePlanner:
         for done, row in enumerate(self._rows):
             where = row.where if isinstance(row, TypedRow) else row.where or row.file.name
             progress(done / len(self._rows), f"Reading {where}")
-            new = None
+            found: list[tuple[Capture, Waveform]] = []
             with self.plan.examining(where):
-                new = self._examine(_parsed(row), where)
-            if new:
-                self.plan.excluded += new[0].status is Status.EXCLUDED
+                found = self._examine_file(_parsed(row), where)
+            for capture, raw in found:
                 self.plan.added[Capture.table] += 1
-                yield new
+                self.plan.excluded += capture.status is Status.EXCLUDED
+                yield capture, raw
         self.plan.added.update(record.table for record in self.known.new)
 
-    def _examine(self, row: FileRow, where: str) -> tuple[Capture, Waveform] | None:
+    def _examine_file(self, row: FileRow, where: str) -> list[tuple[Capture, Waveform]]:
         _check_facts(row)
-        with ThreadPoolExecutor(1) as pool:
-            checksum = pool.submit(_file_checksum, row.file)
-            recording = read_scope_file(row.file, row.wiring)
+        file, checksum = self._read(row.file, row.wiring.interval_s, row.mains_hz)
+        found = [
+            self._examine(row, scope_file(file, row.file, wiring), checksum, where)
+            for wiring in record_wirings(file, row.wiring)
+        ]
+        return [new for new in found if new]
+
+    def _examine(
+        self, row: FileRow, recording: ScopeFile, checksum: str, where: str
+    ) -> tuple[Capture, Waveform] | None:
         common: dict[str, Any] = {
             "at": time.time() if row.at is None else row.at,
             "operator": row.operator or self._operator,
@@ -115,14 +126,31 @@ class _FilePlanner:
                 raise CreepageError(f"coating {coating.id} is {kind}, and this file is not.")
         elif row.esdd_mg_cm2:
             warnings.append("A clean reference has no label, so its ESDD is not kept.")
-        capture = _capture(row, recording, specimen, coating, checksum.result(), common)
-        new = self._repeats.if_new(capture, where)
+        capture = _capture(row, recording, specimen, coating, checksum, common)
+        stored = self._repeats.same_as(capture)
+        new = None if stored else self._repeats.as_new(capture, recording.raw, where)
+        completes = stored and self._completes(stored, capture)
         labels = coating and self._labels(coating, row.esdd_mg_cm2, where, common)
         text = _describe(capture, recording.raw, row.esdd_mg_cm2)
-        warnings += filter(None, [*new.flags, new.status_reason]) if new else ()
-        action = Action.ADD if new or labels else Action.SKIP
+        warnings += new.flags if new else ()
+        action = Action.ADD if new or labels or completes else Action.SKIP
+        if new and new.status is Status.EXCLUDED:
+            action = Action.EXCLUDE
         self.plan.rows.append(PlannedRow(where, action, text, tuple(warnings)))
         return (new, recording.raw) if new else None
+
+    def _completes(self, stored: Capture, capture: Capture) -> bool:
+        """Whether the row gives a stored capture a condition that it lacked."""
+        given = {name: getattr(capture, name) for name in ("temperature_c", "humidity_pct")}
+        lacking = {
+            name: value
+            for name, value in given.items()
+            if value is not None and self.known.ever(stored, name) == [None] and stored.id
+        }
+        if lacking:
+            self.completed.append((stored, lacking))
+            self.plan.added["conditions"] += len(lacking)
+        return bool(lacking)
 
     def _labels(
         self, coating: Coating, esdd: float | None, where: str, common: dict[str, Any]
@@ -173,6 +201,12 @@ def _check_facts(row: FileRow) -> None:
             require_between(value, low, high, unit, what)
 
 
+def _read(path: Path, interval_s: float | None, mains_hz: float | None) -> tuple[Waveform, str]:
+    with ThreadPoolExecutor(1) as pool:
+        checksum = pool.submit(_file_checksum, path)
+        return read_records(path, interval_s, mains_hz), checksum.result()
+
+
 def _file_checksum(path: Path) -> str:
     """The checksum of a file. A pair of files is read as one, in the order of their names."""
     digest = hashlib.sha256()
@@ -193,12 +227,9 @@ def _capture(
     raw, current = recording.raw, recording.raw.channel(CURRENT)
     samples = hashlib.sha256(np.ascontiguousarray(current.codes).data)
     samples.update(f"{current.gain:.6g} {current.offset:.6g} {raw.interval_s:.5g}".encode())
-    flags, measured_kv = list(raw.warnings), None
-    if voltage := recording.waveform.find(VOLTAGE):
-        measured_kv = float(voltage.values.std()) / 1000
-        if doubt := divider_doubt(measured_kv, row.voltage_kv):
-            flags.append(doubt)
-    capture = Capture(
+    quality = check_record(recording.waveform, row.voltage_kv, row.mains_hz)
+    is_one_of_many = row.wiring.channel.casefold() == ALL
+    return Capture(
         specimen=specimen.id,
         coating=coating.id if coating else None,
         purpose=Purpose.TEST if coating else Purpose.REFERENCE,
@@ -206,21 +237,19 @@ def _capture(
         current_gain=recording.current_gain,
         voltage_gain=recording.voltage_gain,
         shunt_ohm=recording.shunt_ohm,
-        measured_kv=measured_kv,
+        measured_kv=quality.measured_kv,
         mains_hz=row.mains_hz,
         temperature_c=row.temperature_c,
         humidity_pct=row.humidity_pct,
-        flags=flags,
-        source=row.file.name,
+        status=Status.EXCLUDED if quality.faults else Status.ACCEPTED,
+        status_reason="; ".join(quality.faults),
+        flags=[*raw.warnings, *quality.faults],
+        source=row.file.name + f" ({raw.details['current channel']})" * is_one_of_many,
         source_sha256=checksum,
         samples_sha256=samples.hexdigest(),
         note=row.note,
         **common,
     )
-    if raw.duration_s < LEAST_S or raw.rate < LEAST_RATE_HZ:
-        reason = "It is kept, but excluded: it does not show one whole mains cycle."
-        return replace(capture, status=Status.EXCLUDED, status_reason=reason)
-    return capture
 
 
 def _describe(capture: Capture, raw: Waveform, esdd: float | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from creepage.campaign.records import Coating, Record, Specimen, Wash
+from creepage.campaign.records import Capture, Coating, Record, Specimen, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 
@@ -42,6 +42,11 @@ class Known:
 
     def stored(self, kind: type[R]) -> list[R]:
         return self._campaign.all(kind) if self._campaign else []
+
+    def current_channel(self, capture: Capture) -> str | None:
+        """The channel of its file that a stored capture was imported from."""
+        details = self._campaign.waveform(capture).details if self._campaign else {}
+        return details.get("current channel")
 
     def ever(self, record: Record, field: str) -> list[Any]:
         """The field's value now and before each amendment. An old file may hold any of them."""

@@ -18,6 +18,8 @@ SHOWN_PROBLEMS = 10
 
 class Action(StrEnum):
     ADD = "add"
+    #: It is added, but is faulty and stays out of the dataset.
+    EXCLUDE = "exclude"
     #: The campaign, or an earlier row, has it already.
     SKIP = "skip"
     PROBLEM = "problem"

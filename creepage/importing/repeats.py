@@ -1,14 +1,18 @@
 """Finding recordings that were imported before, under the same label or another."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import product
 
 from creepage.campaign.records import Capture, Status
 from creepage.errors import CreepageError
 from creepage.importing.known import Known
+from creepage.waveform import Waveform
 
 #: Captures that agree in all of these are one capture.
 _IDENTITY = ("samples_sha256", "specimen", "coating", "voltage_kv")
+#: An excluded capture is imported again if one of these has been corrected.
+_SET_UP = ("shunt_ohm", "voltage_gain", "mains_hz")
 
 
 class Repeats:
@@ -22,22 +26,39 @@ class Repeats:
         }
         accepted = [capture for capture in stored if capture.status is Status.ACCEPTED]
         self._of_file = {(capture.samples_sha256, capture.source): capture for capture in accepted}
+        self._of_source: dict[tuple[str | None, ...], list[Capture]] = defaultdict(list)
+        for capture in accepted:
+            self._of_source[capture.source_sha256, capture.source, capture.coating].append(capture)
         #: A checksum of samples → the capture or the row that brought them first.
         self._origins = {capture.samples_sha256: capture.id for capture in reversed(accepted)}
 
-    def if_new(self, capture: Capture, where: str) -> Capture | None:
-        """The capture, or None if it is already stored.
-
-        It is flagged if it repeats other samples.
-        """
-        same = self._same.setdefault(tuple(getattr(capture, name) for name in _IDENTITY), capture)
-        if same is not capture:
-            if capture.shunt_ohm not in self._known.ever(same, "shunt_ohm"):
-                raise CreepageError(
-                    f"{capture.source} repeats {same.id or same.source} with another shunt. One"
-                    " recording has one shunt: fix the row, or amend the stored capture."
-                )
+    def same_as(self, capture: Capture) -> Capture | None:
+        """The capture that it repeats: a stored one, or that of an earlier row."""
+        identity = tuple(getattr(capture, name) for name in _IDENTITY)
+        same = self._same.setdefault(identity, capture)
+        if same is capture:
             return None
+        changed = [n for n in _SET_UP if getattr(capture, n) not in self._known.ever(same, n)]
+        if changed and same.id and same.status is not Status.ACCEPTED:
+            self._same[identity] = capture
+            return None
+        if "shunt_ohm" in changed:
+            raise CreepageError(
+                f"{capture.source} repeats {same.id or same.source} with another shunt. One"
+                " recording has one shunt: fix the row, or amend the stored capture."
+            )
+        return same
+
+    def as_new(self, capture: Capture, raw: Waveform, where: str) -> Capture:
+        """The capture, with a flag if it repeats samples that have another label."""
+        for earlier in self._of_source[capture.source_sha256, capture.source, capture.coating]:
+            if earlier.samples_sha256 != capture.samples_sha256 and (
+                self._known.current_channel(earlier) == raw.details["current channel"]
+            ):
+                raise CreepageError(
+                    f"{capture.source} is already stored as {earlier.id}, with another probe, unit"
+                    f" or interval. Fix the row or, if {earlier.id} is wrong, exclude it first."
+                )
         # A stored file under a new label is more likely an edited row than a new measurement.
         stored = self._of_file.get((capture.samples_sha256, capture.source))
         if stored and (stored.coating or capture.coating):

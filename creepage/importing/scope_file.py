@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from creepage.analysis.clipping import has_flat_peaks
 from creepage.campaign.store import calibrated
 from creepage.errors import CreepageError
+from creepage.importing.matrix import MOST_CHANNELS, read_records
 from creepage.readers.labels import number_with_unit, unit_of
-from creepage.readers.reading import read_waveform
 from creepage.shunt import amperes_per_volt, usual_input_ohm
-from creepage.units import require_between
+from creepage.units import parse_number, require_between
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 
+ALL = "all"
 _NAMES_CURRENT = re.compile(r"(?i)current|leakage|^i$")
 _NAMES_SHUNT = re.compile(r"(?i)shunt")
 #: To guess the unit of bare numbers. Leakage peaks stay under `_MOST_A`. Under high voltage, no
@@ -30,11 +32,12 @@ class Wiring:
     #: What loads the shunt. None for the usual input of the scope or of its probe.
     input_ohm: float | None = None
     #: The probe on the shunt, and what the scope was set to. None for what the file says, or 1.
+    #: A negative ratio turns a reversed lead round.
     probe_ratio: float | None = None
     probe_setting: float | None = None
     #: Needed where the file has several channels and does not say which is the current.
     channel: str = ""
-    #: Of the current channel, such as "mA", where the file names none.
+    #: Of the current channel, such as "mA" or "2.5 V", where the file names none.
     unit: str = ""
     voltage_channel: str = ""
     divider_ratio: float | None = None
@@ -61,11 +64,27 @@ class ScopeFile:
 
 
 def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
-    file = read_waveform(path, wiring.interval_s)
+    return scope_file(read_records(path, wiring.interval_s, None), path, wiring)
+
+
+def record_wirings(file: Waveform, wiring: Wiring) -> list[Wiring]:
+    """One for each record of the file: with the channel "all", each channel is a record."""
+    if wiring.channel.casefold() != ALL:
+        return [wiring]
+    voltage = _named(file, wiring.voltage_channel) if wiring.voltage_channel else None
+    return [replace(wiring, channel=each.name) for each in file.channels if each is not voltage]
+
+
+def scope_file(file: Waveform, path: Path, wiring: Wiring) -> ScopeFile:
+    """`file` is what was read from `path`."""
     voltage = _named(file, wiring.voltage_channel) if wiring.voltage_channel else None
     chosen = _named(file, wiring.channel) if wiring.channel else _current_of(file, voltage)
     if chosen is voltage:
         raise CreepageError(f"Channel {chosen.name} cannot be both the current and the voltage.")
+    if path.suffix.lower() == ".wav" and not wiring.unit:
+        raise CreepageError(
+            "A WAV file has no scale. Say what its full scale is with `unit`, such as 2.5 V."
+        )
     current, doubts = _with_unit(chosen, wiring.unit, wiring.shunt_ohm)
     shunt_ohm, gain = None, 1.0
     if current.unit == "V":
@@ -73,12 +92,15 @@ def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
             raise CreepageError(f"Channel {chosen.name} is in volts. Give the shunt's resistance.")
         ratio, setting = _probe(file, chosen, wiring)
         current = current.scaled(ratio / setting, CURRENT, "V")
-        input_ohm = usual_input_ohm(ratio) if wiring.input_ohm is None else wiring.input_ohm
+        input_ohm = usual_input_ohm(abs(ratio)) if wiring.input_ohm is None else wiring.input_ohm
         gain = amperes_per_volt(shunt_ohm, input_ohm)
+    elif wiring.probe_ratio is not None and wiring.probe_ratio < 0:
+        current = current.scaled(-1, CURRENT, "A")
     channels, details = [current], {**file.details, "current channel": chosen.name}
     if voltage:
         channels.append(_as_voltage(voltage, wiring.divider_ratio))
         details["voltage channel"] = voltage.name
+    channels = [replace(each, clipped=each.clipped or has_flat_peaks(each)) for each in channels]
     labels = [*file.details.values(), *(channel.name for channel in file.channels)]
     return ScopeFile(
         replace(file, channels=tuple(channels), details=details, warnings=file.warnings + doubts),
@@ -95,13 +117,13 @@ def _probe(file: Waveform, channel: Channel, wiring: Wiring) -> tuple[float, flo
     setting = (said and number_with_unit(said[0])) or 1
     if wiring.probe_setting is not None:
         setting = wiring.probe_setting
-    elif wiring.probe_ratio not in (None, setting) and setting != 1:
+    elif wiring.probe_ratio not in (None, setting, -setting) and setting != 1:
         raise CreepageError(
             f"The scope was set to a {setting:g}× probe, but probe_ratio is {wiring.probe_ratio:g}."
             f" If the scope was right, leave it empty. If not, also give probe_setting {setting:g}."
         )
     ratio = setting if wiring.probe_ratio is None else wiring.probe_ratio
-    for value in (ratio, setting):
+    for value in (abs(ratio), setting):
         require_between(value, 1e-3, 1e6, "", "A probe ratio")
     return ratio, setting
 
@@ -112,7 +134,7 @@ def _probe_text(file: Waveform, channel: Channel) -> str:
 
 def _named(file: Waveform, name: str) -> Channel:
     """By its name; "2" also finds CH2, C2 or "Channel 2"."""
-    pattern = re.compile(rf"(?i)(c|ch|chan|channel) ?{re.escape(name)}")
+    pattern = re.compile(rf"(?i)(c|ch|chan|channel|.+ ){re.escape(name)}")
     short = [channel for channel in file.channels if pattern.fullmatch(channel.name)]
     return short[0] if len(short) == 1 and not file.find(name) else file.channel(name)
 
@@ -123,6 +145,10 @@ def _current_of(file: Waveform, voltage: Channel | None) -> Channel:
     so_named = [channel for channel in others if _NAMES_CURRENT.search(channel.name)]
     on_shunt = [channel for channel in others if _NAMES_SHUNT.search(channel.name)]
     candidates = in_amperes or so_named or on_shunt or others or list(file.channels)
+    if len(candidates) > MOST_CHANNELS:
+        raise CreepageError(
+            f"The file holds {len(candidates)} records. Give one's number as `channel`, or all."
+        )
     if len(candidates) > 1:
         names = ", ".join(channel.name for channel in file.channels)
         raise CreepageError(
@@ -135,19 +161,21 @@ def _with_unit(
     channel: Channel, stated: str, shunt_ohm: float | None
 ) -> tuple[Channel, tuple[str, ...]]:
     """The channel in volts or amperes, and what had to be assumed for that."""
-    unit = unit_of(stated)
-    if stated and unit.symbol not in ("V", "A"):
+    number, symbol = re.split(r"(?![0-9.,])", stated, maxsplit=1)
+    unit = unit_of(symbol)
+    scale = unit.scale * (parse_number(number) if number else 1)
+    if stated and (unit.symbol not in ("V", "A") or not scale):
         raise CreepageError(
             f"The unit {stated!r} must be one of volts or amperes, such as mV or A."
         )
     if channel.unit in ("V", "A"):
-        if stated and unit.symbol != channel.unit:
+        if stated and (unit.symbol != channel.unit or number):
             raise CreepageError(
                 f"The file gives {channel.name} in {channel.unit}, not in {stated}."
             )
         return replace(channel, name=CURRENT), ()
     if unit.symbol:
-        return channel.scaled(unit.scale, CURRENT, unit.symbol), ()
+        return channel.scaled(scale, CURRENT, unit.symbol), ()
     if channel.unit or not (evident := _evident_unit(channel, shunt_ohm)):
         unknown = f"the unit {channel.unit!r}" if channel.unit else "no unit"
         raise CreepageError(
@@ -161,7 +189,10 @@ def _with_unit(
 
 def _evident_unit(channel: Channel, shunt_ohm: float | None) -> str | None:
     """Return "A" or "V" if the channel's name and size allow only one of them, or else None."""
-    peak = float(np.abs(channel.values).max())
+    values = channel.values
+    peak = float(np.abs(values).max())
+    if peak and (values == values.round()).all():  # A converter's counts.
+        return None
     if not shunt_ohm or _NAMES_CURRENT.search(channel.name):
         return "A" if peak < _MOST_A else None
     if peak >= _MOST_A or peak / shunt_ohm >= _LITTLE_CURRENT_A or "volt" in channel.name.lower():

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from creepage import CreepageError
 from creepage.analysis.metrics import measure
+from creepage.waveform import Channel, Waveform
 from tests.analysis.signals import DISTORTED, angles, series, waveform
 
 
@@ -31,18 +33,65 @@ def test_supply_harmonics_are_not_taken_for_resistive_current():
     angle = angles()
     voltage = np.sin(angle) + 0.02 * np.sin(3 * angle)
     found = measure(waveform(np.cos(angle) + 0.06 * np.cos(3 * angle) + 0.1 * voltage, voltage))
-    assert not found.resistive_is_estimate
     assert found.resistive_peak_a == pytest.approx(0.1 * voltage.max(), rel=1e-3)
     assert found.resistive_third_a == pytest.approx(0.002 / np.sqrt(2), rel=1e-2)
 
 
-@pytest.mark.parametrize("peak", [0.1, 0.8, 5])
-def test_resistive_current_is_estimated_without_voltage(peak):
+def test_no_resistive_current_is_given_without_a_voltage():
     angle = angles(trigger=2)
-    found = measure(waveform(np.cos(angle) + peak * np.sin(angle) ** 9))
-    assert found.resistive_is_estimate
-    assert found.phase_deg is found.voltage_rms_v is None
-    assert found.resistive_peak_a == pytest.approx(peak, rel=0.01)
+    found = measure(waveform(3 * np.sin(angle) + 0.2 * np.sin(3 * angle)))
+    assert found.resistive_peak_a is found.resistive_third_a is found.phase_deg is None
+    assert found.third_a == pytest.approx(0.2 / np.sqrt(2), rel=1e-3)
+
+
+@pytest.mark.parametrize("hz", [16.7, 25, 100, 400])
+@pytest.mark.parametrize("duration_s", [0.2, 0.33, 1])
+@pytest.mark.parametrize("third", [0, 0.1, 0.5])
+def test_another_supply_is_measured_only_at_its_stated_frequency(hz, duration_s, third):
+    for trigger in range(6):
+        angle = angles(hz, 100e3, duration_s, trigger)
+        hum = 0.02 * np.sin(angles(50, 100e3, duration_s))
+        record = waveform(np.sin(angle) + third * np.sin(3 * angle) + hum, rate=100e3)
+        unknown, stated = measure(record), measure(record, hz)
+        assert np.isnan([unknown.fundamental_hz, unknown.thd, *unknown.harmonics_a]).all()
+        assert np.isnan(measure(record, 50).thd)
+        assert stated.fundamental_hz == pytest.approx(hz, rel=2e-3)
+        assert stated.thd == pytest.approx(third, abs=0.025)
+
+
+def test_a_drifting_or_bursting_current_still_shows_its_mains():
+    angle = angles(duration_s=0.2)
+    ramp = np.linspace(0, 1, len(angle))
+    for extra in (
+        5 * ramp,
+        3.0 * (ramp > 0.4),
+        20 * np.sin(angle).clip(0) * (abs(ramp - 0.5) < 0.1),
+    ):
+        assert measure(waveform(np.sin(angle) + extra)).fundamental_hz == pytest.approx(50, abs=1.5)
+
+
+def test_the_offset_and_the_ac_rms_are_both_given():
+    found = measure(waveform(3e-4 * np.sin(angles(49.7, duration_s=0.25)) + 1e-4))
+    assert (found.offset_a, found.ac_rms_a) == pytest.approx((1e-4, 3e-4 / np.sqrt(2)), rel=1e-3)
+    assert found.rms_a == pytest.approx(np.hypot(found.offset_a, found.ac_rms_a))
+
+
+def test_orders_above_half_the_sample_rate_are_unknown():
+    found = measure(waveform(series(angles(rate=1030), DISTORTED), rate=1030))
+    assert np.isfinite(found.harmonics_a).tolist() == [True] * 10 + [False] * 15
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (np.ones(100), "needs a Waveform"),
+        (Waveform((Channel("current", "V", np.ones(100)),), 1e-3), "is in V, not in A"),
+        (Waveform((Channel("CH1", "V", np.ones(100)),), 1e-3), "no channel 'current' among CH1"),
+    ],
+)
+def test_only_amperes_are_measured(given, message):
+    with pytest.raises(CreepageError, match=message):
+        measure(given)
 
 
 def test_drift_does_not_smear_the_harmonics_of_a_long_record():
@@ -53,11 +102,12 @@ def test_drift_does_not_smear_the_harmonics_of_a_long_record():
 
 
 @pytest.mark.parametrize("size", [0, 1])
-def test_noise_and_zeros_give_finite_figures(size):
+def test_noise_and_zeros_give_harmonics_only_at_a_stated_frequency(size):
     current, voltage = size * np.random.default_rng(0).normal(size=(2, 20_000))
-    found = measure(waveform(current, voltage))
+    found = measure(waveform(current, voltage), 50)
     assert found.rms_a == pytest.approx(size, abs=0.02)
-    assert np.isfinite([found.thd, found.resistive_peak_a, *found.harmonics_a]).all()
+    assert (found.harmonics_a < 0.05).all()
+    assert np.isnan([found.thd, found.fundamental_hz]).all()
     assert found.phase_deg is None
 
 

@@ -13,7 +13,7 @@ def test_an_imports_doubt_follows_its_divider(campaign):
     amend_divider(campaign, 100, 1000, "mistyped")
     assert campaign.get(Capture, capture.id).flags == ["other"]
     said = amend_divider(campaign, 1000, 2000, "mistyped").lines()
-    assert "reads 19.8 kV" in campaign.get(Capture, capture.id).flags[1]
+    assert "tolerance: 19.8 kV" in campaign.get(Capture, capture.id).flags[1]
     assert f"Now flagged, but still accepted: {capture.id}." in said
 
 

@@ -47,17 +47,13 @@ def test_a_damaged_capture_or_cache_does_not_hide_the_others(campaign):
     assert second["rms_a"] == pytest.approx(1e-3 / 2**0.5, rel=1e-3)
 
 
-def test_the_command_marks_an_estimate(campaign, creepage):
+def test_the_command_gives_no_resistive_current_without_a_voltage(campaign, creepage):
     add_capture(campaign, "C0001", peak_ma=9, voltage=False)
     command = ("captures", "--campaign", campaign.folder, "--sort", "rms_a", "--descending")
     first, second, *_ = json.loads(creepage(*command, "--json").stdout)["captures"]
-    assert (first["id"], first["resistive_is_estimate"], first["phase_deg"]) == (
-        "W000006",
-        True,
-        None,
-    )
+    assert (first["id"], first["resistive_peak_a"], first["phase_deg"]) == ("W000006", None, None)
     assert second["phase_deg"] == pytest.approx(0, abs=0.1)
-    assert "estimated" in creepage(*command).stdout.splitlines()[1]
+    assert "AC RMS mA" in creepage(*command).stdout
 
 
 def test_excluding_makes_earlier_products_stale(campaign, tmp_path, creepage):

@@ -232,6 +232,15 @@ def test_matrices(campaign, tmp_path, suffix):
     assert np.isnan(without).all()
 
 
+def test_no_phase_is_exported_without_a_shared_time_reference(campaign, tmp_path):
+    add_capture(campaign, "C0001", voltage=False)
+    export(campaign, tmp_path / "set.h5", matrices=Matrices(Transform.XST, 5, 3, fmax_hz=125))
+    found = read(tmp_path / "set.h5")
+    assert found["xst_phase"][0, 1] == pytest.approx([0] * 3, abs=1e-3)
+    assert np.isnan(found["xst_phase"][-1]).all()
+    assert np.isfinite(found["xst_magnitude"][-1]).all()
+
+
 @given(st.lists(st.sampled_from("ABCDE"), min_size=2), st.floats(0.01, 0.99), st.integers())
 def test_a_split_takes_its_share_of_every_class(names, fraction, seed):
     classes = {f"C{number}": name for number, name in enumerate(names)}

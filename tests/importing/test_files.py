@@ -273,8 +273,7 @@ def test_rows_from_a_form_with_a_voltage_channel_and_a_record_too_short(lab):
     path = scope_file(lab / "short.csv", [1, 14.142], "CH1 (V),CH2 (V)", samples=20)
     rows = [FileRow(file=path, specimen="A", coating="c", voltage_kv=10, wiring=wiring)]
     warnings = " ".join(preview_files(None, rows).rows[0].warnings)
-    assert "divider ratio" in warnings
-    assert "excluded" in warnings
+    assert "too short" in warnings
     with destination(lab / "campaign") as campaign:
         import_files(campaign, rows)
         assert campaign.waveform("W000001").channel("voltage").values.max() == pytest.approx(1414.2)

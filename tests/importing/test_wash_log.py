@@ -44,6 +44,7 @@ def log(campaign, *lines):
             "",
             "c1;0,702;29;100;0,09;5;off",
         ),
+        (HEADER.replace("blank", "blank (µS/cm)").upper(), ROW.replace("5 uS/cm", "5")),
         (HEADER.replace("conductivity", "conductivity (S/m)"), ROW),
         (
             "Sample ID,coating,conductivity_us_cm,temperature_c,volume_l,BLANK (µmho/cm),ATC",

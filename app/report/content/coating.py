@@ -189,7 +189,6 @@ def _figures(
         if capture.status == Status.ACCEPTED:
             caption = f"{capture.id}, {capture.voltage_kv:g} kV"
             excerpts.append(Excerpt(caption, examined.excerpt_a, examined.excerpt_s))
-        estimate = " est." if found.resistive_is_estimate else ""
         rows.append(
             (
                 capture.id,
@@ -200,7 +199,7 @@ def _figures(
                 figure(found.peak_a, form="#.4g", scale=1e3),
                 figure(found.thd, form=".1f", scale=100),
                 figure(found.phase_deg, form=".1f"),
-                figure(found.resistive_peak_a, form="#.3g", scale=1e3) + estimate,
+                figure(found.resistive_peak_a, form="#.3g", scale=1e3),
             )
         )
     header = ("Capture", "kV set / read", "°C", "%RH", "RMS mA", "Peak mA", "THD %", "Lead °")

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from calibration.register import meter_checks
-from creepage.analysis.metrics import Metrics, measure
+from creepage.analysis.metrics import Metrics, measure, without_clipped
 from creepage.campaign.dataset import References
 from creepage.campaign.records import (
     Amendment,
@@ -99,7 +99,8 @@ def _examine(waveform: Waveform, capture: Capture) -> Examined:
         pick.reduceat(amperes[start:][:length], edges) for pick in (np.minimum, np.maximum)
     )
     excerpt = np.where(high > -low, high, low)
-    return Examined(measure(waveform, capture.mains_hz), excerpt, length * waveform.interval_s)
+    metrics = without_clipped(measure(waveform, capture.mains_hz), waveform)
+    return Examined(metrics, excerpt, length * waveform.interval_s)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], object]) -> dict[object, list[T]]:

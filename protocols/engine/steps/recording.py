@@ -123,7 +123,7 @@ def _settle(session: Session, kilovolts: float) -> bool:
         )
         measurement = session.recorder.take()
         current, metrics = measurement.waveform.channel(CURRENT).values, measurement.metrics
-        cycles = cycle_rms(current, measurement.waveform.rate, metrics.fundamental_hz)
+        cycles = cycle_rms(current, measurement.waveform.rate, metrics.cycle_hz)
         steady.add(cycles, metrics)
         if wanted.keep_waveforms:
             session.recorder.post(measurement, Purpose.SETTLING, kilovolts, session.chamber.recent)

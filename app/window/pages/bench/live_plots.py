@@ -1,5 +1,6 @@
 """The Bench page's plots and their tools. They skip records that come faster than they can draw."""
 
+import math
 from concurrent.futures import Future
 from functools import partial
 
@@ -192,7 +193,7 @@ class LivePlots(QWidget):
         if not self.running.isChecked():
             parts.append(f"Stopped: recorded {span(max(0, now - record.ended_at))} ago")
         parts += [f"{name} {OVER_RANGE}" for name in (CURRENT, VOLTAGE) if record.clipped(name)]
-        if record.live:
+        if record.live and not math.isnan(metrics.fundamental_hz):
             parts.append(f"{metrics.fundamental_hz:.2f} Hz")
         if (
             record.has_current

@@ -32,7 +32,7 @@ def place_record(
     """The span holds the record's peak, and starts on a rising zero crossing where it can."""
     waveform, rate = record.waveform, record.waveform.rate
     milliamperes = waveform.channel(CURRENT).scaled(1e3, CURRENT, "mA").values
-    timing = Timing.of(waveform, record.metrics.fundamental_hz) if record.live else None
+    timing = Timing.of(waveform, record.metrics.cycle_hz) if record.live else None
     start_s = _origin_s(milliamperes, rate, span_s, timing)
     current, voltage = PlotTrace("Current", milliamperes, rate, "mA", start_s), None
     if channel := waveform.find(VOLTAGE):
@@ -45,7 +45,7 @@ def place_record(
         why_not = NO_SIGNAL
     elif view is View.PHASE and (voltage is None or timing.source != VOLTAGE):
         why_not = NO_VOLTAGE
-    elif reference is not None:
+    elif reference is not None and (view is not View.PHASE or _aligned(reference).is_in_phase):
         clean = _in_step(_aligned(reference), timing, len(milliamperes))
         return PlotRecord((current,), voltage, Comparison(clean, view is View.PHASE, "clean"))
     elif view is View.PHASE and voltage:

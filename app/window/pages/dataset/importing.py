@@ -98,7 +98,7 @@ class ImportDialog(QDialog):
                 self._refuse(f"Rows to fix first: {len(plan.problems)}. {plan.problems[0]}")
             else:
                 self.verdict.say(plan.summary, "heading")
-                adds = any(each.action is Action.ADD for each in plan.rows)
+                adds = any(each.action is not Action.SKIP for each in plan.rows)
                 self.go.setEnabled(adds and typed == self.form.values())
 
         self._workspace.jobs.start("Preview", self._work(store=False), show, self._refuse)
