@@ -11,6 +11,7 @@ from calibration.correction import Correction
 from calibration.meter_check import withdraw_check
 from calibration.register import period
 from calibration.typed_surface import TypedSurface
+from creepage.overvoltage import EXAMPLE
 from creepage.progress import Progress
 from creepage.severity import SHIPPED, load_scheme
 from creepage.units import parse_number, parse_quantity
@@ -90,6 +91,17 @@ def correct_salt(workspace: Workspace, coating: str) -> Task:
 def correct_area(workspace: Workspace, specimen: str) -> Task:
     title, field = "Correct the washed area", Field("area", f"Area of {specimen}", hint="500 cm2")
     return _correct_quantity(workspace, title, specimen, field, "cm^2", amend_labels.amend_area)
+
+
+def correct_overvoltage_curve(workspace: Workspace) -> Task:
+    return _correct(
+        workspace,
+        "Correct an overvoltage curve",
+        (Field("specimen", "Specimen", hint="A1"), Field("curve", "Time above Uc", hint=EXAMPLE)),
+        amend_labels.amend_overvoltage_curve,
+        lambda typed: (typed["specimen"], typed["curve"]),
+        note="Take it from the maker's data sheet. It applies from the next mounting.",
+    )
 
 
 def swap_beakers(workspace: Workspace, coatings: list[str]) -> Task:

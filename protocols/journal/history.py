@@ -37,6 +37,11 @@ class History:
         entry = self.campaign.last_entry(run=self.run.id, kind=kind.kind, **equal)
         return read_entry(entry) if entry else None
 
+    def in_words(self) -> list[Logged[Event]]:
+        """The events that have a text for people."""
+        entries = self.campaign.journal(run=self.run.id)
+        return [read_entry(entry) for entry in entries if entry.data.get("text")]
+
     @property
     def done(self) -> dict[str, float]:
         """The id of each step that is done, and when it last was."""

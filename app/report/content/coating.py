@@ -30,7 +30,9 @@ from calibration.wash_inputs import WashInputs
 from calibration.working import working_lines
 from creepage.campaign.records import Capture, Coating, Purpose, Record, Run, Specimen, Status, Wash
 from creepage.errors import CreepageError
+from creepage.overvoltage import describe_curve
 from creepage.text_table import NOTHING, TextTable
+from protocols.journal.events import ClimateRead, Warned
 
 #: A longer wetting test keeps hundreds of captures. All are listed; this many are drawn.
 MOST_PLOTS = 8
@@ -42,8 +44,8 @@ def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
     tests = [capture for capture in captures if capture.purpose == Purpose.TEST]
     yield Chapter(f"Coating {marked(coating)}")
     yield _conditions(snapshot, coating)
-    warned = history.logged(snapshot, snapshot.runs_of(coating.id), kind="warning")
-    doubts = [*(wash.flags if wash else ()), *(entry.data.get("text") for entry in warned)]
+    warned = history.logged(snapshot, snapshot.runs_of(coating.id), Warned)
+    doubts = [*(wash.flags if wash else ()), *(each.event.text for each in warned)]
     yield from (Text(doubt, warning=True) for doubt in dict.fromkeys(doubts) if doubt)
     yield from _figures(snapshot, tests)
     for outcome in snapshot.outcomes[coating.id]:
@@ -94,7 +96,9 @@ def trace_records(snapshot: CampaignSnapshot, id: str) -> dict[str, Any]:
     runs = [record for record in records if isinstance(record, Run)]
     return {str(table): list(map(asdict, found)) for table, found in tables.items()} | {
         "amendments": list(map(asdict, snapshot.amendments_of(records))),
-        "journal": list(map(asdict, history.logged(snapshot, runs))),
+        "journal": [
+            asdict(entry) for run in runs for entry in snapshot.campaign.journal(run=run.id)
+        ],
         "class_scheme": snapshot.scheme.model_dump(),
     }
 
@@ -141,7 +145,7 @@ def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
     # An imported coating has only the time of its import, so its drying time is unknown.
     times = [capture.at for capture in snapshot.captures_of[coating.id] if capture.run]
     lasted = f"{(min(times) - coating.at) / 3600:.1f} h to the first capture" if times else ""
-    readings = history.logged(snapshot, snapshot.runs_of(coating.id), kind="climate", step="dry")
+    readings = history.logged(snapshot, snapshot.runs_of(coating.id), ClimateRead, step="dry")
     return listed(lasted, *(history.measured_climate(readings) if readings else ()))
 
 
@@ -151,6 +155,7 @@ def describe_specimen(specimen: Specimen) -> str:
         specimen.housing,
         figure(specimen.rated_kv, "kV rated"),
         figure(specimen.continuous_kv, "kV continuous"),
+        describe_curve(specimen.overvoltage_curve),
         figure(specimen.creepage_mm, "mm creepage"),
         figure(specimen.area_cm2, "cm² washed"),
         specimen.note,

@@ -11,18 +11,22 @@ from calibration.meter_check import describe_check
 from calibration.readings import describe_compensation
 from calibration.register import equipment_at, local_time, when
 from creepage.campaign.products import products, staleness
-from creepage.campaign.records import Amendment, Capture, Check, Entry, Equipment, Run, Wash
+from creepage.campaign.records import Amendment, Capture, Check, Equipment, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.conductivity import Compensation
 from creepage.text_table import NOTHING, TextTable
+from protocols.journal.events import ClimateRead, Logged
+from protocols.journal.history import E, History
 
 
-def logged(snapshot: CampaignSnapshot, runs: Sequence[Run], **equal: str) -> list[Entry]:
-    return [entry for run in runs for entry in snapshot.campaign.journal(run=run.id, **equal)]
+def logged(
+    snapshot: CampaignSnapshot, runs: Sequence[Run], kind: type[E], **equal: str
+) -> list[Logged[E]]:
+    return [each for run in runs for each in History(snapshot.campaign, run).all(kind, **equal)]
 
 
 def climate(snapshot: CampaignSnapshot, runs: Sequence[Run]) -> Iterator[Block]:
-    steps = grouped(logged(snapshot, runs, kind="climate"), lambda entry: (entry.run, entry.step))
+    steps = grouped(logged(snapshot, runs, ClimateRead), lambda each: (each.run, each.step))
     rows = [
         (own[0].step, when(own[0].at), when(own[-1].at), str(len(own)), *measured_climate(own))
         for own in steps.values()
@@ -31,18 +35,18 @@ def climate(snapshot: CampaignSnapshot, runs: Sequence[Run]) -> Iterator[Block]:
     return section("Climate as measured", TextTable(header, rows))
 
 
-def measured_climate(readings: Sequence[Entry]) -> Iterator[str]:
-    for key, unit in (("temperature_c", "°C"), ("humidity_pct", "%RH")):
-        values = [entry.data[key] for entry in readings]
+def measured_climate(readings: Sequence[Logged[ClimateRead]]) -> Iterator[str]:
+    temperatures = [reading.event.temperature_c for reading in readings]
+    humidities = [reading.event.humidity_pct for reading in readings]
+    for values, unit in ((temperatures, "°C"), (humidities, "%RH")):
         span = f" ({min(values):.1f} to {max(values):.1f})" if len(values) > 1 else ""
         yield f"{sum(values) / len(values):.1f} {unit}{span}"
 
 
 def journal(snapshot: CampaignSnapshot, run: Run) -> Iterator[Block]:
     rows = [
-        (f"{local_time(entry.at):%Y-%m-%d %H:%M:%S}", entry.operator, str(entry.data["text"]))
-        for entry in snapshot.campaign.journal(run=run.id)
-        if entry.kind != "monitor" and entry.data.get("text")
+        (f"{local_time(each.at):%Y-%m-%d %H:%M:%S}", each.operator, each.event.text)
+        for each in History(snapshot.campaign, run).in_words()
     ]
     yield from section(f"Journal of run {run.id}", TextTable(("When", "Who", "What"), rows))
     for title, frozen in (("Recipe", run.recipe), ("Bench", run.bench)):

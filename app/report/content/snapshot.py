@@ -24,6 +24,7 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.severity import scheme_of
 from creepage.waveform import CURRENT, Samples, Waveform
+from protocols.journal.events import Coated, read_entry
 
 T = TypeVar("T")
 
@@ -55,9 +56,9 @@ class CampaignSnapshot:
             self.amendments = campaign.amendments()
             self.checks = meter_checks(campaign)
             self.references = References(campaign)
-            coated = campaign.journal(kind="coated")
+            coated = map(read_entry, campaign.journal(kind=Coated.kind))
         self.captures_of = grouped(self.captures.values(), lambda each: each.coating)
-        self._coated = grouped(coated, lambda entry: entry.data.get("coating"))
+        self._coated = grouped(coated, lambda logged: logged.event.coating)
         self._amended = grouped(self.amendments, lambda each: (each.table, each.record))
         self._examined: dict[str, Examined | CreepageError] = {}
 

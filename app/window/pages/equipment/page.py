@@ -60,6 +60,9 @@ class EquipmentPage(Page):
         fixes = {
             "The shunt…": partial(corrections.correct_shunt, workspace),
             "The divider…": partial(corrections.correct_divider, workspace),
+            "A specimen's overvoltage curve…": partial(
+                corrections.correct_overvoltage_curve, workspace
+            ),
             "A meter check…": partial(corrections.withdraw_meter_check, workspace),
         }
         actions = (
