@@ -126,10 +126,16 @@ class StepContext:
         latest = self.bench.acquisition.latest
         if latest and 0 <= self.clock.now() - latest.ended_at < RECENT_S:
             return latest
-        try:
-            return self.result(self.bench.next_record(only_new=False))
-        except InstrumentError:
-            return None
+        return self.await_record(self.bench.next_record(only_new=False), self.check)
+
+    def await_record(self, job: Job[Measurement], watch: Callable[[], None]) -> Measurement | None:
+        """None if the scope fails or hangs, which must not keep anyone from switching off."""
+        while not job.is_done_within(WATCH_S):
+            watch()
+            if self.bench.scope_has_hung:
+                return None
+        watch()
+        return None if job.exception() else job.result()
 
     def read(self, query: Callable[[], T]) -> T:
         """Read the campaign while the voltage may be on, when no wait may go unwatched."""

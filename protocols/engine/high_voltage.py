@@ -10,7 +10,7 @@ from creepage.overvoltage import OvervoltageRating
 from instruments.roles import InstrumentError
 from protocols.bench.control import RunFault, Stopped
 from protocols.bench.status import HighVoltageState as State
-from protocols.bench.status import Measurement, VoltageBand
+from protocols.bench.status import VoltageBand
 from protocols.bench.supervisor import describe_seen
 from protocols.engine.approach import Approach
 from protocols.engine.context import StepContext
@@ -249,19 +249,11 @@ class HighVoltage:
     def _still_measured(self) -> str:
         """Why "it is off" cannot be accepted. A scope that does not answer has no objection."""
         self._context.say("Checking that the voltage is off.")
-        seen = self._fresh_record()
+        seen = self._context.await_record(self._bench.next_record(), self._supervisor.beat)
         self._context.say("")
         if not (seen and seen.live):
             return ""
         return f"It is not off: the scope still measures {describe_seen(seen)}. Switch it off."
-
-    def _fresh_record(self) -> Measurement | None:
-        job = self._bench.next_record()
-        while not job.is_done_within(0.02):
-            self._supervisor.beat()
-            if self._bench.scope_has_hung:
-                return None
-        return None if job.exception() else job.result()
 
     def _set(self, state: State, kilovolts: float, text: str) -> None:
         programmable = self._programmable and not self._left_on_by_hand
