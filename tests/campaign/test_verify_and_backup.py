@@ -1,6 +1,7 @@
 import json
 import shutil
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -94,10 +95,10 @@ def test_a_copy_that_does_not_read_back_is_not_kept(campaign, tmp_path, monkeypa
 
 def test_captures_on_another_disk_are_backed_up(campaign, tmp_path):
     (campaign.folder / "captures").rename(tmp_path / "big disk")
-    try:
+    with suppress(OSError):
         (campaign.folder / "captures").symlink_to(tmp_path / "big disk", target_is_directory=True)
-    except OSError:
-        pytest.skip("this account may not make links")
+    if not (campaign.folder / "captures").is_symlink():
+        pytest.skip("links cannot be made here")
     add_capture(campaign)
     found = backup(campaign, tmp_path / "copy")
     assert (len(found.captures), found.problems) == (6, [])
