@@ -1,4 +1,4 @@
-"""The classic Stockwell transform at the size of a plot.
+"""The Stockwell transform at the size of a plot.
 
 Each column shows the peak of its stretch of time, so that a short pulse cannot fall between
 columns. Neighbouring rows are much alike: a few in each octave are summed, and a matrix product
@@ -32,6 +32,7 @@ from creepage.analysis.fourier import (
     turns,
     two_sided,
 )
+from creepage.analysis.gaussian_window import Window
 from creepage.analysis.stockwell import CLASSIC, TimeFrequency
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
@@ -69,11 +70,13 @@ def spectrogram(
     stop_s: float | None = None,
     *,
     spacing: Spacing = "linear",
+    window: Window = CLASSIC,
 ) -> TimeFrequency:
     """Magnitudes from `fmin` to `fmax`. `start_s` and `stop_s` zoom; `times` are column centres."""
     values = checked_samples(samples)
     frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
-    return _view([values], rate, frequencies, columns, _span(len(values), rate, start_s, stop_s))
+    span = _span(len(values), rate, start_s, stop_s)
+    return _view([values], rate, frequencies, columns, span, window)
 
 
 def cross_spectrogram(
@@ -88,6 +91,7 @@ def cross_spectrogram(
     stop_s: float | None = None,
     *,
     spacing: Spacing = "linear",
+    window: Window = CLASSIC,
 ) -> TimeFrequency:
     """S(samples) × conj(S(reference)), where its magnitude peaks within each column."""
     pair = [checked_samples(samples), checked_samples(reference)]
@@ -97,7 +101,8 @@ def cross_spectrogram(
             " to the same form with analysis_record()."
         )
     frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
-    return _view(pair, rate, frequencies, columns, _span(len(pair[0]), rate, start_s, stop_s))
+    span = _span(len(pair[0]), rate, start_s, stop_s)
+    return _view(pair, rate, frequencies, columns, span, window)
 
 
 class ZoomableSpectrogram:
@@ -113,15 +118,16 @@ class ZoomableSpectrogram:
         progress: Progress = no_progress,
         *,
         spacing: Spacing = "linear",
+        window: Window = CLASSIC,
     ) -> None:
-        self._values, self._rate = checked_samples(samples), rate
+        self._values, self._rate, self._window = checked_samples(samples), rate, window
         self._frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
         self._overview = None
         count = len(self._values)
         if (cycles := count / rate * self._frequencies[-1]) > PIECE_CYCLES:
             columns = min(OVERVIEW_COLUMNS, round(cycles / 4))
             self._overview = _view(
-                [self._values], rate, self._frequencies, columns, (0, count), progress
+                [self._values], rate, self._frequencies, columns, (0, count), window, progress
             ).values
 
     def view(
@@ -135,7 +141,7 @@ class ZoomableSpectrogram:
                 edges = np.rint(np.linspace(first, last, columns + 1)).astype(np.intp)
                 peaks = np.maximum.reduceat(self._overview[:, : edges[-1]], edges[:-1], axis=1)
                 return TimeFrequency(peaks, self._frequencies, _centres(span, columns) / self._rate)
-        return _view([self._values], self._rate, self._frequencies, columns, span)
+        return _view([self._values], self._rate, self._frequencies, columns, span, self._window)
 
 
 def _frequencies(
@@ -188,8 +194,11 @@ def _view(
     frequencies: Samples,
     columns: int,
     span: tuple[float, float],
+    window: Window,
     progress: Progress = no_progress,
 ) -> TimeFrequency:
+    if not isinstance(window, Window):
+        raise CreepageError(f"The window must be a Window, such as PAPER, not {window!r}.")
     check_count("columns", columns)
     dtype = np.float32 if len(signals) == 1 else np.complex64
     out = empty_result(len(frequencies), columns, dtype, "Ask for fewer rows or columns.")
@@ -197,7 +206,10 @@ def _view(
     stop = len(cycles)
     while stop and cycles[stop - 1] > 0:
         first = int(np.searchsorted(cycles, cycles[stop - 1] / WIDEST_RATIO))
-        _fill(out[first:stop], signals, cycles[first:stop], span, progress)
+        if window == CLASSIC:
+            _fill(out[first:stop], signals, cycles[first:stop], span, progress)
+        else:
+            _fill_each_row(out[first:stop], signals, cycles[first:stop], span, window, progress)
         stop = first
     if stop:
         means = [values.mean(dtype=np.float64) for values in signals]
@@ -233,6 +245,36 @@ def _fill(
         spectra = [plan.spectrum(_cut(x, origin, length), start - origin) for x in signals]
         for band in plan.bands:
             band.fill(out[band.rows, first : first + piece], spectra)
+
+
+def _fill_each_row(
+    out: Array,
+    signals: Sequence[Array],
+    cycles: Samples,
+    span: tuple[float, float],
+    window: Window,
+    progress: Progress,
+) -> None:
+    """For any window. Its width depends on the record's length, so the record is not cut up."""
+    count, columns = len(signals[0]), out.shape[1]
+    width = (span[1] - span[0]) / columns
+    spectra = [fft.fft(values.astype(np.float32), norm="forward") for values in signals]
+    centres = cycles * count
+    points_per_reach = POINTS_PER_CYCLE / CLASSIC.reach(np.ones(1), LEAST_WEIGHT)[0]
+    for row, reach in enumerate(window.reach(centres, LEAST_WEIGHT)):
+        progress(row / len(out), "Computing the spectrogram")
+        nearest, half = round(centres[row]), math.ceil(reach) + 1
+        bins = range(nearest - min(half, count // 2), nearest + min(half, (count + 1) // 2))
+        numbers = np.arange(bins.start, bins.stop)
+        weights = window.weights(centres[[row]], (numbers - centres[row]).astype(np.float32))
+        points = math.ceil(points_per_reach * min(reach, count) * width / count)
+        step = width / points
+        series = FourierSeries(
+            count, bins, span[0] + step / 2, step, points * columns, np.complex64
+        )
+        sums = [series(weights * spectrum[numbers % count]) for spectrum in spectra]
+        values = np.abs(sums[0]) if len(sums) == 1 else sums[0] * sums[1].conj()
+        out[row] = _strongest(values.reshape(1, columns, points).swapaxes(1, 2))[0]
 
 
 def _cut(values: Array, origin: int, length: int) -> Array:

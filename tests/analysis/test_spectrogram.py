@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from creepage import CreepageError, spectrogram, stockwell
 from creepage.analysis.spectrogram import ZoomableSpectrogram, cross_spectrogram
+from creepage.analysis.stockwell import PAPER, Window
 from creepage.progress import Cancelled
 from tests.analysis.signals import angles
 
@@ -153,3 +154,23 @@ def test_threads_share_a_plan_safely():
 def test_bad_input_is_named(change, message):
     with pytest.raises(CreepageError, match=message):
         spectrogram(**{"samples": np.ones(500), "rate": 50_000} | change)
+
+
+@pytest.mark.parametrize("window", [PAPER, Window(F=9), Window(a=400, b=0)])
+@pytest.mark.parametrize("count", [500, 1_001])
+def test_any_window_gives_the_transform_with_that_window(window, count):
+    pair = noise(count), noise(count, 1)
+    ours, theirs = (stockwell(x, count, 0, 40, window=window).values[:, 100:200] for x in pair)
+    zoom = (count, 0, 40, 41, 100, 99.5 / count, 199.5 / count)
+    view = spectrogram(pair[0], *zoom, window=window)
+    np.testing.assert_allclose(view.values, np.abs(ours), atol=1e-4)
+    cross = cross_spectrogram(*pair, *zoom, window=window)
+    np.testing.assert_allclose(cross.values, ours * theirs.conj(), atol=2e-4)
+
+
+@pytest.mark.parametrize("at", [3_000, 3_333, 3_777])
+def test_a_pulse_keeps_its_peak_under_the_papers_window(at):
+    pulse = np.eye(1, 10_000, at)[0]
+    peaks = np.abs(stockwell(pulse, 50_000, 50, 500, window=PAPER).values[::10]).max(axis=1)
+    view = ZoomableSpectrogram(pulse, 50_000, 50, 500, 10, window=PAPER).view(columns=7)
+    np.testing.assert_allclose(view.values.max(axis=1), peaks, rtol=0.1)
