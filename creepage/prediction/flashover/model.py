@@ -20,6 +20,11 @@ from creepage.prediction.model_file import ModelFile, load_model, save_model
 KIND = "flashover"
 #: An input may exceed the training range by MARGIN × its width + TOLERANCE × its maximum.
 MARGIN, TOLERANCE = 0.25, 0.05
+#: That margin can reach below zero. So these inputs also need this share of their least value in
+#: training, which a wrong unit or shunt does not give.
+SIZES, LEAST_SHARE = ("voltage_v", "mean_ma", "max_ma"), 0.8
+#: Typed values are rounded, so a steady current's mean may exceed its maximum by this factor.
+ROUNDING = 1.005
 _ARRAYS = ("weights", "lowest", "highest", "curve")
 
 
@@ -88,14 +93,29 @@ class FlashoverModel:
         return cases
 
     def _answer(self, name: str, inputs: Sequence[float], mark: str) -> Prediction:
-        for title, value, low, high in zip(
-            NAMES, inputs, self.fitted.lowest, self.fitted.highest, strict=True
-        ):
-            slack = MARGIN * (high - low) + TOLERANCE * high
-            if not low - slack <= value <= high + slack:
-                why = f"{title} is {value:g}, and the training tests had {low:g} to {high:g}"
-                return Prediction(name, None, None, f"{mark}Outside what I was trained on: {why}.")
+        if why := _impossible(inputs) or self._outside(inputs):
+            return Prediction(name, None, None, f"{mark}Outside what I was trained on: {why}.")
         output = self.fitted.output(np.array([inputs], dtype=np.float64))
         outcome = int(nearest_outcome(output)[0])
         text = f"{mark}Outcome {outcome}, {OUTCOMES[outcome]} (network output {output[0]:.2f})."
         return Prediction(name, outcome, float(output[0]), text)
+
+    def _outside(self, inputs: Sequence[float]) -> str:
+        ranges = zip(self.fitted.lowest, self.fitted.highest, strict=True)
+        for title, value, (low, high) in zip(NAMES, inputs, ranges, strict=True):
+            slack = MARGIN * (high - low) + TOLERANCE * high
+            least = max(low - slack, LEAST_SHARE * low * (title in SIZES))
+            if not least <= value <= high + slack:
+                return f"{title} is {value:g}, and the training tests had {low:g} to {high:g}"
+        return ""
+
+
+def _impossible(inputs: Sequence[float]) -> str:
+    """Why no test can have given these inputs. Empty if one can."""
+    named = dict(zip(NAMES, inputs, strict=True))
+    if not named["mean_ma"] > 0:
+        return "mean_ma is not above 0, so no current was measured"
+    for title in ("initial_ma", "mean_ma", "std_ma"):
+        if named[title] > named["max_ma"] * ROUNDING:
+            return f"{title} is {named[title]:g}, which is above max_ma ({named['max_ma']:g})"
+    return ""

@@ -176,3 +176,15 @@ def test_a_simulated_model_needs_leave_to_answer_for_a_real_table(campaign, cree
     command = ("predict", write_table(tmp_path / "tests.csv", 3), "--model", path)
     assert "says nothing about real" in creepage(*command, ok=False).stderr
     assert creepage(*command, "--allow-simulated-model").stdout.count("SIMULATED") == 3
+
+
+def test_a_wrong_scale_and_impossible_inputs_are_declined(tmp_path):
+    means = np.linspace(15, 100, 30)
+    inputs = np.column_stack([np.full(30, 230), means / 2, means, 1.5 * means, means / 5])
+    study.train(as_cases(inputs, np.arange(30) // 10), tmp_path / "model.h5")
+    model = FlashoverModel.load(tmp_path / "model.h5")
+    test = np.array([45, 90, 135, 18])
+    assert [model.predict_outcome([230, *test * scale]) for scale in (1, 0.16)] == [2, 0]
+    impossible = [[20, 60, 40, 5], [45, 30, 40, 5], [10, 15, 19, 22]]
+    for currents in (test / 10, test / 1000, test * 0, *impossible):
+        assert model.predict_outcome([230, *currents]) is None
