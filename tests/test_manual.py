@@ -38,7 +38,7 @@ def save_record(path, esdd, seed):
     volts = (
         5 * np.cos(angle) + (0.5 + 20 * esdd) * np.sin(angle) ** 3 + noise.normal(0, 0.02, 2_400)
     )
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(exist_ok=True, parents=True)
     np.savetxt(path, np.c_[times, volts], "%.5g", ",", header="Time (s),CH1 (V)", comments="")
 
 
@@ -59,6 +59,7 @@ def examples_folder(tmp_path_factory):
         "clean.csv": 0,
         "coated.csv": 0.12,
         "run7.csv": 0.2,
+        "old-files/A1/ESDD0.08_RH80_10kV_1.csv": 0.08,
         "day1/ref.csv": 0,
         "day1/k1-10kV.csv": 0.05,
     }

@@ -1,22 +1,29 @@
 """`creepage captures`: a campaign's captures with their labels."""
 
+import time
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from app.cli import CampaignOption, JsonOption, print_json, progress_bar
+from app.cli import CampaignOption, JsonOption, print_json, progress_bar, with_options
+from app.commands.selection import selection
 from creepage import open_campaign
 from creepage.campaign import listing
+from creepage.exporting.selection import Selection
 from creepage.text_table import TextTable
 
 #: A field of the listing → its heading, and the factor that puts it in the heading's unit.
 LISTED = {
     "id": ("capture", 1),
+    "at": ("date", 1),
     "specimen": ("specimen", 1),
     "coating": ("coating", 1),
     "purpose": ("purpose", 1),
     "status": ("status", 1),
     "voltage_kv": ("kV", 1),
+    "temperature_c": ("°C", 1),
+    "humidity_pct": ("%RH", 1),
     "esdd_mg_cm2": ("mg/cm²", 1),
     "severity_class": ("class", 1),
 }
@@ -33,15 +40,12 @@ MEASURED = {
 }
 
 
+@with_options(selection)
 def captures(
+    chosen: Selection,
     campaign: CampaignOption,
-    specimen: str | None = None,
-    coating: str | None = None,
-    severity_class: Annotated[str | None, Option("--class")] = None,
     status: Literal["accepted", "retaken", "excluded"] | None = None,
     purpose: Literal["test", "reference", "settling", "monitor"] | None = None,
-    voltage_kv: float | None = None,
-    search: Annotated[str, Option(help="Text in any id, note, flag or reason.")] = "",
     sort: Annotated[str, Option(help="Any key of the JSON, such as rms_a.")] = "id",
     descending: Annotated[bool, Option("--descending")] = False,
     metrics: Annotated[bool, Option("--metrics", help="Add RMS, THD, phase and more.")] = False,
@@ -49,16 +53,7 @@ def captures(
 ) -> None:
     metrics = metrics or sort in listing.METRIC_FIELDS
     with open_campaign(campaign) as opened, progress_bar() as progress:
-        listed = listing.matching(
-            listing.listing(opened),
-            search,
-            specimen=specimen,
-            coating=coating,
-            severity_class=severity_class,
-            status=status,
-            purpose=purpose,
-            voltage_kv=voltage_kv,
-        )
+        listed = replace(chosen, status=status, purpose=purpose).of(listing.listing(opened))
         if metrics:
             listed = listing.with_metrics(opened, listed, progress)
     listed = listing.ordered(listed, sort, descending)
@@ -68,10 +63,13 @@ def captures(
     shown = LISTED | MEASURED if metrics else LISTED
     header = [*(heading for heading, _ in shown.values()), "remarks"]
     rows = [
-        [*(_cell(row[name], by) for name, (_, by) in shown.items()), row.remarks] for row in listed
+        [*(_cell(name, row[name], by) for name, (_, by) in shown.items()), row.remarks]
+        for row in listed
     ]
     print(*TextTable(header, rows).lines(), sep="\n")
 
 
-def _cell(value: Any, factor: float) -> str:
+def _cell(name: str, value: Any, factor: float) -> str:
+    if name == "at":
+        return time.strftime("%Y-%m-%d", time.localtime(value))
     return f"{value * factor:.4g}" if isinstance(value, float) else str(value or "-")

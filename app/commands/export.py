@@ -6,14 +6,26 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from app.cli import CampaignOption, JsonOption, ReplaceOption, print_json, progress_bar
+from app.cli import (
+    CampaignOption,
+    JsonOption,
+    ReplaceOption,
+    print_json,
+    progress_bar,
+    with_options,
+)
+from app.commands.selection import selection
 from creepage import open_campaign
+from creepage.campaign.listing import listing
 from creepage.exporting.export import export
 from creepage.exporting.matrices import Matrices, Transform
+from creepage.exporting.selection import Selection
 
 
+@with_options(selection)
 def export_set(
-    out: Annotated[Path, Argument(help="A file that ends in .h5, .csv, .parquet or .mat.")],
+    chosen: Selection,
+    out: Annotated[Path, Argument(help="A file that ends in .h5, .csv, .parquet, .mat or .xlsx.")],
     campaign: CampaignOption,
     test_fraction: Annotated[
         float | None, Option(help="Add a column `split` that holds out this share of coatings.")
@@ -29,6 +41,7 @@ def export_set(
     as_json: JsonOption = False,
 ) -> None:
     with open_campaign(campaign) as opened, progress_bar() as progress:
+        is_all = chosen == Selection()
         done = export(
             opened,
             out,
@@ -36,6 +49,7 @@ def export_set(
             test_fraction=test_fraction,
             seed=seed,
             matrices=Matrices(Transform(matrices), rows, columns, fmax_hz) if matrices else None,
+            only=None if is_all else {each.capture.id for each in chosen.of(listing(opened))},
             progress=progress,
         )
     if as_json:

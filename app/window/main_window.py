@@ -136,7 +136,8 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, partial(self._take_dropped, paths))
 
     def _take_dropped(self, paths: list[Path]) -> None:
-        if paths[0].is_dir():
+        is_archive = paths[0].is_dir() and not is_campaign(paths[0]) and any(paths[0].iterdir())
+        if paths[0].is_dir() and not (is_archive and self.workspace.reader):
             self.open_campaign(paths[0])
         elif self.workspace.reader:
             self.show_page("Dataset").import_files(paths)

@@ -107,6 +107,13 @@ class TableView(QTableView):
     def texts(self) -> list[list[str]]:
         return [[cell_text(cell) for cell in self._model.rows[at]] for at in self._model.order]
 
+    def shown(self) -> list[str]:
+        """The keys of the rows that pass the filter."""
+        return [self._keys[at] for at in self._model.order]
+
+    def choose(self, key: str) -> None:
+        self.setCurrentIndex(self._model.index(self.shown().index(key), 0))
+
     def chosen(self) -> list[str]:
         ranges = self.selectionModel().selection().toList()
         rows = sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})

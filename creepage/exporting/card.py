@@ -8,11 +8,12 @@ from creepage.campaign.dataset import Labelled
 from creepage.exporting.tables import ExportTable
 from creepage.severity import ClassScheme
 
-METHOD = """\
+WAVEFORMS = """\
 Each waveform is the first 10 cycles at 50 Hz (12 at 60 Hz) of the measured fundamental, from a
-rising zero crossing, resampled to 10,000 samples. The campaign keeps the raw record. The ESDD was
-measured by washing the coat off afterwards, so all captures of a coating share one label and are
-not independent: split by `coating`, never by row. Missing numbers are NaN."""
+rising zero crossing, resampled to 10,000 samples. The campaign keeps the raw record."""
+LABELS = """\
+All captures of a coating share one label, so they are not independent:
+split by `coating`, never by row. Missing numbers are NaN."""
 
 
 def dataset_card(
@@ -26,7 +27,8 @@ def dataset_card(
         lines += ["**SIMULATED DATA.** Rows marked `simulated` are not measurements.", ""]
     lines += [f"- {name}: {value}" for name, value in about.items() if name != "class_scheme"]
     if rows:
-        lines += ["", METHOD, "", *_classes(scheme, rows)]
+        lines += ["", WAVEFORMS] if tables[0].signals else []
+        lines += ["", LABELS, "", *_classes(scheme, rows)]
     for table in tables:
         lines += ["", f"## {table.name}", "", f"{table.meaning}. Rows: {len(table.items)}.", ""]
         lines += ["| Column | Unit | Meaning |", "| --- | --- | --- |"]

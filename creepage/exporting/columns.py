@@ -3,14 +3,17 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
 
 from creepage.analysis.cycles import RECORD_SAMPLES, AnalysisRecord
+from creepage.analysis.metrics import Metrics, measure, without_clipped
 from creepage.campaign.records import Capture, Wash
 from creepage.exporting.tables import ExportColumn, iso_time, number, text
 from creepage.severity import ClassScheme
+from creepage.waveform import Waveform
 
 # Samples are rounded far below any scope's resolution, so that text reads back exactly.
 CURRENT_DECIMALS = 12
@@ -22,10 +25,15 @@ class Loaded:
     """A row of the labelled set or of the references, while it is being written."""
 
     capture: Capture
+    waveform: Waveform
     record: AnalysisRecord
     wash: Wash | None
     reference: Capture | None
     record_of: Callable[[Capture], AnalysisRecord]
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return without_clipped(measure(self.waveform, self.capture.mains_hz), self.waveform)
 
 
 def _simulated(value: Callable) -> ExportColumn:
@@ -64,6 +72,22 @@ CONDITIONS = [
     text("flags", "Doubts", lambda row: "; ".join([*row.capture.flags, *row.record.warnings])),
     _of_capture("note", None, "The operator's note"),
     _of_capture("sha256", None, "Checksum of the capture's file in the campaign"),
+]
+
+#: In place of the samples, in a summary.
+FIGURES = [
+    number(name, unit, meaning, attrgetter(f"metrics.{name}"))
+    for name, unit, meaning in (
+        ("rms_a", "A", "True RMS current"),
+        ("peak_a", "A", "Peak current"),
+        ("ac_rms_a", "A", "RMS current without the offset"),
+        ("offset_a", "A", "Mean current"),
+        ("thd", "", "Harmonics 2 to 25 over the fundamental, as a fraction"),
+        ("third_a", "A", "RMS of the third harmonic"),
+        ("phase_deg", "deg", "The current's lead. This and the next two need a voltage channel"),
+        ("resistive_peak_a", "A", "Peak of the resistive current"),
+        ("resistive_third_a", "A", "RMS of its third harmonic"),
+    )
 ]
 
 CURRENT = ExportColumn(

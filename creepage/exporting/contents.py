@@ -1,7 +1,7 @@
 """Choosing what goes into an export."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from creepage import __version__
 from creepage.analysis.cycles import AnalysisRecord, analysis_record
@@ -17,6 +17,7 @@ from creepage.exporting.splits import held_out_coatings
 from creepage.exporting.tables import MAIN, Contents, ExportColumn, ExportTable, iso_time
 from creepage.progress import Progress
 from creepage.severity import scheme_of
+from creepage.waveform import Waveform
 
 LAYOUT_VERSION = 1
 
@@ -27,6 +28,9 @@ def gather(
     seed: int,
     matrices: Matrices | None,
     progress: Progress,
+    *,
+    only: Collection[str] | None,
+    samples: bool,
 ) -> Contents:
     """A consistent snapshot of the records. Waveforms are read later, as rows are written."""
     with campaign.transaction():
@@ -37,6 +41,15 @@ def gather(
         ]
         outcomes, amendments = campaign.all(Outcome), campaign.amendments()
         scheme, revision, uuid = scheme_of(campaign), campaign.revision, campaign.uuid
+    everything = len(rows)
+    if only is not None:
+        rows = [row for row in rows if row.capture.id in only]
+        if not rows:
+            raise CreepageError(
+                "None of the chosen captures is an accepted one of a washed coating. Choose others."
+            )
+        wanted = {*only, *(row.reference.id for row in rows if row.reference)}
+        captures, outcomes = [capture for capture in captures if capture.id in wanted], []
     ended = [outcome for outcome in outcomes if outcome.outcome is not None]
     if not rows and not ended:
         raise CreepageError(
@@ -51,7 +64,7 @@ def gather(
     classes = {row.wash.coating: scheme.classify(row.wash.esdd_mg_cm2) for row in rows}
     labels = columns.label_columns(scheme, {c.id: row for row, c in enumerate(references)})
     if test_fraction is not None:
-        labels.append(columns.split_column(held_out_coatings(classes, test_fraction, seed)))
+        labels.append(columns.split_column(_held_out(rows, classes, test_fraction, seed)))
     load = _loader(campaign, len(rows) + len(references), progress)
     tables = [
         ExportTable(
@@ -60,7 +73,7 @@ def gather(
             [
                 *columns.IDENTITY,
                 *labels,
-                *_recorded([row.capture for row in rows]),
+                *_recorded([row.capture for row in rows], samples),
                 *(matrices.table_columns() if matrices else ()),
             ],
             rows,
@@ -69,7 +82,7 @@ def gather(
         ExportTable(
             "references",
             "Accepted captures of clean specimens",
-            [*columns.IDENTITY, *_recorded(references)],
+            [*columns.IDENTITY, *_recorded(references, samples)],
             references,
             lambda capture: load(capture, None, None),
         ),
@@ -95,12 +108,31 @@ def gather(
         "class_scheme": scheme.model_dump_json(),
         "simulated": any(each.simulated for part in (rows, references, ended) for each in part),
     }
+    if only is not None:
+        about["selection"] = f"{len(rows)} of the campaign's {everything} labelled captures"
     if test_fraction is not None:
         about["split"] = f"{test_fraction:g} of the coatings held out with seed {seed}"
     return Contents(tables, {**about, "card": dataset_card(tables, about, scheme, rows)})
 
 
-def _recorded(captures: Sequence[Capture]) -> list[ExportColumn]:
+def _held_out(
+    rows: list[Labelled], classes: dict[str, str], fraction: float, seed: int
+) -> set[str]:
+    """One coat may have been imported under several names. Its specimen and ESDD show that."""
+    firsts: dict[tuple[str, float], str] = {}
+    groups = {
+        row.wash.coating: firsts.setdefault(
+            (row.capture.specimen, row.wash.esdd_mg_cm2), row.wash.coating
+        )
+        for row in rows
+    }
+    chosen = held_out_coatings({first: classes[first] for first in firsts.values()}, fraction, seed)
+    return {coating for coating, first in groups.items() if first in chosen}
+
+
+def _recorded(captures: Sequence[Capture], samples: bool) -> list[ExportColumn]:
+    if not samples:
+        return [*columns.FIGURES, *columns.CONDITIONS]
     voltage = [columns.VOLTAGE] if any(capture.voltage_gain for capture in captures) else []
     return [*columns.CONDITIONS, columns.CURRENT, *voltage]
 
@@ -128,9 +160,10 @@ def _loader(
 ) -> Callable[[Capture, Wash | None, Capture | None], Loaded]:
     done = 0
 
-    def record_of(capture: Capture) -> AnalysisRecord:
+    def read(capture: Capture) -> tuple[Waveform, AnalysisRecord]:
         try:
-            return analysis_record(campaign.waveform(capture), capture.mains_hz)
+            waveform = campaign.waveform(capture)
+            return waveform, analysis_record(waveform, capture.mains_hz)
         except CreepageError as error:
             raise CreepageError(
                 f"{error} Nothing was exported. To export without capture {capture.id}, exclude it."
@@ -140,6 +173,6 @@ def _loader(
         nonlocal done
         progress(done / total, f"Exporting {capture.id}")
         done += 1
-        return Loaded(capture, record_of(capture), wash, reference, record_of)
+        return Loaded(capture, *read(capture), wash, reference, lambda other: read(other)[1])
 
     return load

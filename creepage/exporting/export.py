@@ -1,6 +1,6 @@
 """Writing an export: all of its files, or none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
@@ -33,12 +33,14 @@ HDF5 = ExportFormat("HDF5", "hdf5")
 CSV = ExportFormat(
     "CSV", "delimited", (*_SIDE_TABLES, ".voltage", ".references.voltage", ".card.md"), 1.9
 )
+XLSX = ExportFormat("XLSX", "workbook")
 FORMATS = {
     ".h5": HDF5,
     ".hdf5": HDF5,
     ".csv": CSV,
     ".parquet": ExportFormat("Parquet", "parquet", _SIDE_TABLES),
     ".mat": ExportFormat("MATLAB", "matlab"),
+    ".xlsx": XLSX,
 }
 
 
@@ -64,15 +66,18 @@ def export(
     test_fraction: float | None = None,
     seed: int = 0,
     matrices: Matrices | None = None,
+    only: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Exported:
-    """The labelled set, in the format of the path's suffix."""
+    """The labelled set, in the format of the path's suffix. `only` limits it to those captures."""
     form = _format_of(path)
-    if matrices and form is CSV:
-        raise CreepageError("CSV cannot hold matrices. Export to .h5, .parquet or .mat.")
+    if matrices and form in (CSV, XLSX):
+        raise CreepageError(f"{form.name} cannot hold matrices. Export to .h5, .parquet or .mat.")
     for each in files_of(path):
         check_writable(each, replace)
-    contents = gather(campaign, test_fraction, seed, matrices, progress)
+    contents = gather(
+        campaign, test_fraction, seed, matrices, progress, only=only, samples=form is not XLSX
+    )
     size = sum(len(table.items) * table.row_bytes for table in contents.tables)
     require_space(path.parent, size * form.size_factor)
     write: Callable[[Contents, Place], None]

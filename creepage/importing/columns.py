@@ -32,7 +32,7 @@ COLUMNS = {
     "rate_hz": Spelling("(sample |sampling )rate|fs", "Hz"),
     "mains_hz": Spelling("(mains |supply |line |power )freq(uency)?|mains", "Hz"),
     "operator": Spelling("operator"),
-    "note": Spelling("notes?|comments?|remarks?"),
+    "note": Spelling("notes?"),
     "simulated": Spelling("simulated"),
 }
 RATIOS = ("probe_ratio", "probe_setting", "divider_ratio")

@@ -170,12 +170,19 @@ class FileList:
 
     def require_columns(self) -> None:
         """One message for a fact that every row lacks."""
+        if not self.rows:
+            raise CreepageError("There are no files to import. Choose at least one.")
         for column, example in _NEEDED.items():
             if not any(column in row.cells for row in self.rows):
                 raise CreepageError(
                     f"Nothing gives the {column}. Add it to the manifest or the pattern, or set"
                     f" it for all files, such as {column}={example}."
                 )
+
+
+def loose_files(paths: Iterable[Path]) -> FileList:
+    """Files with no facts yet."""
+    return FileList(tuple(TypedRow(str(p), p.parent, {"file": p.name}) for p in paths))
 
 
 def parse_settings(texts: Iterable[str]) -> dict[str, str]:

@@ -131,12 +131,13 @@ class _FilePlanner:
         new = None if stored else self._repeats.as_new(capture, recording.raw, where)
         completes = stored and self._completes(stored, capture)
         labels = coating and self._labels(coating, row.esdd_mg_cm2, where, common)
-        text = _describe(capture, recording.raw, row.esdd_mg_cm2)
+        reading = _reading_text(capture, recording.raw)
+        text = f"{capture.source}: {_label_text(capture, row.esdd_mg_cm2)}, {reading}"
         warnings += new.flags if new else ()
         action = Action.ADD if new or labels or completes else Action.SKIP
         if new and new.status is Status.EXCLUDED:
             action = Action.EXCLUDE
-        self.plan.rows.append(PlannedRow(where, action, text, tuple(warnings)))
+        self.plan.rows.append(PlannedRow(where, action, text, tuple(warnings), reading))
         return (new, recording.raw) if new else None
 
     def _completes(self, stored: Capture, capture: Capture) -> bool:
@@ -187,7 +188,7 @@ def _names(rows: Sequence[FileRow | TypedRow]) -> Iterator[tuple[str, str]]:
 
 def _check_facts(row: FileRow) -> None:
     if not row.file.is_file():
-        raise CreepageError(f"there is no file {row.file}. Paths start at the manifest's folder.")
+        raise CreepageError(f"there is no file {row.file}. Correct the row, or remove it.")
     if row.severity_class and row.esdd_mg_cm2 is None:
         raise CreepageError("a class alone cannot label a coating. Give its ESDD too.")
     for value, low, high, unit, what in (
@@ -252,19 +253,27 @@ def _capture(
     )
 
 
-def _describe(capture: Capture, raw: Waveform, esdd: float | None) -> str:
-    current = raw.channel(CURRENT)
-    extremes = np.array([current.codes.min(), current.codes.max()], float)
-    peak_ma = 1000 * capture.current_gain * np.abs(extremes * current.gain + current.offset).max()
+def _label_text(capture: Capture, esdd: float | None) -> str:
     parts = [
         f"specimen {capture.specimen}",
         f"coating {capture.coating}" if capture.coating else "clean reference",
         *([f"{esdd:g} mg/cm²"] if capture.coating and esdd is not None else []),
         f"{capture.voltage_kv:g} kV",
+        *([] if capture.humidity_pct is None else [f"{capture.humidity_pct:g} %RH"]),
+        *([] if capture.temperature_c is None else [f"{capture.temperature_c:g} °C"]),
+    ]
+    return ", ".join(parts)
+
+
+def _reading_text(capture: Capture, raw: Waveform) -> str:
+    current = raw.channel(CURRENT)
+    extremes = np.array([current.codes.min(), current.codes.max()], float)
+    peak_ma = 1000 * capture.current_gain * np.abs(extremes * current.gain + current.offset).max()
+    parts = [
+        f"peak {peak_ma:.3g} mA",
+        f"{raw.duration_s:.3g} s",
         f"channel {raw.details['current channel']}",
         f"across {capture.shunt_ohm:g} Ω" if capture.shunt_ohm else "already in amperes",
-        f"{raw.duration_s:.3g} s",
-        f"peak {peak_ma:.3g} mA",
         *(["SIMULATED"] if capture.simulated else []),
     ]
-    return f"{capture.source}: {', '.join(parts)}"
+    return ", ".join(parts)

@@ -41,7 +41,9 @@ def file_names(folder: Path) -> list[str]:
     names = [path.relative_to(folder).as_posix() for path in _files_in(folder, frozenset())]
     if not names:
         raise CreepageError(f"There are no files in {folder}. Name the folder of the recordings.")
-    return sorted(names, key=lambda name: re.sub("[0-9]+", lambda n: n[0].zfill(20), name))
+    return sorted(
+        names, key=lambda name: re.sub(r"(?<![0-9.])[0-9]+", lambda n: n[0].zfill(20), name)
+    )
 
 
 def _files_in(folder: Path, above: frozenset[Path]) -> Iterator[Path]:

@@ -32,6 +32,8 @@ class PlannedRow:
     action: Action
     text: str
     warnings: tuple[str, ...] = ()
+    #: The part of `text` that says what a scope file was found to hold.
+    reading: str = ""
 
 
 @dataclass

@@ -6,6 +6,7 @@ import sys
 
 import h5py
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -239,6 +240,46 @@ def test_no_phase_is_exported_without_a_shared_time_reference(campaign, tmp_path
     assert found["xst_phase"][0, 1] == pytest.approx([0] * 3, abs=1e-3)
     assert np.isnan(found["xst_phase"][-1]).all()
     assert np.isfinite(found["xst_magnitude"][-1]).all()
+
+
+def test_a_summary_has_figures_and_no_samples(campaign, tmp_path):
+    add_outcomes(campaign, [0])
+    export(campaign, tmp_path / "set.xlsx")
+    sheets = pd.read_excel(tmp_path / "set.xlsx", sheet_name=None)
+    assert list(sheets) == [
+        "labelled",
+        "references",
+        "outcomes",
+        "exclusions",
+        "amendments",
+        "card",
+    ]
+    rows = sheets["labelled"]
+    assert list(rows["peak_a"]) == pytest.approx([1e-3, 2e-3, 3e-3, 4e-3, 5e-3], rel=1e-3)
+    assert list(rows["resistive_peak_a"].isna()) == [False] * 4 + [True]
+    assert not [name for name in rows if name.startswith("current")]
+    cells = openpyxl.load_workbook(tmp_path / "set.xlsx")["labelled"][6]
+    assert [cell.data_type for cell in cells if cell.value == NOTE] == ["s"]
+
+
+def test_a_selection_is_exported_with_its_references(campaign, tmp_path, creepage):
+    add_outcomes(campaign, [0])
+    command = ("export", tmp_path / "set.h5", "--campaign", campaign.folder, "--json")
+    rows = json.loads(creepage(*command, "--coating", "c0002").stdout)["rows"]
+    assert rows == {"labelled": 1, "references": 1, "exclusions": 1, "amendments": 2}
+    assert list(read(tmp_path / "set.h5")["reference_row"]) == [0]
+    with pytest.raises(CreepageError, match="None of the chosen"):
+        export(campaign, tmp_path / "none.h5", only=set())
+
+
+def test_one_coat_under_several_names_stays_on_one_side(campaign, tmp_path):
+    for esdd in ESDDS * 3:
+        coating = campaign.add(Coating(specimen="A"))
+        add_capture(campaign, coating.id)
+        campaign.add(Wash(coating=coating.id, esdd_mg_cm2=esdd))
+    export(campaign, tmp_path / "set.h5", test_fraction=0.5)
+    found = read(tmp_path / "set.h5")
+    assert len(set(zip(found["esdd"], found["split"], strict=True))) == len(ESDDS)
 
 
 @given(st.lists(st.sampled_from("ABCDE"), min_size=2), st.floats(0.01, 0.99), st.integers())

@@ -31,7 +31,7 @@ def test_a_folder_is_imported_by_its_names(tmp_path, creepage):
     names = [
         f"{specimen}/ESDD{esdd}_RH{humidity}_10kV_a_1.CSV"
         for specimen in "AB"
-        for esdd, humidity in (("0.05", 60), ("0.050", 90), ("0p2", 60))
+        for esdd, humidity in (("0.050", 60), ("0.05", 90), ("0p2", 60))
     ]
     folder = archive(tmp_path / "old", [*names, "A/clean_10kV.csv", "A/odd.csv", "A/.hidden"])
     command = ("import", folder, "--campaign", folder / "lab", "--set", "shunt_ohm=10 kΩ")

@@ -160,9 +160,9 @@ def test_the_wash_page_warns_records_and_corrects(filled):
 
 def test_the_dataset_page_filters_sorts_overlays_excludes_and_traces(filled):
     page = filled.show_page("Dataset")
-    wait_until(lambda: len(page.table.texts()) == 12 and page.table.texts()[0][7])
-    page.table.sortByColumn(7, Qt.SortOrder.DescendingOrder)
-    currents = [float(cells[7]) for cells in page.table.texts()]
+    wait_until(lambda: len(page.table.texts()) == 12 and page.table.texts()[0][10])
+    page.table.sortByColumn(10, Qt.SortOrder.DescendingOrder)
+    currents = [float(cells[10]) for cells in page.table.texts()]
     assert currents == sorted(currents, reverse=True)
     page.search.setText("sim-a2 c0002")
     assert len(page.table.texts()) == 2
@@ -181,7 +181,8 @@ def test_dropped_files_are_previewed_then_imported(filled, tmp_path):
     campaign = filled.workspace.campaign
     drop(filled, scope_csv(tmp_path / "a.csv", 5.0))
     dialog = shown(filled, ImportDialog)
-    dialog.form.fill(specimen="B1", coating="old", voltage="10 kV", esdd="0,12 mg/cm2")
+    dialog.settings[0].fill(specimen="B1", coating="old", voltage_kv="10", esdd_mg_cm2="0,12")
+    dialog.settings[1].fill(shunt_ohm="10 kΩ")
     assert not dialog.go.isEnabled()
     click(dialog.preview)
     idle(filled)
@@ -198,8 +199,7 @@ def test_dropped_files_are_previewed_then_imported(filled, tmp_path):
     )
     drop(filled, tmp_path / "list.csv")
     dialog = shown(filled, ImportDialog)
-    idle(filled)
-    assert "line 3" in dialog.verdict.text()
+    wait_until(lambda: "line 3" in dialog.verdict.text())
     assert not dialog.go.isEnabled()
 
 

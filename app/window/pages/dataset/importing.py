@@ -1,38 +1,57 @@
 """Importing, always by way of a preview."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QDialog
 
 from app.window.forms import Form, Values
+from app.window.jobs import BackgroundWorker
+from app.window.pages.dataset.preview_table import PreviewTable
 from app.window.tables import TableView
-from app.window.widgets import Text, button, column, row
+from app.window.widgets import Text, button, column, pane, row
 from app.window.workspace import Workspace
 from calibration.wash_log import import_wash_log, preview_wash_log
-from creepage.errors import CreepageError
-from creepage.importing.file_list import FileRow
-from creepage.importing.files import Files, import_files, preview_files
+from creepage.importing.file_list import FileList, loose_files, parse_settings
+from creepage.importing.files import import_files, preview_files
+from creepage.importing.folder import read_folder
 from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import Action, ImportPlan
-from creepage.importing.scope_file import Wiring
 from creepage.progress import Progress
-from creepage.units import parse_number, parse_quantity
 from protocols.prompts import Field
 
-SCOPE_FILES, MANIFEST, WASH_LOG = "Scope files", "A manifest of scope files", "A wash log"
-FACTS = (
-    Field("specimen", "Specimen"),
-    Field("coating", "Coating", hint="its name, or clean for a reference"),
-    Field("voltage", "Test voltage", hint="10 kV"),
-    Field("shunt", "Shunt", "10 kΩ", "empty if the files are in amperes"),
-    Field("esdd", "ESDD", hint="0.12 mg/cm2, or empty if it is not washed yet"),
-    Field("channel", "Current channel", hint="if a file has several"),
-    Field("unit", "Its unit", hint="if the files name none"),
-    Field("interval", "Sample interval", hint="if the files have no times"),
-    Field("voltage_channel", "Voltage channel", hint="optional"),
-    Field("divider", "Divider ratio", hint="with a voltage channel"),
+FOLDER, SCOPE_FILES = "A folder of scope files", "Scope files"
+MANIFEST, WASH_LOG = "A manifest of scope files", "A wash log"
+PATTERN = Field(
+    "pattern",
+    "Name pattern",
+    hint="such as {specimen}/ESDD{esdd_mg_cm2}_RH{humidity}_{voltage_kv}kV_{}.csv",
 )
+MORE = "more"
+#: Three columns of fields. Each is named after the manifest's column that it fills.
+SETTINGS = (
+    (
+        Field("specimen", "Specimen"),
+        Field("coating", "Coating", hint="clean for a reference"),
+        Field("esdd_mg_cm2", "ESDD (mg/cm²)", hint="if it is washed"),
+        Field("voltage_kv", "Test voltage (kV)"),
+    ),
+    (
+        Field("shunt_ohm", "Shunt (Ω)", hint="for files in volts"),
+        Field("channel", "Current channel", hint="or all, for a matrix"),
+        Field("unit", "Its unit", hint="if the files name none"),
+        Field("interval_s", "Sample interval (s)", hint="if the files have no times"),
+    ),
+    (
+        Field("voltage_channel", "Voltage channel"),
+        Field("divider_ratio", "Divider ratio", hint="with a voltage channel"),
+        Field("humidity", "Humidity (%RH)"),
+        Field(MORE, "Other columns", hint="such as probe_ratio=10; mains_hz=400"),
+    ),
+)
+NOT_YET = "Preview reads the files and checks them. Nothing is stored until you import."
+Work = Callable[[Progress], ImportPlan]
 
 
 class ImportDialog(QDialog):
@@ -40,108 +59,144 @@ class ImportDialog(QDialog):
         super().__init__(workspace.jobs.window())
         self.setWindowTitle("Import")
         self._workspace, self._campaign, self._paths = workspace, workspace.writer, paths
-        kinds = (SCOPE_FILES, MANIFEST, WASH_LOG) if len(paths) == 1 else (SCOPE_FILES,)
+        #: Counts the edits, so that a preview of an earlier state allows no import.
+        self._revision = 0
+        self._lister = BackgroundWorker(self)
+        kinds = _kinds(paths)
         what = paths[0].name[:40] if len(paths) == 1 else f"{len(paths)} files"
-        self.form = Form([Field("kind", what, _likely_kind(paths[0]), choices=kinds), *FACTS])
-        self.rows, self.verdict = TableView("Preview"), Text()
+        self.source = Form([Field("kind", what, kinds[0], choices=kinds), PATTERN])
+        self.settings = [Form(fields) for fields in SETTINGS]
+        self._for_all = pane(
+            column(Text("For all files that do not give it", "heading"), row(*self.settings))
+        )
+        self.table, self.washes, self.verdict = PreviewTable(), TableView("Washes"), Text()
         self.preview = button("Preview", self._preview)
         self.go = button("Import", self._import, "primary")
         buttons = row(None, button("Close", self.reject), self.preview, self.go)
-        self.setLayout(column(self.form, self.rows, self.verdict, buttons))
+        parts = (self.source, self._for_all, self.table, self.washes, self.verdict, buttons)
+        self.setLayout(layout := column(*parts))
+        for table in (self.table, self.washes):
+            layout.setStretchFactor(table, 1)
         self.setContentsMargins(14, 14, 14, 14)
         self.preview.setDefault(True)
-        self.resize(960, 620)
-        self.form.edited.connect(self._edited)
-        self._edited()
+        self.resize(1200, 640)
+        for form in (self.source, *self.settings):
+            form.edited.connect(self._list_files)
+        self.table.preview.edited.connect(self._edited)
+        self._lister.failed.connect(self._no_files)
         self.show()
-        if self.form.values()["kind"] != SCOPE_FILES:
-            self._preview()
+        self._list_files(then_preview=kinds[0] in (MANIFEST, WASH_LOG))
+
+    def _kind(self) -> str:
+        return self.source.values()["kind"]
 
     def _edited(self) -> None:
-        loose = self.form.values()["kind"] == SCOPE_FILES
-        self.form.show_only(self.form.inputs if loose else ["kind"])
+        self._revision += 1
         self.go.setEnabled(False)
-        self.verdict.say(
-            "Preview shows what would be stored. Nothing is stored until you import.", "muted"
-        )
+        self.verdict.say(NOT_YET, "muted")
 
-    def _work(self, *, store: bool) -> Callable[[Progress], ImportPlan]:
-        typed, campaign, operator = self.form.values(), self._campaign, self._workspace.operator
+    def _list_files(self, *, then_preview: bool = False) -> None:
+        """Show what the names or the manifest give. No recording is read for that."""
+        self._edited()
+        kind, revision = self._kind(), self._revision
+        self.source.show_only(self.source.inputs if kind == FOLDER else ["kind"])
+        self.washes.setVisible(kind == WASH_LOG)
+        for widget in (self._for_all, self.table):
+            widget.setVisible(kind != WASH_LOG)
+        self.preview.setEnabled(False)
 
-        def work(progress: Progress) -> ImportPlan:
-            first = self._paths[0]
-            if typed["kind"] == WASH_LOG:
-                if store:
-                    return import_wash_log(campaign, first, operator=operator)
-                return preview_wash_log(campaign, first)
-            rows: Files
-            if typed["kind"] == MANIFEST:
-                rows = read_manifest(first)
-            else:
-                rows = [_file_row(path, typed) for path in self._paths]
+        def show(files: FileList) -> None:
+            self.table.preview.show_files(files)
+            self.preview.setEnabled(not self._lister.busy)
+            if kind != WASH_LOG:
+                counts = f"Files: {len(files.rows)}. Left out: {len(files.unmatched_files)}."
+                self.verdict.say(f"{counts} You can edit any cell. {NOT_YET}", "muted")
+            if then_preview and revision == self._revision:
+                self._preview()
+
+        typed = {k: v for form in (self.source, *self.settings) for k, v in form.values().items()}
+        self._lister.submit(partial(_file_list, self._paths, typed), show)
+
+    def _no_files(self, message: str) -> None:
+        self.table.preview.show_files(FileList(()))
+        self._refuse(message)
+
+    def _work(self, *, store: bool) -> Work:
+        campaign, operator = self._campaign, self._workspace.operator
+        first, files = self._paths[0], self.table.preview.files()
+        if self._kind() == WASH_LOG:
             if store:
-                return import_files(campaign, rows, operator=operator, progress=progress)
-            return preview_files(campaign, rows, progress)
-
-        return work
+                return lambda _: import_wash_log(campaign, first, operator=operator)
+            return lambda _: preview_wash_log(campaign, first)
+        if store:
+            return lambda step: import_files(campaign, files, operator=operator, progress=step)
+        return partial(preview_files, campaign, files)
 
     def _preview(self) -> None:
-        typed = self.form.values()
+        revision = self._revision
 
         def show(plan: ImportPlan) -> None:
-            cells = [
-                (each.where, each.action, " ".join([each.text, *each.warnings]))
-                for each in plan.rows
-            ]
-            self.rows.show_rows(("Row", "Action", "What"), cells)
+            if revision != self._revision:
+                return
+            self._show_plan(plan)
             if plan.problems:
                 self._refuse(f"Rows to fix first: {len(plan.problems)}. {plan.problems[0]}")
             else:
                 self.verdict.say(plan.summary, "heading")
-                adds = any(each.action is not Action.SKIP for each in plan.rows)
-                self.go.setEnabled(adds and typed == self.form.values())
+                self.go.setEnabled(any(each.action is not Action.SKIP for each in plan.rows))
 
         self._workspace.jobs.start("Preview", self._work(store=False), show, self._refuse)
+
+    def _show_plan(self, plan: ImportPlan) -> None:
+        if self._kind() == WASH_LOG:
+            cells = [(r.where, r.action, " ".join([r.text, *r.warnings])) for r in plan.rows]
+            self.washes.show_rows(("Row", "Action", "What"), cells)
+        else:
+            self.table.preview.show_plan(plan)
+            self.table.scrollTo(self.table.preview.first_problem())
 
     def _import(self) -> None:
         self.go.setEnabled(False)
         work = self._work(store=True)
         self._workspace.do(
-            "Import", lambda progress: work(progress).summary, self.accept, self._refuse
+            "Import", lambda progress: work(progress).summary, self.accept, self._come_back
         )
+
+    def _come_back(self, message: str) -> None:
+        """It may have been closed while the import ran."""
+        self._refuse(message)
+        self.show()
 
     def _refuse(self, message: str) -> None:
         self.verdict.say(message, "caution")
-        self.show()
 
 
-def _likely_kind(path: Path) -> str:
-    """Only a first offer: the form shows it, and the preview tests it."""
-    with path.open(encoding="utf-8-sig", errors="ignore") as file:
+def _kinds(paths: list[Path]) -> tuple[str, ...]:
+    """The likeliest first. That is only an offer: the form shows it, and the preview tests it."""
+    if paths[0].is_dir():
+        return (FOLDER,)
+    if len(paths) > 1:
+        return (SCOPE_FILES,)
+    with paths[0].open(encoding="utf-8-sig", errors="ignore") as file:
         head = file.read(2_000).lower()
-    if "coating" not in head:
-        return WASH_LOG if path.suffix.lower() == ".xlsx" else SCOPE_FILES
-    return WASH_LOG if "conductivity" in head else MANIFEST
+    likeliest = SCOPE_FILES
+    if "coating" in head or "specimen" in head:
+        likeliest = WASH_LOG if "conductivity" in head else MANIFEST
+    elif paths[0].suffix.lower() == ".xlsx":
+        likeliest = WASH_LOG
+    return tuple(dict.fromkeys([likeliest, SCOPE_FILES, MANIFEST, WASH_LOG]))
 
 
-def _file_row(path: Path, typed: Values) -> FileRow:
-    def optional(name: str, unit: str, what: str) -> float | None:
-        return parse_quantity(typed[name], unit, what) if typed[name] else None
-
-    if not (typed["specimen"] and typed["coating"] and typed["voltage"]):
-        raise CreepageError("Give the specimen, the coating and the test voltage.")
-    return FileRow(
-        file=path,
-        specimen=typed["specimen"],
-        coating=typed["coating"],
-        voltage_kv=parse_quantity(typed["voltage"], "kV", "test voltage"),
-        esdd_mg_cm2=optional("esdd", "mg/cm^2", "ESDD"),
-        wiring=Wiring(
-            shunt_ohm=optional("shunt", "ohm", "shunt"),
-            channel=typed["channel"],
-            unit=typed["unit"],
-            interval_s=optional("interval", "s", "sample interval"),
-            voltage_channel=typed["voltage_channel"],
-            divider_ratio=parse_number(typed["divider"]) if typed["divider"] else None,
-        ),
-    )
+def _file_list(paths: list[Path], typed: Values) -> FileList:
+    if typed["kind"] == WASH_LOG:
+        return FileList(())
+    if typed["kind"] == FOLDER:
+        files = read_folder(
+            paths[0], [text for text in typed["pattern"].split("|") if text.strip()]
+        )
+    else:
+        files = read_manifest(paths[0]) if typed["kind"] == MANIFEST else loose_files(paths)
+    names = [field.name for fields in SETTINGS for field in fields if field.name != MORE]
+    settings = [f"{name}={typed[name]}" for name in names if typed[name]]
+    settings += [text for text in typed[MORE].split(";") if text.strip()]
+    return files.with_settings(parse_settings(settings))

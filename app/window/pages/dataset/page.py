@@ -1,14 +1,17 @@
 """The Dataset page: every capture, to filter, sort, compare and exclude."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit
 
 from app.report.content.coating import trace
 from app.report.content.snapshot import CampaignSnapshot
 from app.window.forms import Task, Values
+from app.window.pages.dataset.columns import FIGURES, HEADINGS, CaptureRows, capture_rows
+from app.window.pages.dataset.esdd_plot import EsddPlot
 from app.window.pages.dataset.exporting import ask_export
 from app.window.pages.dataset.importing import ImportDialog
 from app.window.pages.page import Page
@@ -17,14 +20,16 @@ from app.window.plots.pictures import STEADY_TOP_DB, WETTING_TOP_DB
 from app.window.plots.signal_view import PlotRecord, SignalView
 from app.window.plots.summaries import HarmonicsPlot
 from app.window.plots.traces import PlotTrace
-from app.window.tables import Cell, TableView
+from app.window.tables import TableView
 from app.window.widgets import (
     Actions,
+    Chooser,
     Text,
     button,
     choice_box,
     column,
     file_to_save,
+    folder_to_use,
     menu_button,
     named,
     pane,
@@ -32,33 +37,18 @@ from app.window.widgets import (
 )
 from app.window.workspace import Workspace
 from creepage.analysis.cycles import analysis_record
-from creepage.analysis.metrics import measure
+from creepage.analysis.metrics import measure, without_clipped
 from creepage.campaign import dataset
-from creepage.campaign.listing import Listed, listing, matching, with_metrics
+from creepage.campaign.listing import Listed, listing, with_metrics
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.exporting.selection import Selection, humidity_level
 from creepage.exporting.single import export_capture
 from creepage.progress import Cancelled, Progress
 from creepage.waveform import CURRENT, Samples
 from protocols.prompts import Field
 
-#: Heading → the listing's field, and the factor that puts it in the heading's unit.
-COLUMNS = {
-    "Capture": ("id", None),
-    "Specimen": ("specimen", None),
-    "Coating": ("coating", None),
-    "Status": ("status", None),
-    "kV": ("voltage_kv", 1.0),
-    "ESDD": ("esdd_mg_cm2", 1.0),
-    "Class": ("severity_class", None),
-    "RMS mA": ("rms_a", 1e3),
-    "Peak mA": ("peak_a", 1e3),
-    "THD %": ("thd", 100.0),
-    "Phase °": ("phase_deg", 1.0),
-    "Resistive mA": ("resistive_peak_a", 1e3),
-    "Its 3rd mA": ("resistive_third_a", 1e3),
-}
 SHOWN = {
     "Tests and references": (Purpose.TEST, Purpose.REFERENCE),
     "Tests": (Purpose.TEST,),
@@ -74,12 +64,18 @@ class DatasetPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._plotter, self._measurer = self.worker(), self.worker()
-        self._request = 0
+        self._request, self._rows = 0, capture_rows([])
+        self._note, self._is_narrowed = "", False
         self.search = named(QLineEdit(placeholderText="Filter, such as: A1 EC accepted"), "Filter")
         self.purpose, self.status = (
             choice_box("Purpose", SHOWN, 17),
             choice_box("Status", ["Any status", *Status]),
         )
+        self.voltage, self.humidity = (
+            choice_box("Voltage", ["Any kV"], 6),
+            choice_box("Humidity", ["Any %RH"], 8),
+        )
+        self.against, self.figure = EsddPlot(), Chooser("Figure", list(FIGURES))
         self.table, self.count = TableView("Captures", many=True), Text(look="muted")
         self.signal, self.harmonics = SignalView(self, CHOOSE_ONE), HarmonicsPlot()
         self.harmonics.show_hint(CHOOSE_ONE)
@@ -89,13 +85,15 @@ class DatasetPage(Page):
             "Trace everything behind it": self._trace,
             "Save as CSV…": self._save_capture,
         }
-        self.export = button("Export…", partial(ask_export, workspace), "primary")
+        self.export = button("Export…", self._export, "primary")
         tools = row(
             self.search,
             self.purpose,
             self.status,
+            self.voltage,
+            self.humidity,
             menu_button("Capture", of_capture),
-            button("Import…", self._browse),
+            menu_button("Import", {"Files…": self._browse, "A folder…": self._browse_folder}),
             self.export,
         )
         harmonics = Panel(self.harmonics, Text("Harmonics", "heading", wrap=False))
@@ -104,15 +102,21 @@ class DatasetPage(Page):
         plots = side_by_side(
             {signal.waveform_panel: 38, signal.spectrogram_panel: 42, harmonics: 20}
         )
-        self.setLayout(
-            layout := column(tools, stacked({pane(column(self.table, self.count)): 1, plots: 1}))
+        against = Panel(
+            self.against, self.figure, Text("against ESDD (mg/cm²)", "heading", wrap=False)
         )
+        overview = side_by_side({pane(column(self.table, self.count)): 70, against: 30})
+        self.setLayout(layout := column(tools, stacked({overview: 1, plots: 1})))
         layout.setStretch(1, 1)
         self.search.textChanged.connect(self.table.filter)
         self.purpose.activated.connect(self.refresh)
         self.purpose.activated.connect(self._lock_colours)
         self._lock_colours()
-        self.status.activated.connect(self.refresh)
+        for box in (self.status, self.voltage, self.humidity):
+            box.activated.connect(self.refresh)
+        self.search.textChanged.connect(self._show_filtered)
+        self.figure.changed.connect(self._show_filtered)
+        self.against.picked.connect(self.table.choose)
         self.table.selected.connect(self._plot)
 
     def import_files(self, paths: list[Path]) -> None:
@@ -121,33 +125,48 @@ class DatasetPage(Page):
     def refresh(self) -> None:
         """The records come at once. Figures that are not cached yet follow."""
         campaign, purposes = self.workspace.campaign, SHOWN[self.purpose.currentText()]
-        status = self.status.currentText() if self.status.currentIndex() else None
+        selection = Selection(
+            status=self.status.currentText() if self.status.currentIndex() else None,
+            voltage_kv=self.voltage.currentData(),
+            humidity_pct=self.humidity.currentData(),
+        )
         self._request = request = self._request + 1
-
-        def chosen() -> list[Listed]:
-            return [
-                each
-                for each in matching(listing(campaign), status=status)
-                if each.capture.purpose in purposes
-            ]
 
         def still_wanted(fraction: float, doing: str) -> None:
             if request != self._request:
                 raise Cancelled("")
 
-        def measured(listed: list[Listed]) -> None:
-            self._show(request, _cells(listed), "Measuring the waveforms…")
+        def load() -> tuple[list[Listed], CaptureRows]:
+            listed = [each for each in listing(campaign) if each.capture.purpose in purposes]
+            return listed, capture_rows(selection.of(listed))
+
+        def show(rows: CaptureRows, note: str) -> None:
+            if request == self._request:
+                self._rows, self._note, self._is_narrowed = rows, note, selection != Selection()
+                self.table.show_rows(HEADINGS, rows.cells, list(rows.by_id))
+                self._show_filtered()
+
+        def measure_next(found: tuple[list[Listed], CaptureRows]) -> None:
+            captures, rows = [each.capture for each in found[0]], found[1]
+            _offer(self.voltage, (each.voltage_kv for each in captures), "kV")
+            _offer(self.humidity, (humidity_level(each.humidity_pct) for each in captures), "%RH")
+            show(rows, "Measuring the waveforms…")
+            listed = list(rows.by_id.values())
             self._measurer.submit(
-                lambda: _cells(with_metrics(campaign, listed, still_wanted)),
-                lambda cells: self._show(request, cells, "Select up to eight to overlay them."),
+                lambda: capture_rows(with_metrics(campaign, listed, still_wanted)),
+                lambda measured: show(measured, "Select up to eight to overlay them."),
             )
 
-        self.loader.submit(chosen, measured)
+        self.loader.submit(load, measure_next)
 
-    def _show(self, request: int, cells: list[tuple[Cell, ...]], note: str) -> None:
-        if request == self._request:
-            self.table.show_rows((*COLUMNS, "Remarks"), cells, [str(each[0]) for each in cells])
-            self.count.setText(f"{len(cells)} captures. ESDD is in mg/cm². {note}")
+    def _show_filtered(self) -> None:
+        shown, heading = self.table.shown(), self.figure.text()
+        self.count.setText(f"{len(shown)} captures. ESDD is in mg/cm². {self._note}")
+        self.against.show_points(self._rows.points(shown, heading), heading)
+
+    def _export(self) -> None:
+        is_filtered = self._is_narrowed or self.search.text().strip()
+        ask_export(self.workspace, set(self.table.shown()) if is_filtered else None)
 
     def _lock_colours(self) -> None:
         wetting = Purpose.MONITOR in SHOWN[self.purpose.currentText()]
@@ -155,16 +174,20 @@ class DatasetPage(Page):
 
     def _plot(self) -> None:
         campaign, ids = self.workspace.campaign, self.table.chosen()[:MOST_OVERLAID]
+        self.against.mark(self.table.chosen())
         if not ids:
             self._plotter.forget()
             self.signal.clear(CHOOSE_ONE)
             self.harmonics.show_hint(CHOOSE_ONE)
             return
 
-        def draw(found: tuple[list[PlotTrace], Samples]) -> None:
+        def draw(found: tuple[list[PlotTrace], Samples | None]) -> None:
             traces, harmonics = found
             self.signal.show_record(PlotRecord(tuple(traces)))
-            self.harmonics.show_harmonics(harmonics)
+            if harmonics is None:
+                self.harmonics.show_hint("This capture is clipped, or shows no mains.")
+            else:
+                self.harmonics.show_harmonics(harmonics)
 
         self._plotter.submit(lambda: _traces(campaign, ids), draw)
 
@@ -206,26 +229,34 @@ class DatasetPage(Page):
         if names:
             self.import_files(list(map(Path, names)))
 
-
-def _cells(listed: list[Listed]) -> list[tuple[Cell, ...]]:
-    def cell(each: Listed, name: str, factor: float | None) -> Cell:
-        value = each[name]
-        if name == "coating":
-            return value or "clean"
-        return value * factor if factor and value is not None else value
-
-    return [(*(cell(each, *how) for how in COLUMNS.values()), each.remarks) for each in listed]
+    def _browse_folder(self) -> None:
+        if folder := folder_to_use(self, "Import a folder of scope files"):
+            self.import_files([folder])
 
 
-def _traces(campaign: Campaign, ids: list[str]) -> tuple[list[PlotTrace], Samples]:
+def _offer(box: QComboBox, values: Iterable[float | None], unit: str) -> None:
+    """Put the values that occur after the first entry, and keep what is chosen."""
+    chosen = box.currentData()
+    wanted = sorted({value for value in (*values, chosen) if value is not None})
+    if wanted != [box.itemData(at) for at in range(1, box.count())]:
+        while box.count() > 1:
+            box.removeItem(1)
+        for value in wanted:
+            box.addItem(f"{value:g} {unit}", value)
+        box.setCurrentIndex(0 if chosen is None else 1 + wanted.index(chosen))
+
+
+def _traces(campaign: Campaign, ids: list[str]) -> tuple[list[PlotTrace], Samples | None]:
     """One capture whole; several as aligned cycles, since their own phases are arbitrary."""
-    waveforms = [campaign.waveform(id) for id in ids]
+    captures = [campaign.get(Capture, id) for id in ids]
+    waveforms = [campaign.waveform(capture) for capture in captures]
     if len(ids) == 1:
         traces = [PlotTrace(ids[0], waveforms[0].channel(CURRENT).values * 1e3, waveforms[0].rate)]
     else:
-        records = map(analysis_record, waveforms)
+        records = map(analysis_record, waveforms, [capture.mains_hz for capture in captures])
         traces = [
             PlotTrace(id, each.current * 1e3, each.rate)
             for id, each in zip(ids, records, strict=True)
         ]
-    return traces, measure(waveforms[0]).harmonics_a
+    metrics = without_clipped(measure(waveforms[0], captures[0].mains_hz), waveforms[0])
+    return traces, None if math.isnan(metrics.thd) else metrics.harmonics_a

@@ -1,0 +1,179 @@
+"""What each file's name or row gave, to correct before it is imported."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView
+
+from app.window.tables import MAX_COLUMN_PX, Index, Role
+from app.window.theme import colours
+from app.window.widgets import plain_tip
+from creepage.importing.columns import COLUMNS
+from creepage.importing.file_list import FileList, TypedRow
+from creepage.importing.plan import Action, ImportPlan, PlannedRow
+
+#: These are always shown, and any other column only where a row has it.
+USUAL = {
+    "specimen": "Specimen",
+    "coating": "Coating",
+    "esdd_mg_cm2": "ESDD",
+    "class": "Class",
+    "voltage_kv": "kV",
+    "humidity": "%RH",
+    "temperature": "°C",
+}
+FILE, RESULT = "file", "result"
+UNMATCHED = "Left out: it matches no pattern."
+_TOP = QModelIndex()
+
+
+class PreviewModel(QAbstractTableModel):
+    """Edits and ticks are kept by the row's name, so they outlive a change of the pattern."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns = [FILE, *USUAL, RESULT]
+        self._files = FileList(())
+        self._edits: dict[str, dict[str, str]] = defaultdict(dict)
+        self._unticked: set[str] = set()
+        self._planned: dict[str, list[PlannedRow]] = {}
+
+    def show_files(self, files: FileList) -> None:
+        self.beginResetModel()
+        self._files, self._planned = files, {}
+        used = {name for row in files.rows for name, text in row.cells.items() if text}
+        others = [name for name in COLUMNS if name in used - {FILE, *USUAL}]
+        self.columns = [FILE, *USUAL, RESULT, *others]
+        self.endResetModel()
+
+    def show_plan(self, plan: ImportPlan) -> None:
+        self._planned = {}
+        for row in plan.rows:
+            self._planned.setdefault(row.where, []).append(row)
+        result = self.columns.index(RESULT)
+        self.dataChanged.emit(self.index(0, result), self.index(self.rowCount() - 1, result))
+
+    def files(self) -> FileList:
+        """The ticked rows, as they were edited."""
+        ticked = (row for row in self._files.rows if row.where not in self._unticked)
+        return replace(self._files, rows=tuple(map(self._edited, ticked)))
+
+    def first_problem(self) -> Index:
+        rows = self._files.rows
+        faulty = (at for at, row in enumerate(rows) if Action.PROBLEM in self._actions(row))
+        return self.index(next(faulty, 0), 0)
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return len(self._files.rows) + len(self._files.unmatched_files)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role != Role.DisplayRole or orientation != Qt.Orientation.Horizontal:
+            return None
+        name = self.columns[section]
+        return {FILE: "File", RESULT: "Result", **USUAL}.get(name, name)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags, name = super().flags(index), self.columns[index.column()]
+        if not self._row(index) or name == RESULT:
+            return flags
+        return flags | (
+            Qt.ItemFlag.ItemIsUserCheckable if name == FILE else Qt.ItemFlag.ItemIsEditable
+        )
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        row, name = self._row(index), self.columns[index.column()]
+        if role in (Role.DisplayRole, Role.EditRole):
+            return self._text(index)
+        if role == Role.ToolTipRole and name in (FILE, RESULT) and self._text(index):
+            return plain_tip(self._text(index))
+        if role == Role.CheckStateRole and row and name == FILE:
+            return Qt.CheckState.Unchecked if row.where in self._unticked else Qt.CheckState.Checked
+        if role == Role.ForegroundRole:
+            if not row or row.where in self._unticked:
+                return QColor(colours().muted)
+            if name == RESULT and self._actions(row) & {Action.PROBLEM, Action.EXCLUDE}:
+                return QColor(colours().bad)
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        if not (row := self._row(index)):
+            return False
+        if role == Role.CheckStateRole:
+            self._unticked.discard(row.where)
+            if Qt.CheckState(value) != Qt.CheckState.Checked:
+                self._unticked.add(row.where)
+        elif value != self._text(index):
+            self._edits[row.where][self.columns[index.column()]] = value
+        else:
+            return True
+        self._planned.pop(row.where, None)
+        self.dataChanged.emit(
+            index.sibling(index.row(), 0), index.sibling(index.row(), len(self.columns) - 1)
+        )
+        self.edited.emit()
+        return True
+
+    def _row(self, index: Index) -> TypedRow | None:
+        """None for a file that matches no pattern. Those come last."""
+        return self._files.rows[index.row()] if index.row() < len(self._files.rows) else None
+
+    def _edited(self, row: TypedRow) -> TypedRow:
+        for name, text in self._edits.get(row.where, {}).items():
+            row = row.edited(name, text)
+        return row
+
+    def _actions(self, row: TypedRow) -> set[Action]:
+        return {each.action for each in self._planned.get(row.where, ())}
+
+    def _text(self, index: Index) -> str:
+        row, name = self._row(index), self.columns[index.column()]
+        if not row:
+            file = self._files.unmatched_files[index.row() - len(self._files.rows)]
+            return {FILE: file, RESULT: UNMATCHED}.get(name, "")
+        return (
+            _result(self._planned.get(row.where, []))
+            if name == RESULT
+            else self._edited(row).text(name)
+        )
+
+
+def _result(planned: list[PlannedRow]) -> str:
+    """Of one file. A matrix has several records, and the worst of them is shown."""
+    if not planned:
+        return ""
+    order = [Action.SKIP, Action.ADD, Action.EXCLUDE, Action.PROBLEM]
+    worst = max(planned, key=lambda each: order.index(each.action))
+    count = f"{len(planned)} records. " if len(planned) > 1 else ""
+    if worst.action is Action.PROBLEM:
+        return f"Problem: {worst.text}"
+    words = {Action.SKIP: "Already there", Action.ADD: "Add", Action.EXCLUDE: "Add, but exclude"}
+    return f"{count}{words[worst.action]}: {' · '.join([*worst.warnings, worst.reading])}"
+
+
+class PreviewTable(QTableView):
+    def __init__(self) -> None:
+        super().__init__(wordWrap=False)
+        self.setAccessibleName("Files to import")
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setResizeContentsPrecision(40)
+        self.preview = PreviewModel()
+        self.setModel(self.preview)
+        self.preview.modelReset.connect(self._fit_columns)
+
+    def _fit_columns(self) -> None:
+        self.resizeColumnsToContents()
+        for at, name in enumerate(self.preview.columns):
+            width = min(self.columnWidth(at) + 10, MAX_COLUMN_PX)
+            self.setColumnWidth(at, MAX_COLUMN_PX if name in (FILE, RESULT) else width)

@@ -1,0 +1,75 @@
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from app.window.forms import Task
+from app.window.pages.dataset.importing import ImportDialog
+from creepage.campaign.dataset import labelled
+from tests.importing.test_names import PATTERN, archive
+from tests.window_driver import click, idle, press, shown, wait_until
+
+NAMES = [f"A/ESDD{esdd}_RH{rh}_10kV_1.csv" for esdd in (0.02, 0.05, 0.2) for rh in (60, 90)]
+
+
+@pytest.fixture
+def dialog(window, tmp_path, pick):
+    window.open_campaign(tmp_path / "campaign")
+    pick(archive(tmp_path / "old", [*NAMES, "A/ESDD005_RH60_10kV_1.csv", "notes.txt"]))
+    press(window.show_page("Dataset"), "A folder…")
+    opened = shown(window, ImportDialog)
+    wait_until(lambda: "needs a name pattern" in opened.verdict.text())
+    opened.source.fill(pattern=PATTERN)
+    opened.settings[1].fill(shunt_ohm="10k")
+    click(opened.preview)
+    idle(window)
+    return opened
+
+
+def cell(dialog, row, column):
+    return dialog.table.preview.index(row, dialog.table.preview.columns.index(column))
+
+
+def import_all(window, dialog):
+    click(dialog.preview)
+    click(dialog.go)
+    idle(window)
+    return labelled(window.workspace.campaign)
+
+
+def test_what_a_name_gave_can_be_corrected(window, dialog):
+    assert "decimal point" in cell(dialog, 6, "result").data()
+    assert "matches no pattern" in cell(dialog, 7, "result").data()
+    assert not dialog.go.isEnabled()
+    dialog.table.edit(cell(dialog, 6, "esdd_mg_cm2"))
+    editor = dialog.table.indexWidget(cell(dialog, 6, "esdd_mg_cm2"))
+    QTest.keyClicks(editor, "0.09")
+    QTest.keyClick(editor, Qt.Key.Key_Return)
+    wait_until(lambda: cell(dialog, 6, "esdd_mg_cm2").data() == "0.09")
+    rows = import_all(window, dialog)
+    assert [row.wash.esdd_mg_cm2 for row in rows[-2:]] == [0.2, 0.09]
+
+
+def test_points_open_their_captures_and_the_filter_limits_the_export(
+    window, dialog, pick, tmp_path
+):
+    dialog.table.setCurrentIndex(cell(dialog, 6, "file"))
+    QTest.keyClick(dialog.table, Qt.Key.Key_Space)
+    assert len(import_all(window, dialog)) == 6
+    page = window.page("Dataset")
+    plot = page.against
+    page.figure.choose("Peak mA")
+    wait_until(lambda: len(plot.points) == 6)
+    assert [plot.points[0].value, plot.points[5].esdd_mg_cm2] == pytest.approx([0.101, 0.2])
+    place = plot.view.mapViewToScene(QPointF(-1.301, plot.points[3].value))
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=place.toPoint())
+    assert page.table.chosen() == ["W000004"]
+    wait_until(lambda: page.signal.waveform.traces)
+
+    QTest.keyClick(page.humidity, Qt.Key.Key_End)
+    wait_until(lambda: len(plot.points) == 3)
+    pick(tmp_path / "wet.xlsx")
+    click(page.export)
+    click(shown(window, Task).go)
+    idle(window)
+    assert list(pd.read_excel(tmp_path / "wet.xlsx")["humidity_pct"]) == [90] * 3
