@@ -15,7 +15,7 @@ from creepage.campaign.records import Capture, Coating, Equipment, Specimen, Sta
 from instruments.simulated.bench import SimulatedBench
 from protocols.demo import run_demo
 from protocols.recipes.recipe import load_recipe
-from tests.window_driver import choose_menu, click, idle, press, shown, wait_until
+from tests.window_driver import choose_menu, click, idle, press, rest, shown, wait_until
 
 WASH = {
     "conductivity": "1,25 mS/cm",
@@ -259,3 +259,11 @@ def test_an_area_and_a_slurry_are_corrected_from_the_labels(filled):
     submit(filled, NaCl="12,5 g", reason="Misread")
     assert campaign.find(Wash, coating="C0003").esdd_mg_cm2 == pytest.approx(2 * before)
     assert campaign.get(Coating, "C0003").nacl_g == 12.5
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_outlives_its_campaign(filled, name):
+    page = filled.show_page(name)
+    filled.workspace.close()
+    rest(0.02)
+    assert page.isVisible()  # And no slot has raised.

@@ -12,6 +12,8 @@ from app.window.workspace import Workspace
 class Page(QWidget):
     """Reads the campaign again when it has changed, and only while it is on show."""
 
+    needs_campaign = False
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
@@ -35,7 +37,7 @@ class Page(QWidget):
         self._soon.start(0)
 
     def _refresh_if_shown(self) -> None:
-        if self.isVisible():
+        if self.isVisible() and (self.workspace.reader or not self.needs_campaign):
             self.refresh()
 
     def _changed(self) -> None:

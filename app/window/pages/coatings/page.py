@@ -38,6 +38,8 @@ HEADERS = (
 
 
 class CoatingsPage(Page):
+    needs_campaign = True
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._rows: dict[str, InFlight] = {}

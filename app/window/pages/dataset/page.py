@@ -61,6 +61,8 @@ CHOOSE_ONE = "Choose a capture in the table."
 
 
 class DatasetPage(Page):
+    needs_campaign = True
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._plotter, self._measurer = self.worker(), self.worker()
