@@ -8,8 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPushButton
 
+from app.window.file_dialogs import folder_to_use
 from app.window.jobs import BackgroundWorker
-from app.window.widgets import every, folder_to_use, tell
+from app.window.widgets import every, tell
 from app.window.workspace import Workspace
 from creepage.campaign.backup import LastBackup, backup, last_backup
 from creepage.campaign.layout import is_campaign

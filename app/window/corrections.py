@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from app.window.file_dialogs import file_to_open
 from app.window.forms import Task, Values
-from app.window.widgets import file_to_open
 from app.window.workspace import Workspace
 from calibration import amend_gains, amend_labels
 from calibration.correction import Correction

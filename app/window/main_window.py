@@ -13,12 +13,13 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 from app.home import demo_campaign
 from app.preferences import Preferences
 from app.window.backups import AutomaticBackup
+from app.window.file_dialogs import BENCH_IN_USE, file_to_open, folder_to_use
 from app.window.header.instruments_bar import InstrumentsBar
 from app.window.header.navigation import Navigation
 from app.window.menus import FileActions, add_menus
 from app.window.pages.welcome.page import WelcomePage
 from app.window.recovery import offer_rebuild
-from app.window.widgets import column, confirm, file_to_open, folder_to_use, pane, tell
+from app.window.widgets import column, confirm, pane, tell
 from app.window.workspace import Workspace
 from creepage.campaign.folder import DamageError
 from creepage.campaign.layout import is_campaign
@@ -78,6 +79,8 @@ class MainWindow(QMainWindow):
         workspace.wants_page.connect(self.show_page)
         workspace.wants_wash.connect(lambda coating: self.show_page("Wash").choose(coating))
         workspace.runner.prompted.connect(self._call_operator)
+        workspace.runner.started.connect(lambda: self.setProperty(BENCH_IN_USE, True))
+        workspace.runner.stopped.connect(lambda: self.setProperty(BENCH_IN_USE, False))
         workspace.runner.stopped.connect(self._run_stopped)
         workspace.jobs.finished.connect(self._close_if_asked)
         self.setAcceptDrops(True)

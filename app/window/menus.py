@@ -11,11 +11,12 @@ from app.report.content.history import amendments, made_from
 from app.shortcut import make_shortcut
 from app.support import save_support_bundle
 from app.window.backups import AutomaticBackup
+from app.window.file_dialogs import file_to_save, folder_to_use
 from app.window.header.instruments_bar import PAUSE_KEYS
 from app.window.recovery import offer_rebuild
 from app.window.stopping import ask_to_abort
 from app.window.theme import apply_theme
-from app.window.widgets import add_action, file_to_save, folder_to_use, show_document, tell
+from app.window.widgets import add_action, show_document, tell
 from app.window.workspace import Workspace
 from calibration.selftest import self_test
 from creepage import __version__

@@ -4,7 +4,6 @@ import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -13,7 +12,6 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QDialog,
-    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -27,8 +25,6 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
-
-from creepage.atomic import check_writable
 
 W = TypeVar("W", bound=QWidget)
 Actions = Mapping[str, Callable[[], object]]
@@ -254,24 +250,6 @@ def confirm(
     box.setDefaultButton(safe := box.addButton(way_out, QMessageBox.ButtonRole.RejectRole))
     box.setEscapeButton(safe)
     box.show()  # Last, because Qt crashes on Esc if the buttons of a shown box are replaced.
-
-
-def file_to_open(parent: QWidget, title: str, kinds: str = "") -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", kinds)
-    return Path(name) if name else None
-
-
-def file_to_save(parent: QWidget, title: str, offered: str, kinds: str = "") -> Path | None:
-    """The dialog asks before it offers a file that exists."""
-    name, _ = QFileDialog.getSaveFileName(parent, title, offered, kinds)
-    if name:
-        check_writable(Path(name), replace=True)
-    return Path(name) if name else None
-
-
-def folder_to_use(parent: QWidget, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title)
-    return Path(name) if name else None
 
 
 def _fill(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:

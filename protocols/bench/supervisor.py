@@ -81,13 +81,14 @@ class Supervisor:
             self._control, self._guarding, self.fault, self._gaps = control, False, None, []
             # Whatever an earlier run confirmed, someone may have touched the rig since.
             self._claim, self._claimed, self._set_kv = State.UNKNOWN, None, 0.0
-            self.may_be_live = self._seen is not None
+            self.may_be_live, self.alarm = self._seen is not None, ""
             self.beat()
 
     def end_turn(self) -> None:
         with self._lock:
-            self._control, self._guarding, self.alarm = None, False, ""
+            self._control, self._guarding = None, False
             if not self.may_be_live:
+                self.alarm = ""
                 self.time_specimen(OvervoltageRating(None), None)
 
     def time_specimen(self, rating: OvervoltageRating, last: VoltageChanged | None) -> None:
@@ -138,6 +139,8 @@ class Supervisor:
                         f"The scope measures {describe_seen(measurement)}, and none was asked for."
                     )
                     self.demand_off(RunFault(text))
+            elif self._control is None:  # An alarm outlives its turn only while it is borne out.
+                self.alarm = ""
             self._follow(now)
 
     def assess(self) -> None:

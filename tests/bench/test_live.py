@@ -53,7 +53,9 @@ def test_it_is_off_is_refused_while_the_scope_sees_voltage_or_current(
     assert ending.result(30) is Ending.PAUSED
     assert lab.asked == ["switch-off"] * 3
     assert "still measures" in lab.prompts[-1].error
-    assert lab.state is State.LIVE
+    assert (lab.state, bool(lab.bench.status().voltage.alarm)) == (State.LIVE, True)
+    lab.rig.set_voltage(0)
+    wait_for(lambda: not lab.bench.status().voltage.alarm)
 
 
 def make_live_now(lab):

@@ -1,5 +1,6 @@
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -8,9 +9,9 @@ from app.window.launch import why_no_window
 if reason := why_no_window():
     pytest.skip(reason, allow_module_level=True)
 
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
-from app.window import demo_benches
+from app.window import demo_benches, file_dialogs
 from app.window.application import destroy_window, open_window
 from app.window.garbage import garbage_collected_between_events
 from app.window.pages.bench import action_card
@@ -60,9 +61,7 @@ def demo(window, tmp_path):
 def pick(monkeypatch):
     """Stands in for the system's file dialog: the next ones return these paths."""
     paths = []
-    for name in ("getOpenFileName", "getSaveFileName"):
-        monkeypatch.setattr(QFileDialog, name, lambda *_: (str(paths.pop(0)), ""))
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(paths.pop(0)))
+    monkeypatch.setattr(file_dialogs, "_choose", lambda *_: [Path(paths.pop(0))])
     return lambda *more: paths.extend(more)
 
 

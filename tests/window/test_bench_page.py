@@ -3,9 +3,11 @@ import time
 import h5py
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
 
+from app.window.file_dialogs import file_to_save
 from app.window.forms import Task
 from app.window.pages.bench import action_card
 from creepage import open_campaign
@@ -193,3 +195,17 @@ def test_a_run_starts_and_arms_by_keyboard_alone(demo):
         settled(key)
         keys(*[Qt.Key.Key_Space] * checks, Qt.Key.Key_Return)
     settled("energise")
+
+
+def test_a_file_dialog_does_not_lock_the_window_during_a_run(demo, tmp_path):
+    start(demo)
+    locked = []
+
+    def choose():
+        locked.append(QApplication.activeModalWidget())
+        dialog = shown(demo, QFileDialog)
+        dialog.accept()
+
+    QTimer.singleShot(50, choose)
+    assert file_to_save(demo, "Save", str(tmp_path / "one.csv")) == tmp_path / "one.csv"
+    assert locked == [None]

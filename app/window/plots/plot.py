@@ -8,9 +8,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QFrame, QGraphicsSceneWheelEvent
 
+from app.window.file_dialogs import file_to_save
 from app.window.plots.axes import Axis, Grid, Ticker, value_ticks
 from app.window.theme import colours
-from app.window.widgets import Text, add_action, file_to_save, tell
+from app.window.widgets import Text, add_action, tell
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=False)
 

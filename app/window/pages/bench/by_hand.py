@@ -4,8 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from app.window.file_dialogs import file_to_save
 from app.window.forms import FormDialog, Task, Values
-from app.window.widgets import Text, button, column, confirm, file_to_save, row
+from app.window.widgets import Text, button, column, confirm, row
 from app.window.workspace import Workspace
 from creepage.progress import Progress
 from creepage.units import parse_quantity

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox
 
+from app.window.file_dialogs import file_to_open, file_to_save
 from app.window.forms import Form
 from app.window.jobs import BackgroundWorker
 from app.window.pages.bench.action_card import LABEL_PX, ActionCard, CardButton
-from app.window.widgets import Text, choice_box, file_to_open, file_to_save, menu_button, row
+from app.window.widgets import Text, choice_box, menu_button, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import Specimen
 from creepage.campaign.store import Campaign

@@ -5,10 +5,11 @@ from functools import partial
 from PySide6.QtCore import QTimer
 
 from app.window import corrections
+from app.window.file_dialogs import file_to_save
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.page import Page
 from app.window.tables import TableView
-from app.window.widgets import Actions, Text, button, card, column, file_to_save, menu_button, row
+from app.window.widgets import Actions, Text, button, card, column, menu_button, row
 from app.window.workspace import Workspace
 from creepage.progress import Progress
 from creepage.settings_file import save_toml

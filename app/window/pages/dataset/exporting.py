@@ -1,7 +1,7 @@
 """The form for exporting the labelled set."""
 
+from app.window.file_dialogs import file_to_save
 from app.window.forms import Task, Values
-from app.window.widgets import file_to_save
 from app.window.workspace import Workspace
 from creepage.exporting.export import export
 from creepage.exporting.matrices import Matrices, Transform

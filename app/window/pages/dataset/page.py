@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from app.report.content.coating import trace
 from app.report.content.snapshot import CampaignSnapshot
+from app.window.file_dialogs import file_to_save, files_to_open, folder_to_use
 from app.window.forms import Task, Values
 from app.window.pages.dataset.columns import FIGURES, HEADINGS, CaptureRows, capture_rows
 from app.window.pages.dataset.esdd_plot import EsddPlot
@@ -28,8 +29,6 @@ from app.window.widgets import (
     button,
     choice_box,
     column,
-    file_to_save,
-    folder_to_use,
     menu_button,
     named,
     pane,
@@ -225,11 +224,8 @@ class DatasetPage(Page):
             self.workspace.do("Saving", write)
 
     def _browse(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(
-            self, "Import scope files, a manifest or a wash log"
-        )
-        if names:
-            self.import_files(list(map(Path, names)))
+        if paths := files_to_open(self, "Import scope files, a manifest or a wash log"):
+            self.import_files(paths)
 
     def _browse_folder(self) -> None:
         if folder := folder_to_use(self, "Import a folder of scope files"):

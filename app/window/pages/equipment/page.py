@@ -7,21 +7,13 @@ from pathlib import Path
 from app.home import home
 from app.report.content.history import register
 from app.window import corrections
+from app.window.file_dialogs import file_to_open, file_to_save
 from app.window.forms import Task, Values
 from app.window.pages.equipment.bench_form import BenchForm
 from app.window.pages.equipment.checkup_view import CheckupView
 from app.window.pages.equipment.register_view import RegisterView
 from app.window.pages.page import Page
-from app.window.widgets import (
-    Text,
-    button,
-    card,
-    column,
-    file_to_open,
-    file_to_save,
-    menu_button,
-    row,
-)
+from app.window.widgets import Text, button, card, column, menu_button, row
 from app.window.workspace import Workspace
 from calibration.meter_check import check_meter, describe_check
 from calibration.readings import typed_reading

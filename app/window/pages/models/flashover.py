@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from app.window.file_dialogs import file_to_open, file_to_save
 from app.window.forms import Task, Values
 from app.window.pages.models.panel import ModelPanel
-from app.window.widgets import file_to_open, file_to_save
 from creepage.campaign.records import Outcome
 from creepage.errors import CreepageError
 from creepage.exporting.single import export_series

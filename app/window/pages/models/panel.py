@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 
 from PySide6.QtWidgets import QWidget
 
+from app.window.file_dialogs import file_to_open, file_to_save
 from app.window.forms import Form, Values
 from app.window.jobs import BackgroundWorker
 from app.window.pages.models.results import Results
-from app.window.widgets import Text, button, card, file_to_open, file_to_save, row
+from app.window.widgets import Text, button, card, row
 from app.window.workspace import Workspace
 from creepage.campaign.products import products, staleness
 from creepage.campaign.store import Campaign

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QScrollArea, QStackedWidget, QWidget
 
+from app.window.file_dialogs import file_to_save
 from app.window.jobs import BackgroundWorker
 from app.window.tables import TableView
-from app.window.widgets import Text, button, choice_box, column, file_to_save, row
+from app.window.widgets import Text, button, choice_box, column, row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
+from app.window.file_dialogs import file_to_open
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.models.panel import ModelPanel
-from app.window.widgets import file_to_open
 from creepage.importing.scope_file import Wiring, read_pair
 from creepage.prediction.severity.methods import METHODS, REPEATS, USUAL_METHODS, SavedMethod, Split
 from creepage.prediction.severity.results import Study

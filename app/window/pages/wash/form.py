@@ -3,8 +3,9 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
+from app.window.file_dialogs import file_to_open
 from app.window.forms import Form
-from app.window.widgets import button, column, file_to_open, pane, row
+from app.window.widgets import button, column, pane, row
 from calibration.salinity import BSource
 from calibration.typed_surface import TypedSurface
 from calibration.wash_inputs import Uncertainties, WashInputs
