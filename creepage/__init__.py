@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from creepage.analysis.spectrogram import spectrogram
     from creepage.analysis.stockwell import inverse_stockwell, stockwell
     from creepage.campaign.store import open_campaign
+    from creepage.monitoring.analyser import LeakageAnalyser
     from creepage.readers.reading import read_waveform
 
 __version__ = "0.1.0"
 __all__ = [
     "CreepageError",
+    "LeakageAnalyser",
     "inverse_stockwell",
     "open_campaign",
     "read_waveform",
@@ -23,6 +25,7 @@ __all__ = [
 
 # Loaded on first use, so that `creepage --help` does not wait for SciPy.
 _HOMES = {
+    "LeakageAnalyser": "creepage.monitoring.analyser",
     "inverse_stockwell": "creepage.analysis.stockwell",
     "open_campaign": "creepage.campaign.store",
     "read_waveform": "creepage.readers.reading",
