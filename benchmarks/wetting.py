@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, NO_VOLTAGE, Monitor
+from creepage.monitoring.record import RecordResult
 from creepage.shunt import amperes_per_volt
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 from instruments.simulated.rig import RIGS, Rig
@@ -70,14 +70,14 @@ class WettingTest:
         )
         return Waveform((current, voltage), 1 / rate)
 
-    def run(self, duration_s: float, dead_s: float, rate: float) -> Iterator[dict[str, Any]]:
+    def run(self, duration_s: float, dead_s: float, rate: float) -> Iterator[RecordResult]:
         """Each record's result, until flashover, the trough's dry band, or the time limit."""
         clock = self.rig.clock
-        ends = {FLASHOVER, DRY_BAND if self.plan.kind == "trough" else NO_VOLTAGE}
+        ends = {FLASHOVER, NO_VOLTAGE, *[DRY_BAND] * (self.plan.kind == "trough")}
         while (time_s := clock.now() - self.plan.fog_s) < self.plan.limit_s:
             result = self.monitor.add(time_s, self.record(duration_s, rate))
             yield result
-            if ends.intersection(result["events"]):
+            if ends.intersection(result.events):
                 return
             clock.sleep(dead_s)
 

@@ -128,6 +128,11 @@ def parse_quantity(text: str, unit: str, what: str = "") -> float:
         raise CreepageError(f"{what[0].upper()}{what[1:]}: {error}") from None
 
 
+def optional_quantity(text: str | None, unit: str, what: str = "") -> float | None:
+    """None where nothing was typed."""
+    return parse_quantity(text, unit, what) if text and text.strip() else None
+
+
 def in_unit(unit: str) -> "BeforeValidator":
     """For a pydantic field. A bare number is already in `unit`; text may name another."""
     from pydantic import BeforeValidator  # Slow to load, and the file readers do without it.
@@ -165,6 +170,8 @@ def _convert(text: str, unit: str) -> float:
         raise CreepageError(
             f"{quoted(text)} has no unit. Add the one it was read in, such as {_shown(unit)}."
         )
+    if parts[2] == unit:  # This saves loading pint.
+        return number
     source, target = _resolve(parts[2], unit)
     if source == target:
         return number

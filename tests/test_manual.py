@@ -69,7 +69,16 @@ def examples_folder(tmp_path_factory):
     (folder / "manifest.csv").write_text(manifest, encoding="utf-8")
     (folder / "washes.csv").write_text(wash_log, encoding="utf-8")
     np.savetxt(folder / "values-only.csv", np.sin(np.arange(2_000) / 159.2))
-    np.savetxt(folder / "log.csv", np.r_[np.ones(100), np.linspace(1, 9, 100)])
+    log = np.c_[np.arange(200), np.r_[np.ones(100), np.linspace(1, 9, 100)]]
+    np.savetxt(folder / "log.csv", log, "%g", ",", header="time_s,current_mA", comments="")
+    np.savetxt(folder / "bare.csv", log[:, [1, 1]], "%.3f", ",")
+    times = np.arange(4_000) / 2_000
+    long = np.c_[times, np.outer(np.sin(100 * np.pi * times), [3, 1, 8])]
+    for name, header in (
+        ("test.csv", "time_s,I1 (mA),I2 (mA),U (kV)"),
+        ("logger.csv", "time_s,CH1 (V),CH2 (V),CH3 (V)"),
+    ):
+        np.savetxt(folder / name, long, "%.4f", ",", header=header, comments="")
     mean = np.random.default_rng(0).uniform(10, 100, 40)
     tests = np.c_[
         np.full(40, 230), mean / 2, mean, mean * 1.5, mean / 5, np.digitize(mean, [40, 70])

@@ -14,12 +14,14 @@ from creepage.campaign.backup import backup
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Check, Equipment, Outcome, Run, Wash
 from creepage.campaign.verify import verify, verify_folder
+from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.monitor import Monitor
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
 from instruments.bench import Bench
 from protocols.engine.board import board
 from protocols.journal.events import Ending
-from protocols.journal.history import recipe_of
+from protocols.journal.history import History, recipe_of
 from tests.campaign.samples import everything
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -64,6 +66,15 @@ def test_it_is_traced_reported_exported_and_corrected(stored, creepage):
     creepage("amend", "area", "A1", "--to", "255 cm2", "--reason", "Half of it", *where)
     with open_campaign(stored / "campaign") as campaign:
         assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(2 * 0.1074915246)
+
+
+def test_its_wetting_test_is_counted_again_to_the_stored_totals(stored):
+    with open_campaign(stored / "campaign") as campaign:
+        (outcome,) = campaign.all(Outcome)
+        monitor = Monitor(Circuit(outcome.summary["voltage_v"], 30), outcome.summary["bins_ma"])
+        for record in History(campaign, campaign.get(Run, outcome.run)).monitored():
+            monitor.restore(record.result)
+    assert monitor.totals() | {"end": outcome.summary["end"]} == outcome.summary
 
 
 def test_its_open_run_carries_on(stored, lab):

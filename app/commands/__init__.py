@@ -45,6 +45,7 @@ COMMANDS = {
     "restore": ("storage:restore", "Make a new campaign folder from a backup."),
     "rebuild": ("storage:rebuild_database", "Recover a lost, damaged or outdated database."),
     "monitor": ("monitor:monitor", "Run the flashover warning over a logged series."),
+    "analyse": ("analyse:analyse", "Count the surges, charge and arcing in a long recording."),
     "predict": ("predict:predict", "Apply a trained model."),
     "classes": ("classes:classes", "Show a scheme of severity classes."),
     "plan": (

@@ -1,12 +1,14 @@
 """The plots of a flashover study, and of a replayed series."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from app.plotting import outline
-from creepage.monitoring.replay import WarningReplay
-from creepage.monitoring.warning import DANGER, FORECAST
+from creepage.monitoring.replay import Gap, WarningReplay
+from creepage.monitoring.warning import DANGER, FORECAST, Change
 from creepage.prediction.flashover.marquardt import GOAL_MSE
 from creepage.prediction.flashover.results import THRESHOLD, HeldOut, Study
 from creepage.prediction.flashover.shapes import USUAL
@@ -38,19 +40,34 @@ def replay_figure(replay: WarningReplay, title: str = "") -> Figure:
     figure.suptitle(title, parse_math=False)
     axes = figure.subplots()
     places, values = outline(replay.current_ma, 2_000)
-    axes.plot(places * replay.interval_s, values, linewidth=0.8, label="Current")
-    times = [at for at, _ in replay.changes] + [replay.duration_s]
+    axes.plot(replay.time_s[places.astype(int)], values, linewidth=0.8, label="Current")
+    mark_stages(axes, replay.changes, replay.duration_s)
+    mark_gaps(axes, replay.gaps)
+    if replay.flashover_s is not None:
+        axes.axvline(replay.flashover_s, color="black", linestyle="--", label="Flashover")
+    axes.set(xlabel="Time (s)", ylabel=f"Current (mA {replay.kind})")
+    axes.legend(loc="upper left")
+    return figure
+
+
+def mark_stages(axes: Axes, changes: Sequence[Change], end_s: float) -> None:
+    times = [change.time_s for change in changes] + [end_s]
     for stage, (colour, hatch) in STAGE_STYLES.items():
         spans = [
-            (at, end - at)
-            for (at, alert), end in zip(replay.changes, times[1:], strict=True)
-            if alert.stage == stage
+            (change.time_s, end - change.time_s)
+            for change, end in zip(changes, times[1:], strict=True)
+            if change.alert.stage == stage
         ]
         bars = axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform())
         bars.set(color=colour, hatch=hatch, alpha=0.25, label=stage.capitalize())
-    axes.set(xlabel="Time (s)", ylabel="Current (mA)")
-    axes.legend(loc="upper left")
-    return figure
+
+
+def mark_gaps(axes: Axes, gaps: Sequence[Gap]) -> None:
+    """They are drawn over the curve, which would otherwise seem to run through them."""
+    if gaps:
+        spans = [(gap.time_s, gap.duration_s) for gap in gaps]
+        bars = axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform())
+        bars.set(color="lightgrey", zorder=3, label="Gap")
 
 
 def _draw_answers(axes: Axes, found: HeldOut, outcomes: np.ndarray) -> None:

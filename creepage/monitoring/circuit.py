@@ -16,7 +16,7 @@ class Circuit:
     @property
     def short_circuit_a(self) -> float:
         """RMS."""
-        return self.voltage_v / self.source_ohm
+        return self.voltage_v / self.source_ohm if self.source_ohm else math.inf
 
     @property
     def critical_a(self) -> float:

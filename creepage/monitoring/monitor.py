@@ -1,19 +1,20 @@
 """The running totals and the warning of one wetting test, in constant memory."""
 
-import math
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
 from statistics import median
 from typing import Any, Protocol
 
 from creepage.errors import CreepageError
+from creepage.monitoring.analyser import BINS_MA, LeakageAnalyser, check_bins, converter_step
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.figures import Reading
 from creepage.monitoring.inputs import NAMES, RunningInputs
-from creepage.monitoring.record import measure_record
-from creepage.monitoring.warning import DANGER, FORECAST, Alert, Warner
-from creepage.waveform import Waveform
+from creepage.monitoring.record import RecordResult
+from creepage.monitoring.record_warning import RecordWarner
+from creepage.monitoring.warning import DANGER, FORECAST, Alert, Change, first_times
+from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
-BINS_MA = (1.0, 5.0, 10.0, 20.0, 50.0, 100.0, 250.0, 500.0)
 ARCING, SEVERE_ARCING, DRY_BAND = "arcing", "severe arcing", "dry band"
 FLASHOVER, NO_VOLTAGE = "flashover", "no voltage"
 OUTCOMES = ("no arc", "arcing without flashover", "severe arcing or flashover")
@@ -21,6 +22,8 @@ OUTCOMES = ("no arc", "arcing without flashover", "severe arcing or flashover")
 LEAST_ARCING_CYCLES = 2
 #: Arcing is severe once it has filled this share of the cycles for this long.
 SEVERE_SHARE, SEVERE_S = 0.9, 10.0
+#: Two arcing records further apart than this are not taken for one arc.
+LONGEST_BLIND_S = 15.0
 #: A dry band has opened when the current stays under this share of what the wet layer carried.
 DRY_SHARE = 0.2
 
@@ -44,80 +47,84 @@ def require_cutoff(model: Forecaster | None) -> None:
 
 
 class Monitor:
-    """Feed it each record with `add`. After a crash, feed it the journal with `restore`."""
+    """Feed it each record with `add`. To count a test again, feed it the journal with `restore`."""
 
     def __init__(
         self, circuit: Circuit, bins_ma: Sequence[float] = BINS_MA, model: Forecaster | None = None
     ) -> None:
-        if not bins_ma or not all(low < high < math.inf for low, high in pairwise([0, *bins_ma])):
-            raise CreepageError("The surge bins must be rising currents above 0, such as 1, 5, 10.")
+        check_bins(bins_ma)
         require_cutoff(model)
         self.circuit, self.bins_ma = circuit, list(bins_ma)
+        self.alert = Alert()
+        #: Whether the last record under voltage ended in an arc that was large enough for danger.
+        self.ended_in_large_arc = False
         self._model = model
         self._asked_model = False
         self._predicted: int | None = None
-        self._warner = Warner(circuit.critical_a * 1e3)
+        self._warner = RecordWarner(circuit)
         self._inputs = RunningInputs(circuit.voltage_v)
         self._surges = [0] * len(bins_ma)
-        self._sums = dict.fromkeys(
-            ("covered_s", "positive_c", "negative_c", "arcing_cycles", "clipped"), 0
-        )
+        self._covered_s = self._positive_c = self._negative_c = 0.0
+        self._arcing_cycles = self._clipped_records = 0
         self._capacitive_removed = True
         self._elapsed_s = self._peak_ma = self._wet_ma = 0.0
         self._arcing_since_s: float | None = None
-        self._events: list[str] = []
+        self._events: Sequence[str] = ()
         self._first_s: dict[str, float] = {}
-
-    @property
-    def alert(self) -> Alert:
-        return self._warner.alert
+        self._first_stage_s: dict[str, float] = {}
 
     @property
     def suggested_outcome(self) -> int:
-        """The outcome that the records show. The operator confirms or changes it."""
+        """From the records alone. The operator has the last word."""
         if self._first_s.keys() & {FLASHOVER, SEVERE_ARCING}:
             return 2
         return int(ARCING in self._first_s)
 
-    def add(self, time_s: float, waveform: Waveform) -> dict[str, Any]:
-        """Take a calibrated record that began `time_s` after switch-on. Journal the result.
+    def add(self, time_s: float, waveform: Waveform) -> RecordResult:
+        """Take a calibrated record that began `time_s` after switch-on. Journal the result."""
+        if waveform.duration_s * self.circuit.mains_hz < 2:
+            raise CreepageError("A monitoring record needs at least two mains cycles. Lengthen it.")
+        current, voltage = waveform.channel(CURRENT), waveform.find(VOLTAGE)
+        analyser = LeakageAnalyser(waveform.rate, 1, self.bins_ma, self.circuit.mains_hz)
+        analyser.steps_a[0] = converter_step(current)
+        readings = analyser.add(current.values, voltage.values if voltage else None)
+        return self.add_readings(time_s, readings + analyser.flush(), clipped=current.clipped)
 
-        Its `events` are what this record shows, and `began` those that the last one did not.
-        """
-        result = {"time_s": time_s} | measure_record(waveform, self.circuit, self.bins_ma)
-        before = self._events
+    def add_readings(
+        self, time_s: float, readings: Sequence[Reading], *, clipped: bool = False
+    ) -> RecordResult:
+        """Like `add`, for what an analyser with the same bins has read from one channel."""
+        record = RecordResult.of(time_s, readings, self.circuit, clipped=clipped)
+        self._ask_model(record.end_s)
+        burnt_s = self._burnt_s(record)
+        events = self._detect(record, burnt_s)
+        alert = self._warner.update(record, ARCING in events, burnt_s, self._prediction())
+        began = [event for event in events if event not in self._events]
+        result = replace(record, events=events, began=began, stage=alert.stage, rule=alert.rule)
         self.restore(result)
-        return result | {
-            "events": self._events,
-            "began": [event for event in self._events if event not in before],
-            "stage": self.alert.stage,
-            "rule": self.alert.rule,
-        }
+        return result
 
-    def restore(self, result: dict[str, Any]) -> None:
-        """Count a result that `add` gave earlier."""
-        end_s = result["time_s"] + result["duration_s"]
-        self._elapsed_s = max(self._elapsed_s, end_s)
-        for name in self._sums:
-            self._sums[name] += result[name]
-        self._surges = [a + b for a, b in zip(self._surges, result["surges"], strict=True)]
-        self._capacitive_removed &= result["capacitive_removed"]
-        self._ask_model(end_s)
-        self._inputs.add(result["rms_ma"])
-        if result["rms_ma"]:
-            level_ma, peak_ma = median(result["rms_ma"]), max(result["peak_ma"])
-            self._peak_ma = max(self._peak_ma, peak_ma)
-            if level_ma > result["floor_ma"]:
-                self._wet_ma = max(self._wet_ma, level_ma)
-            self._warner.update(end_s, level_ma, peak_ma, result["floor_ma"])
-        self._events = self._detect(result, end_s)
-        for event in self._events:
-            self._first_s.setdefault(event, end_s)
-        if ARCING in self._events:
-            self._warner.fire(end_s, FORECAST, "The surface is arcing.")
-        if self._predicted:
-            rule = f"The trained model predicts {OUTCOMES[self._predicted]}."
-            self._warner.fire(end_s, DANGER if self._predicted == 2 else FORECAST, rule)
+    def restore(self, result: RecordResult) -> None:
+        """Count a result. Its events and its warning stay as they were given at the time."""
+        self._elapsed_s = max(self._elapsed_s, result.end_s)
+        self._covered_s += result.covered_s
+        self._positive_c += result.positive_c
+        self._negative_c += result.negative_c
+        self._arcing_cycles += result.arcing_cycles
+        self._clipped_records += result.clipped
+        self._surges = [a + b for a, b in zip(self._surges, result.surges, strict=True)]
+        self._capacitive_removed &= result.capacitive_removed
+        self._inputs.add(result.rms_ma)
+        self._peak_ma = max(self._peak_ma, result.highest_ma)
+        if result.rms_ma and (level_ma := median(result.rms_ma)) > result.floor_ma:
+            self._wet_ma = max(self._wet_ma, level_ma)
+        if result.peak_ma:
+            is_large = result.peak_ma[-1] >= self._warner.discharge_ma
+            self.ended_in_large_arc = is_large and ARCING in result.events
+        self._events, self.alert = result.events, Alert(result.stage, result.rule)
+        for event in result.events:
+            self._first_s.setdefault(event, result.end_s)
+        self._first_stage_s = first_times([Change(result.end_s, self.alert)]) | self._first_stage_s
 
     def totals(self, elapsed_s: float = 0.0) -> dict[str, Any]:
         """The test so far. Give `elapsed_s` if it ran on after the last record."""
@@ -126,27 +133,26 @@ class Monitor:
         inputs: Sequence[float | None] = self._inputs.values() or unknown
         return dict(zip(NAMES, inputs, strict=True)) | {
             "elapsed_s": elapsed_s,
-            "covered_s": self._sums["covered_s"],
-            "coverage": min(self._sums["covered_s"] / elapsed_s, 1.0) if elapsed_s else 0.0,
+            "covered_s": self._covered_s,
+            "coverage": min(self._covered_s / elapsed_s, 1.0) if elapsed_s else 0.0,
             "cycles_seen": self._inputs.cycles,
-            "arcing_cycles_seen": self._sums["arcing_cycles"],
+            "arcing_cycles_seen": self._arcing_cycles,
             "bins_ma": self.bins_ma,
             "surges_seen": self._surges,
-            "positive_c_seen": self._sums["positive_c"],
-            "negative_c_seen": self._sums["negative_c"],
+            "positive_c_seen": self._positive_c,
+            "negative_c_seen": self._negative_c,
             "capacitive_removed": self._capacitive_removed,
             "peak_ma": self._peak_ma,
-            "clipped_records": self._sums["clipped"],
+            "clipped_records": self._clipped_records,
             "first_events_s": dict(self._first_s),
-            "first_forecast_s": self._warner.first_s.get(FORECAST),
-            "first_danger_s": self._warner.first_s.get(DANGER),
+            "first_forecast_s": self._first_stage_s.get(FORECAST),
+            "first_danger_s": self._first_stage_s.get(DANGER),
             "suggested_outcome": self.suggested_outcome,
         }
 
     def rules(self) -> list[str]:
         """The warning's rules in words. One that this circuit cannot reach says so."""
-        lines = self._warner.rules(self.circuit.short_circuit_a * math.sqrt(2) * 1e3)
-        lines.append("Forecast while the surface arcs.")
+        lines = self._warner.rules()
         if not self._model:
             return [*lines, "No trained model is in use."]
         if self._asked_model and self._predicted is None:
@@ -163,22 +169,30 @@ class Monitor:
             inputs = self._inputs.values()
             self._predicted = self._model.predict_outcome(inputs) if inputs else None
 
-    def _detect(self, result: dict[str, Any], end_s: float) -> list[str]:
-        rms_ma, arcing_cycles = result["rms_ma"], result["arcing_cycles"]
-        events = [ARCING] if arcing_cycles >= LEAST_ARCING_CYCLES else []
-        if not events or arcing_cycles < SEVERE_SHARE * len(rms_ma):
+    def _prediction(self) -> Alert | None:
+        if not self._predicted:
+            return None
+        rule = f"The trained model predicts {OUTCOMES[self._predicted]}."
+        return Alert(DANGER if self._predicted == 2 else FORECAST, rule)
+
+    def _burnt_s(self, record: RecordResult) -> float:
+        """How long nearly every cycle that was seen has arced."""
+        if record.arcing_cycles < max(LEAST_ARCING_CYCLES, SEVERE_SHARE * len(record.rms_ma)):
             self._arcing_since_s = None
-        elif self._arcing_since_s is None:
-            self._arcing_since_s = result["time_s"]
-        elif end_s - self._arcing_since_s >= SEVERE_S:
+            return 0.0
+        if self._arcing_since_s is None or record.time_s - self._elapsed_s > LONGEST_BLIND_S:
+            self._arcing_since_s = record.time_s
+        return record.end_s - self._arcing_since_s
+
+    def _detect(self, record: RecordResult, burnt_s: float) -> list[str]:
+        events = [ARCING] if record.arcing_cycles >= LEAST_ARCING_CYCLES else []
+        if burnt_s >= SEVERE_S:
             events.append(SEVERE_ARCING)
-        if result["shorted"]:
+        if record.shorted:
             events.append(FLASHOVER)
-        elif not result["ends_live"]:
-            # If a flashover falls between records or off the screen, only the source's trip shows
-            # it.
-            arced = events or result["clipped"] or self._first_s.keys() & {ARCING, FLASHOVER}
-            events.append(FLASHOVER if arced or self.alert.stage == DANGER else NO_VOLTAGE)
-        elif not events and rms_ma and max(rms_ma) < DRY_SHARE * self._wet_ma:
+        elif not record.ends_live:
+            # A flashover beyond the scope's range leaves a clipped record, and then the trip.
+            events.append(FLASHOVER if record.clipped else NO_VOLTAGE)
+        elif not events and record.rms_ma and max(record.rms_ma) < DRY_SHARE * self._wet_ma:
             events.append(DRY_BAND)
         return events

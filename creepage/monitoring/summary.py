@@ -7,7 +7,7 @@ from typing import Any
 
 def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Rows of name and value, from `Monitor.totals` or an outcome's summary."""
-    share = f"{math.floor(100 * totals['coverage'])} %"
+    share = f"{math.floor(100 * totals['coverage'] + 1e-9)} %"
     at_least = "at least " if totals["clipped_records"] else ""
     rows = [("Recorded", f"{share} of {totals['elapsed_s']:.0f} s; the rest was not counted")]
     if totals["cycles_seen"]:

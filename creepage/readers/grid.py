@@ -37,10 +37,14 @@ class Grid:
     #: The rows of samples, if they came from text.
     body: TextSpan | None = None
     separator: str = ""
+    form: NumberFormat | None = None
+    #: The row of `body` at which the columns start.
+    first_row: int = 0
 
     def line_of(self, row: int) -> int:
         if self.body is None:
             return row + 1
+        row += self.first_row
         return self.body.lines_before() + next(islice(self.body.rows(self.separator), row, None))[0]
 
 
@@ -66,8 +70,9 @@ def read_grid(text: TextSpan, separator: str = "") -> Grid:
         raise CreepageError(f"the last row, {quoted(last[0])}, is not a sample. Delete it.")
     mark = _decimal_mark([[cell_at(cells, place) for cells in rows] for place in places], separator)
     width = max(places[-1] + 1, mode(map(len, rows)))
-    columns = parse_columns(body, NumberFormat(separator, mark, width, places))
-    return Grid(header, side, dict(zip(places, columns, strict=True)), warnings, body, separator)
+    form = NumberFormat(separator, mark, width, places)
+    columns = dict(zip(places, parse_columns(body, form), strict=True))
+    return Grid(header, side, columns, warnings, body, separator, form)
 
 
 def _plain(text: TextSpan) -> TextSpan:

@@ -29,14 +29,19 @@ def read_waveform(path: Path | str, interval_s: float | None = None) -> Waveform
     path = Path(path)
     with naming(path), np.errstate(all="ignore"):
         check_size(path, MAX_MB)
-        waveform = _checked(_read(path, interval_s))
-        if interval_s is not None and not math.isclose(
-            interval_s, waveform.interval_s, rel_tol=0.01
-        ):
-            raise CreepageError(
-                f"the file's own sample interval is {waveform.interval_s:g} s. Give no other."
-            )
-        return waveform
+        return checked_waveform(_read(path, interval_s), interval_s)
+
+
+def checked_waveform(waveform: Waveform, given_interval_s: float | None) -> Waveform:
+    """The checks that every format shares."""
+    waveform = _checked(waveform)
+    if given_interval_s is not None and not math.isclose(
+        given_interval_s, waveform.interval_s, rel_tol=0.01
+    ):
+        raise CreepageError(
+            f"the file's own sample interval is {waveform.interval_s:g} s. Give no other."
+        )
+    return waveform
 
 
 def companions(path: Path | str) -> tuple[Path, ...]:

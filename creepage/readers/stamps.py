@@ -23,6 +23,13 @@ def stamps_in_text(body: TextSpan, separator: str, count: int) -> Samples | None
 
     The date is not read, so the order of its day and month does not matter.
     """
+    if (seconds := seconds_of_day_in_text(body, separator, count)) is None:
+        return None
+    midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -_DAY_S / 2)
+    return (seconds - seconds[0] + midnights * _DAY_S).round(10)
+
+
+def seconds_of_day_in_text(body: TextSpan, separator: str, count: int) -> Samples | None:
     clock = re.compile(_CLOCK % ".,:")
     opening = [clock.search("\n".join(cells)) for _, cells in islice(body.rows(separator), 40)]
     if not all(opening):
@@ -36,8 +43,7 @@ def stamps_in_text(body: TextSpan, separator: str, count: int) -> Samples | None
         lines = (line for line, cells in body.rows(separator) if not any(map(clock.search, cells)))
         line = body.lines_before() + next(lines, 1)
         raise CreepageError(f"line {line} has no time of day. Fix the row, or delete it.")
-    midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -_DAY_S / 2)
-    return (seconds - seconds[0] + midnights * _DAY_S).round(10)
+    return seconds
 
 
 def seconds_from_first(stamps: NDArray[np.datetime64]) -> Samples:

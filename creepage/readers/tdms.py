@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ log_manager.set_level(logging.ERROR)  # It would print its own warnings beside o
 _DAQMX_INDEX = re.compile(rb"(?s)'([ij])\x12\0\0.{4}\x01\0\0\0.{8}(.{4})")
 _SCALER_BYTES = {b"i": 20, b"j": 17}
 _MAX_CARDS = _MAX_SCALES = 1000
+_OPENING_BYTES = 2**22
 #: LabVIEW counts from 1904, so a stamp in that year is a relative time and not a date.
 _NO_DATE = np.datetime64("1905-01-01")
 
@@ -43,27 +45,53 @@ def read_tdms(path: Path, interval_s: float | None) -> Waveform:
     _check_cards(data)
     with TdmsFile.open(io.BytesIO(data)) as file:
         _check_scales(file)
-        every = [source for group in file.groups() for source in group.channels() if len(source)]
-        check_count(sum(map(len, every)), path.stat().st_size)
-        warnings = [CUT_SHORT] * bool(file.file_status.incomplete_final_segment)
-        clocks = [source for source in every if _is_clock(source)]
-        sources = [s for s in every if s.dtype.kind in "iuf" and not _is_clock(s)]
-        epoch = next(filter(None, map(_start_time, [*sources, *clocks])), None)
-        names, traces = [source.name for source in sources], []
-        for source in sources:
-            base = _time_base(source, clocks, interval_s, epoch)
-            is_unique = names.count(source.name) == 1
-            name = source.name if is_unique else f"{source.group_name}/{source.name}"
-            unit = _label(source).unit
-            if _lacks_its_scale(source, file):
-                unit = Unit("counts")
-                warnings.append(
-                    f"{name} has a scale that cannot be applied, so its values are raw counts."
-                    " Save it with scaled values."
-                )
-            warnings += [warning for warning in base.warnings if warning not in warnings]
-            channel = Channel(name, unit.symbol, source[:], unit.scale)
-            traces.append(TimedChannel(channel, base.interval_s, base.start_s))
+        check_count(sum(map(len, _filled_channels(file))), path.stat().st_size)
+        return _waveform(file, interval_s, slice(None))
+
+
+def tdms_slices(
+    path: Path,
+    interval_s: float | None,
+    slices: Callable[[int, int], Iterable[tuple[slice, float]]],
+) -> Iterator[tuple[Waveform, float]]:
+    """The parts that `slices` makes of so many samples and channels. None unless they run level."""
+    with path.open("rb") as raw:
+        _check_cards(raw.read(_OPENING_BYTES))
+        raw.seek(0)
+        with TdmsFile.open(raw) as file:
+            _check_scales(file)
+            every = _filled_channels(file)
+            lengths, starts = set(map(len, every)), set(map(_start_time, every))
+            if len(lengths) == len(starts) == 1 and not any(map(_is_clock, every)):
+                for samples, done in slices(lengths.pop(), len(every)):
+                    yield _waveform(file, interval_s, samples), done
+
+
+def _filled_channels(file: TdmsFile) -> list[Any]:
+    return [source for group in file.groups() for source in group.channels() if len(source)]
+
+
+def _waveform(file: TdmsFile, interval_s: float | None, samples: slice) -> Waveform:
+    every = _filled_channels(file)
+    warnings = [CUT_SHORT] * bool(file.file_status.incomplete_final_segment)
+    clocks = [source for source in every if _is_clock(source)]
+    sources = [s for s in every if s.dtype.kind in "iuf" and not _is_clock(s)]
+    epoch = next(filter(None, map(_start_time, [*sources, *clocks])), None)
+    names, traces = [source.name for source in sources], []
+    for source in sources:
+        base = _time_base(source, clocks, interval_s, epoch)
+        is_unique = names.count(source.name) == 1
+        name = source.name if is_unique else f"{source.group_name}/{source.name}"
+        unit = _label(source).unit
+        if _lacks_its_scale(source, file):
+            unit = Unit("counts")
+            warnings.append(
+                f"{name} has a scale that cannot be applied, so its values are raw counts."
+                " Save it with scaled values."
+            )
+        warnings += [warning for warning in base.warnings if warning not in warnings]
+        channel = Channel(name, unit.symbol, source[samples], unit.scale)
+        traces.append(TimedChannel(channel, base.interval_s, base.start_s))
     return on_one_time_base(traces, warnings)
 
 

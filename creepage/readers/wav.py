@@ -1,6 +1,7 @@
 """WAV files from sound cards and loggers, through SciPy."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,22 @@ def read_wav(path: Path) -> Waveform:
     with warnings.catch_warnings(record=True, action="always") as caught:
         rate, codes = wavfile.read(path)
     check_count(codes.size)
+    is_cut = any("EOF" in str(warning.message) for warning in caught)
+    return replace(wav_waveform(rate, codes), warnings=(CUT_SHORT,) * is_cut)
+
+
+def mapped_wav(path: Path) -> tuple[int, np.ndarray]:
+    """The rate, and codes that stay on the disk until they are used."""
+    with warnings.catch_warnings(action="ignore"):
+        return wavfile.read(path, mmap=True)
+
+
+def wav_waveform(rate: int, codes: np.ndarray) -> Waveform:
     codes = codes.astype(codes.dtype.newbyteorder("="), copy=False)
     channels = tuple(
         _channel(f"CH{number}", column) for number, column in enumerate(np.atleast_2d(codes.T), 1)
     )
-    is_cut = any("EOF" in str(warning.message) for warning in caught)
-    return Waveform(channels, 1 / rate, warnings=(CUT_SHORT,) * is_cut)
+    return Waveform(channels, 1 / rate)
 
 
 def _channel(name: str, codes: np.ndarray) -> Channel:

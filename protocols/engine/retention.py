@@ -1,9 +1,9 @@
 """Which of a wetting test's records are stored as whole waveforms."""
 
 import math
-from typing import Any
 
 from creepage.campaign.records import Purpose
+from creepage.monitoring.record import RecordResult
 from protocols.bench.status import Measurement
 from protocols.engine.session import Session
 from protocols.journal.events import Observed
@@ -25,12 +25,10 @@ class WaveformRetention:
         self._kept: Measurement | None = None
         self._after_event = False
 
-    def offer(self, record: Measurement, result: dict[str, Any]) -> None:
-        now_s = result["time_s"]
+    def offer(self, record: Measurement, result: RecordResult) -> None:
+        now_s = result.time_s
         events = [
-            e
-            for e in result["began"]
-            if now_s >= self._event_at_s.get(e, -math.inf) + self._every_s
+            e for e in result.began if now_s >= self._event_at_s.get(e, -math.inf) + self._every_s
         ]
         for event in events:
             if event not in self._event_at_s:

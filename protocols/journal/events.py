@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Entry
 from creepage.conductivity import ConductivityReading
+from creepage.monitoring.record import RecordResult
 from protocols.bench.status import HighVoltageState
 
 
@@ -124,16 +125,14 @@ class Monitored(Event):
 
     kind = "monitor"
     measured_kv: float | None
-    #: As `Monitor.add` gave them, and as `Monitor.restore` takes them.
-    figures: dict[str, Any]
+    result: RecordResult
 
     def to_data(self) -> dict[str, Any]:
-        return {"measured_kv": self.measured_kv, **self.figures}
+        return {"measured_kv": self.measured_kv, **self.result.to_data()}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        figures = dict(data)
-        return cls(measured_kv=figures.pop("measured_kv", None), figures=figures)
+        return cls(measured_kv=data.get("measured_kv"), result=RecordResult.from_data(data))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ class History:
     def in_words(self) -> list[Logged[Event]]:
         """The events that have a text for people."""
         entries = self.campaign.journal(run=self.run.id)
-        return [read_entry(entry) for entry in entries if entry.data.get("text")]
+        return [read_entry(e) for e in entries if e.kind != Monitored.kind and e.data.get("text")]
 
     @property
     def done(self) -> dict[str, float]:

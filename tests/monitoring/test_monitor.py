@@ -12,6 +12,7 @@ from creepage.errors import CreepageError
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.inputs import RunningInputs
 from creepage.monitoring.monitor import Monitor
+from creepage.monitoring.record import RecordResult
 from creepage.monitoring.summary import describe_totals
 from creepage.monitoring.withstand import series_verdict
 from creepage.waveform import Channel, Waveform
@@ -42,12 +43,12 @@ def test_a_record_gives_cycles_surges_and_charge_without_the_capacitive_part(pha
         return np.where(np.sin(angle) > 0, 30, 7) * np.sin(angle) + 3 * np.cos(angle)
 
     result = Monitor(STIFF).add(0, record(lopsided, phase, hz))
-    assert result["rms_ma"] == pytest.approx([15.55] * len(result["rms_ma"]), rel=0.01)
-    assert result["peak_ma"] == pytest.approx([30.15] * len(result["rms_ma"]), rel=0.01)
-    cycles = result["covered_s"] * hz
-    assert result["surges"] == pytest.approx([0, cycles, 0, cycles, 0, 0, 0, 0], abs=0.6)
-    assert result["positive_c"] == pytest.approx(0.030 / np.pi * result["covered_s"], rel=0.03)
-    assert result["negative_c"] == pytest.approx(0.007 / np.pi * result["covered_s"], rel=0.03)
+    assert result.rms_ma == pytest.approx([15.55] * len(result.rms_ma), rel=0.01)
+    assert result.peak_ma == pytest.approx([30.15] * len(result.rms_ma), rel=0.01)
+    cycles = result.covered_s * hz
+    assert result.surges == pytest.approx([0, cycles, 0, cycles, 0, 0, 0, 0], abs=1.5)
+    assert result.positive_c == pytest.approx(0.030 / np.pi * result.covered_s, rel=0.03)
+    assert result.negative_c == pytest.approx(0.007 / np.pi * result.covered_s, rel=0.03)
 
 
 def test_a_capacitive_current_carries_no_charge_unless_the_voltage_is_missing():
@@ -60,7 +61,7 @@ def test_a_capacitive_current_carries_no_charge_unless_the_voltage_is_missing():
 
 def test_harmonic_ratios():
     wave = record(lambda a: 10 * np.sin(a) + 2 * np.sin(3 * a) + np.sin(5 * a))
-    assert Monitor(STIFF).add(0, wave)["harmonics"] == pytest.approx(
+    assert vars(Monitor(STIFF).add(0, wave).harmonics) == pytest.approx(
         {"thd": 0.2236, "third": 0.2, "fifth": 0.1, "fifth_and_seventh_over_third": 0.5}, rel=0.01
     )
 
@@ -70,15 +71,15 @@ def test_counts_over_gaps_say_what_they_cover():
     for time_s in (0, 3, 6):
         monitor.add(time_s, record(sine(10), phase=1))
     totals = monitor.totals(10)
-    assert totals["coverage"] == pytest.approx(0.297)
-    assert ("Surges of 2 to 20 mA", "297 seen in 29 % of the time") in describe_totals(totals)
+    assert totals["coverage"] == pytest.approx(0.3)
+    assert ("Surges of 2 to 20 mA", "303 seen in 30 % of the time") in describe_totals(totals)
 
 
 def test_events():
     monitor = Monitor(STIFF)
 
     def events(time_s, *arguments, **options):
-        return monitor.add(time_s, record(*arguments, **options))["events"]
+        return monitor.add(time_s, record(*arguments, **options)).events
 
     assert events(0, sine(0), volts=0) == ["no voltage"]
     assert events(1, sine(30)) == []
@@ -88,14 +89,17 @@ def test_events():
     assert events(4, arcs) == ["arcing"]
     assert (monitor.suggested_outcome, monitor.alert.stage) == (1, "forecast")
     assert events(13, arcs) == ["arcing", "severe arcing"]
-    assert events(20, sine(0), volts=0) == ["flashover"]
+    assert events(20, sine(0), volts=0) == ["no voltage"]
+    assert events(21, lambda a: np.clip(9e3 * np.sin(a), -90, 90), volts=9, clipped=True) == [
+        "flashover"
+    ]
     assert "at least" in str(describe_totals(monitor.totals()))
 
 
 def test_a_short_circuit_is_a_flashover_and_stays_out_of_the_inputs():
     monitor = Monitor(STIFF)
     monitor.add(0, record(sine(10), volts=None))
-    assert monitor.add(1, record(sine(25_000), volts=None))["began"] == ["flashover"]
+    assert monitor.add(1, record(sine(25_000), volts=None)).began == ["flashover"]
     assert monitor.totals()["max_ma"] == pytest.approx(7.07, rel=0.01)
 
 
@@ -105,8 +109,8 @@ def test_noise_alone_raises_nothing(noise_ma):
     for time_s in range(0, 200, 10):
         noise = record(lambda angle: random.normal(0, noise_ma, len(angle)), volts=None)
         result = monitor.add(time_s, noise)
-        assert (result["events"], result["stage"], sum(result["surges"])) == ([], "secure", 0)
-        json.dumps(result, allow_nan=False)
+        assert (result.events, result.stage, sum(result.surges)) == ([], "secure", 0)
+        json.dumps(result.to_data(), allow_nan=False)
 
 
 def test_bad_settings_and_short_records_are_refused():
@@ -120,16 +124,46 @@ def test_bad_settings_and_short_records_are_refused():
 def test_a_rule_that_the_series_resistor_prevents_says_so():
     unreachable = [rule for rule in Monitor(Circuit(11e3, 190e3)).rules() if "unreachable" in rule]
     assert unreachable == [
-        "Danger at a peak of 100 mA: unreachable, since the series resistance allows 82 mA."
+        f"Danger at {what} of 100 mA: unreachable, since the series resistance allows 82 mA."
+        for what in ("a discharge", "any peak")
     ]
 
 
 def test_a_highly_stressed_specimen_is_in_danger_below_100_ma():
     stages = [
-        Monitor(Circuit(8000, 400, creepage_mm=creepage)).add(0, record(sine(75)))["stage"]
+        Monitor(Circuit(8000, 400, creepage_mm=creepage)).add(0, record(sine(75))).stage
         for creepage in (320, 640, None)
     ]
-    assert stages == ["danger", "forecast", "forecast"]
+    assert stages == ["danger", "secure", "secure"]
+
+
+def test_a_large_current_is_a_warning_only_with_signs_of_discharge():
+    clean, arcing = Monitor(TROUGH.circuit), Monitor(TROUGH.circuit)
+    for second in range(200):
+        wet = record(
+            lambda a, at=second: min(40 + at, 140) * (np.sin(a) - 0.015 * np.sin(3 * a)), volts=230
+        )
+        assert clean.add(second, wet).stage == "secure"
+    assert arcing.add(0, record(lambda a: 4 * arcs(a), volts=230)).stage == "danger"
+    assert arcing.add(200, record(sine(0), volts=230)).stage == "danger"
+
+
+def test_an_arc_that_does_not_go_out_is_danger_before_it_is_severe():
+    monitor = Monitor(STIFF)
+    results = [monitor.add(second, record(arcs)) for second in [*range(9), 60]]
+    assert [result.stage for result in results[6:8]] == ["forecast", "danger"]
+    assert monitor.suggested_outcome == 1
+
+
+@pytest.mark.parametrize("first", [0, 30, 130, RATE - 20])
+def test_a_surge_at_either_end_of_a_record_counts_everywhere(first):
+    wave, monitor = record(sine(3), phase=1), Monitor(STIFF)
+    wave.channels[0].codes[first : first + 20] *= (
+        0.15 / np.abs(wave.channels[0].codes[first : first + 20]).max()
+    )
+    assert monitor.add(0, wave).stage == "danger"
+    totals = monitor.totals()
+    assert (totals["peak_ma"], totals["surges_seen"][5:]) == (pytest.approx(150), [1, 0, 0])
 
 
 @dataclass
@@ -145,7 +179,7 @@ class Pessimist:
 def test_a_model_is_asked_once_and_only_about_the_time_before_its_cutoff():
     model = Pessimist(3)
     monitor = Monitor(STIFF, model=model)
-    stages = [monitor.add(t, record(sine(10 if t < 3 else 20)))["stage"] for t in range(5)]
+    stages = [monitor.add(t, record(sine(10 if t < 3 else 20))).stage for t in range(5)]
     assert stages == ["secure"] * 3 + ["danger"] * 2
     assert model.asked == (pytest.approx([8000, 7.07, 7.07, 7.07, 0], abs=0.03),)
     with pytest.raises(CreepageError, match="cut-off"):
@@ -166,9 +200,10 @@ def test_simulated_troughs_are_read_as_an_observer_saw_them_and_rebuilt_from_the
     for seed, salt in enumerate([15, 20, 22, 25, 30, 30]):
         test, rebuilt = WettingTest(TROUGH, salt, seed), Monitor(TROUGH.circuit)
         for result in test.run(0.9, 0.1, 5000):
-            rebuilt.restore(json.loads(json.dumps(result, allow_nan=False)))
+            stored = json.loads(json.dumps(result.to_data(), allow_nan=False))
+            rebuilt.restore(RecordResult.from_data(stored))
         assert (rebuilt.totals(), rebuilt.alert) == (test.monitor.totals(), test.monitor.alert)
-        assert "dry band" in result["events"]
+        assert "dry band" in result.events
         assert rebuilt.suggested_outcome == test.rig.true_outcome
         outcomes.add(test.rig.true_outcome)
     assert outcomes == {0, 1, 2}

@@ -2,6 +2,7 @@ import csv
 import json
 import tracemalloc
 
+import numpy as np
 import pytest
 from pypdf import PdfReader
 
@@ -21,7 +22,17 @@ RECORD = {"min_rate_hz": 10_000}
 
 
 def monitored(lab, run):
-    return [entry.event.figures for entry in History(lab.campaign, run).all(Monitored)]
+    return [entry.event.result for entry in History(lab.campaign, run).all(Monitored)]
+
+
+def arcing_at(peak_v):
+    """Across the shunt: no current until the voltage has passed half of its peak."""
+
+    def arcs(volts):
+        share = volts[2] / np.abs(volts[2]).max()
+        return {1: peak_v * share * (np.abs(share) > 0.5), 2: volts[2]}
+
+    return arcs
 
 
 def test_a_trough_test_is_watched_confirmed_exported_and_reported(open_lab, creepage, tmp_path):
@@ -37,7 +48,7 @@ def test_a_trough_test_is_watched_confirmed_exported_and_reported(open_lab, cree
     assert outcome.note == "Dry band: 4 cm from the pin"
     assert 0.5 < outcome.summary["coverage"] < 1
     assert outcome.summary["voltage_v"] == pytest.approx(230)
-    assert len(monitored(lab, run)[0]["rms_ma"]) >= 48
+    assert len(monitored(lab, run)[0].rms_ma) >= 48
     notes = {capture.note for capture in lab.campaign.all(Capture, purpose=Purpose.MONITOR)}
     assert {"at an interval", "before an event"} <= notes
     assert lab.rig.voltage_kv == 0
@@ -77,7 +88,7 @@ def test_an_interrupted_test_is_not_energised_again_and_is_no_withstand(open_lab
     run = lab.start(recipe_with("insulator-b", record=RECORD))
 
     def after_five(entry):
-        if isinstance(entry.event, Monitored) and entry.event.figures["time_s"] > 5:
+        if isinstance(entry.event, Monitored) and entry.event.result.time_s > 5:
             getattr(lab.control, stop)()
 
     if lab.work(run, listener=after_five) is Ending.PAUSED:
@@ -97,8 +108,8 @@ def test_a_kill_loses_at_most_the_record_in_hand(open_lab):
     def compare(entry):
         if isinstance(entry.event, Monitored):
             on_disk = monitored(lab, run)
-            lags.append(on_disk[-1]["time_s"] - on_disk[max(-2, -len(on_disk))]["time_s"])
-            assert on_disk[-1] == json.loads(json.dumps(entry.event.figures))
+            lags.append(on_disk[-1].time_s - on_disk[max(-2, -len(on_disk))].time_s)
+            assert on_disk[-1] == entry.event.result
 
     lab.work(run, listener=compare)
     assert len(lags) >= 5
@@ -131,7 +142,8 @@ def test_three_tests_without_flashover_withstand(open_lab):
 def test_a_warning_trips_the_source_only_if_the_recipe_says_so(open_lab, opted_in):
     lab = open_lab(kind="trough", source="keysight-ac6800")
     wetting = BRIEF | {"trip_on_danger": opted_in}
-    run = lab.start(recipe_with("trough", slurry={"nacl_g": 60}, wetting=wetting))
+    run = lab.start(recipe_with("trough", slurry={"nacl_g": 30}, wetting=wetting))
+    spoil(lab, arcing_at(1.5))
     assert lab.work(run) is Ending.FINISHED
     assert lab.texts(run, AlertChanged)[0].startswith("DANGER")
     (outcome,) = lab.campaign.all(Outcome)
@@ -144,7 +156,7 @@ def test_memory_stays_flat_while_monitoring(open_lab):
     run = lab.start(recipe_with("insulator-b", wetting={"duration_min": 2.5}, record=RECORD))
 
     def weigh(entry):
-        if isinstance(entry.event, Monitored) and entry.event.figures["time_s"] > 70:
+        if isinstance(entry.event, Monitored) and entry.event.result.time_s > 70:
             tracemalloc.start()
             held.append(tracemalloc.get_traced_memory()[0])
 
@@ -168,6 +180,29 @@ def test_the_record_of_a_flashover_that_trips_the_source_is_kept(open_lab):
     (outcome,) = lab.campaign.all(Outcome)
     assert (outcome.outcome, outcome.summary["end"]) == (2, "flashover")
     assert "flashover" in lab.campaign.find(Capture).note
+
+
+@pytest.mark.parametrize(("quiet_records", "first_answer"), [(2, ABORTED), (0, "2: ")])
+def test_a_power_cut_is_no_flashover_unless_the_operator_says_so(
+    open_lab, quiet_records, first_answer
+):
+    lab = open_lab(kind="insulator")
+    run = lab.start(recipe_with("insulator-b", wetting={"duration_min": 1}, record=RECORD))
+    stages = [arcing_at(1.2)] * 4 + [dict] * quiet_records
+
+    def change(volts):
+        return stages[0](volts) if stages else {1: 0 * volts[1], 2: 0 * volts[2]}
+
+    def next_stage(entry):
+        if isinstance(entry.event, Monitored):
+            spoil(lab, change)
+            del stages[:1]
+
+    lab.work(run, {"outcome": lambda prompt: ABORTED}, listener=next_stage)
+    assert lab.prompts[lab.asked.index("outcome")].actions[0].startswith(first_answer)
+    (outcome,) = lab.campaign.all(Outcome)
+    assert (outcome.outcome, outcome.summary["end"]) == (None, "no voltage")
+    assert outcome.summary["first_danger_s"]
 
 
 def test_an_abort_does_not_erase_a_flashover(open_lab):

@@ -151,13 +151,14 @@ def test_any_cell_gives_a_value_or_a_message(saved, cell, kind):
 def test_a_logged_series(saved, text, unit, interval_s):
     series = read_series(saved(text))
     assert series.values.tolist() == [0.054, 0.05, 1.2]
-    assert (series.unit, series.scale, series.interval_s) == (unit, 1e-3 if unit else 1, interval_s)
+    assert (series.unit, series.scale) == (unit, 1e-3 if unit else 1)
+    assert (None if series.times is None else series.times[1]) == interval_s
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("0.1\n0.2\nnan\n0.1\n", "line 3 has no finite value"),
+        ("0.1\n0.2\ninf\n0.1\n", "line 3 has no finite value"),
         ("0.1\n0.2\nerror\n0.1\n", "line 3 has 'error'"),
         ("a,b\n0.3,0.1\n0.1,0.2\n0.2,0.1\n", "2 columns"),
         ("10:00:00,0.1\n10:00:01,0.2\nTotal,0.3\n", "'Total', is not a sample"),

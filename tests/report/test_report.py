@@ -96,7 +96,7 @@ def test_a_wetting_test_shows_its_outcome_totals_and_trend(campaign):
     for second in range(9):
         kept = capture(campaign, "A1", id, peak_v=1 + second**2, purpose=Purpose.MONITOR, run=run)
         result = monitor.add(second, campaign.waveform(kept))
-        campaign.log(Entry(run, "wet", "monitor", MONDAY + second, "x", result))
+        campaign.log(Entry(run, "wet", "monitor", MONDAY + second, "x", result.to_data()))
     test = {"coating": id, "voltage_kv": 10}
     campaign.add(Outcome(**test, run=run, at=MONDAY + 9, outcome=0, summary=monitor.totals()))
     unrecorded = campaign.add(Run(specimen="A1", recipe={}, bench={})).id

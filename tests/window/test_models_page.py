@@ -67,8 +67,23 @@ def test_the_flashover_network_scores_a_table_and_a_series_replays(window, pick,
     assert {"5-3-1", "5-3-8-11-1"} <= {cells[0] for cells in wait_until(panel.results.table.texts)}
     press(panel, "Replay a logged series…")
     task = shown(window, Task)
-    task.form.fill(interval="1 s")
+    task.form.fill(interval="1 s", unit="mA")
     click(task.go)
+    assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
+
+
+def test_a_long_recording_is_analysed(window, pick, tmp_path):
+    time_s = np.arange(6_000) / 2_000
+    table = np.c_[time_s, 30 * np.sin(100 * np.pi * time_s)]
+    np.savetxt(tmp_path / "long.csv", table, "%.4f", ",", header="time_s,current_mA", comments="")
+    page = window.show_page("Models")
+    page.tabs.setCurrentWidget(panel := page.flashover)
+    pick(tmp_path / "long.csv")
+    press(panel, "Analyse a long recording…")
+    click(shown(window, Task).go)
+    rows = dict(wait_until(panel.results.table.texts))
+    assert rows["Surges of 20 to 50 mA"].startswith("300 seen")
+    panel.results.choice.setCurrentText("Plot: trend and surges")
     assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
 
 

@@ -1,10 +1,10 @@
 """A wetting test: watched from switch-on until dry band, flashover or its time limit."""
 
 import math
-from typing import Any
 
 from creepage.campaign.records import Outcome
 from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, NO_VOLTAGE, OUTCOMES, Monitor
+from creepage.monitoring.record import RecordResult
 from creepage.monitoring.summary import describe_totals
 from creepage.monitoring.warning import DANGER
 from creepage.waveform import CURRENT
@@ -60,7 +60,7 @@ def monitor(session: Session, step: Step) -> None:
             result = _account(session, watch, record, elapsed_s)
             retention.offer(record, result)
             _show(session, watch, elapsed_s, limit_s)
-            dry_s = dry_s + record.raw.duration_s if DRY_BAND in result["events"] else 0.0
+            dry_s = dry_s + record.raw.duration_s if DRY_BAND in result.events else 0.0
             if end := _reason_to_stop(wanted, result, elapsed_s >= limit_s, dry_s):
                 break
             if writing := session.journal.last_job:
@@ -75,10 +75,10 @@ def monitor(session: Session, step: Step) -> None:
 
 def _account(
     session: Session, watch: Monitor, record: Measurement, elapsed_s: float
-) -> dict[str, Any]:
+) -> RecordResult:
     stage = watch.alert.stage
     result = watch.add(max(0.0, elapsed_s - record.raw.duration_s), record.waveform)
-    session.journal.post(Monitored(measured_kv=record.measured_kv, figures=result))
+    session.journal.post(Monitored(measured_kv=record.measured_kv, result=result))
     if watch.alert.stage != stage:
         session.journal.post(AlertChanged(text=watch.alert.text, stage=watch.alert.stage))
     return result
@@ -89,9 +89,12 @@ def outcome(session: Session, step: Step) -> None:
         return
     watch, stopped = _restored(session), session.history.last(WettingEnded)
     choices = list(CHOICES)
-    if not stopped or stopped.event.end not in PROPER_ENDS:
+    if stopped and stopped.event.end == NO_VOLTAGE and watch.ended_in_large_arc:
+        text = "The voltage vanished just after a large arc. Did it flash over?"
+        actions: tuple[str, ...] = (choices[2], ABORTED)
+    elif not stopped or stopped.event.end not in PROPER_ENDS:
         text = "The test was cut short, so it cannot count as a withstand. Did it flash over?"
-        actions: tuple[str, ...] = (ABORTED, choices[2])
+        actions = (ABORTED, choices[2])
     elif wrong := _wrong_voltage(session, flashed=stopped.event.end == FLASHOVER):
         text, actions = f"{wrong} It should not count. What did you see?", (ABORTED, *choices)
     else:
@@ -153,7 +156,7 @@ def _new_monitor(session: Session) -> Monitor:
 def _restored(session: Session) -> Monitor:
     watch = _new_monitor(session)
     for record in session.history.monitored():
-        watch.restore(record.figures)
+        watch.restore(record.result)
     return watch
 
 
@@ -197,13 +200,13 @@ def _await_voltage(
     )
 
 
-def _reason_to_stop(wanted: Wetting, result: dict[str, Any], time_up: bool, dry_s: float) -> str:
+def _reason_to_stop(wanted: Wetting, result: RecordResult, time_up: bool, dry_s: float) -> str:
     reasons = {
-        FLASHOVER: FLASHOVER in result["events"],
-        NO_VOLTAGE: NO_VOLTAGE in result["events"],
+        FLASHOVER: FLASHOVER in result.events,
+        NO_VOLTAGE: NO_VOLTAGE in result.events,
         DRY_BAND: dry_s >= (wanted.stop_after_dry_band_s or math.inf),
         TIME_LIMIT: time_up,
-        WARNING: wanted.trip_on_danger and result["stage"] == DANGER,
+        WARNING: wanted.trip_on_danger and result.stage == DANGER,
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
 
