@@ -9,6 +9,7 @@ from calibration.salinity import BSource
 from calibration.typed_surface import TypedSurface
 from calibration.wash import STRADDLES, straddle_flags, work_out
 from calibration.wash_inputs import Uncertainties, WashInputs, check_area
+from creepage.campaign.dataset import stated_classes
 from creepage.campaign.records import CampaignSetting, Coating, Specimen, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
@@ -77,6 +78,18 @@ def amend_esdd(
             )
         correction.amend(wash, esdd_mg_cm2=esdd_mg_cm2)
         _reflag(correction, campaign.get(Wash, wash.id), scheme_of(campaign))
+    return correction
+
+
+def amend_stated_class(
+    campaign: Campaign, coating: str, name: str, reason: str, operator: str | None = None
+) -> Correction:
+    """Correct a class that was imported without an ESDD."""
+    with correcting(campaign, reason, operator) as correction:
+        stored = campaign.get(Coating, coating)
+        if campaign.find(Wash, coating=stored.id):
+            raise CreepageError(f"The class of {stored.id} follows from its ESDD. Amend that.")
+        correction.amend(stored, stated_class=scheme_of(campaign).named(name))
     return correction
 
 
@@ -162,6 +175,10 @@ def choose_scheme(
         correction.amend(setting, value=scheme.model_dump(mode="json"))
         for wash in campaign.all(Wash):
             _reflag(correction, wash, scheme)
+        if stated := stated_classes(campaign):
+            correction.left.append(
+                f"Not recomputed: {len(stated)} coatings have no ESDD, and keep their class's name."
+            )
     return correction
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from calibration.register import when
+from creepage.campaign.dataset import stated_classes
 from creepage.campaign.products import Product, amended_since, products
 from creepage.campaign.records import Amendment, Record, Wash
 from creepage.campaign.store import Campaign
@@ -65,4 +66,5 @@ def correcting(campaign: Campaign, reason: str, operator: str | None) -> Iterato
 
 def _classes(campaign: Campaign) -> dict[str, str]:
     scheme = scheme_of(campaign)
-    return {wash.coating: scheme.classify(wash.esdd_mg_cm2) for wash in campaign.all(Wash)}
+    washed = {wash.coating: scheme.classify(wash.esdd_mg_cm2) for wash in campaign.all(Wash)}
+    return stated_classes(campaign) | washed

@@ -59,9 +59,18 @@ class ClassScheme(BaseModel, frozen=True):
 
     def bounds(self, name: str) -> tuple[float, float]:
         """In mg/cm². An open upper end is infinity."""
-        if name not in self.names:
-            raise CreepageError(f"There is no class {name!r}. Choose from {', '.join(self.names)}.")
-        return self.classes[self.names.index(name)].bounds
+        return self.classes[self.names.index(self.named(name))].bounds
+
+    def named(self, typed: str) -> str:
+        """The class's own spelling of a name that was typed in any letter case."""
+        alike = [
+            name for name in self.names if name.casefold() == typed.casefold().replace("_", " ")
+        ]
+        if typed not in self.names and not alike:
+            raise CreepageError(
+                f"There is no class {typed!r}. Choose from {', '.join(self.names)}."
+            )
+        return typed if typed in self.names else alike[0]
 
     def describe(self, name: str) -> str:
         low, high = self.bounds(name)

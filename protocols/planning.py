@@ -6,6 +6,7 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
+from creepage.campaign.dataset import stated_classes
 from creepage.campaign.records import (
     CampaignSetting,
     Capture,
@@ -130,6 +131,7 @@ def plan(campaign: Campaign) -> CampaignPlan:
         scheme, target = scheme_of(campaign), class_target(campaign)
         coatings, specimens = campaign.all(Coating), campaign.all(Specimen)
         esdd = {wash.coating: wash.esdd_mg_cm2 for wash in campaign.all(Wash)}
+        classes_of = stated_classes(campaign) | {id: scheme.classify(esdd[id]) for id in esdd}
         accepted = campaign.all(Capture, purpose=Purpose.TEST, status=Status.ACCEPTED)
     simulated = bool(coatings) and all(coating.simulated for coating in coatings)
     coatings = [coating for coating in coatings if coating.simulated == simulated]
@@ -141,10 +143,12 @@ def plan(campaign: Campaign) -> CampaignPlan:
     mixed = [coating for coating in coatings if _g_per_l(coating.nacl_g, coating) > 0]
     salts = {c.id: _g_per_l(c.nacl_g, c) for c in mixed if family(c) == family(mixed[-1])}
     curve = fit_curve([(salt, esdd[id]) for id, salt in salts.items() if esdd.get(id)])
-    captured = {capture.coating for capture in accepted} & esdd.keys()
-    done = Counter(scheme.classify(esdd[c.id]) for c in coatings if c.id in captured)
+    captured = {capture.coating for capture in accepted} & classes_of.keys()
+    done = Counter(classes_of[c.id] for c in coatings if c.id in captured)
     coming = Counter(
-        scheme.classify(curve.esdd(salt)) for id, salt in salts.items() if curve and id not in esdd
+        scheme.classify(curve.esdd(salt))
+        for id, salt in salts.items()
+        if curve and id not in classes_of
     )
     classes = [
         ClassCount(

@@ -92,6 +92,7 @@ COMMANDS = {
         "amend:overvoltage",
         "Correct the time that a specimen is allowed above Uc.",
     ),
+    "amend coating-class": ("amend:stated_class", "Correct a class that was imported alone."),
     "amend esdd": ("amend:esdd", "Correct an ESDD that was imported without its readings."),
     "amend salt": ("amend:salt", "Correct the mass of NaCl in a coating's slurry."),
     "amend shunt": ("amend:shunt", "Correct the shunt, and so the current of its captures."),

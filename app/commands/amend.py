@@ -24,6 +24,7 @@ from calibration.amend_labels import (
     amend_esdd,
     amend_overvoltage_curve,
     amend_salt,
+    amend_stated_class,
     amend_washes,
     choose_scheme,
     swap_beakers,
@@ -117,6 +118,11 @@ def overvoltage(
 @with_options(Amending)
 def esdd(amending: Amending, coating: str, to: To) -> None:
     amending.apply(amend_esdd, coating, parse_quantity(to, "mg/cm^2", "ESDD"))
+
+
+@with_options(Amending)
+def stated_class(amending: Amending, coating: str, to: To) -> None:
+    amending.apply(amend_stated_class, coating, to)
 
 
 @with_options(Amending)

@@ -12,6 +12,7 @@ from creepage.importing.files import import_files, preview_files
 from creepage.importing.folder import read_folder
 from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import destination, for_preview
+from creepage.severity import load_scheme
 
 
 def import_scope_files(
@@ -29,6 +30,9 @@ def import_scope_files(
         list[str] | None,
         Option("--set", help="COLUMN=VALUE, for the files that lack that column. May repeat."),
     ] = None,
+    classes: Annotated[
+        str | None, Option(help="The classes of a new campaign: a shipped scheme, or a TOML file.")
+    ] = None,
     preview: PreviewOption = False,
     operator: OperatorOption = None,
     as_json: JsonOption = False,
@@ -36,11 +40,14 @@ def import_scope_files(
     by_name = patterns or source.is_dir()
     files = read_folder(source, patterns or []) if by_name else read_manifest(source)
     files = files.with_settings(parse_settings(settings or []))
+    scheme = load_scheme(classes) if classes else None
     with progress_bar() as progress:
         if preview:
             with for_preview(campaign) as existing:
-                plan = preview_files(existing, files, progress)
+                plan = preview_files(existing, files, progress, scheme=scheme)
         else:
             with destination(campaign) as opened:
-                plan = import_files(opened, files, operator=operator, progress=progress)
+                plan = import_files(
+                    opened, files, operator=operator, scheme=scheme, progress=progress
+                )
     print_plan(plan, preview, as_json)

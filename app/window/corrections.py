@@ -13,7 +13,7 @@ from calibration.register import period
 from calibration.typed_surface import TypedSurface
 from creepage.overvoltage import EXAMPLE
 from creepage.progress import Progress
-from creepage.severity import SHIPPED, load_scheme
+from creepage.severity import SHIPPED, load_scheme, scheme_of
 from creepage.units import parse_number, parse_quantity
 from protocols.prompts import Field
 
@@ -81,6 +81,14 @@ def correct_esdd(workspace: Workspace, coating: str) -> Task:
         Field("ESDD", f"ESDD of {coating}", hint="0.12 mg/cm2"),
     )
     return _correct_quantity(workspace, title, coating, field, "mg/cm^2", amend_labels.amend_esdd)
+
+
+def correct_class(workspace: Workspace, coating: str) -> Task:
+    field = Field("class", f"Class of {coating}", choices=scheme_of(workspace.campaign).names)
+    amend = amend_labels.amend_stated_class
+    return _correct(
+        workspace, "Correct the class", (field,), amend, lambda typed: (coating, typed["class"])
+    )
 
 
 def correct_salt(workspace: Workspace, coating: str) -> Task:

@@ -5,8 +5,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
-from creepage.campaign.records import Capture, Purpose, Status, Wash
+from creepage.campaign.records import Capture, Coating, Purpose, Status, Wash
 from creepage.campaign.store import Campaign
+from creepage.severity import ClassScheme
 
 #: Archives often give the voltage as it was read: 10.02 kV is the level of 10 kV.
 SAME_VOLTAGE = 0.01
@@ -21,6 +22,20 @@ class Labelled:
     @property
     def simulated(self) -> bool:
         return self.capture.simulated or self.wash.simulated
+
+
+@dataclass(frozen=True)
+class ClassOnly:
+    """A capture whose coating has a stated class, but no wash and so no ESDD."""
+
+    capture: Capture
+    severity_class: str
+    reference: Capture | None
+    wash: None = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.capture.simulated
 
 
 class References:
@@ -59,6 +74,34 @@ def labelled(campaign: Campaign) -> list[Labelled]:
         for capture in captures
         if capture.coating in washes
     ]
+
+
+def class_only(campaign: Campaign) -> list[ClassOnly]:
+    with campaign.transaction():
+        classes = stated_classes(campaign)
+        if not classes:
+            return []
+        captures = campaign.all(Capture, purpose=Purpose.TEST, status=Status.ACCEPTED)
+        references = References(campaign)
+    return [
+        ClassOnly(capture, classes[capture.coating], references.of(capture))
+        for capture in captures
+        if capture.coating in classes
+    ]
+
+
+def stated_classes(campaign: Campaign) -> dict[str, str]:
+    """Each coating that has only a class → that class."""
+    washed = {wash.coating for wash in campaign.all(Wash)}
+    return {
+        c.id: c.stated_class for c in campaign.all(Coating) if c.stated_class and c.id not in washed
+    }
+
+
+def class_of(row: Labelled | ClassOnly, scheme: ClassScheme) -> str:
+    return (
+        row.severity_class if isinstance(row, ClassOnly) else scheme.classify(row.wash.esdd_mg_cm2)
+    )
 
 
 def exclude(campaign: Campaign, id: str, reason: str, operator: str | None = None) -> Capture:

@@ -12,7 +12,7 @@ from creepage import __version__
 from creepage.atomic import unguarded_atomic_path
 from creepage.campaign import rows
 from creepage.campaign.layout import CACHE
-from creepage.campaign.records import Capture, Wash
+from creepage.campaign.records import Capture, Coating, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress, no_progress
@@ -76,9 +76,11 @@ def listing(campaign: Campaign) -> list[Listed]:
     with campaign.transaction():
         captures, damaged = campaign.all_with_copies(Capture)
         washes, damaged_washes = campaign.all_with_copies(Wash)
+        coatings, _ = campaign.all_with_copies(Coating)
         scheme = scheme_of(campaign)
-    labels: dict[str | None, tuple[Wash, str]]
-    labels = {wash.coating: (wash, scheme.classify(wash.esdd_mg_cm2)) for wash in washes}
+    labels: dict[str | None, tuple[Wash | None, str]]
+    labels = {each.id: (None, each.stated_class) for each in coatings if each.stated_class}
+    labels |= {wash.coating: (wash, scheme.classify(wash.esdd_mg_cm2)) for wash in washes}
     listed = [Listed(capture, *labels.get(capture.coating, (None, None))) for capture in captures]
     if not (damaged or damaged_washes):
         return listed

@@ -66,6 +66,8 @@ class Coating(Record):
     kaolin_g: float | None = None
     water_ml: float | None = None
     location: str = ""
+    #: Its severity class, where an import gave that but no ESDD. A wash goes before it.
+    stated_class: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from creepage.campaign.dataset import Labelled
+from creepage.campaign.dataset import ClassOnly, Labelled, class_of
 from creepage.exporting.tables import ExportTable
 from creepage.severity import ClassScheme
 
@@ -20,7 +20,7 @@ def dataset_card(
     tables: Sequence[ExportTable],
     about: Mapping[str, Any],
     scheme: ClassScheme,
-    rows: Sequence[Labelled],
+    rows: Sequence[Labelled | ClassOnly],
 ) -> str:
     lines = [f"# Dataset card: {about['campaign']}", ""]
     if about["simulated"]:
@@ -36,10 +36,10 @@ def dataset_card(
     return "\n".join(lines) + "\n"
 
 
-def _classes(scheme: ClassScheme, rows: Sequence[Labelled]) -> Iterator[str]:
-    classes = {row.wash.coating: scheme.classify(row.wash.esdd_mg_cm2) for row in rows}
+def _classes(scheme: ClassScheme, rows: Sequence[Labelled | ClassOnly]) -> Iterator[str]:
+    classes = {row.capture.coating: class_of(row, scheme) for row in rows}
     coatings = Counter(classes.values())
-    captures = Counter(classes[row.wash.coating] for row in rows)
+    captures = Counter(classes[row.capture.coating] for row in rows)
     yield from (f"## Classes: {scheme.name}", "")
     yield from ("| Class | ESDD (mg/cm²) | Coatings | Rows |", "| --- | --- | --- | --- |")
     for name in dict.fromkeys([*scheme.names, *coatings]):

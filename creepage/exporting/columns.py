@@ -12,7 +12,6 @@ from creepage.analysis.cycles import RECORD_SAMPLES, AnalysisRecord
 from creepage.analysis.metrics import Metrics, measure, without_clipped
 from creepage.campaign.records import Capture, Wash
 from creepage.exporting.tables import ExportColumn, iso_time, number, text
-from creepage.severity import ClassScheme
 from creepage.waveform import Waveform
 
 # Samples are rounded far below any scope's resolution, so that text reads back exactly.
@@ -108,19 +107,29 @@ VOLTAGE = ExportColumn(
 )
 
 
-def label_columns(scheme: ClassScheme, reference_rows: Mapping[str, int]) -> list[ExportColumn]:
+def label_columns(
+    classes: Mapping[str, str], reference_rows: Mapping[str, int]
+) -> list[ExportColumn]:
+    """`classes` are by coating. A coating that has only a class has no wash."""
+
     def of_wash(name: str, meaning: str, field: str) -> ExportColumn:
-        return number(name, "mg/cm^2", meaning, attrgetter(f"wash.{field}"))
+        return number(name, "mg/cm^2", meaning, lambda row: row.wash and getattr(row.wash, field))
 
     return [
         _of_capture("coating", None, "Coating id. Keep a coating's rows together in any split"),
-        of_wash("esdd", "Equivalent salt deposit density", "esdd_mg_cm2"),
+        of_wash(
+            "esdd", "Equivalent salt deposit density; NaN if only the class is known", "esdd_mg_cm2"
+        ),
         of_wash("esdd_uncertainty", "Expanded uncertainty, k = 2", "uncertainty_mg_cm2"),
-        text("severity_class", "Class of the ESDD", lambda r: scheme.classify(r.wash.esdd_mg_cm2)),
+        text(
+            "severity_class",
+            "Class of the ESDD, or as stated",
+            lambda r: classes[r.capture.coating],
+        ),
         of_wash("nsdd", "Non-soluble deposit density", "nsdd_mg_cm2"),
-        text("wash", "Wash id", attrgetter("wash.id")),
-        text("wash_flags", "Doubts about the label", lambda row: "; ".join(row.wash.flags)),
-        text("wash_note", "The note on the wash", attrgetter("wash.note")),
+        text("wash", "Wash id", lambda row: row.wash and row.wash.id),
+        text("wash_flags", "Doubts about the label", lambda r: r.wash and "; ".join(r.wash.flags)),
+        text("wash_note", "The note on the wash", lambda row: row.wash and row.wash.note),
         text("reference", "Id of the clean reference", lambda r: r.reference and r.reference.id),
         ExportColumn(
             "reference_row",

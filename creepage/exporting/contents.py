@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from creepage import __version__
 from creepage.analysis.cycles import AnalysisRecord, analysis_record
-from creepage.campaign.dataset import Labelled, labelled
+from creepage.campaign.dataset import ClassOnly, Labelled, class_of, class_only, labelled
 from creepage.campaign.records import Capture, Outcome, Purpose, Status, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
@@ -34,7 +34,7 @@ def gather(
 ) -> Contents:
     """A consistent snapshot of the records. Waveforms are read later, as rows are written."""
     with campaign.transaction():
-        rows = labelled(campaign)
+        rows: list[Labelled | ClassOnly] = [*labelled(campaign), *class_only(campaign)]
         captures = [
             *campaign.all(Capture, purpose=Purpose.TEST),
             *campaign.all(Capture, purpose=Purpose.REFERENCE),
@@ -46,7 +46,7 @@ def gather(
         rows = [row for row in rows if row.capture.id in only]
         if not rows:
             raise CreepageError(
-                "None of the chosen captures is an accepted one of a washed coating. Choose others."
+                "None of the chosen captures is an accepted test with a label. Choose others."
             )
         wanted = {*only, *(row.reference.id for row in rows if row.reference)}
         captures, outcomes = [capture for capture in captures if capture.id in wanted], []
@@ -61,15 +61,15 @@ def gather(
         for c in captures
         if rows and (c.purpose, c.status) == (Purpose.REFERENCE, Status.ACCEPTED)
     ]
-    classes = {row.wash.coating: scheme.classify(row.wash.esdd_mg_cm2) for row in rows}
-    labels = columns.label_columns(scheme, {c.id: row for row, c in enumerate(references)})
+    classes = {row.capture.coating or "": class_of(row, scheme) for row in rows}
+    labels = columns.label_columns(classes, {c.id: row for row, c in enumerate(references)})
     if test_fraction is not None:
         labels.append(columns.split_column(_held_out(rows, classes, test_fraction, seed)))
     load = _loader(campaign, len(rows) + len(references), progress)
     tables = [
         ExportTable(
             MAIN,
-            "Accepted captures of washed coatings",
+            "Accepted captures of labelled coatings",
             [
                 *columns.IDENTITY,
                 *labels,
@@ -116,7 +116,7 @@ def gather(
 
 
 def _held_out(
-    rows: list[Labelled], classes: dict[str, str], fraction: float, seed: int
+    rows: list[Labelled | ClassOnly], classes: dict[str, str], fraction: float, seed: int
 ) -> set[str]:
     """One coat may have been imported under several names. Its specimen and ESDD show that."""
     firsts: dict[tuple[str, float], str] = {}
@@ -125,8 +125,10 @@ def _held_out(
             (row.capture.specimen, row.wash.esdd_mg_cm2), row.wash.coating
         )
         for row in rows
+        if row.wash
     }
-    chosen = held_out_coatings({first: classes[first] for first in firsts.values()}, fraction, seed)
+    groups = {coating: groups.get(coating, coating) for coating in classes}
+    chosen = held_out_coatings({first: classes[first] for first in groups.values()}, fraction, seed)
     return {coating for coating, first in groups.items() if first in chosen}
 
 
@@ -138,7 +140,7 @@ def _recorded(captures: Sequence[Capture], samples: bool) -> list[ExportColumn]:
 
 
 def _exclusions(
-    captures: list[Capture], rows: list[Labelled], outcomes: list[Outcome]
+    captures: list[Capture], rows: list[Labelled | ClassOnly], outcomes: list[Outcome]
 ) -> Iterator[Exclusion]:
     exported = {row.capture.id for row in rows}
     for c in captures:

@@ -15,6 +15,7 @@ import numpy as np
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen, Status, Wash, login_name
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.importing.classes import StatedClasses
 from creepage.importing.file_list import FileList, FileRow, TypedRow
 from creepage.importing.known import CLEAN, ROUNDING, Known, folded
 from creepage.importing.matrix import read_records
@@ -24,17 +25,24 @@ from creepage.importing.repeats import Repeats
 from creepage.importing.scope_file import ALL, ScopeFile, record_wirings, scope_file
 from creepage.progress import Progress, no_progress
 from creepage.readers.reading import companions
+from creepage.severity import ClassScheme
 from creepage.units import require_between
 from creepage.waveform import CURRENT, Waveform
+
+LATER = "Given by a later import."
 
 Files = FileList | Sequence[FileRow]
 
 
 def preview_files(
-    campaign: Campaign | None, files: Files, progress: Progress = no_progress
+    campaign: Campaign | None,
+    files: Files,
+    progress: Progress = no_progress,
+    *,
+    scheme: ClassScheme | None = None,
 ) -> ImportPlan:
     """Read every file and say what `import_files` would do. None stands for a new campaign."""
-    examiner = _FilePlanner(campaign, files, login_name())
+    examiner = _FilePlanner(campaign, files, login_name(), scheme)
     for _ in examiner.new_captures(progress):
         pass
     return examiner.plan
@@ -45,10 +53,14 @@ def import_files(
     files: Files,
     *,
     operator: str | None = None,
+    scheme: ClassScheme | None = None,
     progress: Progress = no_progress,
 ) -> ImportPlan:
-    """Store all that is new, or nothing if any row has a problem."""
-    examiner = _FilePlanner(campaign, files, operator or login_name())
+    """Store all that is new, or nothing if any row has a problem.
+
+    `scheme` gives a new campaign its classes.
+    """
+    examiner = _FilePlanner(campaign, files, operator or login_name(), scheme)
     with ExitStack() as staging:
         staged = [
             staging.enter_context(campaign.staged_capture(capture, raw))
@@ -62,14 +74,18 @@ def import_files(
                 campaign.add(record)
             campaign.add_staged(staged)
             for capture, conditions in examiner.completed:
-                campaign.amend(capture, "Given by a later import.", operator, **conditions)
+                campaign.amend(capture, LATER, operator, **conditions)
+            for coating, name in examiner.classes.completed:
+                campaign.amend(coating, LATER, operator, stated_class=name)
     return examiner.plan
 
 
 class _FilePlanner:
     """Checks each row against the campaign and against the rows before it."""
 
-    def __init__(self, campaign: Campaign | None, files: Files, operator: str) -> None:
+    def __init__(
+        self, campaign: Campaign | None, files: Files, operator: str, scheme: ClassScheme | None
+    ) -> None:
         self.plan, self._operator = ImportPlan(), operator
         if isinstance(files, FileList):
             files.require_columns()
@@ -77,7 +93,9 @@ class _FilePlanner:
             self.plan.unmatched_files = files.unmatched_files
         self._rows: Sequence[FileRow | TypedRow]
         self._rows = files.rows if isinstance(files, FileList) else files
-        self.known = Known(campaign, _names(self._rows))
+        sound = list(_sound(self._rows))
+        self.known = Known(campaign, [(row.specimen, row.coating) for row in sound])
+        self.classes = StatedClasses(campaign, self.known, sound, scheme)
         self._repeats = Repeats(self.known)
         # The rows of a matrix follow each other, and name the same file.
         self._read = lru_cache(maxsize=1)(_read)
@@ -98,6 +116,8 @@ class _FilePlanner:
                 self.plan.excluded += capture.status is Status.EXCLUDED
                 yield capture, raw
         self.plan.added.update(record.table for record in self.known.new)
+        if self.classes.completed:
+            self.plan.added["classes"] = len(self.classes.completed)
 
     def _examine_file(self, row: FileRow, where: str) -> list[tuple[Capture, Waveform]]:
         _check_facts(row)
@@ -131,8 +151,11 @@ class _FilePlanner:
         new = None if stored else self._repeats.as_new(capture, recording.raw, where)
         completes = stored and self._completes(stored, capture)
         labels = coating and self._labels(coating, row.esdd_mg_cm2, where, common)
+        if coating:
+            labels = self.classes.labels(coating, row) or labels
+            warnings += filter(None, [self.classes.doubt(coating, row)])
         reading = _reading_text(capture, recording.raw)
-        text = f"{capture.source}: {_label_text(capture, row.esdd_mg_cm2)}, {reading}"
+        text = f"{capture.source}: {_label_text(capture, row)}, {reading}"
         warnings += new.flags if new else ()
         action = Action.ADD if new or labels or completes else Action.SKIP
         if new and new.status is Status.EXCLUDED:
@@ -178,19 +201,16 @@ def _parsed(row: FileRow | TypedRow) -> FileRow:
     return row.file_row() if isinstance(row, TypedRow) else row
 
 
-def _names(rows: Sequence[FileRow | TypedRow]) -> Iterator[tuple[str, str]]:
-    """The specimen and coating of each row. A faulty row is reported when its turn comes."""
+def _sound(rows: Sequence[FileRow | TypedRow]) -> Iterator[FileRow]:
+    """A faulty row is reported when its turn comes."""
     for row in rows:
         with suppress(CreepageError):
-            parsed = _parsed(row)
-            yield parsed.specimen, parsed.coating
+            yield _parsed(row)
 
 
 def _check_facts(row: FileRow) -> None:
     if not row.file.is_file():
         raise CreepageError(f"there is no file {row.file}. Correct the row, or remove it.")
-    if row.severity_class and row.esdd_mg_cm2 is None:
-        raise CreepageError("a class alone cannot label a coating. Give its ESDD too.")
     for value, low, high, unit, what in (
         (row.voltage_kv, 0.001, 2000, "kV", "A test voltage"),
         (row.esdd_mg_cm2, 0, 10, "mg/cm²", "An ESDD"),
@@ -253,11 +273,13 @@ def _capture(
     )
 
 
-def _label_text(capture: Capture, esdd: float | None) -> str:
+def _label_text(capture: Capture, row: FileRow) -> str:
+    esdd = row.esdd_mg_cm2
     parts = [
         f"specimen {capture.specimen}",
         f"coating {capture.coating}" if capture.coating else "clean reference",
         *([f"{esdd:g} mg/cm²"] if capture.coating and esdd is not None else []),
+        *([f"class {row.severity_class}"] if row.severity_class and esdd is None else []),
         f"{capture.voltage_kv:g} kV",
         *([] if capture.humidity_pct is None else [f"{capture.humidity_pct:g} %RH"]),
         *([] if capture.temperature_c is None else [f"{capture.temperature_c:g} °C"]),

@@ -30,7 +30,8 @@ def campaign_report(
 ) -> Iterator[Block]:
     campaign = snapshot.campaign
     tests = [c for c in snapshot.captures.values() if c.purpose == Purpose.TEST]
-    rows = [c for c in tests if c.status == Status.ACCEPTED and c.coating in snapshot.washes]
+    labelled = {*snapshot.washes, *(id for id, c in snapshot.coatings.items() if c.stated_class)}
+    rows = [c for c in tests if c.status == Status.ACCEPTED and c.coating in labelled]
     readable = []
     for done, capture in enumerate(rows):
         progress(done / len(rows), f"Reading {capture.id}")
@@ -45,7 +46,7 @@ def campaign_report(
     yield Text(planned.advice)
     specimens = {id: describe_specimen(each) for id, each in snapshot.specimens.items()}
     yield from section("Specimens", facts(specimens))
-    yield from _plots(snapshot, readable)
+    yield from _plots(snapshot, [each for each in readable if each.coating in snapshot.washes])
     header = ("Coating", "Specimen", "Coated", "NaCl g", "ESDD mg/cm²", "Class", "Dataset rows")
     by_coating = grouped(rows, lambda capture: capture.coating)
     labels = [
@@ -104,7 +105,7 @@ def _plots(snapshot: CampaignSnapshot, captures: list[Capture]) -> Iterator[Bloc
 def _label_row(
     snapshot: CampaignSnapshot, coating: Coating, rows: list[Capture]
 ) -> tuple[str, ...]:
-    esdd = severity = NOTHING
+    esdd, severity = NOTHING, coating.stated_class or NOTHING
     if wash := snapshot.washes.get(coating.id):
         esdd = with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2)
         marks = {"*" if flag.startswith(STRADDLES) else "!" for flag in wash.flags}

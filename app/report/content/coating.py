@@ -121,6 +121,8 @@ def _find(snapshot: CampaignSnapshot, id: str) -> tuple[Capture | None, Coating 
 def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
     wash = snapshot.washes.get(coating.id)
     label, severity = "Not washed yet", ""
+    if coating.stated_class:
+        label, severity = "Not known", f"{coating.stated_class}, as it was imported"
     if wash:
         esdd = with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2)
         label = f"{esdd} mg/cm²{' (k = 2)' if wash.uncertainty_mg_cm2 else ''}"

@@ -33,3 +33,5 @@ CREATE TABLE tallies (
     last_serial INTEGER NOT NULL,
     checksum_total INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+ALTER TABLE coatings ADD COLUMN stated_class TEXT NOT NULL DEFAULT '';

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from app.report.content.coating import trace
 from app.report.content.snapshot import CampaignSnapshot
+from app.window.corrections import correct_class
 from app.window.file_dialogs import file_to_save, files_to_open, folder_to_use
 from app.window.forms import Task, Values
 from app.window.pages.dataset.columns import FIGURES, HEADINGS, CaptureRows, capture_rows
@@ -83,6 +84,7 @@ class DatasetPage(Page):
         of_capture: Actions = {
             "Exclude…": partial(self._set_status, "Exclude", dataset.exclude),
             "Accept again…": partial(self._set_status, "Accept", dataset.include),
+            "Correct its coating's class…": self._correct_class,
             "Trace everything behind it": self._trace,
             "Save as CSV…": self._save_capture,
         }
@@ -208,6 +210,11 @@ class DatasetPage(Page):
 
         what = ids[0] if len(ids) == 1 else f"{len(ids)} captures"
         Task(self.workspace, f"{verb} {what}", [Field("reason", "Reason")], work)
+
+    def _correct_class(self) -> None:
+        if not (coating := self._rows.by_id[self._chosen()[0]].capture.coating):
+            raise CreepageError("A clean reference has no class. Choose another capture.")
+        correct_class(self.workspace, coating)
 
     def _trace(self) -> None:
         campaign, id = self.workspace.campaign, self._chosen()[0]
