@@ -23,6 +23,7 @@ from protocols.engine.board import board
 from protocols.journal.events import Ending
 from protocols.journal.history import History, recipe_of
 from tests.campaign.samples import everything
+from tests.prediction.severity.archive import shot
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -177,3 +178,19 @@ def test_format_2_opens_whole_also_from_its_second_copy(tmp_path, lose_database)
         assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(0.109331517)
         amperes = campaign.waveform("W000003").channel("current").values
         assert amperes.std() == pytest.approx(0.000400414269)
+
+
+def test_the_models_of_format_2_give_the_same_answers(tmp_path):
+    shutil.unpack_archive(FIXTURES / "models-format-2.zip", tmp_path)
+    default, paper = (SeverityModel.load(tmp_path / f"{m}.h5") for m in ("default", "xst-svm"))
+    record, clean = shot("MOA1", 0.14, 80).waveform, shot("MOA1", 0, 70).waveform
+    for reference, specimen, interval in (
+        (clean, "MOA1", (0.11807, 0.14027, 0.16595)),
+        (None, "MOA1", (0.11832, 0.14045, 0.16603)),
+        (None, None, (0.02392, 0.13793, 0.52413)),
+    ):
+        said = default.predict(record, reference, 10, None, 80, specimen=specimen)
+        assert (said.low_mg_cm2, said.esdd_mg_cm2, said.high_mg_cm2) == pytest.approx(
+            interval, 1e-3
+        )
+    assert paper.predict(record, clean, 10, None, 80).severity_class == "EC"

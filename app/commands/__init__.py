@@ -47,6 +47,7 @@ COMMANDS = {
     "monitor": ("monitor:monitor", "Run the flashover warning over a logged series."),
     "analyse": ("analyse:analyse", "Count the surges, charge and arcing in a long recording."),
     "predict": ("predict:predict", "Apply a trained model."),
+    "figures": ("figures:figures", "Draw the arrester paper's Figures 7 to 10 from a campaign."),
     "classes": ("classes:classes", "Show a scheme of severity classes."),
     "plan": (
         "plan:plan_campaign",

@@ -52,7 +52,7 @@ def evaluate_flashover(
     if as_json:
         print_json(found.to_json())
     else:
-        print_study(found, study.USUAL)
+        print_study(found, (t for shape in study.USUAL for t in found.method_tables(shape)))
 
 
 def train_flashover(
@@ -78,7 +78,7 @@ def train_flashover(
     if as_json:
         print_json(found.to_json() | {"model": str(model)})
     else:
-        print_study(found, (shape,))
+        print_study(found, found.method_tables(shape))
         print(f"\nWrote {model}.")
 
 

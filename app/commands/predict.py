@@ -23,10 +23,13 @@ def predict(
     reference: Annotated[
         Path | None, Option(help="Scope file of the same specimen, clean, at the same voltage.")
     ] = None,
-    specimen: Annotated[str | None, Option(help="Of the files, if it was trained on.")] = None,
+    specimen: Annotated[
+        str | None, Option(help="Of the file. A trained one gives a closer estimate.")
+    ] = None,
     voltage: Annotated[str, Option(help='The test voltage of a file, such as "10 kV".')] = "",
     shunt: Annotated[str, Option(help='For files in volts, such as "10 kohm".')] = "",
-    scope_input: Annotated[str, Option(help="What loads the shunt.")] = "1 Mohm",
+    scope_input: Annotated[str, Option(help="What loads the shunt, if not the usual input.")] = "",
+    probe_ratio: Annotated[float | None, Option(help="Of the probe on the shunt.")] = None,
     channel: Annotated[str, Option(help="The current, in files with several channels.")] = "",
     unit: Annotated[str, Option(help="Of that channel, if the files name none.")] = "",
     voltage_channel: Annotated[str, Option(help="The divider's channel, if any.")] = "",
@@ -46,43 +49,51 @@ def predict(
         return parse_quantity(text, unit, option) if text else None
 
     loaded = SeverityModel.load(model)
+    temperature_c = quantity(temperature, "degC", "--temperature")
+    humidity_pct = quantity(humidity, "percent", "--humidity")
     if campaign and not Path(target).is_file():
-        if reference or voltage or shunt or temperature or humidity:
+        if reference or voltage or shunt:
             raise CreepageError(
-                f"There is no file {target}, and a capture has its own reference, voltage, shunt"
-                " and climate. Check the name, or leave those options out."
+                f"There is no file {target}, and a capture has its own reference, voltage and"
+                " shunt. Check the name, or leave those options out."
             )
         with open_campaign(campaign) as opened:
             estimate = loaded.predict_capture(
-                opened, target, allow_simulated_model=allow_simulated_model
+                opened,
+                target,
+                temperature_c=temperature_c,
+                humidity_pct=humidity_pct,
+                allow_simulated_model=allow_simulated_model,
             )
-    elif reference and voltage:
+    elif voltage:
         # The file readers load pyarrow, which a capture does not need.
-        from creepage.importing.scope_file import Wiring, read_pair
+        from creepage.importing.scope_file import Wiring
+        from creepage.prediction.severity.from_files import predict_file
 
         wiring = Wiring(
             shunt_ohm=quantity(shunt, "ohm", "--shunt"),
-            input_ohm=parse_quantity(scope_input, "ohm", "--scope-input"),
+            input_ohm=quantity(scope_input, "ohm", "--scope-input"),
+            probe_ratio=probe_ratio,
             channel=channel,
             unit=unit,
             voltage_channel=voltage_channel,
             divider_ratio=divider_ratio,
         )
-        record, clean = read_pair(Path(target), reference, wiring)
-        estimate = loaded.predict(
-            record.waveform,
-            clean.waveform,
+        estimate = predict_file(
+            loaded,
+            Path(target),
+            reference,
+            wiring,
             parse_quantity(voltage, "kV", "--voltage"),
-            quantity(temperature, "degC", "--temperature"),
-            quantity(humidity, "percent", "--humidity"),
+            temperature_c,
+            humidity_pct,
             specimen=specimen,
-            simulated=record.simulated,
             allow_simulated_model=allow_simulated_model,
         )
     else:
         raise CreepageError(
-            "For a capture, give its --campaign. For a scope file, give --voltage, --shunt and"
-            " --reference, a file of the same specimen when clean."
+            "For a capture, give its --campaign. For a scope file, give --voltage and --shunt, and"
+            " --reference if there is a file of the same specimen when clean."
         )
     if as_json:
         print_json(asdict(estimate) | {"text": estimate.text})

@@ -1,5 +1,6 @@
 """`train severity` and `evaluate severity`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -9,6 +10,7 @@ from app.commands.studies import NewModelOption, PlotOption, print_study
 from creepage import open_campaign
 from creepage.atomic import check_writable
 from creepage.prediction.severity.methods import REPEATS, USUAL_METHODS, SavedMethod, Split
+from creepage.prediction.severity.prediction_file import write_predictions
 from creepage.prediction.severity.study import evaluate
 from creepage.prediction.severity.training import train
 
@@ -26,19 +28,25 @@ def evaluate_severity(
     ] = ",".join(USUAL_METHODS),
     repeats: RepeatsOption = REPEATS,
     split: Annotated[
-        Split, Option(help="`specimen` leaves one out at a time. `record` is optimistic.")
+        Split,
+        Option(
+            help="`specimen` leaves one out at a time, `date` the latest. `record` is optimistic."
+        ),
     ] = "coating",
     seed: Annotated[int, Option(help="Chooses the splits.")] = 0,
     simulated: SimulatedOption = False,
     details: Annotated[
-        bool, Option("--details", help="Add each method's classes and confusion matrix.")
+        bool, Option("--details", help="Add rates by class, confusion matrices and the ANOVA.")
     ] = False,
     plot: PlotOption = None,
+    predictions: Annotated[
+        Path | None, Option(help="Save what was said of each record, as CSV.")
+    ] = None,
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    if plot:
-        check_writable(plot, replace)
+    for path in filter(None, (plot, predictions)):
+        check_writable(path, replace)
     with open_campaign(campaign) as opened, progress_bar() as progress:
         study = evaluate(
             opened,
@@ -52,7 +60,9 @@ def evaluate_severity(
     if as_json:
         print_json(study.to_json())
     else:
-        print_study(study, study.methods if details else ())
+        print_study(study, study.detail_tables() if details else ())
+    if predictions:
+        write_predictions(study, predictions, replace=replace)
     if plot:  # matplotlib is slow to load.
         from app.figures.severity import study_figure
         from app.figures.waveform import save_figure

@@ -36,6 +36,10 @@ def plot_figure(study: Study, title: str) -> Figure:
 
 def _panels(study: Study) -> dict[str, Panel]:
     panels: dict[str, Panel] = {"Accuracy": partial(_draw_accuracy, study)}
+    if study.splits > 1:
+        panels["Spread between splits"] = partial(_draw_spread, study)
+    if study.interval:
+        panels["Estimated against measured"] = partial(_draw_estimates, study)
     if study.curves:
         panels["Training curve"] = partial(_draw_curves, study)
     if study.comparison:
@@ -66,6 +70,26 @@ def _draw_accuracy(study: Study, axes: Axes) -> None:
     axes.set(title="Held-out accuracy", xlabel=ACCURACY, xlim=(0, 100))
     axes.set_ylim(len(middle) - 0.5, -0.5)
     axes.grid(alpha=0.3)
+
+
+def _draw_spread(study: Study, axes: Axes) -> None:
+    for method, score in study.methods.items():
+        axes.plot(100 * np.array(score.by_split), [method] * study.splits, "C0o", alpha=0.35)
+    axes.set(title="Each split", xlabel="Accuracy, %", ylim=(len(study.methods) - 0.5, -0.5))
+    axes.grid(alpha=0.3)
+
+
+def _draw_estimates(study: Study, axes: Axes) -> None:
+    for right, style, label in ((True, "C0.", "Right class"), (False, "C1x", "Wrong class")):
+        some = [p for p in study.predictions if (p.classes["default"] == p.measured_class) == right]
+        points = np.array([(p.measured_mg_cm2, p.estimated_mg_cm2) for p in some]).reshape(-1, 2)
+        axes.plot(*points.T, style, markersize=4, label=label)
+    top = max(axes.get_xlim()[1], axes.get_ylim()[1])
+    axes.plot([0, top], [0, top], "k", linewidth=0.8)
+    axes.set(title="default, held out", xlim=(0, top), ylim=(0, top))
+    axes.set(xlabel="Measured ESDD, mg/cm²", ylabel="Estimated ESDD, mg/cm²")
+    axes.grid(alpha=0.3)
+    axes.legend()
 
 
 def _draw_curves(study: Study, axes: Axes) -> None:

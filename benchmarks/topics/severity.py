@@ -21,7 +21,8 @@ from creepage.exporting.splits import held_out_coatings
 from creepage.prediction.severity import front_ends, paper
 from creepage.prediction.severity.methods import REPEATS, USUAL_METHODS
 from creepage.prediction.severity.model import SeverityModel
-from creepage.prediction.severity.study import TEST_SHARE, evaluate
+from creepage.prediction.severity.splits import TEST_SHARE
+from creepage.prediction.severity.study import evaluate
 from creepage.severity import scheme_of
 
 PAPER_METHODS = [name for name in USUAL_METHODS if name.startswith("xst-")]
@@ -47,8 +48,10 @@ def rows(scratch: Path) -> Iterator[Row]:
 
         row, loaded = labelled(campaign)[0], SeverityModel.load(model)
         pair = campaign.waveform(row.capture), campaign.waveform(row.reference)
-        kv = row.capture.voltage_kv
-        yield in_library("Predict", "1 s record", lambda: loaded.predict(*pair, kv, simulated=True))
+        condition = row.capture.voltage_kv, row.capture.temperature_c, row.capture.humidity_pct
+        yield in_library(
+            "Predict", "1 s record", lambda: loaded.predict(*pair, *condition, simulated=True)
+        )
         arguments = ("predict", row.capture.id, "--model", model, "--campaign", folder)
         yield in_command("Predict", "1 s record", *arguments, repeats=3)
 

@@ -13,7 +13,7 @@ from creepage.exporting import columns
 from creepage.exporting.card import dataset_card
 from creepage.exporting.columns import Exclusion, Loaded
 from creepage.exporting.matrices import Matrices
-from creepage.exporting.splits import held_out_coatings
+from creepage.exporting.splits import first_names, held_out_coatings
 from creepage.exporting.tables import MAIN, Contents, ExportColumn, ExportTable, iso_time
 from creepage.progress import Progress
 from creepage.severity import scheme_of
@@ -118,16 +118,7 @@ def gather(
 def _held_out(
     rows: list[Labelled | ClassOnly], classes: dict[str, str], fraction: float, seed: int
 ) -> set[str]:
-    """One coat may have been imported under several names. Its specimen and ESDD show that."""
-    firsts: dict[tuple[str, float], str] = {}
-    groups = {
-        row.wash.coating: firsts.setdefault(
-            (row.capture.specimen, row.wash.esdd_mg_cm2), row.wash.coating
-        )
-        for row in rows
-        if row.wash
-    }
-    groups = {coating: groups.get(coating, coating) for coating in classes}
+    groups = first_names(rows)
     chosen = held_out_coatings({first: classes[first] for first in groups.values()}, fraction, seed)
     return {coating for coating, first in groups.items() if first in chosen}
 

@@ -1,9 +1,27 @@
 """A train/test split that keeps each coating on one side."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from creepage.campaign.dataset import ClassOnly, Labelled
 from creepage.errors import CreepageError
+
+
+def first_names(rows: Iterable[Labelled | ClassOnly]) -> dict[str, str]:
+    """Each coating → the first with the same specimen and ESDD.
+
+    Two coats never wash to the very same ESDD, so those are one coat under several names.
+    Many coats share a class, so a coating that has only that stands for itself.
+    """
+    facts = {
+        row.capture.coating or "": (
+            row.capture.specimen,
+            row.wash.esdd_mg_cm2 if row.wash else row.capture.coating,
+        )
+        for row in rows
+    }
+    first: dict[object, str] = {}
+    return {coating: first.setdefault(facts[coating], coating) for coating in sorted(facts)}
 
 
 def held_out_coatings(classes: Mapping[str, str], fraction: float, seed: int) -> set[str]:

@@ -16,7 +16,7 @@ from creepage.atomic import atomic_path
 from creepage.errors import CreepageError
 from creepage.hdf5_image import opened_image, plain_arrays, with_checksum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KINDS = ("severity", "flashover")
 MAX_BYTES = 500_000_000
 

@@ -31,6 +31,7 @@ CLAMP_V = 75.0
 WASH_WATER_S_M = 2e-4
 #: What a scope loses between two records, on a clock that would otherwise let it lose nothing.
 DEAD_TIME_S = 0.02
+HUMIDITY_ERROR_PCT = 0.3
 
 
 def salt_for(esdd_mg_cm2: float, kind: str = "arrester") -> float:
@@ -151,7 +152,7 @@ class Rig:
         self._area_cm2 = area_cm2
         self._coat = coat = brush(specimen, kind, coating, salt_g_per_l)
         # The air at the specimen is never quite that at the chamber's sensor.
-        self._humidity_error_pct = self._random.normal(0, 0.3)
+        self._humidity_error_pct = self._random.normal(0, HUMIDITY_ERROR_PCT)
         if kind == "arrester":
             self._specimen = Arrester(specimen, area_cm2, coat, self._random)
         else:

@@ -40,6 +40,13 @@ def test_a_trained_model_estimates_on_the_bench_page_until_it_is_stale(
     panel.results.choice.setCurrentIndex(panel.results.choice.count() - 1)
     assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
 
+    pick(tmp_path / "predictions.csv", tmp_path)
+    press(panel, "Save the predictions…")
+    assert "estimated_mg_cm2" in (tmp_path / "predictions.csv").read_text(encoding="utf-8")
+    press(panel, "Draw the paper's figures…")
+    idle(window)
+    assert len(list(tmp_path.glob("figure-*.png"))) == 4
+
     bench = window.show_page("Bench")
     wait_until(bench.new_test.specimen.currentText)
     click(bench.new_test.go)

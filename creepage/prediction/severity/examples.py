@@ -11,10 +11,13 @@ from creepage.prediction.severity.front_ends import Picture
 
 Indices = NDArray[np.intp]
 
+LEAST_TRAINING_COATINGS = 9
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
     specimen: str
+    #: Coatings with one specimen and one ESDD are taken for one, under the first of their names.
     coating: str
     esdd_mg_cm2: float
     #: Its class, counted from the lightest.
@@ -22,6 +25,8 @@ class Example:
     seen: Observation
     #: By front end.
     pictures: dict[str, Picture]
+    capture: str = ""
+    at: float = 0.0
 
 
 def labels_of(examples: Sequence[Example]) -> Indices:

@@ -1,8 +1,9 @@
-"""What the default model knows of a record: how it differs from its clean reference.
+"""What the default model knows of a record: its shape, and how it differs from a clean one.
 
 No feature depends on the trigger phase, the sample rate or the scope's offset.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,12 +14,15 @@ from creepage.analysis.metrics import Phasors, one_cycle, phasors, resistive_par
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
 LONGEST_S = 1.0
+#: Far below any scope's noise. It keeps logarithms finite for a dead channel.
+LEAST_A = 1e-12
 #: Currents are taken on a scale that is logarithmic above this share of the clean current.
 KNEE = 0.02
 #: Parts of a half cycle of the voltage, in points. An arc strikes late, and burns until the zero.
 STRETCHES = {"rising": (2, 10), "crest": (13, 20), "falling": (23, 31)}
 
-#: Group → name → value. The group "current" is always there; the others if they were recorded.
+#: Group → name → value. "shape" is always there. "current" needs a clean reference, "phase" a
+#: voltage channel, and "voltage" both. "temperature" and "humidity" are there if they are known.
 Features = dict[str, dict[str, float]]
 
 
@@ -50,8 +54,7 @@ class Cycles:
 
     @property
     def rms(self) -> float:
-        # The floor, far below any scope's noise, keeps logarithms finite for a dead channel.
-        return max(float(self.current.std()), 1e-12)
+        return max(float(self.current.std()), LEAST_A)
 
 
 @dataclass(frozen=True)
@@ -64,24 +67,76 @@ class Observation:
     mains_hz: float
     temperature_c: float | None
     humidity_pct: float | None
+    #: Peak values.
+    fundamental_a: float
+    clean_fundamental_a: float | None
+
+    def has(self, groups: Iterable[str]) -> bool:
+        return all(group in self.features for group in groups)
+
+    def values(self, groups: Iterable[str]) -> dict[str, float]:
+        """The features of those groups that it has, by name."""
+        return {k: v for group in groups for k, v in self.features.get(group, {}).items()}
 
 
 def observe(
     record: Cycles,
-    clean: Cycles,
+    clean: Cycles | None,
     voltage_kv: float,
     temperature_c: float | None,
     humidity_pct: float | None,
 ) -> Observation:
-    found = {"current": {"test voltage": voltage_kv} | _of_current(record, clean)}
-    if record.voltage is not None and clean.voltage is not None:
-        found["voltage"] = _against_voltage(record, record.voltage, clean, clean.voltage)
-    if temperature_c is not None and humidity_pct is not None:
-        found["climate"] = {"temperature": temperature_c, "humidity": humidity_pct}
-    features = {group: {k: float(v) for k, v in each.items()} for group, each in found.items()}
+    found = {"shape": {"test voltage": voltage_kv} | _of_shape(record)}
+    if record.voltage is not None:
+        found["phase"] = _of_phase(record, record.voltage)
+    if clean:
+        found["current"] = {"test voltage": voltage_kv} | _of_current(record, clean)
+        if record.voltage is not None and clean.voltage is not None:
+            found["voltage"] = _against_voltage(record, record.voltage, clean, clean.voltage)
+    for name, value in (("temperature", temperature_c), ("humidity", humidity_pct)):
+        if value is not None:
+            found[name] = {name: value}
     return Observation(
-        features, record.rms, voltage_kv, record.mains_hz, temperature_c, humidity_pct
+        {group: {k: float(v) for k, v in each.items()} for group, each in found.items()},
+        record.rms,
+        voltage_kv,
+        record.mains_hz,
+        temperature_c,
+        humidity_pct,
+        _fundamental(record),
+        _fundamental(clean) if clean else None,
     )
+
+
+def _fundamental(cycles: Cycles) -> float:
+    return max(float(abs(_own_phasors(cycles)[0])), LEAST_A)
+
+
+def _of_shape(record: Cycles) -> dict[str, float]:
+    harmonics, knee = _own_phasors(record), KNEE * record.rms
+    peaks = np.abs(record.current).reshape(-1, POINTS_PER_CYCLE // 2).max(axis=1)
+    currents = {
+        "scatter of the peaks": peaks.std(),
+        "scatter from cycle to cycle": record.current.std(axis=0).mean(),
+        "share of the second harmonic": abs(harmonics[1]),
+        "share of the higher harmonics": np.linalg.norm(harmonics[8:]),
+    }
+    found = {"size": np.log(record.rms), "crest factor": np.log1p(peaks.mean() / record.rms)}
+    for order, name in ((3, "third"), (5, "fifth"), (7, "seventh")):
+        currents[f"share of the {name} harmonic"] = size = abs(harmonics[order - 1])
+        # The phase of a harmonic that is lost in the noise fades to nothing.
+        turn = harmonics[order - 1] / (size + knee / 10)
+        found[f"angle of the {name} harmonic (cosine)"] = turn.real
+        found[f"angle of the {name} harmonic (sine)"] = turn.imag
+    return found | {name: np.arcsinh(amperes / knee) for name, amperes in currents.items()}
+
+
+def _of_phase(record: Cycles, voltage: Samples) -> dict[str, float]:
+    resistive, lead = _resistive(record.current, voltage)
+    found = {"measured voltage": np.log(voltage.std()), "phase angle": lead}
+    for name, (first, stop) in STRETCHES.items():
+        found[f"whole resistive current, {name}"] = _level(resistive[first:stop].mean(), record)
+    return found
 
 
 def _level(amperes: float, clean: Cycles) -> float:

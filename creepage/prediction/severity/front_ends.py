@@ -1,5 +1,7 @@
 """The time-frequency pictures that the paper feeds to its autoencoder."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +18,9 @@ POINTS_PER_COLUMN = 25
 #: Apart from a factor for each row, this window's magnitudes are a Morlet wavelet's (ω₀ = 6).
 MORLET = Window(F=(6 / (2 * np.pi)) ** 2)
 FLOOR = 1e-12
-#: A picture ends with the nominal voltage and, for XST, the size of the reference.
+CELLS = len(ROWS) * COLUMNS
+#: A picture ends with the nominal voltage and, for XST, the size of the reference. Any parts of
+#: the climate that varied in training follow those.
 CONDITIONS = 2
 
 _POINTS = COLUMNS * POINTS_PER_COLUMN
@@ -33,13 +37,21 @@ def magnitudes(waveform: Waveform, mains_hz: float | None, front_end: str) -> Pi
     return np.abs(_stockwell(milliamperes))
 
 
-def picture(record: Picture, clean: Picture, front_end: str, voltage_kv: float) -> Picture:
-    """Logarithms: the mean magnitude in each cell, and then the `CONDITIONS`."""
+def picture(
+    record: Picture,
+    clean: Picture | None,
+    front_end: str,
+    voltage_kv: float,
+    climate: Iterable[float] = (),
+) -> Picture:
+    """The logarithms of each cell's mean magnitude and of the `CONDITIONS`, then the climate."""
     power = 1.0
     if front_end == "xst":
+        assert clean is not None
         # |XST| is the product of the two magnitudes. Left unscaled, it would square the spread of
         # capacitance between specimens instead of cancelling it.
         power = float(np.mean(np.square(clean))) + FLOOR
         record = record * clean / power
     cells = record.reshape(-1, POINTS_PER_COLUMN).mean(axis=1)
-    return np.log(np.append(cells, [voltage_kv, power**0.5]) + FLOOR, dtype=np.float32)
+    logarithms = np.log(np.append(cells, [voltage_kv, power**0.5]) + FLOOR, dtype=np.float32)
+    return np.append(logarithms, np.fromiter(climate, np.float32))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from creepage.errors import CreepageError
 
-Split = Literal["coating", "specimen", "record"]
+Split = Literal["coating", "specimen", "date", "record"]
 SavedMethod = Literal["default", "xst-svm"]
 
 FRONT_ENDS = {"xst": "XST", "st": "ST", "cwt": "CWT"}

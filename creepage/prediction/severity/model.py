@@ -14,11 +14,14 @@ from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.prediction.model_file import ModelFile, load_model, save_model
-from creepage.prediction.severity.envelope import Envelope
-from creepage.prediction.severity.features import Cycles, observe
+from creepage.prediction.severity import format_1
+from creepage.prediction.severity.conformal import COVERAGE
+from creepage.prediction.severity.envelope import CLIMATE, Envelope
+from creepage.prediction.severity.features import Cycles, Observation, observe
 from creepage.prediction.severity.front_ends import magnitudes, picture
 from creepage.prediction.severity.methods import SavedMethod
-from creepage.prediction.severity.regression import COVERAGE, Regression, richest
+from creepage.prediction.severity.reference_age import age_note
+from creepage.prediction.severity.regression import Regression
 from creepage.prediction.severity.results import Study
 from creepage.prediction.severity.svm_vote import PaperClassifier
 from creepage.severity import ClassScheme
@@ -26,7 +29,7 @@ from creepage.waveform import Waveform
 
 KIND = "severity"
 #: Raise this with any change to the features or pictures: old weights would misread them.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Origin:
     campaign_uuid: str
     revision: int
     coatings: list[str]
+    specimens: list[str]
     at: float
 
 
@@ -85,7 +89,7 @@ class SeverityModel:
     scores: Study
     scheme: ClassScheme
     envelope: Envelope
-    #: The default method: one for each choice of channels and climate, the richest first.
+    #: The default method: one for each choice of inputs, the richest first.
     regressions: list[Regression]
     #: The paper's method.
     classifier: PaperClassifier | None
@@ -93,11 +97,13 @@ class SeverityModel:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         file = load_model(Path(path), KIND)
-        if file.about.get("features_version") != FEATURES_VERSION:
+        if (version := file.about.get("features_version")) not in (1, FEATURES_VERSION):
             raise CreepageError(f"{path} comes from another version of Creepage. Train it again.")
         try:
-            return TypeAdapter(cls).validate_python(_joined(file.about, file.arrays))
-        except (ValidationError, KeyError):
+            fields = _joined(file.about, file.arrays)
+            current = format_1.upgraded(fields) if version == 1 else fields
+            return TypeAdapter(cls).validate_python(current)
+        except (ValidationError, KeyError, TypeError):
             raise CreepageError(f"{path} is not a whole severity model. Train it again.") from None
 
     def save(self, path: Path, *, replace: bool = False) -> None:
@@ -109,7 +115,7 @@ class SeverityModel:
     def predict(
         self,
         waveform: Waveform,
-        reference: Waveform,
+        reference: Waveform | None,
         voltage_kv: float,
         temperature_c: float | None = None,
         humidity_pct: float | None = None,
@@ -118,7 +124,7 @@ class SeverityModel:
         simulated: bool = False,
         allow_simulated_model: bool = False,
     ) -> Estimate:
-        """`reference` is the same specimen, clean, at the same nominal voltage.
+        """`reference` is the same specimen, clean, at the same nominal voltage, if there is one.
 
         Unless `specimen` names one that the model was trained on, the interval allows for that.
         """
@@ -127,47 +133,95 @@ class SeverityModel:
                 "This model was trained on simulated data, so it says nothing about a real capture."
                 " Train one on real coatings."
             )
-        record, clean = Cycles.of(waveform), Cycles.of(reference)
+        record, clean = Cycles.of(waveform), Cycles.of(reference) if reference else None
         seen = observe(record, clean, voltage_kv, temperature_c, humidity_pct)
         unchecked = " and ".join(self.envelope.unchecked(seen))
         notes = (f"The {unchecked} could not be checked against training.",) * bool(unchecked)
         blank = Estimate(notes=notes, simulated=self.simulated or simulated)
         both = {"record": record, "reference": clean}
-        if faults := tuple(f"the {name} {each.fault}" for name, each in both.items() if each.fault):
-            return replace(blank, outside=faults)
+        faults = [f"the {name} {each.fault}" for name, each in both.items() if each and each.fault]
+        if reasons := faults or self.envelope.other_conditions(seen):
+            return replace(blank, outside=tuple(reasons))
+        self._require_inputs(seen, specimen)
         if self.classifier:
+            assert reference
             ours, theirs = (magnitudes(each, None, "xst") for each in (waveform, reference))
-            label = self.classifier.predict(picture(ours, theirs, "xst", voltage_kv))
-            found = replace(blank, severity_class=self.scores.classes[label])
+            used = self.classifier.climate
+            image = picture(ours, theirs, "xst", voltage_kv, seen.values(used).values())
+            found = replace(
+                blank, severity_class=self.scores.classes[self.classifier.predict(image)]
+            )
         else:
-            fit = self.regressions[richest((each.groups for each in self.regressions), seen)]
-            if specimen not in fit.specimens:
-                blank = replace(blank, notes=(*notes, _new_specimen_note(fit.specimens)))
+            fit = next(each for each in self.regressions if each.choice.suits(seen, specimen))
+            used, trained = fit.choice.groups, self.training_set.specimens
+            if specimen not in trained:
+                blank = replace(blank, notes=(*notes, _new_specimen_note(trained)))
             found = self._with_interval(blank, *fit.predict(seen, specimen))
-        outside = self.envelope.outside(seen, found.esdd_mg_cm2 or 0)
-        return replace(blank, outside=tuple(outside)) if outside else found
+        if outside := self.envelope.outside(seen, found.esdd_mg_cm2):
+            return replace(blank, outside=tuple(outside))
+        if self.envelope.varied("humidity_pct") and "humidity" not in used:
+            note = (
+                f"The model was trained at {self.envelope.span('humidity_pct')}, but does not use"
+                " the humidity. Train it again, on records that have one."
+            )
+            return replace(found, notes=(*found.notes, note))
+        return found
+
+    def _require_inputs(self, seen: Observation, specimen: str | None) -> None:
+        """Ask for whatever the answer depends on."""
+        if self.classifier:
+            needed = {"current", *self.classifier.climate}
+        else:
+            needed = set.intersection(*(set(each.choice.groups) for each in self.regressions))
+        if "current" in needed and not seen.has(["current"]):
+            raise CreepageError(
+                f"A clean reference is missing. This model needs one of"
+                f" {specimen or 'the specimen'} at {seen.voltage_kv:g} kV: record or import it, or"
+                " give it with --reference."
+            )
+        # A few %RH change the current as much as a whole class, so it is never assumed.
+        if "humidity_pct" in self.envelope.climate:
+            needed.add("humidity")
+        lacking = {
+            name: self.envelope.span(field)
+            for field, (name, _, _) in CLIMATE.items()
+            if name in needed and not seen.has([name])
+        }
+        if lacking:
+            raise CreepageError(
+                f"The answer depends on the {' and the '.join(lacking)}, and the model was trained"
+                f" at {' and '.join(lacking.values())}. State what the record was taken at"
+                f" ({', '.join(f'--{name}' for name in lacking)})."
+            )
 
     def predict_capture(
-        self, campaign: Campaign, id: str, *, allow_simulated_model: bool = False
+        self,
+        campaign: Campaign,
+        id: str,
+        *,
+        temperature_c: float | None = None,
+        humidity_pct: float | None = None,
+        allow_simulated_model: bool = False,
     ) -> Estimate:
+        """`temperature_c` and `humidity_pct` are for a capture that was stored without them."""
         capture = campaign.get(Capture, id)
+        for field, value in (("temperature_c", temperature_c), ("humidity_pct", humidity_pct)):
+            if value is not None and getattr(capture, field) is not None:
+                raise CreepageError(f"{id} has its own {CLIMATE[field].name}. Leave that out.")
         reference = References(campaign).of(capture)
-        if reference is None:
-            raise CreepageError(
-                f"A clean reference is missing. Record or import one of {capture.specimen} at"
-                f" {capture.voltage_kv:g} kV."
-            )
         estimate = self.predict(
             campaign.waveform(capture),
-            campaign.waveform(reference),
+            campaign.waveform(reference) if reference else None,
             capture.voltage_kv,
-            capture.temperature_c,
-            capture.humidity_pct,
+            capture.temperature_c if temperature_c is None else temperature_c,
+            capture.humidity_pct if humidity_pct is None else humidity_pct,
             specimen=capture.specimen,
             simulated=capture.simulated,
             allow_simulated_model=allow_simulated_model,
         )
         notes = list(estimate.notes)
+        if reference and (note := age_note(capture, reference)):
+            notes.append(note)
         if campaign.uuid == self.training_set.campaign_uuid:
             if capture.coating in self.training_set.coatings:
                 notes.append(

@@ -19,8 +19,9 @@ from sklearn.svm import SVC
 
 from creepage.prediction.severity.autoencoder import SparseAutoencoder
 from creepage.prediction.severity.examples import Example, Indices, folds, labels_of, thinned
-from creepage.prediction.severity.front_ends import CONDITIONS
+from creepage.prediction.severity.front_ends import CELLS, CONDITIONS
 from creepage.prediction.severity.kernels import rbf
+from creepage.prediction.severity.results import AnovaRow
 from creepage.prediction.severity.svm_vote import PaperClassifier, Vote
 from creepage.waveform import Samples
 
@@ -38,17 +39,20 @@ class Leveller(TransformerMixin, BaseEstimator):
     The sparse code keeps little but a picture's size, so it would mistake them for pollution.
     """
 
+    def __init__(self, conditions: int = CONDITIONS) -> None:
+        self.conditions = conditions
+
     def fit(self, X: Samples, y: Indices) -> Self:
         within = X.astype(float)
         for label in np.unique(y):
             within[y == label] -= within[y == label].mean(axis=0)
-        cells, conditions = np.hsplit(within, [-CONDITIONS])
+        cells, conditions = np.hsplit(within, [-self.conditions])
         ridge = Ridge(LEVELLING_PENALTY, fit_intercept=False)
         self.slopes_ = ridge.fit(conditions, cells).coef_.T
         return self
 
     def transform(self, X: Samples) -> Samples:
-        cells, conditions = np.hsplit(X, [-CONDITIONS])
+        cells, conditions = np.hsplit(X, [-self.conditions])
         return cells - conditions @ self.slopes_
 
 
@@ -65,8 +69,24 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
             # A unit's activity can vary by a millionth of its mean, which sums of squares lose.
             centred = X[:, varying] - X[:, varying].mean(axis=0)
             self.scores_[varying], p_values[varying] = f_classif(centred, y)
-        self.passed_ = int(np.sum(false_discovery_control(np.nan_to_num(p_values)) < self.p_value))
+        self.p_values_ = np.nan_to_num(p_values)
+        self.adjusted_p_values_ = false_discovery_control(self.p_values_)
+        self.passed_ = int(np.sum(self.adjusted_p_values_ < self.p_value))
         return self
+
+    def rows(self) -> list[AnovaRow]:
+        """Highest F first."""
+        kept, f_values = self.get_support(), np.nan_to_num(self.scores_)
+        return [
+            AnovaRow(
+                int(unit) + 1,
+                float(f_values[unit]),
+                float(self.p_values_[unit]),
+                float(self.adjusted_p_values_[unit]),
+                bool(kept[unit]),
+            )
+            for unit in np.argsort(-self.scores_)
+        ]
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         return np.isin(np.arange(len(self.scores_)), np.argsort(-self.scores_)[: self.count])
@@ -117,10 +137,11 @@ def deep_features(
     examples: Sequence[Example], front_end: str, tick: Callable[[], None]
 ) -> tuple[Pipeline, Samples]:
     """The fitted stages from a picture to the selected features, and the examples' features."""
-    stages = make_pipeline(
-        Leveller(), MinMaxScaler(), SparseAutoencoder(), AnovaSelector(), StandardScaler()
-    )
     pictures, labels = pictures_of(examples, front_end), labels_of(examples)
+    leveller = Leveller(pictures.shape[1] - CELLS)
+    stages = make_pipeline(
+        leveller, MinMaxScaler(), SparseAutoencoder(), AnovaSelector(), StandardScaler()
+    )
     return stages, stages.fit_transform(pictures, labels, sparseautoencoder__each_epoch=tick)
 
 
@@ -137,7 +158,9 @@ def classifier(name: str, examples: Sequence[Example]) -> Any:
     }[name]
 
 
-def fit_xst_svm(examples: Sequence[Example], tick: Callable[[], None]) -> PaperClassifier:
+def fit_xst_svm(
+    examples: Sequence[Example], climate: list[str], tick: Callable[[], None]
+) -> PaperClassifier:
     stages, features = deep_features(examples, "xst", tick)
     leveller, scaler, autoencoder, selector, standardiser = (stage for _, stage in stages.steps)
     units = selector.get_support()
@@ -149,4 +172,5 @@ def fit_xst_svm(examples: Sequence[Example], tick: Callable[[], None]) -> PaperC
         standardiser.mean_,
         standardiser.scale_,
         classifier("svm", examples).fit(features, labels_of(examples)).vote_,
+        climate,
     )

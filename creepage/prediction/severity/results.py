@@ -1,19 +1,21 @@
 """What a study found, as plain data and as tables of text."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from creepage.prediction.scores import confidence, percent
+from creepage.prediction.severity.conformal import COVERAGE
 from creepage.prediction.severity.methods import CLASSIFIERS, FRONT_ENDS, Split, front_ends_of
-from creepage.prediction.severity.regression import COVERAGE, Suspect
-from creepage.text_table import TextTable
+from creepage.prediction.severity.regression import Suspect
+from creepage.text_table import NOTHING, TextTable
 
 SPLITS = {
     "coating": "70:30 by coating",
     "specimen": "each leaving one specimen out",
+    "date": "by date, holding out the latest 30 % of coatings",
     "record": "70:30 by record (OPTIMISTIC: a coating's records fall on both sides)",
 }
 RATES = ["Accuracy %", "Sensitivity %", "Specificity %", "Precision %"]
@@ -44,9 +46,25 @@ class Score(Rates):
     per_class: dict[str, Rates]
     #: Measured class × predicted class, in records.
     confusion: list[list[int]]
+    #: The accuracy in each split.
+    by_split: list[float] = field(default_factory=list)
+
+    @property
+    def class_accuracy(self) -> float:
+        """The paper's measure: the mean accuracy of each class against the rest. It is higher."""
+        present = [rates for rates in self.per_class.values() if rates.sensitivity is not None]
+        return sum(rates.accuracy for rates in present) / len(present)
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation of the accuracy between splits."""
+        return float(np.std(self.by_split, ddof=1)) if len(self.by_split) > 1 else None
 
     @classmethod
-    def of(cls, confusion: NDArray[np.int_], classes: list[str], coatings: int) -> Self:
+    def of(cls, confusions: NDArray[np.int_], classes: list[str], coatings: int) -> Self:
+        """`confusions` holds a matrix for each split."""
+        confusion = confusions.sum(axis=0)
+        by_split = (confusions.trace(axis1=1, axis2=2) / confusions.sum(axis=(1, 2))).tolist()
         total = int(confusion.sum())
         per_class = {}
         for index, name in enumerate(classes):
@@ -68,7 +86,15 @@ class Score(Rates):
         # Splits reuse the same coatings, so only distinct coatings count as trials.
         low, high = confidence(accuracy, coatings)
         return cls(
-            accuracy, sensitivity, specificity, precision, low, high, per_class, confusion.tolist()
+            accuracy,
+            sensitivity,
+            specificity,
+            precision,
+            low,
+            high,
+            per_class,
+            confusion.tolist(),
+            by_split,
         )
 
 
@@ -87,6 +113,35 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class RecordPrediction:
+    """What was said of one record, over the splits that held it out."""
+
+    capture: str
+    specimen: str
+    coating: str
+    measured_mg_cm2: float
+    measured_class: str
+    held_out: int
+    #: Method → the class that it gave most often.
+    classes: dict[str, str]
+    #: Medians of the default method's estimate and interval. None without that method.
+    estimated_mg_cm2: float | None = None
+    low_mg_cm2: float | None = None
+    high_mg_cm2: float | None = None
+
+
+@dataclass(frozen=True)
+class AnovaRow:
+    #: The autoencoder's hidden unit, counted from 1.
+    feature: int
+    f_value: float
+    p_value: float
+    #: After the Benjamini–Hochberg correction.
+    adjusted_p_value: float
+    kept: bool
+
+
+@dataclass(frozen=True)
 class Study:
     methods: dict[str, Score]
     classes: list[str]
@@ -100,6 +155,9 @@ class Study:
     suspects: list[Suspect]
     #: Front end → its autoencoder's mean squared error at each epoch, in the first split.
     curves: dict[str, list[float]]
+    #: Front end → its features, in the first split.
+    anova: dict[str, list[AnovaRow]]
+    predictions: list[RecordPrediction]
     warnings: list[str]
 
     @property
@@ -107,7 +165,7 @@ class Study:
         mark = "SIMULATED data, which says nothing about real arresters. " * self.simulated
         return (
             f"{mark}{self.records} records of {self.coatings} coatings;"
-            f" {self.splits} splits, {SPLITS[self.split]}."
+            f" {self.splits} split{'s' * (self.splits > 1)}, {SPLITS[self.split]}."
         )
 
     @property
@@ -126,15 +184,28 @@ class Study:
         return {title: scores for title, scores in found.items() if scores}
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"optimistic": self.split == "record"}
+        found: dict[str, Any] = asdict(self) | {"optimistic": self.split == "record"}
+        for name, score in self.methods.items():
+            found["methods"][name] |= {
+                "class_accuracy": score.class_accuracy,
+                "spread": score.spread,
+            }
+        return found
 
     def tables(self) -> list[TextTable]:
         """The scores, and whichever of the interval, the front ends and the suspects there are."""
         rows = [
-            [name, *score.cells(), f"{percent(score.accuracy_low)}–{percent(score.accuracy_high)}"]
+            [
+                name,
+                *score.cells(),
+                f"{percent(score.accuracy_low)}–{percent(score.accuracy_high)}",
+                percent(score.spread),
+                percent(score.class_accuracy),
+            ]
             for name, score in self.methods.items()
         ]
-        tables = [TextTable(["Method", *RATES, "95 % CI"], rows, "Held-out scores")]
+        header = ["Method", *RATES, "95 % CI", "SD of splits", "Per-class accuracy %"]
+        tables = [TextTable(header, rows, "Held-out scores")]
         if found := self.interval:
             shares = {
                 f"Coatings inside the {COVERAGE * 100:g} % interval": found.coverage,
@@ -172,6 +243,42 @@ class Study:
             TextTable(["Class", *RATES], rates, f"{method}: each class against the rest"),
             TextTable(["Measured", *self.classes], counts, f"{method}: records by predicted class"),
         ]
+
+    def detail_tables(self) -> list[TextTable]:
+        """The tables of every method, and the ANOVA of every front end."""
+        return [table for method in self.methods for table in self.method_tables(method)] + [
+            TextTable(
+                ["Feature", "F", "p", "p after FDR correction", "Kept"],
+                [
+                    [
+                        str(row.feature),
+                        f"{row.f_value:.4g}",
+                        f"{row.p_value:.2g}",
+                        f"{row.adjusted_p_value:.2g}",
+                        "yes" if row.kept else "no",
+                    ]
+                    for row in rows
+                ],
+                f"ANOVA of the {FRONT_ENDS[front]} features, first split",
+            )
+            for front, rows in self.anova.items()
+        ]
+
+    def prediction_table(self) -> TextTable:
+        header = ["Capture", "Specimen", "Coating", "Measured mg/cm²", "Estimated mg/cm²", "Class"]
+        rows = [
+            [
+                each.capture,
+                each.specimen,
+                each.coating,
+                f"{each.measured_mg_cm2:.3g}",
+                NOTHING if each.estimated_mg_cm2 is None else f"{each.estimated_mg_cm2:.3g}",
+                each.measured_class,
+                *each.classes.values(),
+            ]
+            for each in self.predictions
+        ]
+        return TextTable([*header, *self.methods], rows, "Each record, when held out")
 
 
 def _share(part: int, whole: int) -> float | None:

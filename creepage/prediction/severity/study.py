@@ -1,6 +1,6 @@
 """Held-out scores. Everything that learns is fitted afresh on the training part of each split."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -9,9 +9,9 @@ import numpy as np
 
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.exporting.splits import held_out_coatings
 from creepage.prediction.severity import paper
 from creepage.prediction.severity.baseline import rms_baseline
+from creepage.prediction.severity.choices import choices_for, usable_groups
 from creepage.prediction.severity.envelope import Envelope
 from creepage.prediction.severity.examples import Example, labels_of
 from creepage.prediction.severity.jobs import Tick, run_jobs
@@ -24,14 +24,17 @@ from creepage.prediction.severity.methods import (
     chosen_methods,
     front_ends_of,
 )
-from creepage.prediction.severity.regression import Interval, Regression, richest, usable_groups
-from creepage.prediction.severity.results import Calibration, Score, Study
+from creepage.prediction.severity.regression import Interval, Regression
+from creepage.prediction.severity.results import (
+    AnovaRow,
+    Calibration,
+    RecordPrediction,
+    Score,
+    Study,
+)
+from creepage.prediction.severity.splits import check_repeats, splits_of
 from creepage.prediction.severity.training_set import TrainingSet, training_set
 from creepage.progress import Progress, no_progress, part_of
-
-TEST_SHARE = 0.3
-MOST_REPEATS = 1_000
-LEAST_TRAINING_COATINGS = 9
 
 
 @dataclass
@@ -44,6 +47,7 @@ class _Trial:
     intervals: list[Interval] = field(default_factory=list)
     declined: int = 0
     curves: dict[str, list[float]] = field(default_factory=dict)
+    anova: dict[str, list[AnovaRow]] = field(default_factory=dict)
     #: The front ends for which too few features passed the ANOVA.
     weak: list[str] = field(default_factory=list)
 
@@ -65,22 +69,36 @@ def evaluate(
     return run_study(data, names, repeats, split, seed, part_of(progress, 0.2, 1))
 
 
-def check_repeats(repeats: int) -> None:
-    if not 1 <= repeats <= MOST_REPEATS:
-        raise CreepageError(f"Choose from 1 to {MOST_REPEATS} repeats, not {repeats}.")
+def _possible(methods: list[str], data: TrainingSet) -> tuple[list[str], list[str]]:
+    """The methods that these records allow, and a warning about what a missing reference costs."""
+    if not data.missing_references:
+        return methods, []
+    possible = [name for name in methods if not name.startswith("xst-")]
+    if possible == methods:
+        return methods, [f"{data.missing_references} Such records are judged on their own."]
+    if possible == ["rms"]:
+        raise CreepageError(
+            f"{data.missing_references} The xst methods need one. Record or import it, exclude the"
+            " captures that lack it, or choose the method `default`."
+        )
+    return possible, [
+        f"{data.missing_references} The xst methods need one, so they are left out; `default` and"
+        " the st and cwt methods do not."
+    ]
 
 
 def run_study(
     data: TrainingSet, methods: list[str], repeats: int, split: Split, seed: int, progress: Progress
 ) -> Study:
-    trials = _trials(data.examples, split, repeats, seed)
-    suspects = []
+    methods, of_references = _possible(methods, data)
+    trials = [_Trial(*parts) for parts in splits_of(data.examples, split, repeats, seed)]
+    group_sets, suspects = usable_groups(data.examples), []
 
     def find_suspects(tick: Tick) -> None:
-        groups = usable_groups(data.examples)[0]
-        suspects.extend(
-            Regression.fit(data.examples, groups, tick, for_new_specimens=False).suspects
-        )
+        # The first choice that covers every record.
+        groups = next(g for g in group_sets if all(each.seen.has(g) for each in data.examples))
+        choice = choices_for(data.examples, [groups])[0]
+        suspects.extend(Regression.fit(data.examples, choice, tick).suspects)
 
     jobs = [
         partial(_try_paper, t, data, front, methods)
@@ -89,13 +107,16 @@ def run_study(
     ]
     jobs += [partial(_try_baseline, trial, data) for trial in trials]
     if "default" in methods:
-        jobs += [partial(find_suspects), *(partial(_try_default, t, data) for t in trials)]
+        jobs += [
+            partial(find_suspects),
+            *(partial(_try_default, t, data, group_sets) for t in trials),
+        ]
     run_jobs(jobs, f"Fitting on {len(trials)} splits", progress)
 
     # A prediction can fall in a gap of the scheme where no coating lies.
     said = {name for trial in trials for names in trial.predicted.values() for name in names}
     classes = data.classes + sorted(said - set(data.classes))
-    warnings = list(data.warnings)
+    warnings = data.warnings + of_references
     for front, title in FRONT_ENDS.items():
         if count := sum(front in trial.weak for trial in trials):
             warnings.append(
@@ -113,40 +134,15 @@ def run_study(
         interval=_calibration(trials) if "default" in methods else None,
         suspects=suspects,
         curves={front: trials[0].curves[front] for front in front_ends_of(methods)},
+        anova={front: trials[0].anova[front] for front in front_ends_of(methods)},
+        predictions=_predictions(trials, methods, classes),
         warnings=warnings,
     )
 
 
-def _trials(examples: list[Example], split: Split, repeats: int, seed: int) -> list[_Trial]:
-    units = {
-        "coating": [each.coating for each in examples],
-        "specimen": [each.specimen for each in examples],
-        "record": [str(number) for number in range(len(examples))],
-    }[split]
-    if split == "specimen":
-        held_out = [{specimen} for specimen in sorted(set(units))]
-    else:
-        classes = {unit: str(each.label) for unit, each in zip(units, examples, strict=True)}
-        seeds = range(seed * MOST_REPEATS, seed * MOST_REPEATS + repeats)
-        held_out = [held_out_coatings(classes, TEST_SHARE, each) for each in seeds]
-    trials = []
-    for held in held_out:
-        trial = _Trial([], [])
-        for unit, each in zip(units, examples, strict=True):
-            (trial.test if unit in held else trial.train).append(each)
-        coatings, labels = {each.coating for each in trial.train}, set(labels_of(trial.train))
-        if len(coatings) < LEAST_TRAINING_COATINGS or len(labels) < 2:
-            raise CreepageError(
-                f"Without {', '.join(sorted(held))}, {len(coatings)} coatings are left to train on."
-                f" Collect at least {LEAST_TRAINING_COATINGS}, of several classes, on other"
-                " specimens; or split by coating."
-            )
-        trials.append(trial)
-    return trials
-
-
 def _try_baseline(trial: _Trial, data: TrainingSet, tick: Tick) -> None:
-    trial.predicted["rms"] = [data.classes[i] for i in rms_baseline(trial.train, trial.test)]
+    labels = rms_baseline(trial.train, trial.test, data.climate)
+    trial.predicted["rms"] = [data.classes[label] for label in labels]
 
 
 def _try_paper(
@@ -155,6 +151,7 @@ def _try_paper(
     stages, known = paper.deep_features(trial.train, front, tick)
     asked = stages.transform(paper.pictures_of(trial.test, front))
     trial.curves[front] = stages["sparseautoencoder"].curve_
+    trial.anova[front] = stages["anovaselector"].rows()
     if stages["anovaselector"].passed_ < known.shape[1]:
         trial.weak.append(front)
     for name in CLASSIFIERS:
@@ -164,25 +161,48 @@ def _try_paper(
             trial.predicted[method] = [data.classes[i] for i in fitted.predict(asked)]
 
 
-def _try_default(trial: _Trial, data: TrainingSet, tick: Tick) -> None:
-    choices, envelope = usable_groups(trial.train), Envelope.of(trial.train)
-    new_specimens = not {e.specimen for e in trial.test} <= {e.specimen for e in trial.train}
-    regression = cache(
-        lambda choice: Regression.fit(trial.train, choices[choice], tick, new_specimens)
-    )
+def _try_default(trial: _Trial, data: TrainingSet, group_sets: list[list[str]], tick: Tick) -> None:
+    choices, envelope = choices_for(trial.train, group_sets), Envelope.of(trial.train, data.scheme)
+    regression = cache(lambda place: Regression.fit(trial.train, choices[place], tick))
     for each in trial.test:
-        interval = regression(richest(choices, each.seen)).predict(each.seen, each.specimen)
+        place = [choice.suits(each.seen, each.specimen) for choice in choices].index(True)
+        interval = regression(place).predict(each.seen, each.specimen)
         trial.intervals.append(interval)
         trial.declined += bool(envelope.outside(each.seen, interval.estimate))
     trial.predicted["default"] = [data.scheme.classify(i.estimate) for i in trial.intervals]
 
 
 def _score(trials: Sequence[_Trial], method: str, classes: list[str]) -> Score:
-    confusion = np.zeros((len(classes), len(classes)), dtype=int)
-    for trial in trials:
+    confusions = np.zeros((len(trials), len(classes), len(classes)), dtype=int)
+    for confusion, trial in zip(confusions, trials, strict=True):
         for each, name in zip(trial.test, trial.predicted[method], strict=True):
             confusion[each.label, classes.index(name)] += 1
-    return Score.of(confusion, classes, len({e.coating for trial in trials for e in trial.test}))
+    return Score.of(confusions, classes, len({e.coating for trial in trials for e in trial.test}))
+
+
+def _predictions(
+    trials: Sequence[_Trial], methods: list[str], classes: list[str]
+) -> list[RecordPrediction]:
+    places = defaultdict(list)
+    for trial in trials:
+        for place, each in enumerate(trial.test):
+            places[each].append((trial, place))
+    predictions = []
+    for each, held in sorted(places.items(), key=lambda item: item[0].capture):
+        said = {m: Counter(trial.predicted[m][place] for trial, place in held) for m in methods}
+        intervals = [trial.intervals[place] for trial, place in held if trial.intervals]
+        prediction = RecordPrediction(
+            each.capture,
+            each.specimen,
+            each.coating,
+            each.esdd_mg_cm2,
+            classes[each.label],
+            len(held),
+            {method: counts.most_common(1)[0][0] for method, counts in said.items()},
+            *(np.median(intervals, axis=0).tolist() if intervals else ()),
+        )
+        predictions.append(prediction)
+    return predictions
 
 
 def _calibration(trials: Sequence[_Trial]) -> Calibration:

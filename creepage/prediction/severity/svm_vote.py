@@ -35,6 +35,8 @@ class PaperClassifier:
     means: Samples
     spreads: Samples
     vote: Vote
+    #: The parts of the climate that its pictures end with.
+    climate: list[str]
 
     def predict(self, picture: Picture) -> int:
         hidden = expit(picture[None] @ self.weights + self.biases)

@@ -10,13 +10,15 @@ from creepage.analysis.stockwell import PAPER
 from creepage.atomic import check_writable
 from creepage.campaign.products import note_product
 from creepage.campaign.store import Campaign
-from creepage.prediction.severity import front_ends, paper, regression
+from creepage.prediction.severity import conformal, front_ends, paper, regression
+from creepage.prediction.severity.choices import choices_for, usable_groups
 from creepage.prediction.severity.envelope import Envelope
 from creepage.prediction.severity.jobs import run_jobs
 from creepage.prediction.severity.methods import REPEATS, SavedMethod, chosen_methods, front_ends_of
 from creepage.prediction.severity.model import Origin, SeverityModel
-from creepage.prediction.severity.regression import Regression, usable_groups
-from creepage.prediction.severity.study import check_repeats, run_study
+from creepage.prediction.severity.regression import Regression
+from creepage.prediction.severity.splits import check_repeats
+from creepage.prediction.severity.study import run_study
 from creepage.prediction.severity.training_set import training_set
 from creepage.progress import Progress, no_progress, part_of
 
@@ -36,24 +38,26 @@ def train(
     check_repeats(repeats)
     methods = chosen_methods([method])
     data = training_set(campaign, front_ends_of(methods), simulated, part_of(progress, 0, 0.3))
-    scores = run_study(data, methods, repeats, "coating", 0, part_of(progress, 0.3, 0.9))
+    scores = run_study(data, methods, repeats, "coating", 0, part_of(progress, 0.3, 0.8))
     examples, regressions, classifier = data.examples, [], None
-    finish = partial(run_jobs, doing="Fitting on every coating", progress=part_of(progress, 0.9, 1))
+    finish = partial(run_jobs, doing="Fitting on every coating", progress=part_of(progress, 0.8, 1))
     if method == "default":
-        regressions = finish(
-            [partial(Regression.fit, examples, g) for g in usable_groups(examples)]
-        )
+        choices = choices_for(examples, usable_groups(examples))
+        regressions = finish([partial(Regression.fit, examples, choice) for choice in choices])
     else:
-        (classifier,) = finish([partial(paper.fit_xst_svm, examples)])
-    coatings = sorted({each.coating for each in examples})
+        (classifier,) = finish([partial(paper.fit_xst_svm, examples, data.climate)])
+    specimens = sorted({each.specimen for each in examples})
+    origin = Origin(
+        data.sha256, campaign.uuid, data.revision, data.coatings, specimens, time.time()
+    )
     model = SeverityModel(
         method=method,
         settings=_settings(method),
         simulated=data.simulated,
-        training_set=Origin(data.sha256, campaign.uuid, data.revision, coatings, time.time()),
+        training_set=origin,
         scores=scores,
         scheme=data.scheme,
-        envelope=Envelope.of(examples),
+        envelope=Envelope.of(examples, data.scheme),
         regressions=regressions,
         classifier=classifier,
     )
@@ -65,7 +69,7 @@ def train(
 def _settings(method: SavedMethod) -> dict[str, Any]:
     if method == "default":
         return {
-            "coverage": regression.COVERAGE,
+            "coverage": conformal.COVERAGE,
             "folds": regression.FOLDS,
             "candidates": list(regression.CANDIDATES),
         }

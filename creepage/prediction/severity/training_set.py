@@ -6,21 +6,26 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 from creepage.campaign.dataset import Labelled, labelled
 from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.exporting.splits import first_names
+from creepage.prediction.severity.envelope import CLIMATE, is_wide
 from creepage.prediction.severity.examples import Example
 from creepage.prediction.severity.features import Cycles, observe
 from creepage.prediction.severity.front_ends import Picture, magnitudes, picture
 from creepage.prediction.severity.jobs import Tick, run_jobs
+from creepage.prediction.severity.reference_age import age_note
 from creepage.progress import Progress
 from creepage.severity import ClassScheme, scheme_of
 
 LEAST_COATINGS = 15
 LEAST_IN_CLASS = 3
+#: Records without a humidity are left out only if this share of the records has one.
+LEAST_WITH_HUMIDITY = 0.25
 BATCH = 25
 MOST_NAMED = 12
 
@@ -29,8 +34,16 @@ MOST_NAMED = 12
 class TrainingSet:
     examples: list[Example]
     scheme: ClassScheme
-    #: Lightest first, with any gap of the scheme that holds a coating.
+    #: Those that hold a coating, lightest first. A gap of the scheme counts as a class.
     classes: list[str]
+    #: Under every name that they have.
+    coatings: list[str]
+    #: Those that were asked for, less XST if a reference is missing.
+    front_ends: list[str]
+    #: The parts of the climate that every record has, and that vary. The pictures end with them.
+    climate: list[str]
+    #: Says which references are missing. Empty if none is.
+    missing_references: str
     simulated: bool
     #: Of the captures, their references, their gains and their labels.
     sha256: str
@@ -52,8 +65,15 @@ def training_set(
         warnings.append(
             f"Only the {kinds[0]} records are used; {left_out} {kinds[1]} are left out."
         )
-    classes = _classes(chosen, scheme, " ".join(warnings))
-    pairs = _paired(chosen)
+    chosen = _with_humidity(chosen, warnings)
+    first = first_names(chosen)
+    classes = _classes(chosen, first, scheme, warnings)
+    climate = _varied_climate(chosen, warnings)
+    missing = _missing_references(chosen)
+    fronts = [name for name in front_ends if name != "xst" or not missing]
+    warnings += _old_references(chosen)
+    # Rows that share a reference come together, so that it is read once.
+    ordered = sorted(chosen, key=lambda row: row.reference.id if row.reference else "")
     faults: dict[str, str] = {}
 
     def read(capture: Capture) -> tuple[Cycles, dict[str, Picture]]:
@@ -64,62 +84,130 @@ def training_set(
             raise CreepageError(f"Capture {capture.id}: {error} Or exclude it.") from None
         if cycles.fault:
             faults[capture.id] = cycles.fault
-        return cycles, {name: magnitudes(waveform, capture.mains_hz, name) for name in front_ends}
+        return cycles, {name: magnitudes(waveform, capture.mains_hz, name) for name in fronts}
 
-    def read_batch(first: int, tick: Tick) -> list[Example]:
+    def read_batch(start: int, tick: Tick) -> list[Example]:
         batch = []
-        for reference, sharing in groupby(pairs[first : first + BATCH], key=itemgetter(1)):
-            clean, theirs = read(reference)
-            for row, _ in sharing:
+        for reference, sharing in groupby(ordered[start : start + BATCH], attrgetter("reference")):
+            clean, theirs = read(reference) if reference else (None, {})
+            for row in sharing:
                 tick()
                 capture, esdd = row.capture, row.wash.esdd_mg_cm2
                 cycles, ours = read(capture)
-                climate = (capture.temperature_c, capture.humidity_pct)
-                seen = observe(cycles, clean, capture.voltage_kv, *climate)
-                pictures = {n: picture(ours[n], theirs[n], n, seen.voltage_kv) for n in front_ends}
-                label = classes.index(scheme.classify(esdd))
-                batch.append(
-                    Example(capture.specimen, row.wash.coating, esdd, label, seen, pictures)
+                kv = capture.voltage_kv
+                seen = observe(cycles, clean, kv, capture.temperature_c, capture.humidity_pct)
+                air = seen.values(climate).values()
+                example = Example(
+                    specimen=capture.specimen,
+                    coating=first[row.wash.coating],
+                    esdd_mg_cm2=esdd,
+                    label=classes.index(scheme.classify(esdd)),
+                    seen=seen,
+                    pictures={n: picture(ours[n], theirs.get(n), n, kv, air) for n in fronts},
+                    capture=capture.id,
+                    at=capture.at,
                 )
+                batch.append(example)
         return batch
 
-    jobs = [partial(read_batch, first) for first in range(0, len(pairs), BATCH)]
+    jobs = [partial(read_batch, start) for start in range(0, len(ordered), BATCH)]
     examples = list(chain(*run_jobs(jobs, "Reading the captures", progress)))
     if faults:
         named = _some([f"{id} {fault}" for id, fault in sorted(faults.items())])
         warnings.append(f"{named}. Such captures mislead a model: retake or exclude them.")
-    return TrainingSet(examples, scheme, classes, simulated, _checksum(chosen), revision, warnings)
+    return TrainingSet(
+        examples=examples,
+        scheme=scheme,
+        classes=classes,
+        coatings=list(first),
+        front_ends=fronts,
+        climate=climate,
+        missing_references=missing,
+        simulated=simulated,
+        sha256=_checksum(chosen),
+        revision=revision,
+        warnings=warnings,
+    )
 
 
-def _classes(rows: list[Labelled], scheme: ClassScheme, remark: str) -> list[str]:
-    values = sorted({row.wash.coating: row.wash.esdd_mg_cm2 for row in rows}.values())
-    counts = Counter(map(scheme.classify, values))
-    needs = [
-        f"{LEAST_IN_CLASS - counts[name]} more in class {name} ({scheme.describe(name)} mg/cm²)"
-        for name in scheme.names
-        if counts[name] < LEAST_IN_CLASS
-    ]
-    if len(values) < LEAST_COATINGS:
-        needs.insert(0, f"{LEAST_COATINGS - len(values)} more in all")
-    if needs:
-        raise CreepageError(
-            f"Too few coatings: the campaign has {len(values)} that are recorded and washed. A"
-            f" model needs {LEAST_COATINGS}, with {LEAST_IN_CLASS} in every class of the scheme"
-            f" {scheme.name!r}. Collect {', '.join(needs)}. {remark}".strip()
+def _with_humidity(rows: list[Labelled], warnings: list[str]) -> list[Labelled]:
+    """Where the humidity varies, a record without it cannot tell damp from dirt."""
+    known = [row for row in rows if row.capture.humidity_pct is not None]
+    enough = len(set(first_names(known).values())) >= LEAST_COATINGS
+    if not (enough and len(known) >= LEAST_WITH_HUMIDITY * len(rows)):
+        return rows
+    if len(known) == len(rows) or not _varies(known, "humidity_pct"):
+        return rows
+    lacking = [row.capture.id for row in rows if row.capture.humidity_pct is None]
+    warnings.append(
+        f"The humidity varies, so the {len(lacking)} of {len(rows)} records that have none are left"
+        f" out: {_some(lacking)}."
+    )
+    return known
+
+
+def _varies(rows: list[Labelled], field: str) -> bool:
+    values = [getattr(row.capture, field) for row in rows]
+    return is_wide(field, min(values), max(values))
+
+
+def _varied_climate(rows: list[Labelled], warnings: list[str]) -> list[str]:
+    varied = []
+    for field, (name, _, _) in CLIMATE.items():
+        known = [row for row in rows if getattr(row.capture, field) is not None]
+        if not known:
+            warnings.append(f"No record has a {name}, so it is taken to be the same throughout.")
+        elif len(known) < len(rows):
+            warnings.append(
+                f"The {name} is known for {len(known)} of {len(rows)} records. Only `default` can"
+                " use it, and only where half of the records have it."
+            )
+        elif _varies(rows, field):
+            varied.append(name)
+    return varied
+
+
+def _classes(
+    rows: list[Labelled], first: dict[str, str], scheme: ClassScheme, warnings: list[str]
+) -> list[str]:
+    values = sorted({first[row.wash.coating]: row.wash.esdd_mg_cm2 for row in rows}.values())
+    if len(values) < len(first):
+        warnings.append(
+            f"Records with the same specimen and ESDD count as one coating, so {len(first)} names"
+            f" are {len(values)} coatings."
         )
+    counts = Counter(map(scheme.classify, values))
+    if len(values) < LEAST_COATINGS:
+        raise CreepageError(
+            f"Too few coatings: the campaign has {len(values)} that are recorded and washed, and a"
+            f" model needs {LEAST_COATINGS}. Collect {LEAST_COATINGS - len(values)} more in all."
+            f" {' '.join(warnings)}".strip()
+        )
+    if len(counts) < 2:
+        raise CreepageError(
+            f"Every coating is in class {min(counts)}, so there is nothing to tell apart. Collect"
+            " lighter or heavier coats, or choose other classes with `creepage amend classes`."
+        )
+    for name in scheme.names:
+        if (count := counts[name]) < LEAST_IN_CLASS:
+            effect = f"only {count}, so its score says little" if count else "no score"
+            warnings.append(
+                f"Class {name} ({scheme.describe(name)} mg/cm²) has {effect}. Collect"
+                f" {LEAST_IN_CLASS - count} more coatings in it."
+            )
     return list(counts)
 
 
-def _paired(rows: list[Labelled]) -> list[tuple[Labelled, Capture]]:
-    """Pair each row with its reference. Rows that share a reference come together."""
+def _missing_references(rows: list[Labelled]) -> str:
     lacking = sorted({(r.capture.specimen, r.capture.voltage_kv) for r in rows if not r.reference})
-    if lacking:
-        named = _some([f"{specimen} at {kv:g} kV" for specimen, kv in lacking])
-        raise CreepageError(
-            f"A clean reference is missing. Record or import one of {named}, or exclude the"
-            " captures that need it."
-        )
-    return sorted(((row, row.reference) for row in rows if row.reference), key=lambda p: p[1].id)
+    named = _some([f"{specimen} at {kv:g} kV" for specimen, kv in lacking])
+    return f"A clean reference is missing for {named}." if lacking else ""
+
+
+def _old_references(rows: list[Labelled]) -> list[str]:
+    notes = [note for r in rows if r.reference and (note := age_note(r.capture, r.reference))]
+    more = f" The references of {len(notes) - 1} more records are also far from them in time."
+    return [notes[0] + more * (len(notes) > 1)] if notes else []
 
 
 def _some(items: list[str]) -> str:
@@ -132,7 +220,12 @@ def _checksum(rows: list[Labelled]) -> str:
         "sha256", "current_gain", "voltage_gain", "voltage_kv", "temperature_c", "humidity_pct"
     )
     facts = [
-        (row.wash.coating, row.wash.esdd_mg_cm2, inputs(row.capture), inputs(row.reference))
+        (
+            row.wash.coating,
+            row.wash.esdd_mg_cm2,
+            inputs(row.capture),
+            row.reference and inputs(row.reference),
+        )
         for row in rows
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()

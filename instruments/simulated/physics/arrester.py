@@ -36,9 +36,9 @@ class Arrester:
         made = chance_of(name, "arrester")
         self.blocks = Blocks(110e-12 * made.spread(0.06), 11.3e3 * 2**0.5 * made.spread(0.015))
         form_factor = CREEPAGE_CM**2 / area_cm2
-        housing = POLYMER * made.spread(0.06)
+        self.housing = POLYMER * made.spread(0.06)
         self.outcome = 0
-        self._wet_s = WET_S * coat.esdd_mg_cm2 * coat.conduction * housing / form_factor
+        self._wet_s = WET_S * coat.esdd_mg_cm2 * coat.conduction * self.housing / form_factor
         self._coat = coat
         self._random = random
         self._dissolved = True

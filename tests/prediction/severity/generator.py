@@ -52,7 +52,9 @@ class Lab:
             channels.append(Channel("voltage", "V", volts * 1e4 * np.sqrt(2)))
         return Waveform(tuple(channels), 1 / self.rate)
 
-    def campaign(self, folder, coatings, *, label=lambda number, esdd: esdd, **facts):
+    def campaign(
+        self, folder, coatings, *, label=lambda number, esdd: esdd, references=True, **facts
+    ):
         """`facts` are fields of every capture."""
         mark = {"simulated": facts.pop("simulated", False)}
         names = [f"A{self.seed}-{number}" for number in range(self.specimens)]
@@ -73,7 +75,8 @@ class Lab:
         with open_campaign(folder, write=True) as campaign, campaign.transaction():
             for specimen, name in enumerate(names):
                 campaign.add(Specimen(id=name, **mark))
-                capture(specimen, None, 0)
+                if references:
+                    capture(specimen, None, 0)
             for number in range(coatings):
                 specimen = self.random.integers(self.specimens)
                 esdd = self.random.uniform(*RANGES[number % len(RANGES)])

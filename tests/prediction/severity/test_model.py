@@ -11,6 +11,7 @@ from creepage.campaign.dataset import exclude
 from creepage.campaign.products import products
 from creepage.prediction.model_file import load_model, save_model
 from creepage.prediction.severity import paper
+from creepage.prediction.severity.choices import Choice
 from creepage.prediction.severity.model import SeverityModel
 from creepage.prediction.severity.regression import Regression
 from creepage.prediction.severity.training import train
@@ -58,12 +59,29 @@ def test_one_odd_specimen_widens_that_interval_however_few_its_coatings(lab_camp
         else each
         for each in examples
     ]
-    fit = Regression.fit(examples, ["current"], lambda: None)
-    assert fit.margin < 0.4 < fit.stranger_margin
+    known, stranger = (
+        Regression.fit(examples, Choice(["current"], specimens), lambda: None)
+        for specimens in (["A0-0", "A0-1", "A0-2", "A0-3"], [])
+    )
+    assert 1.5 * known.margin < stranger.margin
 
 
-def test_an_unknown_climate_is_noted(model):
-    assert "humidity could not be checked" in model.predict(*pair(0.1), 10, 28).notes[0]
+def test_it_asks_for_the_humidity_and_notes_an_unknown_temperature(model):
+    with pytest.raises(CreepageError, match=r"trained at 70 %RH.*--humidity"):
+        model.predict(*pair(0.1), 10, 28)
+    assert "temperature could not be checked" in model.predict(*pair(0.1), 10, None, 70).notes[0]
+
+
+def test_a_humidity_just_off_a_constant_one_changes_nothing(model):
+    records = pair(0.14)
+    assert model.predict(*records, 10.05, 29, 71).esdd_mg_cm2 == pytest.approx(
+        model.predict(*records, 10, 28, 70).esdd_mg_cm2, rel=0.03
+    )
+
+
+def test_it_does_without_a_reference(model):
+    estimate = model.predict(pair(0.14)[0], None, 10, 28, 70, specimen="A0-1")
+    assert estimate.low_mg_cm2 < 0.14 < estimate.high_mg_cm2 < 2 * estimate.low_mg_cm2
 
 
 @pytest.mark.parametrize(
@@ -82,7 +100,7 @@ def test_an_unknown_climate_is_noted(model):
     ],
 )
 def test_it_declines_what_it_was_not_trained_on(model, records, conditions, reason):
-    estimate = model.predict(*records, *conditions)
+    estimate = model.predict(*records, *conditions, *(10, 28, 70)[len(conditions) :])
     assert "outside what I was trained on" in estimate.text
     assert any(words in estimate.text for words in reason.split("|"))
     assert estimate.esdd_mg_cm2 is estimate.severity_class is None
@@ -109,15 +127,17 @@ def test_the_papers_method_can_be_saved(lab_campaign, tmp_path):
         train(campaign, tmp_path / "m.h5", "xst-svm", repeats=1)
     model = SeverityModel.load(tmp_path / "m.h5")
     assert model.settings["autoencoder"]["units"] == 50
-    texts = [model.predict(*pair(esdd), 10).text for esdd in (0.02, 0.14, 0.45)]
+    texts = [model.predict(*pair(esdd), 10, 28, 70).text for esdd in (0.02, 0.14, 0.45)]
     assert texts == ["Class EA.", "Class EC.", "Class EE."]
+    with pytest.raises(CreepageError, match="reference is missing"):
+        model.predict(pair(0.1)[0], None, 10, 28, 70)
 
 
 def test_the_saved_classifier_equals_the_stages_that_were_scored(lab_campaign):
     with open_campaign(lab_campaign) as campaign:
         examples = training_set(campaign, ["xst"], False, no_progress).examples
     features = paper.deep_features(examples, "xst", lambda: None)[1]
-    saved = paper.fit_xst_svm(examples, lambda: None)
+    saved = paper.fit_xst_svm(examples, [], lambda: None)
     said = [saved.predict(each.pictures["xst"]) for each in examples]
     assert np.mean(said == saved.vote.predict(features)) > 0.98
 
@@ -134,7 +154,7 @@ def test_an_amendment_changes_the_checksum_and_makes_the_model_stale(tmp_path):
 
 def test_training_replaces_nothing_and_a_cancel_leaves_nothing(lab_campaign, model_path, tmp_path):
     def cancel(fraction, doing):
-        if fraction >= 0.9:
+        if fraction >= 0.8:
             raise Cancelled
 
     with open_campaign(lab_campaign) as campaign:
@@ -183,6 +203,6 @@ def test_predicting_from_scope_files(creepage, model_path, tmp_path):
         volts = record.channel("current").values * 10e3 / 1.01
         table = np.column_stack([np.arange(len(volts)) * record.interval_s, volts])
         np.savetxt(path, table, delimiter=",", header="Time (s),CH1 (V)", comments="")
-    command = ("predict", files[0], "--model", model_path, "--voltage", "10 kV")
-    assert "--reference" in creepage(*command, ok=False).stderr
-    assert "class EC" in creepage(*command, "--reference", files[1], "--shunt", "10 kΩ").stdout
+    command = ("predict", files[0], "--model", model_path, "--voltage", "10 kV", "--shunt", "10 kΩ")
+    assert "--humidity" in creepage(*command, ok=False).stderr
+    assert "class EC" in creepage(*command, "--reference", files[1], "--humidity", "70 %").stdout

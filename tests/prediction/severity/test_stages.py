@@ -34,12 +34,13 @@ def test_the_autoencoder_gradient():
 @pytest.mark.parametrize("curved", [True, False])
 def test_the_gaussian_process_gradient(curved):
     random = np.random.default_rng(0)
-    layers = [(random.normal(size=(15, 3)), random.normal(size=15)) for _ in range(2)]
+    shared = np.kron(np.eye(3), np.ones((5, 5)))
+    layers = [(random.normal(size=(15, 3)), random.normal(size=15), shared) for _ in range(2)]
 
     def cost(logs):
-        return gaussian_process._cost(logs, np.zeros(8), layers, curved)
+        return gaussian_process._cost(logs, np.zeros(9), layers, curved)
 
-    assert gradient_error(cost, random.normal(-0.5, 0.3, 8)) < 1e-5
+    assert gradient_error(cost, random.normal(-0.5, 0.3, 9)) < 1e-5
 
 
 def test_the_autoencoder_is_sparse_and_keeps_the_information():
@@ -63,11 +64,11 @@ def test_levelling_removes_the_conditions_but_not_a_class_that_goes_with_them():
 def test_the_baseline_reads_the_rms_against_its_own_voltage():
     def examples(*readings):
         return [
-            Example("A", "C", 0, label, Observation({}, rms_a, kv, 50, None, None), {})
+            Example("A", "C", 0, label, Observation({}, rms_a, kv, 50, None, None, 1, None), {})
             for kv, rms_a, label in readings
         ]
 
-    train = examples((10, 1, 0), (10, 2, 1), (11, 2, 0), (11, 4, 1), (20, 9, 2))
+    train = examples((10, 1, 0), (10, 2, 1), (11, 2, 0), (11.02, 4, 1), (20, 9, 2))
     test = examples((10, 2, 1), (11, 2, 0), (10.1, 1.9, 1), (11.5, 2.1, 0), (20, 1, 2))
     np.testing.assert_array_equal(rms_baseline(train, test), labels_of(test))
 
@@ -81,6 +82,9 @@ def test_anova_keeps_the_best_and_counts_those_that_pass():
     kept = set(selector.get_support(indices=True))
     assert selector.passed_ == 2
     assert len(kept) == 10 and {4, 9} <= kept and 0 not in kept
+    first, *_, last = selector.rows()
+    assert first.kept and first.feature in (5, 10) and first.p_value < first.adjusted_p_value < 1e-6
+    assert (last.feature, last.kept, last.adjusted_p_value) == (1, False, 1)
 
 
 def test_the_svm_equals_scikit_learns_one_against_all():
@@ -112,7 +116,7 @@ def test_features_ignore_rate_trigger_offset_and_polarity(rate, trigger, offset,
             return Cycles.of(waveform(sign * current + offset, np.sin(angle), rate))
 
         found = observe(cycles(0.8), cycles(0), 10, None, None).features
-        return found["current"] | found["voltage"]
+        return {k: v for group in found.values() for k, v in group.items()}
 
     assert features(rate, trigger, offset, sign) == pytest.approx(features(5e4, 0, 0, 1), abs=0.01)
 
@@ -125,9 +129,16 @@ def test_folds_and_thinning_keep_a_coating_whole():
 
 
 def test_rates_from_a_confusion_matrix():
-    score = Score.of(np.array([[8, 2, 0], [1, 9, 0], [0, 5, 0]]), ["a", "b", "c"], coatings=25)
+    score = Score.of(
+        np.array([[[8, 0, 0], [1, 1, 0], [0, 0, 0]], [[0, 2, 0], [0, 8, 0], [0, 5, 0]]]),
+        ["a", "b", "c"],
+        coatings=25,
+    )
     assert score.accuracy == 17 / 25
     assert (score.accuracy_low, score.accuracy_high) == pytest.approx((0.484, 0.828), abs=1e-3)
     assert score.per_class["a"].cells() == ["88.0", "80.0", "93.3", "88.9"]
     assert score.per_class["c"].precision is None
     assert score.sensitivity == pytest.approx(1.7 / 3)
+    assert score.class_accuracy == pytest.approx((22 + 17 + 20) / 75)
+    assert score.by_split == [9 / 10, 8 / 15]
+    assert score.spread == pytest.approx((9 / 10 - 8 / 15) / 2**0.5)

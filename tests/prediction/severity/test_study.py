@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import threading
@@ -10,7 +11,8 @@ from app.figures.severity import plot_figure, plot_titles
 from creepage import CreepageError, open_campaign
 from creepage.campaign.dataset import exclude
 from creepage.campaign.records import CampaignSetting, Capture, Purpose
-from creepage.prediction.severity.study import _trials, evaluate
+from creepage.prediction.severity.splits import splits_of
+from creepage.prediction.severity.study import evaluate
 from creepage.prediction.severity.training_set import training_set
 from creepage.progress import Cancelled, no_progress
 from creepage.severity import SCHEME_SETTING
@@ -39,7 +41,7 @@ def test_shuffled_labels_score_at_chance(tmp_path):
     folder = Lab().campaign(tmp_path, 80, label=lambda number, _: labels[number])
     study = study_of(folder, repeats=3)
     assert all(score.accuracy < 0.34 for score in study.methods.values())
-    assert "passed the ANOVA" in study.warnings[0]
+    assert "passed the ANOVA" in study.warnings[-1]
 
 
 def test_mislabelled_coatings_are_pointed_out(tmp_path):
@@ -54,10 +56,10 @@ def test_mislabelled_coatings_are_pointed_out(tmp_path):
 def test_nothing_is_on_both_sides_of_a_split(lab_campaign, split):
     with open_campaign(lab_campaign) as campaign:
         examples = training_set(campaign, [], False, no_progress).examples
-    trials = _trials(examples, split, 5, seed=0)
-    assert len({frozenset(each.coating for each in t.test) for t in trials}) == len(trials) >= 4
-    for trial in trials:
-        train, test = ({getattr(e, split) for e in part} for part in (trial.train, trial.test))
+    splits = splits_of(examples, split, 5, seed=0)
+    assert len({frozenset(each.coating for each in test) for _, test in splits}) == len(splits) >= 4
+    for parts in splits:
+        train, test = ({getattr(each, split) for each in part} for part in parts)
         assert test and not train & test
 
 
@@ -66,9 +68,9 @@ def test_every_method_with_its_tables_and_plots(lab_campaign):
     assert len(study.methods) == 14
     assert "OPTIMISTIC" in study.summary
     assert list(study.comparison["SVM"]) == ["XST", "ST", "CWT"]
-    for table in study.tables() + study.method_tables("xst-svm"):
+    for table in [*study.tables(), *study.detail_tables(), study.prediction_table()]:
         assert all(len(row) == len(table.header) for row in table.rows)
-    for title in plot_titles(study)[:4]:
+    for title in plot_titles(study)[:5]:
         plot_figure(study, title).savefig(image := io.BytesIO(), format="png")
         assert image.tell() > 5_000
 
@@ -76,7 +78,17 @@ def test_every_method_with_its_tables_and_plots(lab_campaign):
 def test_the_command_on_a_small_campaign(creepage, tmp_path):
     folder = Lab(mains_hz=60, duration_s=0.1).campaign(tmp_path / "small", 15)
     options = ("--campaign", folder, "--repeats", 2, "--plot", tmp_path / "study.png")
+    options += ("--predictions", tmp_path / "said.csv")
     found = json.loads(creepage("evaluate", "severity", *options, "--json").stdout)
+    default = found["methods"]["default"]
+    assert default["class_accuracy"] == pytest.approx(1 - 2 * (1 - default["accuracy"]) / 5)
+    assert np.mean(default["by_split"]) == pytest.approx(default["accuracy"])
+    assert sum(row["kept"] for row in found["anova"]["xst"]) == 10
+    with (tmp_path / "said.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert sum(int(row["held_out"]) for row in rows) == np.sum(default["confusion"])
+    pairs = [(float(row["measured_mg_cm2"]), float(row["estimated_mg_cm2"])) for row in rows]
+    assert np.corrcoef(np.transpose(pairs))[0, 1] > 0.9
     assert all(0.3 < found["methods"][m]["accuracy"] <= 1 for m in ("xst-svm", "rms", "default"))
     assert (tmp_path / "study.png").is_file()
 
@@ -95,7 +107,7 @@ def test_a_dead_record_in_the_training_set_is_named(tmp_path):
     with open_campaign(Lab().campaign(tmp_path, 15), write=True) as campaign:
         like = replace(campaign.get(Capture, "W000010"), id="")
         dead = campaign.add_capture(like, waveform(np.zeros(10_000)))
-    (warning,) = study_of(tmp_path, ["rms"], repeats=1).warnings
+    warning = study_of(tmp_path, ["rms"], repeats=1).warnings[-1]
     assert warning.startswith(f"{dead.id} shows no mains current.")
 
 
@@ -112,11 +124,7 @@ def test_a_scheme_with_gaps(tmp_path):
 
 @pytest.mark.parametrize(
     ("coatings", "heaviest", "message"),
-    [
-        (0, 1, "15 more in all"),
-        (12, 1, "3 more in all"),
-        (20, 0.29, r"Collect 3 more in class EE \(above 0.3"),
-    ],
+    [(0, 1, "15 more in all"), (12, 1, "3 more in all"), (20, 0.009, "count as one coating")],
 )
 def test_too_few_coatings_say_what_to_collect(tmp_path, coatings, heaviest, message):
     Lab().campaign(tmp_path, coatings, label=lambda _, esdd: min(esdd, heaviest))
@@ -131,7 +139,7 @@ def test_one_specimen_and_a_missing_reference_say_what_to_collect(tmp_path):
     with open_campaign(tmp_path, write=True) as campaign:
         exclude(campaign, campaign.find(Capture, purpose=Purpose.REFERENCE).id, "noisy")
         with pytest.raises(CreepageError, match=r"reference is missing.*A0-0 at 11 kV"):
-            evaluate(campaign)
+            evaluate(campaign, ["xst-svm"])
 
 
 @pytest.mark.parametrize(
@@ -151,3 +159,14 @@ def test_cancel_stops_every_thread(lab_campaign):
     with pytest.raises(Cancelled):
         study_of(lab_campaign, repeats=1000, progress=cancel)
     assert threading.active_count() <= threads
+
+
+@pytest.mark.parametrize("references", [True, False])
+def test_the_papers_figures_come_from_one_command(creepage, tmp_path, references):
+    folder = Lab().campaign(tmp_path / "c", 15, references=references, simulated=True)
+    options = ("--campaign", folder, "--repeats", 1, "--format", "svg")
+    creepage("figures", tmp_path / "out", *options)
+    texts = [(tmp_path / "out" / f"figure-{n}.svg").read_text("utf-8") for n in (7, 8, 9, 10)]
+    assert all("SIMULATED" in text for text in texts)
+    assert "Epoch" in texts[0] and "EE: " in texts[1] and "CWT" in texts[3]
+    assert ("|XST|" in texts[2]) == references

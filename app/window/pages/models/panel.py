@@ -16,6 +16,7 @@ from creepage.campaign.products import products, staleness
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress
+from creepage.text_table import TextTable
 from protocols.prompts import Field
 
 MODEL_FILES = "Models (*.h5)"
@@ -30,6 +31,8 @@ class ModelPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
+        #: The one that is shown.
+        self.study: Any = None
         self._checker = BackgroundWorker(self)
         workspace.closing.connect(self._checker.forget)
         self.form, self.results = Form(self.fields), Results()
@@ -64,6 +67,9 @@ class ModelPanel(QWidget):
     def plots(self, study: Any) -> dict[str, Any]:
         raise NotImplementedError
 
+    def details(self, study: Any) -> list[TextTable]:
+        return [table for method in study.methods for table in study.method_tables(method)]
+
     @property
     def model(self) -> Any:
         if model := self.workspace.models.get(self.kind):
@@ -90,18 +96,17 @@ class ModelPanel(QWidget):
             self._study("Training", lambda progress: self.train(typed, path, progress), path)
 
     def _study(self, title: str, work: Callable[[Progress], Any], saved: Path | None) -> None:
-        def with_plots(progress: Progress) -> tuple[Any, dict[str, Any]]:
+        def prepared(progress: Progress) -> tuple[Any, list[TextTable], dict[str, Any]]:
             study = work(progress)
-            return study, self.plots(study)
+            return study, study.tables() + self.details(study), self.plots(study)
 
-        def show(found: tuple[Any, dict[str, Any]]) -> None:
-            study, plots = found
-            details = [table for method in study.methods for table in study.method_tables(method)]
-            self.results.show_study(study.summary, study.warnings, study.tables() + details, plots)
+        def show(found: tuple[Any, list[TextTable], dict[str, Any]]) -> None:
+            self.study, tables, plots = found
+            self.results.show_study(self.study.summary, self.study.warnings, tables, plots)
             if saved:
                 self.workspace.models.use(self.kind, saved)
 
-        self.workspace.jobs.start(title, with_plots, show)
+        self.workspace.jobs.start(title, prepared, show)
 
     def _open(self) -> None:
         if path := file_to_open(self, "Open a model", MODEL_FILES):

@@ -4,13 +4,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from app.window.file_dialogs import file_to_open
+from app.window.file_dialogs import file_to_open, file_to_save, folder_to_use
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.models.panel import ModelPanel
-from creepage.importing.scope_file import Wiring, read_pair
+from creepage.errors import CreepageError
+from creepage.importing.scope_file import Wiring
 from creepage.prediction.severity.methods import METHODS, REPEATS, USUAL_METHODS, SavedMethod, Split
 from creepage.prediction.severity.results import Study
 from creepage.progress import Progress
+from creepage.text_table import TextTable
 from creepage.units import parse_quantity
 from protocols.prompts import Field
 
@@ -19,6 +21,14 @@ METHOD_SETS = {
     "default only": ("default",),
     "every front end": METHODS,
 }
+CLIMATE_FIELDS = (
+    Field("humidity", "Humidity", hint="70 %"),
+    Field("temperature", "Temperature", hint="28 °C"),
+)
+
+
+def _quantity(typed: Values, name: str, unit: str) -> float | None:
+    return parse_quantity(typed[name], unit, name) if typed[name] else None
 
 
 class SeverityPanel(ModelPanel):
@@ -35,6 +45,8 @@ class SeverityPanel(ModelPanel):
         return {
             "Predict a capture…": self._predict_capture,
             "Predict a scope file…": self._predict_file,
+            "Save the predictions…": self._save_predictions,
+            "Draw the paper's figures…": self._draw_figures,
         }
 
     def evaluate(self, typed: Values, progress: Progress) -> Study:
@@ -67,34 +79,75 @@ class SeverityPanel(ModelPanel):
 
         return {title: partial(plot_figure, study, title) for title in plot_titles(study)}
 
+    def details(self, study: Study) -> list[TextTable]:
+        return [study.prediction_table(), *study.detail_tables()]
+
+    def _save_predictions(self) -> None:
+        # Imported here, because pyarrow is slow to load.
+        from creepage.prediction.severity.prediction_file import write_predictions
+
+        if not self.study:
+            raise CreepageError("Score or train first. That gives the predictions.")
+        if path := file_to_save(self, "Save the predictions", "predictions.csv", "CSV (*.csv)"):
+            write_predictions(self.study, path, replace=True)
+
+    def _draw_figures(self) -> None:
+        campaign, repeats = self.workspace.campaign, whole_number(self.form.values()["repeats"])
+        if not (folder := folder_to_use(self, "Choose a folder for Figures 7 to 10")):
+            return
+
+        def work(progress: Progress) -> str:
+            # Imported here, because matplotlib and scikit-learn are slow to load.
+            from app.figures.arrester_paper import write_paper_figures
+
+            drawn = write_paper_figures(campaign, folder, repeats=repeats, progress=progress)
+            return "\n".join([f"Figures 7 to 10 are in {folder}.", *drawn.warnings])
+
+        self.workspace.do("Drawing the figures", work)
+
     def _predict_capture(self) -> None:
         model, campaign = self.model, self.workspace.campaign
 
         def work(typed: Values, progress: Progress) -> str:
-            estimate = model.predict_capture(campaign, typed["capture"].upper())
+            estimate = model.predict_capture(
+                campaign,
+                typed["capture"].upper(),
+                temperature_c=_quantity(typed, "temperature", "degC"),
+                humidity_pct=_quantity(typed, "humidity", "percent"),
+            )
             return "\n".join([estimate.text, *estimate.notes, ""])
 
-        Task(self.workspace, "Predict", [Field("capture", "Capture", hint="W000012")], work)
+        fields = (Field("capture", "Capture", hint="W000012"), *CLIMATE_FIELDS)
+        Task(
+            self.workspace, "Predict", fields, work, "State a climate only if the capture has none."
+        )
 
     def _predict_file(self) -> None:
         model = self.model
-        coated = file_to_open(self, "Open the scope file of the coated specimen")
-        if not coated or not (clean := file_to_open(self, "Open that of the same specimen, clean")):
+        if not (coated := file_to_open(self, "Open the scope file of the coated specimen")):
             return
+        clean = file_to_open(self, "Open that of the same specimen, clean. Cancel if there is none")
 
         def work(typed: Values, progress: Progress) -> str:
-            shunt_ohm = parse_quantity(typed["shunt"], "ohm", "shunt") if typed["shunt"] else None
-            record, reference = read_pair(
-                coated, clean, Wiring(shunt_ohm=shunt_ohm, channel=typed["channel"])
-            )
-            kilovolts = parse_quantity(typed["voltage"], "kV", "test voltage")
-            estimate = model.predict(
-                record.waveform, reference.waveform, kilovolts, simulated=record.simulated
+            # Imported here, because a model's libraries are slow to load.
+            from creepage.prediction.severity.from_files import predict_file
+
+            estimate = predict_file(
+                model,
+                coated,
+                clean,
+                Wiring(shunt_ohm=_quantity(typed, "shunt", "ohm"), channel=typed["channel"]),
+                parse_quantity(typed["voltage"], "kV", "test voltage"),
+                _quantity(typed, "temperature", "degC"),
+                _quantity(typed, "humidity", "percent"),
+                specimen=typed["specimen"] or None,
             )
             return "\n".join([estimate.text, *estimate.notes, ""])
 
         fields = (
             Field("voltage", "Test voltage", hint="10 kV"),
+            *CLIMATE_FIELDS,
+            Field("specimen", "Specimen", hint="if the model was trained on it"),
             Field("shunt", "Shunt", "10 kΩ", "empty if the files are in amperes"),
             Field("channel", "Current channel", hint="if a file has several"),
         )

@@ -1,0 +1,146 @@
+"""Records as an old archive has them: several humidities, and much that is missing."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from creepage import CreepageError, open_campaign
+from creepage.campaign.records import Capture
+from creepage.prediction.severity.training import train
+from tests.prediction.severity.archive import (
+    PATTERN,
+    ceiling,
+    shot,
+    shots,
+    write_campaign,
+    write_folder,
+)
+from tests.prediction.severity.test_study import study_of
+
+YEAR_S = 365.25 * 86_400
+
+
+def references(*specimens):
+    return [shot(specimen, 0, 70, kv) for specimen in specimens for kv in (10, 11)]
+
+
+def trained(folder, method="default"):
+    with open_campaign(folder) as campaign:
+        return train(campaign, folder.parent / "model.h5", method, repeats=1)
+
+
+def test_a_folder_of_500_files_becomes_a_model_near_its_ceiling(creepage, tmp_path):
+    every = shots(125)
+    folder, where = write_folder(tmp_path / "old", every), ("--campaign", tmp_path / "lab")
+    creepage("import", folder, "--pattern", PATTERN, *where)
+    study = json.loads(creepage("evaluate", "severity", *where, "--repeats", 6, "--json").stdout)
+    assert (study["records"], study["coatings"]) == (500, 125)
+    assert study["methods"].keys() == {"default", "rms"}
+    assert "xst methods need one" in study["warnings"][-1]
+    by_esdd = {each.esdd: each for each in every}
+    held = [
+        by_esdd[p["measured_mg_cm2"]] for p in study["predictions"] for _ in range(p["held_out"])
+    ]
+    assert study["methods"]["default"]["accuracy"] > ceiling(held) - 0.03
+    assert study["interval"]["coverage"] > 0.83
+
+    creepage("train", "severity", *where, "--repeats", 1, "--model", tmp_path / "model.h5")
+    (new,) = write_folder(tmp_path / "new", [shot("MOA2", 0.14, 85)]).rglob("*.csv")
+    command = ("predict", new, "--model", tmp_path / "model.h5", "--voltage", "10 kV")
+    assert "60 to 90 %RH" in creepage(*command, ok=False).stderr
+    for options in ((), ("--specimen", "MOA2")):
+        found = json.loads(creepage(*command, "--humidity", "85 %", *options, "--json").stdout)
+        assert found["esdd_mg_cm2"] == pytest.approx(0.14, rel=0.1)
+
+
+def test_shuffled_labels_score_chance_also_with_each_file_as_its_own_coating(tmp_path):
+    every = shots(80)
+    labels = np.random.default_rng(1).permutation([each.esdd for each in every[::4]])
+    shuffled = [replace(each, esdd=labels[each.coating]) for each in every]
+    write_campaign(tmp_path, shuffled, lambda number, _: {"coating": f"file {number}"})
+    study = study_of(tmp_path, ["default", "st-knn"], repeats=4)
+    assert study.coatings == 80 and "320 names are 80 coatings" in study.warnings[0]
+    assert all(score.accuracy < 0.3 for score in study.methods.values())
+
+
+def test_records_without_a_humidity_are_named_and_the_others_use_theirs(tmp_path):
+    write_campaign(tmp_path, shots(50), lambda n, _: {"humidity_pct": None} if n % 13 < 3 else {})
+    study = study_of(tmp_path, ["default", "st-svm"], repeats=3)
+    assert "48 of 200 records that have none" in study.warnings[0]
+    assert study.methods["default"].accuracy > 0.8
+
+
+def test_a_temperature_that_varies_is_used_and_asked_for(tmp_path):
+    warmth = np.random.default_rng(0).uniform(10, 40, 30)
+    every = [
+        replace(
+            shot(each.specimen, each.apparent * 1.03 ** (warmth[each.coating] - 25), each.humidity),
+            coating=each.coating,
+            esdd=each.esdd,
+        )
+        for each in shots(30)
+    ]
+    write_campaign(tmp_path / "c", every, lambda _, e: {"temperature_c": warmth[e.coating]})
+    model, record = trained(tmp_path / "c"), shot("MOA1", 0.14 * 1.03**10, 80).waveform
+    assert model.predict(record, None, 10, 35, 80).esdd_mg_cm2 == pytest.approx(0.14, rel=0.12)
+    with pytest.raises(CreepageError, match="--temperature"):
+        model.predict(record, None, 10, None, 80)
+
+
+def test_one_missing_reference_and_an_empty_class_leave_the_rest(tmp_path):
+    every = [each for each in shots(35) if each.esdd > 0.05] + references("MOA1", "MOA2")
+    study = study_of(write_campaign(tmp_path / "c", every), repeats=2)
+    assert list(study.methods) == ["default", "rms"] and study.methods["default"].accuracy > 0.8
+    assert study.classes[:4] == ["EB", "EC", "ED", "EE"]
+    assert "Class EA (0 to 0.05 mg/cm²) has no score" in " ".join(study.warnings)
+    assert "missing for MOA3 at 10 kV" in study.warnings[-1]
+    model = trained(tmp_path / "c")
+    for esdd, humidity, reason in ((0.02, 90, "lighter"), (0.9, 60, "heavier")):
+        said = model.predict(shot("MOA3", esdd, humidity).waveform, None, 10, None, humidity)
+        assert reason in said.text
+
+
+def test_the_papers_saved_classifier_allows_for_the_humidity(tmp_path):
+    clean = references("MOA1", "MOA2", "MOA3")
+    model = trained(write_campaign(tmp_path / "c", shots(30) + clean), "xst-svm")
+    # These two draw the same current.
+    texts = [
+        model.predict(shot("MOA1", esdd, humidity).waveform, clean[0].waveform, 10, None, humidity)
+        for esdd, humidity in ((0.45, 70), (0.06, 90))
+    ]
+    assert texts[0].severity_class in ("ED", "EE") and texts[1].severity_class in ("EA", "EB")
+
+
+def test_a_split_by_date_holds_out_the_last_days_and_an_old_reference_is_pointed_out(tmp_path):
+    def dated(number, each):
+        return {"at": 1.6e9 + 86_400 * (each.coating // 2) - 3 * YEAR_S * (not each.esdd)}
+
+    write_campaign(tmp_path / "c", shots(20) + references("MOA1"), dated)
+    study = study_of(tmp_path / "c", ["rms"], split="date")
+    assert {each.coating for each in study.predictions} == {f"K{n}" for n in range(14, 20)}
+    assert "3.0 years older" in " ".join(study.warnings)
+    with open_campaign(tmp_path / "c") as campaign:
+        notes = trained(tmp_path / "c").predict_capture(campaign, "W000001").notes
+    assert "3.0 years older than W000001" in " ".join(notes)
+
+
+def test_records_of_one_day_cannot_be_split_by_date(tmp_path):
+    write_campaign(tmp_path, shots(15), lambda number, _: {"at": 1.6e9 + number})
+    with pytest.raises(CreepageError, match="same date"):
+        study_of(tmp_path, ["rms"], split="date")
+
+
+def test_a_capture_can_be_given_the_humidity_that_it_lacks_and_no_other(tmp_path):
+    write_campaign(
+        tmp_path / "c", shots(20), lambda n, _: {"humidity_pct": None} if n == 10 else {}
+    )
+    model = trained(tmp_path / "c")
+    with open_campaign(tmp_path / "c") as campaign:
+        lacking = campaign.all(Capture)[10].id
+        with pytest.raises(CreepageError, match="depends on the humidity"):
+            model.predict_capture(campaign, lacking)
+        assert model.predict_capture(campaign, lacking, humidity_pct=80).severity_class == "EC"
+        with pytest.raises(CreepageError, match="its own humidity"):
+            model.predict_capture(campaign, "W000001", humidity_pct=80)
