@@ -82,8 +82,17 @@ def open_window(context: typer.Context, version: bool = typer.Option(False, "--v
         launch()
 
 
+def _keep_freed_memory() -> None:
+    """glibc gives freed arrays back to the system, unless it has seen a larger block freed.
+
+    Getting that memory again for each record would take a fifth of the time of a run.
+    """
+    bytes(16 * 2**20)
+
+
 def main() -> None:
     protect_streams()
+    _keep_freed_memory()
     try:
         cli(prog_name="creepage")
     except (CreepageError, OSError) as error:
