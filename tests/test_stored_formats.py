@@ -75,7 +75,8 @@ def test_its_wetting_test_is_counted_again_to_the_stored_totals(stored):
         monitor = Monitor(Circuit(outcome.summary["voltage_v"], 30), outcome.summary["bins_ma"])
         for record in History(campaign, campaign.get(Run, outcome.run)).monitored():
             monitor.restore(record.result)
-    assert monitor.totals() | {"end": outcome.summary["end"]} == outcome.summary
+    totals = monitor.totals() | {"end": outcome.summary["end"]}
+    assert {key: totals[key] for key in outcome.summary} == outcome.summary
 
 
 def test_its_open_run_carries_on(stored, lab):

@@ -101,6 +101,7 @@ COMMANDS = {
         "amend:divider",
         "Correct the divider ratio, and so the measured voltage of its captures.",
     ),
+    "amend outcome": ("amend:outcome", "Correct or withdraw the outcome of a wetting test."),
     "amend classes": ("amend:classes", "Choose the campaign's class scheme."),
     "amend check": (
         "amend:withdraw",

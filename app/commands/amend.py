@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -30,10 +30,12 @@ from calibration.amend_labels import (
     swap_beakers,
     washes_read,
 )
+from calibration.amend_outcome import amend_outcome
 from calibration.correction import Correction
 from calibration.meter_check import withdraw_check
 from calibration.register import period
 from creepage import open_campaign
+from creepage.campaign.records import Arcing, Result
 from creepage.errors import CreepageError
 from creepage.overvoltage import EXAMPLE
 from creepage.severity import load_scheme
@@ -53,8 +55,8 @@ class Amending:
     operator: OperatorOption = None
     json: JsonOption = False
 
-    def apply(self, correct: Correct, *values: Any) -> None:
-        self._print(self._corrected(correct, *values))
+    def apply(self, correct: Correct, *values: Any, **options: Any) -> None:
+        self._print(self._corrected(correct, *values, **options))
 
     def apply_to_many(self, correct: Correct, *values: Any, **options: Any) -> None:
         with progress_bar() as progress:
@@ -145,6 +147,22 @@ def divider(
     amending.apply_to_many(
         amend_divider, parse_number(was), parse_number(to), period=period(since, until)
     )
+
+
+@with_options(Amending)
+def outcome(
+    amending: Amending,
+    test: Annotated[str, typer.Argument(help="The id of its run or of its outcome.")],
+    to: Annotated[
+        Literal["withstood", "flashover", "cut-short"] | None, typer.Option(help="The true result.")
+    ] = None,
+    arcing: Annotated[Arcing | None, typer.Option(help="How much it truly arced.")] = None,
+    withdrawn: Annotated[
+        bool | None, typer.Option("--withdraw/--reinstate", help="Whether it is left out.")
+    ] = None,
+) -> None:
+    result = Result(to.replace("-", " ")) if to else None
+    amending.apply(amend_outcome, test, result=result, arcing=arcing, withdrawn=withdrawn)
 
 
 @with_options(Amending)

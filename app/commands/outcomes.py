@@ -1,15 +1,18 @@
 """`creepage outcomes`."""
 
-from dataclasses import asdict
-
 from app.cli import CampaignOption, JsonOption, print_json
 from creepage.campaign.store import open_campaign
-from protocols.engine.outcomes import wetting_tests
+from protocols.engine.outcomes import wetting_results
 
 
 def outcomes(campaign: CampaignOption, as_json: JsonOption = False) -> None:
     with open_campaign(campaign) as opened:
-        tests = wetting_tests(opened)
+        found = wetting_results(opened)
     if as_json:
-        return print_json({"tests": [asdict(test) for test in tests]})
-    print("\n".join(test.text for test in tests) or "There are no wetting tests.")
+        return print_json(
+            {
+                "tests": [test.to_json() for test in found.tests],
+                "series": [series.to_json() for series in found.series],
+            }
+        )
+    print("\n".join(test.text for test in found.tests) or "There are no wetting tests.")

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 #: Of the keys in a run's frozen recipe and bench. To rename or drop a key, raise this, and add a
 #: migration that rewrites `runs` and the benches in the journal's `mounted` entries.
 SETTINGS_VERSION = 1
+_UNWATCHED = "too little of it was watched"
 
 
 def login_name() -> str:
@@ -158,6 +159,24 @@ class Wash(Record):
     equipment: dict[str, Any] = field(default_factory=dict)
 
 
+class Result(StrEnum):
+    #: It ran to its end without a flashover, however much it arced.
+    WITHSTOOD = "withstood"
+    FLASHOVER = "flashover"
+    #: It ended early, or too little of it was watched.
+    CUT_SHORT = "cut short"
+
+
+class Arcing(StrEnum):
+    NONE = "none"
+    SOME = "some"
+    SEVERE = "severe"
+
+    @property
+    def words(self) -> str:
+        return {"none": "no arc", "some": "arcing", "severe": "severe arcing"}[self]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outcome(Record):
     """How a wetting test ended."""
@@ -168,9 +187,55 @@ class Outcome(Record):
     run: str
     coating: str
     voltage_kv: float
-    #: 0 no arc, 1 arcing without flashover, 2 severe arcing and flashover; None if aborted.
-    outcome: int | None
+    result: Result
+    arcing: Arcing = Arcing.NONE
+    #: Whether its records cover enough of it.
+    watched: bool = True
+    #: How the measured voltage missed the nominal one; empty if it did not.
+    wrong_voltage: str = ""
+    #: Why someone withdrew it; empty if nobody did.
+    withdrawn: str = ""
     summary: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def flashover(self) -> bool:
+        return self.result is Result.FLASHOVER
+
+    @property
+    def withstood(self) -> bool:
+        return self.result is Result.WITHSTOOD
+
+    @property
+    def cut_short(self) -> bool:
+        return self.result is Result.CUT_SHORT
+
+    @property
+    def not_counted(self) -> str:
+        """Why no verdict may rest on it; empty if one may. No gap undoes a flashover."""
+        if self.withdrawn:
+            return f"withdrawn ({self.withdrawn})"
+        if not (self.watched or self.flashover):
+            return _UNWATCHED
+        return "it was aborted" if self.cut_short else self.wrong_voltage
+
+    @property
+    def not_for_training(self) -> str:
+        """Why it is no row of a dataset; empty if it is one."""
+        return self.not_counted or ("" if self.watched else _UNWATCHED)
+
+    @property
+    def outcome(self) -> int | None:
+        """The paper's: 0 no arc, 1 arcing, 2 severe arcing or flashover. None if not counted."""
+        if self.not_counted:
+            return None
+        return 2 if self.flashover else list(Arcing).index(self.arcing)
+
+    @property
+    def words(self) -> str:
+        facts = f"{self.result}, with {self.arcing.words}" if self.withstood else self.result
+        if self.not_counted:
+            return f"{facts}; not counted: {self.not_counted}"
+        return f"{facts} (outcome {self.outcome})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -184,12 +184,20 @@ OUTCOMES = [
     _of_summary("mean_ma", "mA", "Mean of the RMS current"),
     _of_summary("max_ma", "mA", "Maximum of the RMS current"),
     _of_summary("std_ma", "mA", "Standard deviation of the RMS current"),
-    ExportColumn("outcome", np.int64, "", "0 no arc, 1 arcing, 2 flashover", attrgetter("outcome")),
+    ExportColumn(
+        "outcome",
+        np.int64,
+        "",
+        "0 no arc, 1 arcing, 2 severe arcing or flashover",
+        attrgetter("outcome"),
+    ),
     _simulated(attrgetter("simulated")),
     text("recorded_at", "When it ended, in UTC", lambda outcome: iso_time(outcome.at)),
     text("operator", "Who confirmed the outcome", attrgetter("operator")),
     text("note", "The operator's note", attrgetter("note")),
     text("summary", "All of its figures, as JSON", lambda outcome: json.dumps(outcome.summary)),
+    text("result", "withstood or flashover", lambda outcome: outcome.result.value),
+    text("arcing", "none, some or severe", lambda outcome: outcome.arcing.value),
 ]
 
 AMENDMENTS = [

@@ -50,11 +50,11 @@ def gather(
             )
         wanted = {*only, *(row.reference.id for row in rows if row.reference)}
         captures, outcomes = [capture for capture in captures if capture.id in wanted], []
-    ended = [outcome for outcome in outcomes if outcome.outcome is not None]
+    ended = [outcome for outcome in outcomes if not outcome.not_for_training]
     if not rows and not ended:
         raise CreepageError(
             f"There is nothing to export from {campaign.folder} yet: no washed coating has an"
-            " accepted capture, and no wetting test has ended. Record or import a wash first."
+            " accepted capture, and no wetting test counts. Record or import a wash first."
         )
     references = [
         c
@@ -143,9 +143,10 @@ def _exclusions(
             continue
         yield Exclusion(c.id, c.coating, c.voltage_kv, status, reason, c.simulated, c.sha256)
     for o in outcomes:
-        if o.outcome is None:
-            reason = "An aborted wetting test is not a withstand."
-            yield Exclusion(o.id, o.coating, o.voltage_kv, "aborted", reason, o.simulated)
+        if o.not_for_training:
+            status = "aborted" if o.cut_short and not o.withdrawn else "excluded"
+            reason = f"This wetting test is left out: {o.not_for_training}."
+            yield Exclusion(o.id, o.coating, o.voltage_kv, status, reason, o.simulated)
 
 
 def _loader(

@@ -22,7 +22,7 @@ OUTCOMES = ("no arc", "arcing without flashover", "severe arcing or flashover")
 LEAST_ARCING_CYCLES = 2
 #: Arcing is severe once it has filled this share of the cycles for this long.
 SEVERE_SHARE, SEVERE_S = 0.9, 10.0
-#: Two arcing records further apart than this are not taken for one arc.
+#: A longer time between records is a gap, after which an arc or a dry band is timed afresh.
 LONGEST_BLIND_S = 15.0
 #: A dry band has opened when the current stays under this share of what the wet layer carried.
 DRY_SHARE = 0.2
@@ -67,7 +67,7 @@ class Monitor:
         self._covered_s = self._positive_c = self._negative_c = 0.0
         self._arcing_cycles = self._clipped_records = 0
         self._capacitive_removed = True
-        self._elapsed_s = self._peak_ma = self._wet_ma = 0.0
+        self._elapsed_s = self._longest_gap_s = self._peak_ma = self._wet_ma = 0.0
         self._arcing_since_s: float | None = None
         self._events: Sequence[str] = ()
         self._first_s: dict[str, float] = {}
@@ -79,6 +79,10 @@ class Monitor:
         if self._first_s.keys() & {FLASHOVER, SEVERE_ARCING}:
             return 2
         return int(ARCING in self._first_s)
+
+    def blind_s(self, time_s: float) -> float:
+        """From the end of the last record to this time."""
+        return time_s - self._elapsed_s
 
     def add(self, time_s: float, waveform: Waveform) -> RecordResult:
         """Take a calibrated record that began `time_s` after switch-on. Journal the result."""
@@ -106,6 +110,7 @@ class Monitor:
 
     def restore(self, result: RecordResult) -> None:
         """Count a result. Its events and its warning stay as they were given at the time."""
+        self._longest_gap_s = max(self._longest_gap_s, self.blind_s(result.time_s))
         self._elapsed_s = max(self._elapsed_s, result.end_s)
         self._covered_s += result.covered_s
         self._positive_c += result.positive_c
@@ -135,6 +140,7 @@ class Monitor:
             "elapsed_s": elapsed_s,
             "covered_s": self._covered_s,
             "coverage": min(self._covered_s / elapsed_s, 1.0) if elapsed_s else 0.0,
+            "longest_gap_s": max(self._longest_gap_s, self.blind_s(elapsed_s)),
             "cycles_seen": self._inputs.cycles,
             "arcing_cycles_seen": self._arcing_cycles,
             "bins_ma": self.bins_ma,
@@ -180,7 +186,7 @@ class Monitor:
         if record.arcing_cycles < max(LEAST_ARCING_CYCLES, SEVERE_SHARE * len(record.rms_ma)):
             self._arcing_since_s = None
             return 0.0
-        if self._arcing_since_s is None or record.time_s - self._elapsed_s > LONGEST_BLIND_S:
+        if self._arcing_since_s is None or self.blind_s(record.time_s) > LONGEST_BLIND_S:
             self._arcing_since_s = record.time_s
         return record.end_s - self._arcing_since_s
 

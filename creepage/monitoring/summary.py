@@ -10,6 +10,8 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     share = f"{math.floor(100 * totals['coverage'] + 1e-9)} %"
     at_least = "at least " if totals["clipped_records"] else ""
     rows = [("Recorded", f"{share} of {totals['elapsed_s']:.0f} s; the rest was not counted")]
+    if totals.get("longest_gap_s", 0) >= 1:
+        rows.append(("Longest time without a record", f"{totals['longest_gap_s']:.0f} s"))
     if totals["cycles_seen"]:
         rms = "initial {initial_ma:.3g}, mean {mean_ma:.3g}, highest {max_ma:.3g} mA"
         rows.append(("RMS current", rms.format_map(totals)))

@@ -18,7 +18,7 @@ from protocols.engine.context import StepContext
 from protocols.engine.journal import Journal, Listener
 from protocols.engine.recovery import recover
 from protocols.engine.session import Session
-from protocols.engine.steps import preparing, recording, washing, wetting
+from protocols.engine.steps import outcome, preparing, recording, washing, wetting
 from protocols.journal.events import Ending, Gap, RunEnded, RunPaused, StepDone, Warned
 from protocols.journal.history import History
 from protocols.prompts import PAUSE, Operator, Prompt
@@ -36,7 +36,7 @@ ACTIONS: dict[str, Callable[[Session, Step], None]] = {
     "climate": recording.climate,
     "record": recording.record,
     "monitor": wetting.monitor,
-    "outcome": wetting.outcome,
+    "outcome": outcome.confirm,
     "isolate": recording.isolate,
     "wash": washing.wash,
     "stand": washing.stand,
@@ -88,7 +88,7 @@ def execute(
         session = Session(context, history, forecaster)
         ending = _carry_on(session)
         if ending is Ending.ABORTED:
-            wetting.record_if_cut_short(session)
+            outcome.record_if_cut_short(session)
         bench.climate_log.active = None
         text = f"Run {run.id} is {ending}."
         paused = ending is Ending.PAUSED

@@ -1,35 +1,77 @@
 """The outcomes of wetting tests, and the verdicts of the withstand series among them."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from creepage.campaign.records import Coating, Outcome, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.circuit import Circuit
-from creepage.monitoring.monitor import OUTCOMES
-from creepage.monitoring.withstand import UNDECIDED, Verdict, series_verdict
+from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
 from protocols.journal.history import History, recipe_of
-
-ABORTED = "aborted, which is not a withstand"
+from protocols.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Tested:
+class WettingTest:
     outcome: Outcome
     specimen: str
-    #: Where its series stood after this test.
+    coating: Coating
+    #: The number of its withstand series, and where that stood after this test.
+    series: int | None
     verdict: Verdict | None
 
     @property
     def text(self) -> str:
-        outcome, number = self.outcome, self.outcome.outcome
-        words = ABORTED if number is None else f"{number}, {OUTCOMES[number]}"
+        outcome = self.outcome
         series = f" Series: {self.verdict.result}. {self.verdict.reason}" if self.verdict else ""
         return (
             f"{'SIMULATED. ' * outcome.simulated}Run {outcome.run}, {self.specimen} at"
-            f" {outcome.voltage_kv:g} kV: {words}.{series}"
+            f" {outcome.voltage_kv:g} kV: {outcome.words}.{series}"
         )
+
+    def to_json(self) -> dict[str, Any]:
+        derived = ("outcome", "flashover", "withstood", "cut_short", "not_counted")
+        return {
+            "outcome": asdict(self.outcome) | {key: getattr(self.outcome, key) for key in derived},
+            "specimen": self.specimen,
+            "series": self.series,
+            "verdict": self.verdict and asdict(self.verdict),
+        }
+
+
+@dataclass(frozen=True)
+class WithstandSeries:
+    """Tests of one specimen, voltage, slurry and procedure, up to their verdict."""
+
+    number: int
+    tests: list[WettingTest]
+    verdict: Verdict
+
+    @property
+    def last(self) -> WettingTest:
+        return self.tests[-1]
+
+    @property
+    def is_open(self) -> bool:
+        return self.verdict.result is SeriesResult.UNDECIDED
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "number": self.number,
+            "specimen": self.last.specimen,
+            "voltage_kv": self.last.outcome.voltage_kv,
+            "nacl_g": self.last.coating.nacl_g,
+            "runs": [test.outcome.run for test in self.tests],
+            "verdict": asdict(self.verdict),
+        }
+
+
+@dataclass(frozen=True)
+class WettingResults:
+    """Both oldest first."""
+
+    tests: list[WettingTest]
+    series: list[WithstandSeries]
 
 
 def circuit_of(
@@ -39,28 +81,44 @@ def circuit_of(
     return Circuit(kilovolts * 1e3, source_ohm, bench["mains_hz"], creepage_mm)
 
 
-def wetting_tests(campaign: Campaign) -> list[Tested]:
-    """A series is one specimen, voltage, slurry and procedure, until it has its verdict."""
-    open_series: dict[object, list[Outcome]] = defaultdict(list)
-    tests = []
+def wetting_results(campaign: Campaign) -> WettingResults:
+    """Verdicts are worked out afresh, so they follow every correction."""
+    tests: list[WettingTest] = []
+    series: dict[int, WithstandSeries] = {}
+    latest: dict[object, WithstandSeries] = {}
     for outcome in campaign.all(Outcome):
-        run, verdict = campaign.get(Run, outcome.run), None
-        recipe, coat = recipe_of(run), campaign.get(Coating, outcome.coating)
-        if recipe.withstand:
-            slurry = (coat.nacl_g, coat.kaolin_g, coat.water_ml)
-            key = (run.specimen, outcome.voltage_kv, slurry, repr(recipe.wetting))
-            series = open_series[key]
-            series.append(outcome)
-            verdict = series_verdict(
-                [each.outcome for each in series],
-                circuit_of(History(campaign, run).bench, outcome.voltage_kv),
-                max(
-                    (each.summary["peak_ma"] for each in series if each.outcome in (0, 1)),
-                    default=0,
-                ),
-                **recipe.withstand.model_dump(),
-            )
-            if verdict.result != UNDECIDED:
-                series.clear()
-        tests.append(Tested(outcome, run.specimen, verdict))
-    return tests
+        run, coat = campaign.get(Run, outcome.run), campaign.get(Coating, outcome.coating)
+        if not run.recipe.get("withstand"):
+            tests.append(WettingTest(outcome, run.specimen, coat, None, None))
+            continue
+        recipe = recipe_of(run)
+        slurry = (coat.nacl_g, coat.kaolin_g, coat.water_ml)
+        key = (run.specimen, outcome.voltage_kv, slurry, repr(recipe.wetting))
+        number, earlier = len(series) + 1, []
+        if key in latest and latest[key].is_open:
+            number, earlier = latest[key].number, latest[key].tests
+        verdict = _verdict(campaign, recipe, [*(test.outcome for test in earlier), outcome])
+        tests.append(WettingTest(outcome, run.specimen, coat, number, verdict))
+        series[number] = latest[key] = WithstandSeries(number, [*earlier, tests[-1]], verdict)
+    return WettingResults(tests, list(series.values()))
+
+
+def wetting_tests(campaign: Campaign) -> list[WettingTest]:
+    return wetting_results(campaign).tests
+
+
+def _verdict(campaign: Campaign, recipe: Recipe, outcomes: list[Outcome]) -> Verdict:
+    assert recipe.withstand is not None
+    counted = [each for each in outcomes if not each.not_counted]
+    circuits = [_circuit(campaign, each) for each in counted or outcomes]
+    return series_verdict(
+        [each.flashover for each in counted],
+        min(circuits, key=lambda circuit: circuit.short_circuit_a),
+        max((each.summary["peak_ma"] for each in counted if each.withstood), default=0),
+        **recipe.withstand.model_dump(),
+    )
+
+
+def _circuit(campaign: Campaign, outcome: Outcome) -> Circuit:
+    bench = History(campaign, campaign.get(Run, outcome.run)).bench
+    return circuit_of(bench, outcome.voltage_kv)

@@ -4,6 +4,7 @@ import math
 
 from creepage.campaign.records import Purpose
 from creepage.monitoring.record import RecordResult
+from creepage.monitoring.warning import DANGER, SECURE
 from protocols.bench.status import Measurement
 from protocols.engine.session import Session
 from protocols.journal.events import Observed
@@ -12,7 +13,7 @@ from protocols.wording import span
 
 
 class WaveformRetention:
-    """Stores whole waveforms at intervals, and the record before, at and after each event.
+    """Stores whole waveforms at intervals, at each rise of the warning, and round each event.
 
     An event that comes and goes is kept once in each interval.
     """
@@ -24,6 +25,7 @@ class WaveformRetention:
         self._before: Measurement | None = None
         self._kept: Measurement | None = None
         self._after_event = False
+        self._stage = SECURE
 
     def offer(self, record: Measurement, result: RecordResult) -> None:
         now_s = result.time_s
@@ -38,13 +40,15 @@ class WaveformRetention:
             if self._before:
                 self.keep(self._before, "before an event")
             self.keep(record, ", ".join(events))
+        elif result.stage not in (SECURE, self._stage) and self._stage != DANGER:
+            self.keep(record, "at a warning")
         elif self._after_event:
             self.keep(record, "after an event")
         elif now_s >= self._next_s:
             self.keep(record, "at an interval")
         if now_s >= self._next_s:
             self._next_s = now_s + self._every_s
-        self._before, self._after_event = record, bool(events)
+        self._before, self._after_event, self._stage = record, bool(events), result.stage
 
     def keep(self, record: Measurement, why: str) -> None:
         if record is not self._kept:

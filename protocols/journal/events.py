@@ -143,6 +143,16 @@ class Observed(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RecordsMissed(Event):
+    """A gap between two records of a wetting test."""
+
+    kind = "gap"
+    #: From switch-on to its start.
+    time_s: float
+    gap_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class AlertChanged(Event):
     kind = "alert"
     stage: str

@@ -25,6 +25,7 @@ from creepage.exporting.splits import held_out_coatings
 from creepage.progress import Cancelled
 from creepage.readers.table import read_table
 from tests.campaign.samples import ESDDS, add_capture, cancel_at, files_in, fill
+from tests.outcomes import FACTS
 
 SUFFIXES = [".h5", ".csv", ".parquet", ".mat"]
 NOTE = '=HYPERLINK("x"), Prüfung\nline two'
@@ -47,7 +48,7 @@ def add_outcomes(campaign, results):
     summary = {"voltage_v": 230, "initial_ma": 1, "mean_ma": 2, "max_ma": 3, "std_ma": 0.5}
     for result in results:
         campaign.add(
-            Outcome(run=run.id, coating="C0001", voltage_kv=0.23, outcome=result, summary=summary)
+            Outcome(run=run.id, coating="C0001", voltage_kv=0.23, summary=summary, **FACTS[result])
         )
     return run
 

@@ -230,9 +230,11 @@ def test_memory_stays_flat_through_a_100_minute_test():
     ],
 )
 def test_three_of_four(outcomes, result):
-    assert series_verdict(outcomes, STIFF).result == result
+    assert (
+        series_verdict([each == 2 for each in outcomes if each is not None], STIFF).result == result
+    )
 
 
 def test_a_weak_source_gives_no_verdict():
-    assert series_verdict([0, 0, 0], Circuit(11e3, 190e3)).result == "no verdict"
-    assert "22 A is needed" in series_verdict([1, 1, 1], STIFF, highest_peak_ma=2000).reason
+    assert series_verdict([False] * 3, Circuit(11e3, 190e3)).result == "no verdict"
+    assert "22 A is needed" in series_verdict([False] * 3, STIFF, highest_peak_ma=2000).reason

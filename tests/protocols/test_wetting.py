@@ -11,7 +11,7 @@ from creepage.campaign.records import Capture, Outcome, Purpose
 from protocols.engine.board import board
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.outcomes import wetting_tests
-from protocols.engine.steps.wetting import ABORTED
+from protocols.engine.steps.outcome import ABORTED
 from protocols.journal.events import AlertChanged, Ending, Monitored, TimerSet
 from protocols.journal.history import History
 from tests.lab import recipe_with, spoil

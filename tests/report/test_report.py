@@ -13,6 +13,7 @@ from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import Monitor
 from creepage.progress import Cancelled
 from tests.calibration.lab import MONDAY, capture, coat
+from tests.outcomes import FACTS
 
 AWKWARD = '<b>&amp;</para><img src="x"> Łódź Привет 試験 $x^$'
 
@@ -98,9 +99,9 @@ def test_a_wetting_test_shows_its_outcome_totals_and_trend(campaign):
         result = monitor.add(second, campaign.waveform(kept))
         campaign.log(Entry(run, "wet", "monitor", MONDAY + second, "x", result.to_data()))
     test = {"coating": id, "voltage_kv": 10}
-    campaign.add(Outcome(**test, run=run, at=MONDAY + 9, outcome=0, summary=monitor.totals()))
+    campaign.add(Outcome(**test, run=run, at=MONDAY + 9, **FACTS[0], summary=monitor.totals()))
     unrecorded = campaign.add(Run(specimen="A1", recipe={}, bench={})).id
-    campaign.add(Outcome(**test, run=unrecorded, at=MONDAY + 99, outcome=None))
+    campaign.add(Outcome(**test, run=unrecorded, at=MONDAY + 99, **FACTS[None]))
     text = " ".join(reported(campaign, id))
     for fact in ("no arc", "Surges of 1 to 5 mA", "Current during O0001", "aborted"):
         assert fact in text

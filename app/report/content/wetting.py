@@ -7,18 +7,14 @@ from app.report.content.blocks import Block, Chart, facts, listed, marked, secti
 from app.report.content.snapshot import CampaignSnapshot
 from calibration.register import when
 from creepage.campaign.records import Outcome
-from creepage.monitoring.monitor import OUTCOMES
 from creepage.monitoring.summary import describe_totals
 
 
 def wetting_test(outcome: Outcome) -> Iterator[Block]:
-    verdict = (
-        "aborted, which is no withstand" if outcome.outcome is None else OUTCOMES[outcome.outcome]
-    )
     ended = listed(f"{when(outcome.at)} by {outcome.operator}", outcome.run, outcome.note)
     totals = dict(describe_totals(outcome.summary)) if "coverage" in outcome.summary else {}
     title = f"Wetting test {marked(outcome)} at {outcome.voltage_kv:g} kV"
-    yield from section(title, facts({"Outcome": verdict, "Ended": ended} | totals))
+    yield from section(title, facts({"Outcome": outcome.words, "Ended": ended} | totals))
 
 
 def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Block]:

@@ -62,7 +62,7 @@ def select(rows: Sequence[Case], cutoff_s: float | None = None, unusable: int = 
     known = [row for row in rows if row.outcome is not None]
     real = [row for row in known if not row.simulated]
     left_out = {
-        "aborted": len(rows) - len(known),
+        "aborted or not counted": len(rows) - len(known),
         "simulated, beside real ones": len(known) - len(real) if real else 0,
         "with no current recorded" + " across the cut-off" * bool(cutoff_s): unusable,
     }
@@ -114,7 +114,8 @@ def case_of(campaign: Campaign, outcome: Outcome, cutoff_s: float | None) -> Cas
         inputs = early_inputs((entry.data for entry in entries), outcome.voltage_kv * 1e3, cutoff_s)
     if inputs is None or None in inputs:
         return None
-    return Case(outcome.id, inputs, outcome.outcome, outcome.simulated, outcome.coating, totals)
+    number = None if outcome.not_for_training else outcome.outcome
+    return Case(outcome.id, inputs, number, outcome.simulated, outcome.coating, totals)
 
 
 def early_inputs(

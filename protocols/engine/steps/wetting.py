@@ -2,30 +2,29 @@
 
 import math
 
-from creepage.campaign.records import Outcome
-from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, NO_VOLTAGE, OUTCOMES, Monitor
+from creepage.monitoring.findings import TIME_LIMIT, WARNING
+from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, LONGEST_BLIND_S, NO_VOLTAGE, Monitor
 from creepage.monitoring.record import RecordResult
 from creepage.monitoring.summary import describe_totals
 from creepage.monitoring.warning import DANGER
+from creepage.monitoring.withstand import LONGEST_GAP_S
 from creepage.waveform import CURRENT
 from instruments.scopes.ranging import RangeFollower
 from protocols.bench.control import RunFault
 from protocols.bench.status import HighVoltageState, Measurement
-from protocols.engine.capture_faults import wrong_voltage
-from protocols.engine.journal import Note
-from protocols.engine.outcomes import circuit_of, wetting_tests
+from protocols.engine.outcomes import circuit_of
 from protocols.engine.retention import WaveformRetention
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.journal.events import (
     AlertChanged,
-    Labelled,
     Monitored,
+    RecordsMissed,
     TimerSet,
     VoltageChanged,
     WettingEnded,
 )
-from protocols.prompts import Field, Prompt
+from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Wetting
 from protocols.tasks import Wet
@@ -36,11 +35,6 @@ SWITCH_ON_S = 120
 DISK_WAIT_S = 0.1
 #: The test counts from the first record at this share of its voltage.
 SWITCHED_ON = 0.9
-TIME_LIMIT, WARNING = "time limit", "danger warning"
-#: Any other end cuts the test short.
-PROPER_ENDS = (TIME_LIMIT, DRY_BAND, FLASHOVER)
-CHOICES = {f"{number}: {words}": number for number, words in enumerate(OUTCOMES)}
-ABORTED = "Aborted: no outcome"
 
 
 def monitor(session: Session, step: Step) -> None:
@@ -48,7 +42,7 @@ def monitor(session: Session, step: Step) -> None:
     assert wanted is not None and kilovolts is not None
     if _layer_is_used(session):
         return
-    watch, retention = _new_monitor(session), WaveformRetention(session, wanted, kilovolts)
+    watch, retention = new_monitor(session), WaveformRetention(session, wanted, kilovolts)
     ranges = session.recorder.follower(wanted.first_range_ma, kilovolts)
     _energise(session, wanted, kilovolts)
     with context.bench.acquisition.reserved():
@@ -57,7 +51,11 @@ def monitor(session: Session, step: Step) -> None:
         limit_s, dry_s = wanted.duration_min * 60, 0.0
         while True:
             elapsed_s = context.clock.monotonic() - start
-            result = _account(session, watch, record, elapsed_s)
+            time_s = max(0.0, elapsed_s - record.raw.duration_s)
+            if (gap_s := watch.blind_s(time_s)) > LONGEST_BLIND_S:
+                session.journal.post(_gap(time_s - gap_s, gap_s))
+                dry_s = 0.0
+            result = _account(session, watch, record, time_s)
             retention.offer(record, result)
             _show(session, watch, elapsed_s, limit_s)
             dry_s = dry_s + record.raw.duration_s if DRY_BAND in result.events else 0.0
@@ -73,46 +71,20 @@ def monitor(session: Session, step: Step) -> None:
     session.high_voltage.require_off()
 
 
-def _account(
-    session: Session, watch: Monitor, record: Measurement, elapsed_s: float
-) -> RecordResult:
+def _gap(time_s: float, gap_s: float) -> RecordsMissed:
+    text = f"Nothing was recorded for {span(gap_s)}, from {span(time_s)} into the test."
+    if gap_s > LONGEST_GAP_S:
+        text += " So this test cannot count as a withstand."
+    return RecordsMissed(text=text, time_s=time_s, gap_s=gap_s)
+
+
+def _account(session: Session, watch: Monitor, record: Measurement, time_s: float) -> RecordResult:
     stage = watch.alert.stage
-    result = watch.add(max(0.0, elapsed_s - record.raw.duration_s), record.waveform)
+    result = watch.add(time_s, record.waveform)
     session.journal.post(Monitored(measured_kv=record.measured_kv, result=result))
     if watch.alert.stage != stage:
         session.journal.post(AlertChanged(text=watch.alert.text, stage=watch.alert.stage))
     return result
-
-
-def outcome(session: Session, step: Step) -> None:
-    if session.campaign.find(Outcome, run=session.run.id):
-        return
-    watch, stopped = _restored(session), session.history.last(WettingEnded)
-    choices = list(CHOICES)
-    if stopped and stopped.event.end == NO_VOLTAGE and watch.ended_in_large_arc:
-        text = "The voltage vanished just after a large arc. Did it flash over?"
-        actions: tuple[str, ...] = (choices[2], ABORTED)
-    elif not stopped or stopped.event.end not in PROPER_ENDS:
-        text = "The test was cut short, so it cannot count as a withstand. Did it flash over?"
-        actions = (ABORTED, choices[2])
-    elif wrong := _wrong_voltage(session, flashed=stopped.event.end == FLASHOVER):
-        text, actions = f"{wrong} It should not count. What did you see?", (ABORTED, *choices)
-    else:
-        seen = choices.pop(watch.suggested_outcome)
-        text = "What did you see? The records suggest the first."
-        actions = (seen, *choices, ABORTED)
-    number = CHOICES.get(session.context.ask(Prompt("outcome", text, actions)).action)
-    fields = (Field("position", "Position", hint="optional, such as 4 cm from the pin"),)
-    band = Prompt("dry-band", "Where did the dry band form, if one did?", ("Record it",), fields)
-    _record(session, watch, number, session.context.ask(band).values["position"])
-
-
-def record_if_cut_short(session: Session) -> None:
-    """An aborted run keeps what its test measured. It is no withstand, but a flashover counts."""
-    if session.history.was_monitored and not session.campaign.find(Outcome, run=session.run.id):
-        stopped = session.history.last(WettingEnded)
-        flashed = stopped and stopped.event.end == FLASHOVER
-        _record(session, _restored(session), 2 if flashed else None, "")
 
 
 def _layer_is_used(session: Session) -> bool:
@@ -135,29 +107,12 @@ def _fog_was_started(session: Session) -> bool:
     return session.history.last(TimerSet, step=session.journal.step) is not None
 
 
-def _wrong_voltage(session: Session, flashed: bool) -> str:
-    """Leakage makes the voltage sag, so the highest record is the one to judge."""
-    voltage, (kilovolts,) = session.recipe.voltage, session.recipe.voltage.levels_kv
-    measured = [record.measured_kv for record in session.history.monitored()]
-    # What flashed over at less would have done so at the full voltage.
-    highest = max(filter(None, [*measured, flashed * kilovolts]), default=None)
-    found = wrong_voltage(highest, kilovolts, voltage)
-    return f"The test had its {found}." if found else ""
-
-
-def _new_monitor(session: Session) -> Monitor:
+def new_monitor(session: Session) -> Monitor:
     wanted = session.recipe.wetting
     assert wanted is not None
     (kilovolts,) = session.recipe.voltage.levels_kv
     circuit = circuit_of(session.history.bench, kilovolts, session.specimen.creepage_mm)
     return Monitor(circuit, wanted.surge_bins_ma, session.forecaster)
-
-
-def _restored(session: Session) -> Monitor:
-    watch = _new_monitor(session)
-    for record in session.history.monitored():
-        watch.restore(record.result)
-    return watch
 
 
 def _energise(session: Session, wanted: Wetting, kilovolts: float) -> None:
@@ -221,23 +176,3 @@ def _show(session: Session, watch: Monitor, elapsed_s: float, limit_s: float) ->
     session.context.say(
         f"{span(elapsed_s)} of {span(limit_s)}, {covered}.{fog}", elapsed_s / limit_s
     )
-
-
-def _record(session: Session, watch: Monitor, number: int | None, dry_band: str) -> None:
-    stopped, coating = session.history.last(WettingEnded), session.history.coating
-    assert coating is not None
-    outcome = Outcome(
-        **session.journal.stamp(),
-        run=session.run.id,
-        coating=coating,
-        voltage_kv=session.recipe.voltage.levels_kv[0],
-        outcome=number,
-        summary=watch.totals() | {"end": stopped.event.end if stopped else "interrupted"},
-        note=f"Dry band: {dry_band}" if dry_band else "",
-    )
-
-    def store(note: Note) -> None:
-        session.campaign.add(outcome)
-        note(Labelled(text=wetting_tests(session.campaign)[-1].text))
-
-    session.context.store(store)

@@ -17,6 +17,7 @@ from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.flashover.network import Network
 from creepage.prediction.flashover.threshold import threshold_outputs
 from creepage.progress import Cancelled
+from tests.outcomes import FACTS
 
 
 def as_cases(inputs, outcomes):
@@ -142,9 +143,9 @@ def campaign(tmp_path):
                 "elapsed_s": 3,
                 "first_danger_s": 1 if outcome == 2 or number == 1 else None,
             }
-            ended = Outcome(run=run.id, coating=coating.id, voltage_kv=0.23, outcome=outcome)
-            known = outcome if number < 30 else None
-            opened.add(replace(ended, outcome=known, summary=summary, simulated=True))
+            facts = FACTS[outcome if number < 30 else None]
+            ended = Outcome(run=run.id, coating=coating.id, voltage_kv=0.23, **facts)
+            opened.add(replace(ended, summary=summary, simulated=True))
     with open_campaign(tmp_path / "campaign") as opened:
         yield opened
 
@@ -152,7 +153,7 @@ def campaign(tmp_path):
 def test_a_campaign_gives_lead_time_and_false_alarms_without_aborted_tests(campaign):
     found = study.evaluate(cases.from_campaign(campaign), ["5-3-1"])
     assert found.summary.startswith("SIMULATED")
-    assert found.warnings == ["Tests left out, aborted: 1."]
+    assert found.warnings == ["Tests left out, aborted or not counted: 1."]
     score = found.warning
     assert (score.warned, score.median_lead_s, score.false_alarm_rate) == (10, 2, 0.05)
 

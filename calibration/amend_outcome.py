@@ -1,0 +1,49 @@
+"""Correcting or withdrawing the outcome of a wetting test."""
+
+from calibration.correction import Correction, correcting
+from creepage.campaign.records import Arcing, Outcome, Result
+from creepage.campaign.store import Campaign
+from creepage.errors import CreepageError
+from creepage.monitoring.findings import FULL_LENGTH_ENDS, INTERRUPTED
+
+
+def amend_outcome(
+    campaign: Campaign,
+    test: str,
+    reason: str,
+    operator: str | None = None,
+    *,
+    result: Result | None = None,
+    arcing: Arcing | None = None,
+    withdrawn: bool | None = None,
+) -> Correction:
+    """`test` is the id of an outcome or of its run. What is None stays as it is."""
+    if result is None and arcing is None and withdrawn is None:
+        raise CreepageError("Give the true result or the true arcing, or withdraw the outcome.")
+    with correcting(campaign, reason, operator) as correction:
+        outcome = campaign.find(Outcome, id=test) or campaign.find(Outcome, run=test)
+        if outcome is None:
+            raise CreepageError(
+                f"The campaign has no wetting test {test!r}. `creepage outcomes` lists them."
+            )
+        if result is Result.WITHSTOOD and not outcome.withstood:
+            _require_full_test(outcome)
+        correction.amend(outcome, result=result or outcome.result, arcing=arcing or outcome.arcing)
+        if withdrawn is not None:
+            correction.amend(outcome, withdrawn=correction.reason if withdrawn else "")
+        correction.left.append(f"Run {outcome.run}: {campaign.get(Outcome, outcome.id).words}.")
+    return correction
+
+
+def _require_full_test(outcome: Outcome) -> None:
+    end = outcome.summary.get("end", INTERRUPTED)
+    if end not in FULL_LENGTH_ENDS:
+        why = f"it did not run to its end ({end})"
+    elif not outcome.watched:
+        why = "too little of it was watched"
+    else:
+        return
+    raise CreepageError(
+        f"Run {outcome.run} cannot count as a withstand: {why}. Mark it as cut short, and repeat"
+        " the test."
+    )

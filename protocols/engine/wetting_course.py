@@ -1,0 +1,114 @@
+"""How one wetting test went: its trend, its surges and its events."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from creepage.campaign.records import Capture, Purpose, Run, Specimen
+from creepage.campaign.store import Campaign
+from creepage.errors import CreepageError
+from creepage.monitoring.monitor import ARCING, DRY_BAND, FLASHOVER, NO_VOLTAGE, SEVERE_ARCING
+from creepage.monitoring.overview import Overview, OverviewPoint
+from creepage.monitoring.record_warning import RecordWarner
+from creepage.monitoring.warning import DANGER, FORECAST, SECURE, STAGE_WORDS
+from protocols.engine.outcomes import circuit_of
+from protocols.journal.events import AlertChanged, RecordsMissed, WettingEnded
+from protocols.journal.history import History, recipe_of
+
+#: A journal entry belongs to a capture that ended at most this long before it.
+SAME_RECORD_S = 5.0
+
+
+class EventKind(StrEnum):
+    ARCING = ARCING
+    SEVERE_ARCING = SEVERE_ARCING
+    DRY_BAND = DRY_BAND
+    FLASHOVER = FLASHOVER
+    NO_VOLTAGE = NO_VOLTAGE
+    FORECAST = FORECAST
+    DANGER = DANGER
+    NO_WARNING = STAGE_WORDS[SECURE]
+    GAP = "gap"
+    END = "end"
+
+
+@dataclass(frozen=True)
+class CourseEvent:
+    #: From switch-on.
+    time_s: float
+    kind: EventKind
+    text: str
+    #: The ids of its waveform and of the one just before, where they were kept.
+    capture: str | None = None
+    capture_before: str | None = None
+    #: Only a gap has a length.
+    duration_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class WettingCourse:
+    run: str
+    #: A few thousand points at most, however long the test.
+    trend: list[OverviewPoint]
+    #: The peaks of a discharge at which the warning rises.
+    forecast_ma: float
+    danger_ma: float
+    #: The lower edge of each bin, and its count.
+    bins_ma: list[float]
+    surges: list[int]
+    #: In order of time. Warnings are as they were given, also after a correction.
+    events: list[CourseEvent]
+
+
+def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
+    """Also of a test that is still running, or that has no outcome yet."""
+    run = campaign.get(Run, run_id)
+    history, recipe = History(campaign, run), recipe_of(run)
+    if recipe.wetting is None:
+        raise CreepageError(f"Run {run.id} is not a wetting test. Choose another.")
+    bins_ma = recipe.wetting.surge_bins_ma
+    overview, surges = Overview(), [0] * len(bins_ma)
+    for record in history.monitored():
+        overview.add(record.result)
+        surges = [a + b for a, b in zip(surges, record.result.surges, strict=True)]
+    creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
+    circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
+    danger_ma = RecordWarner(circuit).discharge_ma
+    events = _events(history)
+    return WettingCourse(run.id, overview.points, danger_ma / 2, danger_ma, bins_ma, surges, events)
+
+
+def _events(history: History) -> list[CourseEvent]:
+    captures = history.campaign.all(Capture, run=history.run.id, purpose=Purpose.MONITOR)
+    if not captures:
+        return []
+    start = captures[0].at  # The first record is always kept.
+
+    def ended_at(capture: Capture) -> float:
+        return capture.at + capture.samples * capture.interval_s
+
+    def event_at(at: float, kind: EventKind, text: str) -> CourseEvent:
+        # A simulated scope is faster than its records, so their starts are compared.
+        near = (c.id for c in reversed(captures) if c.at <= at <= ended_at(c) + SAME_RECORD_S)
+        return CourseEvent(at - start, kind, text, next(near, None))
+
+    events = []
+    for before, capture in zip([None, *captures], captures, strict=False):
+        adjacent = before and capture.at - ended_at(before) <= SAME_RECORD_S
+        events += [
+            CourseEvent(
+                capture.at - start,
+                EventKind(name),
+                f"{name.capitalize()}.",
+                capture.id,
+                before.id if before and adjacent else None,
+            )
+            for name in capture.note.split(", ")
+            if name in (ARCING, SEVERE_ARCING, DRY_BAND, FLASHOVER, NO_VOLTAGE)
+        ]
+    for alert in history.all(AlertChanged):
+        kind = EventKind(STAGE_WORDS[alert.event.stage])
+        events.append(event_at(alert.at, kind, alert.event.text))
+    for gap in (logged.event for logged in history.all(RecordsMissed)):
+        events.append(CourseEvent(gap.time_s, EventKind.GAP, gap.text, duration_s=gap.gap_s))
+    events += [event_at(e.at, EventKind.END, e.event.text) for e in history.all(WettingEnded)]
+    return sorted(events, key=lambda event: event.time_s)

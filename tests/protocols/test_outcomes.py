@@ -1,0 +1,126 @@
+import csv
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from calibration.amend_outcome import amend_outcome
+from creepage import CreepageError, open_campaign
+from creepage.campaign.records import Arcing, Capture, Outcome, Result
+from creepage.exporting.export import export
+from creepage.monitoring.withstand import unwatched
+from creepage.prediction.flashover.cases import from_campaign
+from protocols.engine.outcomes import wetting_results
+from protocols.engine.steps.outcome import ABORTED, FLASHED
+from protocols.engine.wetting_course import EventKind, wetting_course
+from protocols.journal.events import Monitored
+from tests.lab import recipe_with, spoil
+from tests.protocols.test_wetting import arcing_at
+from tests.test_stored_formats import FIXTURES
+
+
+def brief(minutes):
+    record = {"duration_s": 0.5, "min_rate_hz": 10_000}
+    wetting = {"duration_min": minutes}
+    return recipe_with("insulator-b", wetting=wetting, record=record, drying={"duration_h": 0})
+
+
+def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(open_lab, creepage):
+    lab = open_lab(kind="insulator")
+    for _ in range(2):
+        run = lab.start(brief(0.2))
+        mend = spoil(lab, arcing_at(0.2))
+        lab.work(run, {"switch-off": mend})
+    (series,) = wetting_results(lab.campaign).series
+    assert series.verdict.reason.startswith("2 of 2 completed tests withstood")
+    first = series.tests[0].outcome
+    assert (first.result, first.arcing, first.outcome) == (Result.WITHSTOOD, Arcing.SEVERE, 2)
+
+    course = wetting_course(lab.campaign, first.run)
+    assert course.surges == first.summary["surges_seen"]
+    assert max(point.peak_ma for point in course.trend) == pytest.approx(
+        first.summary["peak_ma"], rel=1e-3
+    )
+    events = {event.kind: event for event in course.events}
+    severe = events[EventKind.SEVERE_ARCING]
+    assert lab.campaign.get(Capture, severe.capture).note == "severe arcing"
+    assert severe.capture_before and 9 < severe.time_s < 11
+    assert events[EventKind.DANGER].capture and events[EventKind.END].capture
+
+    where = ("--campaign", lab.campaign.folder)
+    lab.close()
+
+    def amended(*how):
+        creepage("amend", "outcome", *how, "--reason", "On the video", *where)
+        found = json.loads(creepage("outcomes", *where, "--json").stdout)
+        numbers = [test["outcome"]["outcome"] for test in found["tests"]]
+        return numbers, found["series"][0]["verdict"]["result"]
+
+    amended("R0001", "--to", "flashover")
+    assert amended("O0002", "--to", "flashover") == ([2, 2], "failed")
+    assert amended("R0001", "--withdraw") == ([None, 2], "undecided")
+    assert amended("R0001", "--reinstate", "--to=withstood", "--arcing=some")[0] == [1, 2]
+
+
+def test_a_test_that_nobody_watched_is_cut_short(open_lab, tmp_path):
+    lab = open_lab(kind="insulator")
+    lab.work(lab.start(brief(0.02)))
+    run = lab.start(brief(1))
+    lab.work(run, listener=lambda e: isinstance(e.event, Monitored) and lab.clock.advance(60))
+    assert lab.prompts[lab.asked.index("outcome")].actions == (ABORTED, FLASHED)
+    outcome = lab.campaign.find(Outcome)
+    assert (outcome.result, outcome.watched, outcome.outcome) == (Result.CUT_SHORT, False, None)
+    gaps = [e for e in wetting_course(lab.campaign, run.id).events if e.kind is EventKind.GAP]
+    assert gaps[0].duration_s == pytest.approx(60, abs=1)
+    with pytest.raises(CreepageError, match="too little of it was watched"):
+        amend_outcome(lab.campaign, run.id, "It held", result=Result.WITHSTOOD)
+
+    amend_outcome(lab.campaign, run.id, "I heard it", result=Result.FLASHOVER)
+    assert wetting_results(lab.campaign).series[-1].verdict.reason.startswith("0 of 1")
+    assert [case.name for case in from_campaign(lab.campaign).rows] == ["O0001"]
+    export(lab.campaign, tmp_path / "set.csv")
+    with (tmp_path / "set.csv").open(encoding="utf-8-sig") as table:
+        assert [row["test"] for row in csv.DictReader(table)] == ["O0001"]
+
+
+@pytest.mark.parametrize(
+    ("elapsed_s", "coverage", "longest_gap_s", "counts"),
+    [(900, 0.1, 30, True), (900, 0.9, 31, False), (900, 0.09, 2, False), (10, 0.2, 8, False)],
+)
+def test_how_much_must_be_watched(elapsed_s, coverage, longest_gap_s, counts):
+    totals = {"elapsed_s": elapsed_s, "coverage": coverage, "longest_gap_s": longest_gap_s}
+    assert bool(unwatched(totals)) != counts
+
+
+ARCS = {"first_events_s": {"arcing": 0.2, "severe arcing": 1.0}}
+
+
+@pytest.mark.parametrize(
+    ("number", "summary", "delay_s", "facts"),
+    [
+        (1, {}, 0, ("withstood", "some", 1)),
+        (2, ARCS, 0, ("withstood", "severe", 2)),
+        (2, ARCS | {"end": "flashover"}, 0, ("flashover", "severe", 2)),
+        (2, {"end": "no voltage"}, 0, ("flashover", "none", 2)),
+        (2, {}, 0, ("flashover", "none", 2)),
+        (None, {}, 0, ("cut short", "none", None)),
+        (0, {"coverage": 0.0003}, 0, ("cut short", "none", None)),
+        (0, {"elapsed_s": 900}, 40, ("cut short", "none", None)),
+    ],
+)
+def test_the_number_of_format_1_becomes_its_facts(tmp_path, number, summary, delay_s, facts):
+    shutil.unpack_archive(FIXTURES / "format-1.zip", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "campaign/campaign.sqlite")) as database, database:
+        sql = "UPDATE outcomes SET outcome = ?, summary = json_patch(summary, ?)"
+        database.execute(sql, (number, json.dumps(summary)))
+        database.execute(
+            "UPDATE journal SET data = json_set(data, '$.time_s', 1.1 + ?)"
+            " WHERE kind = 'monitor' AND json_extract(data, '$.time_s') > 1",
+            (delay_s,),
+        )
+    for write in (False, True):
+        with open_campaign(tmp_path / "campaign", write=write) as campaign:
+            (outcome,) = campaign.all(Outcome)
+        assert (outcome.result, outcome.arcing, outcome.outcome) == facts
