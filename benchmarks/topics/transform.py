@@ -32,11 +32,11 @@ def rows(scratch: Path) -> Iterator[Row]:
 
 
 def _short() -> Iterator[Row]:
-    for count in (128, 256, 1_000, 1_009, 2_500):
+    for count in (32, 64, 128, 256, 1_000, 1_009, 2_500):
         samples = _record(count)
         for band, fmax in (("all rows", RATE // 2), ("to 2.5 kHz", FMAX)):
             ours, peer = partial(stockwell, samples, RATE, fmax=fmax), _whole_peer(samples, fmax)
-            yield in_library("Short record", f"{count:,} samples, {band}", ours, peer, repeats=30)
+            yield in_library("Short record", f"{count:,} samples, {band}", ours, peer, repeats=200)
     records = np.tile(_record(1_000), (500, 1))
     for band, fmax in (("all rows", RATE // 2), ("to 2.5 kHz", FMAX)):
         ours, peer = partial(stockwell, records, RATE, fmax=fmax), _whole_peer(records, fmax)

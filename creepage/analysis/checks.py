@@ -17,7 +17,7 @@ ALWAYS_FITS_BYTES = 100_000_000
 
 def checked_samples(samples: ArrayLike) -> NDArray[Any]:
     """One channel of finite real numbers: float32 as it came, and anything else as float64."""
-    if np.ma.is_masked(samples):
+    if type(samples) is not np.ndarray and np.ma.is_masked(samples):
         raise CreepageError("Some samples are masked. Fill the gaps, or cut them out.")
     try:
         values = np.asarray(samples)
@@ -36,7 +36,7 @@ def checked_samples(samples: ArrayLike) -> NDArray[Any]:
     single = values.dtype.type is np.float32  # In either byte order.
     values = values.astype(np.float32 if single else np.float64, copy=False)
     finite = np.isfinite(values)
-    if not finite.all():
+    if np.count_nonzero(finite) < len(finite):  # Quicker than all() on a short record.
         raise CreepageError(
             f"Sample {finite.argmin()} is NaN or infinite ({np.count_nonzero(~finite)} in all)."
             " Fill the gaps, or cut them out."

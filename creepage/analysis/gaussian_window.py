@@ -38,3 +38,8 @@ class Window:
 
     def _sharpness(self, rows: Array) -> Samples:
         return 2 * np.pi**2 * self.F / (self.a + (self.b * rows.astype(float) ** self.c) ** 2)
+
+
+def check_window(window: Window) -> None:
+    if not isinstance(window, Window):
+        raise CreepageError(f"The window must be a Window, such as PAPER, not {window!r}.")

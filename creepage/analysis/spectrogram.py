@@ -32,7 +32,7 @@ from creepage.analysis.fourier import (
     turns,
     two_sided,
 )
-from creepage.analysis.gaussian_window import Window
+from creepage.analysis.gaussian_window import Window, check_window
 from creepage.analysis.stockwell import CLASSIC, TimeFrequency
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
@@ -197,8 +197,7 @@ def _view(
     window: Window,
     progress: Progress = no_progress,
 ) -> TimeFrequency:
-    if not isinstance(window, Window):
-        raise CreepageError(f"The window must be a Window, such as PAPER, not {window!r}.")
+    check_window(window)
     check_count("columns", columns)
     dtype = np.float32 if len(signals) == 1 else np.complex64
     out = empty_result(len(frequencies), columns, dtype, "Ask for fewer rows or columns.")

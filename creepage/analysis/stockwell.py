@@ -21,8 +21,9 @@ from creepage.analysis.checks import (
     empty_result,
 )
 from creepage.analysis.fourier import Array, FourierSeries, two_sided
-from creepage.analysis.gaussian_window import Window
+from creepage.analysis.gaussian_window import Window, check_window
 from creepage.analysis.row_sums import LEAST_WEIGHT, RowSums, quickest_sums
+from creepage.analysis.small_transform import small_transform
 from creepage.errors import CreepageError
 from creepage.waveform import Samples
 
@@ -32,6 +33,8 @@ LEAST_TASK_VALUES, MOST_TASK_VALUES = 100_000, 650_000
 LEAST_THREAD_VALUES = 200_000
 #: A window with up to this many weights is kept for the next record of the same length.
 MOST_KEPT_WEIGHTS = 2_000_000
+#: The plan of a longer record is not kept: its time axis is large, and costs little to make.
+LONGEST_SHORT_RECORD = 10_000
 _CORES = min(os.cpu_count() or 1, 8)
 
 CLASSIC = Window()
@@ -63,22 +66,16 @@ def stockwell(
     give a single-precision result.
     """
     values = _checked_records(samples)
-    records = values.reshape(-1, values.shape[-1])
-    count = records.shape[1]
-    rows = _rows_in_band(count, rate, fmin, fmax)
     if workers is not None:
         check_count("workers", workers)
-    result = empty_result(
-        len(records) * len(rows),
-        count,
-        np.complex64 if values.itemsize == 4 else np.complex128,
-        "Lower fmax, pass fewer or float32 samples, or use spectrogram() for a plot.",
-    ).reshape(len(records), len(rows), count)
-    _fill(result, records, rows, window, workers or _CORES)
+    count = values.shape[-1]
+    settings = count, rate, fmin, fmax, window, values.itemsize
+    try:
+        plan = _kept_plan(*settings) if count <= LONGEST_SHORT_RECORD else _Plan(*settings)
+    except TypeError:  # A list or an array cannot be looked up. The plan's checks will name it.
+        plan = _Plan(*settings)
     return TimeFrequency(
-        result if values.ndim == 2 else result[0],
-        np.arange(rows.start, rows.stop, dtype=float) * rate / count,
-        np.arange(count, dtype=float) / rate,
+        plan.transform(values, workers), plan.frequencies.copy(), plan.times.copy()
     )
 
 
@@ -109,6 +106,37 @@ class SampledRows:
         under = sliding_window_view(spectrum, self._weights.shape[1])[self._rows]
         under *= self._weights
         return self._series(under)
+
+
+class _Plan:
+    """What does not depend on the samples. For a short record, that is most of the work."""
+
+    def __init__(
+        self, count: int, rate: float, fmin: float, fmax: float | None, window: Window, size: int
+    ) -> None:
+        """`size` is that of one sample, in bytes."""
+        rows = _rows_in_band(count, rate, fmin, fmax)
+        check_window(window)
+        self._rows, self._window, self._dtype = rows, window, np.dtype(f"c{2 * size}")
+        self.frequencies = np.arange(rows.start, rows.stop, dtype=float) * rate / count
+        self.times = np.arange(count, dtype=float) / rate
+        self._small = small_transform(count, rows, window, self._dtype)
+
+    def transform(self, values: Array, workers: int | None) -> Array:
+        if self._small and values.ndim == 1:
+            return self._small(values)
+        records = values.reshape(-1, len(self.times))
+        result = empty_result(
+            len(records) * len(self._rows),
+            len(self.times),
+            self._dtype,
+            "Lower fmax, pass fewer or float32 samples, or use spectrogram() for a plot.",
+        ).reshape(len(records), len(self._rows), -1)
+        _fill(result, records, self._rows, self._window, workers or _CORES)
+        return result if values.ndim == 2 else result[0]
+
+
+_kept_plan = lru_cache(maxsize=32, typed=True)(_Plan)
 
 
 def _rows_in_band(count: int, rate: float, fmin: float, fmax: float | None) -> range:

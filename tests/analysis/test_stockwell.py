@@ -91,6 +91,39 @@ def test_the_inverse_gives_the_samples_back(shape, window, dtype, rate):
     np.testing.assert_allclose(back, samples, rtol=0, atol=1e-7 if dtype == np.float64 else 2e-6)
 
 
+@given(
+    count=st.integers(2, 300),
+    first=st.integers(0, 4),
+    more=st.integers(0, 12),
+    window=st.sampled_from([*WINDOWS, Window(b=20, c=-1)]),
+    dtype=st.sampled_from([np.float32, np.float64]),
+)
+def test_a_narrow_band_of_a_short_record_equals_the_sum(count, first, more, window, dtype):
+    samples = np.random.default_rng(count).uniform(-0.5, 1, count).astype(dtype)
+    rows = range(min(first, count // 2), min(first + more, count // 2) + 1)
+    values = stockwell(samples, count, rows[0], rows[-1], window=window).values
+    exact, times = samples.astype(float), np.arange(count)
+    assert values.real.dtype == dtype
+    for row, found in zip(rows, values, strict=True):
+        expected = defining_sum(exact, row, window, times) if row else exact.mean()
+        assert np.abs(found - expected).max() < (1e-12 if dtype == np.float64 else 1e-6)
+
+
+def test_changing_a_result_does_not_change_the_next():
+    first = stockwell(np.ones(16), 16)
+    first.values[:] = first.times[:] = first.frequencies[:] = 0
+    second = stockwell(np.ones(16), 16)
+    assert (second.values[0, 0], second.times[8], second.frequencies[8]) == pytest.approx(
+        (1, 0.5, 8)
+    )
+
+
+@pytest.mark.parametrize("wrong", [{"rate": [50]}, {"fmax": np.ones(2)}, {"window": "hann"}])
+def test_a_setting_of_the_wrong_type_gets_a_message(wrong):
+    with pytest.raises(CreepageError):
+        stockwell(np.ones(16), **{"rate": 50} | wrong)
+
+
 def test_the_inverse_of_a_band_is_the_signal_in_that_band():
     samples = 1 + np.sin(angles(50)) + np.sin(angles(150)) + np.sin(angles(250))
     back = inverse_stockwell(stockwell(samples, 50_000, 100, 200))
