@@ -8,6 +8,7 @@ from creepage.campaign.store import Campaign
 from instruments.bench import Bench
 from instruments.roles import Climate
 from protocols.bench.status import Measurement
+from protocols.recipes.recipe import ClimateTarget
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,8 @@ class CaptureLabels:
     purpose: Purpose
     voltage_kv: float
     climate: Climate | None
+    #: What the recipe asked of the chamber.
+    nominal_climate: ClimateTarget | None = None
     operator: str
     simulated: bool
     run: str | None = None
@@ -33,6 +36,7 @@ def store_capture(
     campaign: Campaign, bench: Bench, measurement: Measurement, labels: CaptureLabels
 ) -> Capture:
     climate = labels.climate
+    nominal_c, nominal_pct = labels.nominal_climate or (None, None)
     capture = Capture(
         at=measurement.at,
         operator=labels.operator,
@@ -49,6 +53,8 @@ def store_capture(
         mains_hz=bench.mains_hz,
         temperature_c=climate.temperature_c if climate else None,
         humidity_pct=climate.humidity_pct if climate else None,
+        nominal_temperature_c=nominal_c,
+        nominal_humidity_pct=nominal_pct,
         run=labels.run,
         step=labels.step,
         status=Status.RETAKEN if labels.faults else Status.ACCEPTED,

@@ -18,14 +18,14 @@ from protocols.bench.control import Control, RunFault, Stopped
 from protocols.bench.controller import BenchController
 from protocols.bench.status import Activity, Measurement
 from protocols.captures import CaptureLabels, store_capture
-from protocols.engine.chamber import Target, interruption
+from protocols.engine.chamber import interruption
 from protocols.engine.context import StepContext
 from protocols.engine.high_voltage import EnergisingRules, HighVoltage
 from protocols.engine.journal import Journal, Listener
 from protocols.engine.recovery import recover
 from protocols.journal.history import drying_runs
 from protocols.prompts import Answer, Field, Operator, Prompt, amount
-from protocols.recipes.recipe import COOLING_MIN, SWITCHING_S
+from protocols.recipes.recipe import COOLING_MIN, SWITCHING_S, ClimateTarget
 from protocols.specimens import checked_name, find_specimen
 from protocols.tasks import ReadNameplate
 
@@ -72,7 +72,7 @@ def drive_by_hand(
     return confirmed_off
 
 
-def drying_interrupted_by(campaign: Campaign, bench: BenchController, target: Target) -> str:
+def drying_interrupted_by(campaign: Campaign, bench: BenchController, target: ClimateTarget) -> str:
     """A warning to confirm before the chamber is set by hand; empty if none is needed."""
     return interruption(drying_runs(campaign, bench.clock.now(), bench.simulated), target)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli import ReplaceOption
-from protocols.recipes.plan import plan
+from protocols.recipes.outline import outline
 from protocols.recipes.recipe import SHIPPED, copy_recipe, load_recipe
 
 
@@ -21,5 +21,9 @@ def recipes(
     elif copy_to:
         copy_recipe(recipe, copy_to, replace)
     else:
-        for step in plan(load_recipe(recipe)):
-            print(f"{step.id:20} {step.title}")
+        told = outline(load_recipe(recipe))
+        width = max(20, *(len(step.id) for step in told.steps))
+        for step in told.steps:
+            words = ". ".join(filter(None, (step.title, step.words, step.time)))
+            print(f"{step.id:{width}} {words}")
+        print(told.summary)

@@ -1,16 +1,11 @@
 """The labelled set: accepted captures of washed coatings, each with its clean reference."""
 
-import math
-from bisect import bisect_right
-from collections import defaultdict
 from dataclasses import dataclass
 
 from creepage.campaign.records import Capture, Coating, Purpose, Status, Wash
+from creepage.campaign.references import References
 from creepage.campaign.store import Campaign
 from creepage.severity import ClassScheme
-
-#: Archives often give the voltage as it was read: 10.02 kV is the level of 10 kV.
-SAME_VOLTAGE = 0.01
 
 
 @dataclass(frozen=True)
@@ -36,31 +31,6 @@ class ClassOnly:
     @property
     def simulated(self) -> bool:
         return self.capture.simulated
-
-
-class References:
-    """Finds the clean reference of the same specimen at the same voltage."""
-
-    def __init__(self, campaign: Campaign) -> None:
-        self._known: dict[tuple[str, float, bool], list[Capture]] = defaultdict(list)
-        accepted = campaign.all(Capture, purpose=Purpose.REFERENCE, status=Status.ACCEPTED)
-        for clean in sorted(accepted, key=lambda clean: clean.at):
-            self._known[clean.specimen, clean.voltage_kv, clean.simulated].append(clean)
-
-    def latest(
-        self, specimen: str, voltage_kv: float, simulated: bool, before: float = float("inf")
-    ) -> Capture | None:
-        """The last one taken before the given time, or else the first one after it."""
-        levels = [kv for name, kv, mark in self._known if (name, mark) == (specimen, simulated)]
-        nearest = min(levels, key=lambda kv: abs(kv - voltage_kv), default=math.inf)
-        if not math.isclose(nearest, voltage_kv, rel_tol=SAME_VOLTAGE):
-            return None
-        candidates = self._known[specimen, nearest, simulated]
-        earlier = bisect_right(candidates, before, key=lambda clean: clean.at)
-        return candidates[max(earlier - 1, 0)]
-
-    def of(self, capture: Capture) -> Capture | None:
-        return self.latest(capture.specimen, capture.voltage_kv, capture.simulated, capture.at)
 
 
 def labelled(campaign: Campaign) -> list[Labelled]:

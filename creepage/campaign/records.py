@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar
 
+from creepage.condition import Condition
+
 #: Of the keys in a run's frozen recipe and bench. To rename or drop a key, raise this, and add a
 #: migration that rewrites `runs` and the benches in the journal's `mounted` entries.
 SETTINGS_VERSION = 1
@@ -123,6 +125,9 @@ class Capture(Record):
     mains_hz: float | None = None
     temperature_c: float | None = None
     humidity_pct: float | None = None
+    #: The climate that a recipe asked for. The two above are what was measured.
+    nominal_temperature_c: float | None = None
+    nominal_humidity_pct: float | None = None
     run: str | None = None
     step: str = ""
     status: Status = Status.ACCEPTED
@@ -139,6 +144,14 @@ class Capture(Record):
     samples: int = 0
     interval_s: float = 0.0
     sha256: str = ""
+
+    @property
+    def condition(self) -> Condition:
+        """As its recipe asked for it, or else as it was measured."""
+        if self.nominal_humidity_pct is None:
+            return Condition(self.voltage_kv, self.temperature_c, self.humidity_pct)
+        climate = (self.nominal_temperature_c, self.nominal_humidity_pct)
+        return Condition(self.voltage_kv, *climate, nominal=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,7 +66,7 @@ def steps_to_do(history: History, recipe: Recipe, done_now: Collection[str] | No
     return [
         step
         for step in steps
-        if step.id in pending or (step.needed_until in pending and step.id not in done_now)
+        if step.id in pending or (pending & set(step.prepares) and step.id not in done_now)
     ]
 
 

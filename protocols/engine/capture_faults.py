@@ -6,12 +6,13 @@ from instruments.roles import Climate
 from instruments.scopes.ranging import range_used
 from protocols.bench.status import Measurement
 from protocols.engine.chamber import within
+from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Recipe, Voltage
 from protocols.wording import describe_climate
 
 
 def capture_faults(
-    record: Measurement, recipe: Recipe, kilovolts: float, climate: Climate, mains_hz: float
+    record: Measurement, recipe: Recipe, step: Step, climate: Climate, mains_hz: float
 ) -> list[str]:
     """Each starts with a fixed phrase and a colon, so that a dataset can be filtered by it."""
     found = clipped_channels(record.raw)
@@ -22,9 +23,11 @@ def capture_faults(
         found.append(f"poor range: the current fills {used_pct:.0f} % of the screen")
     if record.raw.rate < wanted.min_rate_hz * 0.999:
         found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {wanted.min_rate_hz:.0f}")
-    if wrong := wrong_voltage(record.measured_kv, kilovolts, recipe.voltage):
+    if step.kilovolts and (
+        wrong := wrong_voltage(record.measured_kv, step.kilovolts, recipe.voltage)
+    ):
         found.append(wrong)
-    if recipe.climate and not within(climate, recipe.climate):
+    if recipe.climate and step.climate and not within(climate, step.climate, recipe.climate):
         measured_climate = describe_climate(climate.temperature_c, climate.humidity_pct)
         found.append(f"climate out of tolerance: {measured_climate}")
     return found

@@ -9,11 +9,9 @@ from protocols.engine.context import IDLE_CLIMATE_EVERY_S, StepContext
 from protocols.journal.events import Faulted
 from protocols.journal.history import DryingRun, History, drying_runs
 from protocols.prompts import PAUSE, Answer, Field, Prompt
-from protocols.recipes.recipe import Recipe, TestClimate
+from protocols.recipes.recipe import ClimateTarget, Recipe, TestClimate
 from protocols.tasks import ReadClimate, SetClimate
 from protocols.wording import describe_climate, span
-
-Target = tuple[float, float]
 
 WATCHED_EVERY_S = 10.0
 CLIMATE_FIELDS = (
@@ -22,14 +20,14 @@ CLIMATE_FIELDS = (
 )
 
 
-def within(climate: Climate, wanted: TestClimate) -> bool:
+def within(climate: Climate, target: ClimateTarget, wanted: TestClimate) -> bool:
     return (
-        abs(climate.temperature_c - wanted.temperature_c) <= wanted.tolerance_k
-        and abs(climate.humidity_pct - wanted.humidity_pct) <= wanted.tolerance_pct
+        abs(climate.temperature_c - target[0]) <= wanted.tolerance_k
+        and abs(climate.humidity_pct - target[1]) <= wanted.tolerance_pct
     )
 
 
-def parse_climate(temperature: str, humidity: str) -> Target:
+def parse_climate(temperature: str, humidity: str) -> ClimateTarget:
     temperature_c = parse_quantity(temperature, "degC", "temperature")
     humidity_pct = parse_quantity(humidity, "percent", "humidity")
     if not 0 <= humidity_pct <= 100 or not -80 <= temperature_c <= 200:
@@ -39,7 +37,7 @@ def parse_climate(temperature: str, humidity: str) -> Target:
     return temperature_c, humidity_pct
 
 
-def interruption(drying: list[DryingRun], target: Target) -> str:
+def interruption(drying: list[DryingRun], target: ClimateTarget) -> str:
     """Whose drying this climate would interrupt, in words; empty if nobody's."""
     if names := ", ".join(each.run.specimen for each in drying if each.climate != target):
         return (
@@ -54,7 +52,7 @@ class ChamberWatch:
         self._context, self._history, self._wanted = context, history, recipe.climate
         self._monitor = context.bench.climate
         #: While it is set, an alarm or a stop of the chamber stops the run.
-        self._target: Target | None = None
+        self._target: ClimateTarget | None = None
         self._silent = False
         self._right_since: float | None = None
         self._seen: ClimateReading | None = None
@@ -66,7 +64,7 @@ class ChamberWatch:
         latest = self._monitor.latest
         return latest.climate if latest and not latest.is_old(self._context.clock.now()) else None
 
-    def hold(self, target: Target) -> None:
+    def hold(self, target: ClimateTarget) -> None:
         context, cause = self._context, f"for specimen {self._history.run.specimen}"
         if target != self._target:
             self.release()
@@ -78,7 +76,7 @@ class ChamberWatch:
             context.use(lambda: self._monitor.hold(*target, cause))
         self._target, context.climate_every_s = target, WATCHED_EVERY_S
 
-    def hold_for_drying(self, target: Target) -> None:
+    def hold_for_drying(self, target: ClimateTarget) -> None:
         self._warn_of_others(target)
         self.hold(target)
         if self._monitor.manual:
@@ -95,17 +93,21 @@ class ChamberWatch:
         self._target = self._right_since = None
         self._context.climate_every_s = IDLE_CLIMATE_EVERY_S
 
-    def await_test_climate(self) -> None:
-        """Return once the chamber has measured the test climate for the whole soak."""
+    def is_set_to(self, target: ClimateTarget | None) -> bool:
+        return target == self._target
+
+    def await_test_climate(self, target: ClimateTarget | None = None) -> None:
+        """Return once it has been measured for the whole soak. Default: the recipe's first."""
         if (wanted := self._wanted) is None:
             return
-        target, manual = (wanted.temperature_c, wanted.humidity_pct), self._monitor.manual
-        if manual and self._target == target and self.recent and within(self.recent, wanted):
+        target, manual = target or wanted.targets[0], self._monitor.manual
+        recent = self.recent
+        if manual and self._target == target and recent and within(recent, target, wanted):
             return
         self._warn_of_others(target)
         self.hold(target)
         if manual:
-            self._await_typed(wanted)
+            self._await_typed(target, wanted)
             return
         context, soak_s = self._context, wanted.soak_min * 60
         deadline = context.clock.monotonic() + wanted.max_wait_min * 60
@@ -141,14 +143,13 @@ class ChamberWatch:
         climate = self._context.ask_for(prompt, typed)
         return self._context.result(self._monitor.enter(climate)).climate
 
-    def _await_typed(self, wanted: TestClimate) -> None:
+    def _await_typed(self, target: ClimateTarget, wanted: TestClimate) -> None:
         text = (
-            "When the chamber has measured"
-            f" {describe_climate(wanted.temperature_c, wanted.humidity_pct)}"
+            f"When the chamber has measured {describe_climate(*target)}"
             f" for {span(wanted.soak_min * 60)}, type what it shows."
         )
         reading = self.ask_reading(text)
-        while not within(reading, wanted):
+        while not within(reading, target, wanted):
             measured = describe_climate(reading.temperature_c, reading.humidity_pct)
             reading = self.ask_reading(f"{measured} is out of tolerance. {text}")
 
@@ -168,7 +169,7 @@ class ChamberWatch:
         if silent or reading is None or reading is self._seen:
             return
         self._seen, climate = reading, reading.climate
-        if not (self._wanted and within(climate, self._wanted)):
+        if not (self._wanted and within(climate, self._target, self._wanted)):
             self._right_since = None
         elif self._right_since is None:
             self._right_since = self._context.clock.monotonic()
@@ -181,7 +182,7 @@ class ChamberWatch:
         campaign, run, now = self._history.campaign, self._history.run, self._context.clock.now()
         return self._context.read(lambda: drying_runs(campaign, now, run.simulated, but=run.id))
 
-    def _warn_of_others(self, target: Target) -> None:
+    def _warn_of_others(self, target: ClimateTarget) -> None:
         if target != self._target and (text := interruption(self._others(), target)):
             prompt = Prompt("shared-chamber", text, ("Interrupt the drying", PAUSE))
             self._context.ask_or_pause(prompt)

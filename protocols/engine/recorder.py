@@ -13,7 +13,7 @@ from protocols.engine.context import StepContext
 from protocols.engine.journal import Note
 from protocols.journal.events import Stored
 from protocols.journal.history import History
-from protocols.recipes.recipe import RecordSettings
+from protocols.recipes.recipe import ClimateTarget, RecordSettings
 
 
 class Recorder:
@@ -48,6 +48,7 @@ class Recorder:
         kilovolts: float,
         climate: Climate | None,
         *,
+        nominal_climate: ClimateTarget | None = None,
         note: str = "",
         flags: Sequence[str] = (),
         faults: Sequence[str] = (),
@@ -60,6 +61,7 @@ class Recorder:
             purpose=purpose,
             voltage_kv=kilovolts,
             climate=climate,
+            nominal_climate=nominal_climate,
             operator=journal.stamp()["operator"],
             simulated=run.simulated,
             run=run.id,

@@ -1,8 +1,14 @@
 """A recipe as a list of steps with stable ids."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from protocols.recipes.recipe import Recipe
+from creepage.condition import Condition
+from protocols.recipes.recipe import ClimateTarget, Recipe
+from protocols.wording import describe_climate
+
+REFERENCE, TEST = "reference", "test"
 
 
 @dataclass(frozen=True)
@@ -11,27 +17,41 @@ class Step:
     title: str
     #: Which function of `protocols.engine.steps` does it.
     action: str
-    kilovolts: float | None = None
-    #: After a pause the bench may have served another specimen. So until the step named here is
-    #: done, a resumed run does this one again.
-    needed_until: str | None = None
+    #: Of a step that energises.
+    condition: Condition | None = None
+    #: What the chamber must hold for it.
+    climate: ClimateTarget | None = None
+    #: The steps that this one prepares the bench for. After a pause the bench may have served
+    #: another specimen, so while any of them is left, a resumed run does this one again.
+    prepares: tuple[str, ...] = ()
+
+    @property
+    def kilovolts(self) -> float | None:
+        return self.condition.voltage_kv if self.condition else None
+
+    @property
+    def group(self) -> str:
+        """The steps of a group share one mounting."""
+        return self.id.partition("/")[0]
 
     @property
     def clean(self) -> bool:
-        return self.id.startswith("reference/")
+        return self.group == REFERENCE
 
 
 def plan(recipe: Recipe) -> list[Step]:
+    climates = recipe.climate.targets if recipe.climate else []
     steps = [Step("clean", "Clean the specimen", "clean")]
-    if recipe.steady:
-        steps += _energised("reference", "Clean reference", "record", recipe)
+    if recipe.steady:  # A clean specimen has no salt to remember its humidity.
+        once_each = list(dict.fromkeys(climates))
+        steps += _energised(REFERENCE, "Clean reference", "record", recipe, once_each)
     steps.append(Step("coat", "Coat", "coat"))
     if recipe.drying:
         steps.append(Step("dry", "Dry", "dry"))
     if recipe.steady:
-        steps += _energised("test", "Record", "record", recipe)
+        steps += _energised(TEST, "Record", "record", recipe, climates)
     else:
-        steps += _energised("test", "Monitor", "monitor", recipe)
+        steps += _energised(TEST, "Monitor", "monitor", recipe, climates)
         steps.append(Step("outcome", "Confirm the outcome", "outcome"))
     if recipe.wash:
         steps.append(Step("wash", "Wash", "wash"))
@@ -40,14 +60,43 @@ def plan(recipe: Recipe) -> list[Step]:
     return steps
 
 
-def _energised(group: str, title: str, action: str, recipe: Recipe) -> list[Step]:
-    levels = recipe.voltage.levels_kv
-    records = [Step(f"{group}/{kv:g}kV", f"{title} at {kv:g} kV", action, kv) for kv in levels]
-    last = records[-1].id
-    climate = Step(f"{group}/climate", "Reach the test climate", "climate", needed_until=last)
+def _energised(
+    group: str, title: str, action: str, recipe: Recipe, climates: list[ClimateTarget]
+) -> list[Step]:
+    """With one climate, ids and titles leave it out. Stored runs depend on those ids."""
+    steps: list[Step] = []
+    visits: Counter[ClimateTarget] = Counter()
+    every: Sequence[ClimateTarget | None] = [*climates] or [None]
+    for climate in every:
+        prefix, reach, where = group, "Reach the test climate", ""
+        if climate and len(climates) > 1:
+            visits[climate] += 1
+            visit = visits[climate]
+            prefix = f"{group}/{climate[0]:g}C-{climate[1]:g}RH" + f"-{visit}" * (visit > 1)
+            reach = f"Reach {describe_climate(*climate)}" + " again" * (visit > 1)
+            where = _what_varies(climate, climates) + " again" * (visit > 1)
+        records = [
+            Step(
+                f"{prefix}/{kv:g}kV",
+                f"{title} at {kv:g} kV{where}",
+                action,
+                Condition(kv, *climate, nominal=True) if climate else Condition(kv),
+                climate,
+            )
+            for kv in recipe.voltage.levels_kv
+        ]
+        if climate:
+            ids = tuple(record.id for record in records)
+            steps.append(Step(f"{prefix}/climate", reach, "climate", None, climate, ids))
+        steps += records
+    energising = tuple(step.id for step in steps if step.condition)
     return [
-        Step(f"{group}/mount", "Mount", "mount", needed_until=last),
-        *([climate] if recipe.climate else []),
-        *records,
+        Step(f"{group}/mount", "Mount", "mount", prepares=energising),
+        *steps,
         Step(f"{group}/isolate", "De-energise and earth", "isolate"),
     ]
+
+
+def _what_varies(climate: ClimateTarget, climates: list[ClimateTarget]) -> str:
+    parts = zip(climate, ("°C", "%RH"), zip(*climates, strict=True), strict=True)
+    return "".join(f", {value:g} {unit}" for value, unit, used in parts if len(set(used)) > 1)

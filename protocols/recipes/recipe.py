@@ -1,10 +1,19 @@
 """A recipe: every number of a test, checked before anything is switched on."""
 
 import re
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    WrapValidator,
+    model_validator,
+)
 
 from creepage.atomic import atomic_path
 from creepage.errors import CreepageError
@@ -17,6 +26,11 @@ SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml
 SWITCHING_S = 15.0
 COOLING_MIN = 10.0
 MAX_RECORD_SAMPLES = 2_000_000
+MAX_LIST = 20
+MAX_CONDITIONS = 400
+
+#: Temperature in °C, and relative humidity in per cent.
+ClimateTarget = tuple[float, float]
 
 Celsius = Annotated[float, in_unit("degC"), Field(ge=5, le=85)]
 Percent = Annotated[float, in_unit("percent"), Field(gt=0, le=100)]
@@ -28,6 +42,19 @@ Minutes = Annotated[float, in_unit("minute"), Field(ge=0, le=10_080)]
 Grams = Annotated[float, in_unit("g"), Field(ge=0, le=100_000)]
 Millilitres = Annotated[float, in_unit("ml"), Field(gt=0, le=100_000)]
 Milliamperes = Annotated[float, in_unit("mA"), Field(gt=0)]
+
+
+def _one_or_several(kind: Any) -> WrapValidator:
+    """A plain union would name each fault twice, once for each of its two forms."""
+    one = TypeAdapter(kind)
+    several = TypeAdapter(Annotated[list[kind], Field(min_length=1, max_length=MAX_LIST)])
+    return WrapValidator(
+        lambda typed, _: (several if isinstance(typed, list) else one).validate_python(typed)
+    )
+
+
+def _listed(values: float | list[float]) -> list[float]:
+    return values if isinstance(values, list) else [values]
 
 
 class RecipeSection(BaseModel):
@@ -71,12 +98,19 @@ class Drying(RecipeSection):
 
 
 class TestClimate(RecipeSection):
-    temperature_c: Celsius
-    humidity_pct: Humidity
+    temperature_c: Annotated[Celsius | list[Celsius], _one_or_several(Celsius)]
+    humidity_pct: Annotated[Humidity | list[Humidity], _one_or_several(Humidity)]
     tolerance_k: Annotated[float, in_unit("delta_degC"), Field(gt=0, le=50)]
     tolerance_pct: Percent
     soak_min: Minutes
     max_wait_min: Minutes
+
+    @property
+    def targets(self) -> list[ClimateTarget]:
+        """In the order in which they are run: every humidity at one temperature, then the next."""
+        pairs = product(_listed(self.temperature_c), _listed(self.humidity_pct))
+        # No chamber tells finer than this, and a converted unit leaves digits beyond it.
+        return [(round(celsius, 3), round(percent, 3)) for celsius, percent in pairs]
 
     @model_validator(mode="after")
     def _soak_fits(self) -> Self:
@@ -86,7 +120,7 @@ class TestClimate(RecipeSection):
 
 
 class Voltage(RecipeSection):
-    levels_kv: Annotated[list[Kilovolts], Field(min_length=1, max_length=20)]
+    levels_kv: Annotated[list[Kilovolts], Field(min_length=1, max_length=MAX_LIST)]
     tolerance_pct: Percent
     #: To allow less time above Uc than the specimen's own curve does.
     overvoltage_limit_s: Seconds | None = None
@@ -179,6 +213,13 @@ class Recipe(RecipeSection):
         return 2 * self.record.duration_s * self.record.segments
 
     @property
+    def least_settling_s(self) -> float:
+        """The time in which steady state is found, if the current is steady from the start."""
+        if self.steady is None:
+            return 0.0
+        return self.steady.records * max(self.steady.interval_s, 2 * self.record.duration_s)
+
+    @property
     def least_energised_s(self) -> float:
         """The time at one voltage that a specimen must stand: its records, and switching."""
         return self.recording_s + 2 * SWITCHING_S
@@ -198,6 +239,13 @@ class Recipe(RecipeSection):
             raise ValueError("a [withstand] table needs a [wetting] table")
         if self.wetting and len(self.voltage.levels_kv) > 1:
             raise ValueError("a wetting test uses its layer once, so give one voltage in levels_kv")
+        climates = len(self.climate.targets) if self.climate else 1
+        if self.wetting and climates > 1:
+            raise ValueError("a wetting test uses its layer once, so give one climate")
+        if climates * len(self.voltage.levels_kv) > MAX_CONDITIONS:
+            raise ValueError(
+                f"voltages × temperatures × humidities is over {MAX_CONDITIONS}; shorten a list"
+            )
         if self.wetting and self.record.duration_s > 1:
             raise ValueError("record.duration_s of a wetting test is at most 1 s, to bound a loss")
         return self

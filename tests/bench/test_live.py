@@ -5,8 +5,10 @@ import time
 import pytest
 
 from creepage import CreepageError, read_waveform
-from creepage.campaign.dataset import References, labelled
+from creepage.campaign.dataset import labelled
 from creepage.campaign.records import Capture, Purpose
+from creepage.campaign.references import References
+from creepage.condition import Condition
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.scopes.catalogue import SCOPES
 from instruments.simulated.staging import make_live
@@ -168,7 +170,10 @@ def test_the_chamber_is_polled_by_itself(open_real_time):
 
 def test_a_one_off_capture_keeps_its_labels_and_stays_out_of_the_dataset(lab, tmp_path):
     lab.work(lab.start())
-    rows, reference = len(labelled(lab.campaign)), References(lab.campaign).latest("A1", 10, True)
+    rows, reference = (
+        len(labelled(lab.campaign)),
+        References(lab.campaign).latest("A1", Condition(10), True),
+    )
     make_live(lab.simulated)
     typed = {"specimen": "a1", "coating": "c0001", "note": '=1+1, "odd"\n2,3'}
     with lab.connect() as bench:
@@ -187,7 +192,7 @@ def test_a_one_off_capture_keeps_its_labels_and_stays_out_of_the_dataset(lab, tm
     assert (stored.specimen, stored.coating, stored.purpose) == ("A1", "C0001", Purpose.MANUAL)
     assert (stored.simulated, stored.humidity_pct) == (True, pytest.approx(70, abs=1))
     assert len(labelled(lab.campaign)) == rows
-    assert References(lab.campaign).latest("A1", 10, True) == reference
+    assert References(lab.campaign).latest("A1", Condition(10), True) == reference
     amperes = record.waveform.channels[0].values
     assert lab.campaign.waveform(stored).channels[0].values == pytest.approx(amperes)
     saved = read_waveform(tmp_path / "one.csv")

@@ -13,10 +13,12 @@ import pytest
 
 from creepage import CreepageError, open_campaign
 from creepage.campaign import database, migration
-from creepage.campaign.dataset import References, labelled
+from creepage.campaign.dataset import labelled
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Entry, Run, Specimen, Status, Wash
+from creepage.campaign.references import References
 from creepage.campaign.verify import verify, verify_folder
+from creepage.condition import Condition
 from tests.campaign.killing import needs_fork, survives
 from tests.campaign.samples import add_capture, files_in
 
@@ -321,6 +323,6 @@ def test_the_reference_is_the_last_accepted_one_before_at_that_voltage(tmp_path)
         add_capture(campaign, at=220, voltage_kv=11)
         add_capture(campaign, at=230, simulated=True)
         references = References(campaign)
-        found = [references.latest("A", 10, False, at) for at in (50, 150, 250)]
+        found = [references.latest("A", Condition(10), False, at) for at in (50, 150, 250)]
         assert found == [first, first, second]
-        assert references.latest("B", 10, False) is None
+        assert references.latest("B", Condition(10), False) is None

@@ -9,7 +9,6 @@ import numpy as np
 
 from calibration.register import meter_checks
 from creepage.analysis.metrics import Metrics, measure, without_clipped
-from creepage.campaign.dataset import References
 from creepage.campaign.records import (
     Amendment,
     Capture,
@@ -20,6 +19,7 @@ from creepage.campaign.records import (
     Specimen,
     Wash,
 )
+from creepage.campaign.references import References
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.severity import scheme_of

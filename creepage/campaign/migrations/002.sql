@@ -92,3 +92,5 @@ CREATE TABLE tallies (
 ) WITHOUT ROWID;
 
 ALTER TABLE coatings ADD COLUMN stated_class TEXT NOT NULL DEFAULT '';
+ALTER TABLE captures ADD COLUMN nominal_temperature_c REAL;
+ALTER TABLE captures ADD COLUMN nominal_humidity_pct REAL;

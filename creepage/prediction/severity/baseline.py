@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from creepage.campaign.dataset import SAME_VOLTAGE
+from creepage.campaign.references import SAME_VOLTAGE
 from creepage.prediction.severity.examples import Example, Indices, labels_of
 from creepage.waveform import Samples
 

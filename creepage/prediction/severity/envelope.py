@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from creepage.campaign.dataset import SAME_VOLTAGE
+from creepage.campaign.references import SAME_VOLTAGE
 from creepage.prediction.severity.examples import Example, coatings_of, thinned
 from creepage.prediction.severity.features import Observation
 from creepage.prediction.severity.kernels import squared_distances

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from creepage.campaign.dataset import References
 from creepage.campaign.products import amended_since
 from creepage.campaign.records import Capture
+from creepage.campaign.references import References
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.prediction.model_file import ModelFile, load_model, save_model
@@ -176,8 +176,8 @@ class SeverityModel:
         if "current" in needed and not seen.has(["current"]):
             raise CreepageError(
                 f"A clean reference is missing. This model needs one of"
-                f" {specimen or 'the specimen'} at {seen.voltage_kv:g} kV: record or import it, or"
-                " give it with --reference."
+                f" {specimen or 'the specimen'} at {seen.voltage_kv:g} kV, in the same climate:"
+                " record or import it, or give it with --reference."
             )
         # A few %RH change the current as much as a whole class, so it is never assumed.
         if "humidity_pct" in self.envelope.climate:

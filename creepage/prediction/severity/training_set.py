@@ -199,8 +199,8 @@ def _classes(
 
 
 def _missing_references(rows: list[Labelled]) -> str:
-    lacking = sorted({(r.capture.specimen, r.capture.voltage_kv) for r in rows if not r.reference})
-    named = _some([f"{specimen} at {kv:g} kV" for specimen, kv in lacking])
+    lacking = {f"{r.capture.specimen} at {r.capture.condition}" for r in rows if not r.reference}
+    named = _some(sorted(lacking))
     return f"A clean reference is missing for {named}." if lacking else ""
 
 

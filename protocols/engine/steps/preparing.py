@@ -1,7 +1,7 @@
 """Cleaning, coating and drying."""
 
-from creepage.campaign.dataset import References
 from creepage.campaign.records import Coating, Outcome, Wash
+from creepage.campaign.references import References
 from protocols.engine.journal import Note
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
@@ -81,23 +81,23 @@ def dry(session: Session, step: Step) -> None:
 
 
 def _reuse_references(session: Session, max_age_s: float) -> None:
+    """Mark as done each reference that still serves, and the steps that only those would need."""
     steps = [step for step in plan(session.recipe) if step.clean]
-    references = References(session.campaign)
-    found = [
-        references.latest(session.specimen.id, step.kilovolts, session.run.simulated)
+    references, run = References(session.campaign), session.run
+    now, operator = session.context.clock.now(), session.context.operator.name
+    fresh = {
+        step.id: f"Clean reference {clean.id} still serves at {step.condition}."
         for step in steps
-        if step.kilovolts
-    ]
-    now = session.context.clock.now()
-    fresh = [clean.id for clean in found if clean and 0 <= now - clean.at < max_age_s]
-    if len(fresh) < len(found):
-        return
-    operator = session.context.operator.name
+        if step.condition
+        and (clean := references.latest_certain(run.specimen, step.condition, run.simulated))
+        and 0 <= now - clean.at < max_age_s
+    }
+    every = steps[0].prepares
 
     def skip(_: Note) -> None:
         for step in steps:
-            text = f"Clean references {', '.join(fresh)} still serve." if step is steps[0] else ""
-            done = Logged(StepDone(text=text), session.run.id, step.id, now, operator)
-            session.campaign.log(done.to_entry())
+            if fresh.keys() >= set([step.id] if step.condition else step.prepares or every):
+                done = Logged(StepDone(text=fresh.get(step.id, "")), run.id, step.id, now, operator)
+                session.campaign.log(done.to_entry())
 
     session.context.store(skip)

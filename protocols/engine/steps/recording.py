@@ -1,8 +1,9 @@
 """Mounting, energising, waiting for steady state, and recording."""
 
 from creepage.analysis.cycles import cycle_rms
-from creepage.campaign.dataset import References, include
+from creepage.campaign.dataset import include
 from creepage.campaign.records import Capture, Purpose, Status
+from creepage.campaign.references import References
 from creepage.capture_flags import WRONG_VOLTAGE
 from creepage.waveform import CURRENT, Waveform
 from protocols.bench.control import RunFault
@@ -49,7 +50,8 @@ def mount(session: Session, step: Step) -> None:
 
 
 def climate(session: Session, step: Step) -> None:
-    session.chamber.await_test_climate()
+    session.high_voltage.require_off()
+    session.chamber.await_test_climate(step.climate)
 
 
 def record(session: Session, step: Step) -> None:
@@ -57,10 +59,12 @@ def record(session: Session, step: Step) -> None:
     assert kilovolts is not None
     session.context.show(reference=session.context.read(lambda: _reference(session, step)))
     while _accepted(session, step) < session.recipe.record.segments:
+        if not session.chamber.is_set_to(step.climate):
+            session.high_voltage.require_off()
         if not session.high_voltage.may_be_live:
-            session.chamber.await_test_climate()
+            session.chamber.await_test_climate(step.climate)
             session.recorder.rehearse()
-        hold_s = session.recipe.recording_s + SWITCHING_S
+        hold_s = _settling_s(session, kilovolts) + session.recipe.recording_s + SWITCHING_S
         session.high_voltage.energise(kilovolts, hold_s, session.recipe.voltage.tolerance_pct)
         flags = [] if _settle(session, kilovolts) else [NEVER_SETTLED]
         while _accepted(session, step) < session.recipe.record.segments:
@@ -103,10 +107,10 @@ def _accepted(session: Session, step: Step) -> int:
 
 
 def _reference(session: Session, step: Step) -> Waveform | None:
-    if step.clean or step.kilovolts is None:
+    if step.clean or step.condition is None:
         return None
     run = session.run
-    clean = References(session.campaign).latest(run.specimen, step.kilovolts, run.simulated)
+    clean = References(session.campaign).latest(run.specimen, step.condition, run.simulated)
     return session.campaign.waveform(clean) if clean else None
 
 
@@ -147,7 +151,17 @@ def _share_of_limit(session: Session, kilovolts: float) -> float:
         for level in levels[levels.index(kilovolts) :]
     ]
     sharing = max(1, sum(seconds < float("inf") for seconds in left))
-    return left[0] / sharing - session.recipe.recording_s - SWITCHING_S
+    after_s = session.recipe.recording_s + SWITCHING_S
+    # A later voltage can cool first, so this one need not go without the time to settle.
+    least_s = min(session.recipe.least_settling_s, left[0] - after_s)
+    return max(left[0] / sharing - after_s, least_s)
+
+
+def _settling_s(session: Session, kilovolts: float) -> float:
+    """The time to settle for which a specimen cools first, as far as its curve ever allows it."""
+    recipe, rating = session.recipe, session.context.read(lambda: session.rating)
+    spare_s = rating.allowed_s(kilovolts) - recipe.least_energised_s
+    return max(0.0, min(recipe.least_settling_s, spare_s - SWITCHING_S))
 
 
 def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> bool:
@@ -158,10 +172,16 @@ def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> b
     measurement = session.recorder.take()
     session.high_voltage.confirm_held()
     found = capture_faults(
-        measurement, session.recipe, kilovolts, measured_climate, session.bench.mains_hz
+        measurement, session.recipe, step, measured_climate, session.bench.mains_hz
     )
     stored = session.recorder.post(
-        measurement, _purpose(step), kilovolts, measured_climate, flags=flags, faults=found
+        measurement,
+        _purpose(step),
+        kilovolts,
+        measured_climate,
+        nominal_climate=step.climate,
+        flags=flags,
+        faults=found,
     )
     context.flush()
     capture = stored.result()
