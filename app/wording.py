@@ -1,12 +1,34 @@
 """The bench's status in words, for the terminal and the window."""
 
 import math
+import time
 
+from creepage.monitoring.warning import ADVICE, DANGER, FORECAST, SECURE, STAGE_WORDS
 from creepage.waveform import CURRENT, VOLTAGE
-from protocols.bench.status import BenchStatus, HighVoltageState, Measurement
+from protocols.bench.status import Alarm, AlarmLevel, BenchStatus, HighVoltageState, Measurement
 from protocols.wording import describe_climate, span
 
 OVER_RANGE = "over range"
+ALARM_SOUNDS_EVERY_S = dict.fromkeys(AlarmLevel, 1.0) | {AlarmLevel.FORECAST: 5.0}
+STAGE_ADVICE = {AlarmLevel.FORECAST: ADVICE[FORECAST], AlarmLevel.DANGER: ADVICE[DANGER]}
+AFTER_FLASHOVER = "Treat the rig as live until it is switched off and earthed."
+
+
+def clock_time(at: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(at))
+
+
+def alarm_headline(alarm: Alarm) -> str:
+    return f"{alarm.level.name.replace('_', ' ')} · {alarm.specimen}"
+
+
+def alarm_detail(alarm: Alarm) -> str:
+    return f"{clock_time(alarm.at)}. {alarm.reason}"
+
+
+def alarm_text(alarm: Alarm) -> str:
+    advice = STAGE_ADVICE.get(alarm.level, AFTER_FLASHOVER)
+    return f"{alarm_headline(alarm)}, at {alarm_detail(alarm)} {advice}"
 
 
 def figures(measurement: Measurement) -> list[str]:
@@ -40,4 +62,6 @@ def status_line(status: BenchStatus) -> str:
         parts.append(", ".join(figures(measurement)))
     if voltage.overvoltage_s and voltage.overvoltage_limit_s is not None:
         parts.append(f"{voltage.overvoltage_s:.0f} of {voltage.overvoltage_limit_s:g} s above Uc")
+    if (alert := status.alert) and alert.stage != SECURE:
+        parts.append(f"warning: {STAGE_WORDS[alert.stage].upper()}")
     return "; ".join(parts)

@@ -28,6 +28,17 @@ def recipe_with(name="arrester", **tables):
     return Recipe.model_validate(data)
 
 
+def flashing_recipe():
+    """An insulator that flashes over within a second or two."""
+    return recipe_with(
+        "insulator-a",
+        slurry={"nacl_g": 40},
+        voltage={"levels_kv": [10]},
+        drying={"duration_h": 0},
+        record={"min_rate_hz": 10_000, "duration_s": 0.2},
+    )
+
+
 def quick_recipe(**tables):
     """The arrester recipe with short records, and little kept besides its captures."""
     quick = {

@@ -16,14 +16,14 @@ from app.home import bench_logs
 from app.signals import stop_on_signals
 from app.support import start_log
 from app.terminal_text import ring_bell
-from app.wording import status_line
+from app.wording import ALARM_SOUNDS_EVERY_S, alarm_text, status_line
 from creepage.campaign.records import login_name
 from creepage.errors import CreepageError
 from instruments.bench import load_bench
 from protocols.bench.control import Control, Stopped
 from protocols.bench.controller import BenchController
-from protocols.bench.status import BenchStatus
-from protocols.journal.events import AlertChanged, Answered, Logged, Stored
+from protocols.bench.status import Alarm, BenchStatus
+from protocols.journal.events import Answered, Logged, Stored
 from protocols.prompts import Answer, Prompt
 
 LOOK_EVERY_S = 0.1
@@ -31,6 +31,7 @@ LOOK_EVERY_S = 0.1
 STATUS_EVERY_S = 10
 #: A reading that has moved by this share is shown at once.
 VOLTAGE_STEP, CURRENT_STEP = 0.005, 0.25
+HOW_TO_ACKNOWLEDGE = "Type ack to acknowledge it."
 
 
 class Screen:
@@ -54,8 +55,6 @@ class Screen:
             self.show(f"stored {event.capture}")
         elif event.text and not isinstance(event, Answered):
             self.show(f"  {event.text}")
-            if isinstance(event, AlertChanged):
-                self.ring()
 
     def ring(self) -> None:
         if not self.lost:
@@ -77,15 +76,19 @@ class TerminalOperator(Screen):
         #: The question that is waiting for its answer.
         self._question = ""
         self._shown, self._shown_at = bench.status(), time.monotonic()
+        #: The alarms that have been on screen. Only those can be acknowledged.
+        self._announced: tuple[Alarm, ...] = ()
+        self._rang_at = -math.inf
         self._screen = threading.RLock()
-        self.closed = threading.Event()
+        self._closed = threading.Event()
         threading.Thread(target=self._read_keyboard, daemon=True).start()
         threading.Thread(target=self._report_status, daemon=True).start()
 
     def ask(self, prompt: Prompt, waiting: Callable[[], None]) -> Answer:
         with self._screen:
             self._shown, self._shown_at = self._bench.status(), time.monotonic()
-            self.show(f"\n[{status_line(self._shown)}]\n{prompt.error or prompt.text}")
+            lines = ["", *self._alarm_lines(self._shown), f"[{status_line(self._shown)}]"]
+            self.show("\n".join([*lines, prompt.error or prompt.text]))
         action = self._choose(prompt, waiting) if len(prompt.actions) > 1 else prompt.actions[0]
         if action != prompt.actions[0]:
             return Answer(action)
@@ -126,33 +129,65 @@ class TerminalOperator(Screen):
             self._question = ""
 
     def _read_keyboard(self) -> None:
-        stops = {"pause": self.control.pause, "abort": self.control.abort}
+        words = {"pause": self.control.pause, "abort": self.control.abort, "ack": self._acknowledge}
         with (
             suppress(OSError),  # The terminal was closed.
             open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard,
         ):
             for line in keyboard:
                 typed = line.decode(sys.stdin.encoding, "replace").strip()
-                if stop := stops.get(typed.lower()):
-                    stop()
+                if act := words.get(typed.lower()):
+                    act()
                 else:
                     self._question = ""
                     self._lines.put(typed)
         self._lose()
 
     def _report_status(self) -> None:
-        while not (self.lost or self.closed.wait(LOOK_EVERY_S)):
+        while not (self.lost or self._closed.wait(LOOK_EVERY_S)):
             with self._screen:
                 status, shown = self._bench.status(), self._shown
                 is_live = status.voltage.state.in_doubt and status.voltage.set_kv
                 is_due = time.monotonic() > self._shown_at + STATUS_EVERY_S
                 if _has_news(shown, status) or (is_due and (is_live or _doing(status))):
                     self._show_status(shown, status)
+                periods_s = (ALARM_SOUNDS_EVERY_S[alarm.level] for alarm in status.alarms)
+                if time.monotonic() - self._rang_at > min(periods_s, default=math.inf):
+                    self.ring()
+
+    def ring(self) -> None:
+        self._rang_at = time.monotonic()
+        super().ring()
+
+    def close(self) -> None:
+        """An alarm that nobody has acknowledged is the last thing on screen."""
+        self._closed.set()
+        with self._screen:
+            for alarm in reversed(self._bench.status().alarms):
+                self.show(f"Not acknowledged: {alarm_text(alarm)}")
+
+    def _alarm_lines(self, status: BenchStatus) -> list[str]:
+        lines = []
+        for alarm in reversed(status.alarms):
+            lines.append(f"  !!! {alarm_text(alarm)} {HOW_TO_ACKNOWLEDGE}")
+            if alarm not in self._announced:
+                self.ring()
+        self._announced = status.alarms
+        return lines
+
+    def _acknowledge(self) -> None:
+        with self._screen:
+            seen, self._announced = self._announced, ()
+            for alarm in seen:
+                self._bench.alarms.acknowledge(alarm, self.name)
+            said = "Acknowledged." if seen else "There is no alarm to acknowledge."
+            self.show(f"  {said}\n{self._question}", end="")
 
     def _show_status(self, shown: BenchStatus, status: BenchStatus) -> None:
         self._shown, self._shown_at = status, time.monotonic()
         lines = [f"  {problem}" for problem in status.problems if problem not in shown.problems]
         lines.append(f"  [{status_line(status)}] {_doing(status)}".rstrip())
+        lines += self._alarm_lines(status)
         if status.voltage.alarm and not shown.voltage.alarm:
             lines.append(f"  SWITCH OFF NOW. {status.voltage.alarm}")
             self.ring()
@@ -181,7 +216,7 @@ def at_the_bench(
         try:
             yield bench, operator
         finally:
-            operator.closed.set()
+            operator.close()
 
 
 def _doing(status: BenchStatus) -> str:
@@ -194,6 +229,8 @@ def _has_news(shown: BenchStatus, status: BenchStatus) -> bool:
     def without_figures(text: str) -> str:
         return re.sub(r"\d", "", text)
 
+    if not set(status.alarms) <= set(shown.alarms):
+        return True
     old, new = shown.measurement, status.measurement
     if old and new and (old.live or new.live):
         volts = (old.measured_kv or 0, new.measured_kv or 0)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from app.home import bench_logs
 from instruments.bench import Bench
+from protocols.bench.alarms import AlarmLatch
 from protocols.bench.controller import BenchController
 from protocols.bench.status import BenchStatus
 
@@ -28,6 +29,8 @@ class BenchConnection(QObject):
         super().__init__(parent)
         self.controller: BenchController | None = None
         self.status: BenchStatus | None = None
+        #: They outlast a connection.
+        self.alarms = AlarmLatch()
         self._operator = operator
         self._ticked_at = 0.0
         self._timer = QTimer(self, interval=POLL_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -38,7 +41,7 @@ class BenchConnection(QObject):
         if self.controller is None or self.controller.settings != bench:
             self.close()
             self.controller = BenchController(
-                bench, bench_logs() if logged else None, self._operator
+                bench, bench_logs() if logged else None, self._operator, alarms=self.alarms
             )
             self.status = self.controller.status()
             self._timer.start()

@@ -21,8 +21,10 @@ from app.window.pages.welcome.page import WelcomePage
 from app.window.recovery import offer_rebuild
 from app.window.widgets import column, confirm, pane, tell
 from app.window.workspace import Workspace
+from app.wording import alarm_text
 from creepage.campaign.folder import DamageError
 from creepage.campaign.layout import is_campaign
+from protocols.bench.status import Alarm
 from protocols.prompts import Prompt
 
 #: Each is built when it is first shown, which keeps the start quick.
@@ -71,7 +73,14 @@ class MainWindow(QMainWindow):
         self.statusBar().addPermanentWidget(self.backups)
         self.statusBar().setSizeGripEnabled(False)
         files = FileActions(self.open_file, self.open_campaign, self.start_demo, self.close)
-        add_menus(self.navigation.menus, workspace, files, self.backups)
+        add_menus(
+            self.navigation.menus,
+            workspace,
+            files,
+            self.backups,
+            self.instruments.alarm_box.acknowledge,
+        )
+        self.instruments.alarmed.connect(self._announce)
         self._close_asked.connect(self.close)
         workspace.wants_campaign.connect(self.open_campaign)
         workspace.connection.changed.connect(self._build_bench_page)
@@ -192,6 +201,11 @@ class MainWindow(QMainWindow):
             QApplication.beep()
         elif self.tabs.currentIndex():
             self.workspace.said.emit(f"The Bench page is waiting: {prompt.text}")
+
+    def _announce(self, alarm: Alarm) -> None:
+        self.workspace.said.emit(alarm_text(alarm))
+        if alarm.lead_up:
+            self.show_page("Bench").show_flashover(alarm.lead_up)
 
     def _run_stopped(self, message: str, failed: bool) -> None:
         if failed:

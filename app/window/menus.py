@@ -12,6 +12,7 @@ from app.shortcut import make_shortcut
 from app.support import save_support_bundle
 from app.window.backups import AutomaticBackup
 from app.window.file_dialogs import file_to_save, folder_to_use
+from app.window.header.alarm_box import ACKNOWLEDGE_KEYS
 from app.window.header.instruments_bar import PAUSE_KEYS
 from app.window.recovery import offer_rebuild
 from app.window.stopping import ask_to_abort
@@ -40,7 +41,11 @@ class FileActions:
 
 
 def add_menus(
-    bar: QMenuBar, workspace: Workspace, files: FileActions, backups: AutomaticBackup
+    bar: QMenuBar,
+    workspace: Workspace,
+    files: FileActions,
+    backups: AutomaticBackup,
+    acknowledge: Callable[[], object],
 ) -> None:
     file = bar.addMenu("&File")
     add_action(file, "&Open a scope file…", files.open_file, "Ctrl+O")
@@ -55,6 +60,7 @@ def add_menus(
 
     test = bar.addMenu("&Test")
     add_action(test, "Switch off and &pause", workspace.runner.pause, PAUSE_KEYS)
+    add_action(test, "Ac&knowledge the alarm", acknowledge, ACKNOWLEDGE_KEYS)
     add_action(test, "&Abort…", partial(ask_to_abort, workspace))
 
     campaign = bar.addMenu("&Campaign")

@@ -27,6 +27,7 @@ class Colours:
     edge: str
     chosen: str
     current: str
+    peak: str
     voltage: str
     good: str
     bad: str
@@ -43,6 +44,7 @@ LIGHT = Colours(
     edge="#b7c0ca",
     chosen="#dbe9fd",
     current="#0b62d6",
+    peak="#8250df",
     voltage="#9a6700",
     good="#1f8a54",
     bad="#c62828",
@@ -58,6 +60,7 @@ DARK = Colours(
     edge="#3b4552",
     chosen="#24395a",
     current="#4da3ff",
+    peak="#bc8cff",
     voltage="#e3b341",
     good="#35a06c",
     bad="#ff7b72",
@@ -99,6 +102,7 @@ QPushButton[opens="true"] {{ padding-right: 22px; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 6px; }}
 QPushButton[look="quiet"] {{ border-color: transparent; padding: 2px 5px; color: {muted}; }}
 QPushButton[look="quiet"]:focus {{ border-color: {text}; }}
+QPushButton[look="alarm"] {{ background: {card}; font-weight: 600; padding: 7px 9px; }}
 QPushButton[look="stop"]:enabled {{ border: 2px solid {bad}; color: {bad}; font-weight: 600; }}
 QPushButton[look="primary"], QPushButton[look="large"] {{
     background: {accent}; color: white; border: 2px solid {accent};

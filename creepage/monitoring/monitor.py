@@ -84,6 +84,11 @@ class Monitor:
         """From the end of the last record to this time."""
         return time_s - self._elapsed_s
 
+    @property
+    def danger_ma(self) -> float:
+        """The peak at which a discharge is a danger."""
+        return self._warner.discharge_ma
+
     def add(self, time_s: float, waveform: Waveform) -> RecordResult:
         """Take a calibrated record that began `time_s` after switch-on. Journal the result."""
         if waveform.duration_s * self.circuit.mains_hz < 2:

@@ -16,6 +16,7 @@ from instruments.bench import Bench
 from instruments.roles import model_name
 from instruments.station import Station
 from protocols.bench.acquisition import Acquisition
+from protocols.bench.alarms import AlarmLatch
 from protocols.bench.bench_log import BenchLog
 from protocols.bench.climate import ClimateMonitor
 from protocols.bench.climate_log import ClimateLog
@@ -51,8 +52,11 @@ class BenchController:
         log_folder: Path | None = None,
         operator: Callable[[], str] = login_name,
         looking: bool = True,
+        alarms: AlarmLatch | None = None,
     ) -> None:
+        """Give `alarms` to keep them from one connection to the next."""
         self.settings = bench
+        self.alarms = alarms or AlarmLatch()
         self.log = BenchLog(log_folder, bench)
         self.station = station = Station(bench)
         self.clock = station.clock
@@ -109,6 +113,7 @@ class BenchController:
             problems=tuple(filter(None, problems)),
             doubts=self.acquisition.doubts,
             activity=self.activity,
+            alarms=self.alarms.held,
         )
 
     def current_trend(self) -> tuple[CurrentPoint, ...]:

@@ -1,11 +1,12 @@
 """What the bench shows: one immutable value, from which every interface takes its words."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from creepage.analysis.metrics import Metrics
 from creepage.campaign.records import Capture
-from creepage.monitoring.warning import Alert
+from creepage.monitoring.course import WettingFigures
+from creepage.monitoring.warning import STAGE_WORDS, Alert
 from creepage.waveform import Waveform
 from instruments.roles import Climate
 
@@ -112,6 +113,36 @@ class StepStatus:
     flags: tuple[str, ...] = ()
 
 
+class AlarmLevel(IntEnum):
+    FORECAST = 1
+    DANGER = 2
+    POSSIBLE_FLASHOVER = 3
+    FLASHOVER = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Alarm:
+    level: AlarmLevel
+    specimen: str
+    run: str
+    at: float
+    reason: str
+    #: Of a flashover: the last record with cycles before it. It may hold the flashover too.
+    lead_up: Measurement | None = None
+
+
+@dataclass(frozen=True)
+class WettingStatus:
+    """One specimen's wetting test, so far."""
+
+    specimen: str
+    run: str
+    #: The warning as it stands now, whatever was acknowledged. None after a flashover.
+    alert: Alert | None
+    figures: WettingFigures
+    limit_s: float
+
+
 @dataclass(frozen=True)
 class Activity:
     """The run, or the driving by hand, whose turn it is."""
@@ -132,9 +163,8 @@ class Activity:
     reference: Waveform | None = None
     #: The latest accepted capture of a coated specimen.
     capture: Capture | None = None
-    #: During a wetting test: the flashover warning, and the totals and rules in words.
-    alert: Alert | None = None
-    totals: tuple[str, ...] = ()
+    #: From the start of a wetting test: one for each specimen.
+    wetting: tuple[WettingStatus, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -161,3 +191,13 @@ class BenchStatus:
     #: What has looked wrong with the wiring in the last few records.
     doubts: tuple[str, ...] = ()
     activity: Activity | None = None
+    #: Those that nobody has acknowledged, the newest first.
+    alarms: tuple[Alarm, ...] = ()
+
+    @property
+    def alert(self) -> Alert | None:
+        """The worst flashover warning that stands, while a wetting test may be under voltage."""
+        if not (self.activity and self.voltage.state.in_doubt):
+            return None
+        alerts = (each.alert for each in self.activity.wetting if each.alert)
+        return max(alerts, key=lambda alert: list(STAGE_WORDS).index(alert.stage), default=None)

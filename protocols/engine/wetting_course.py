@@ -73,12 +73,12 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
     circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
     danger_ma = RecordWarner(circuit).discharge_ma
-    events = _events(history)
+    events = course_events(history, campaign.all(Capture, run=run.id, purpose=Purpose.MONITOR))
     return WettingCourse(run.id, overview.points, danger_ma / 2, danger_ma, bins_ma, surges, events)
 
 
-def _events(history: History) -> list[CourseEvent]:
-    captures = history.campaign.all(Capture, run=history.run.id, purpose=Purpose.MONITOR)
+def course_events(history: History, captures: list[Capture]) -> list[CourseEvent]:
+    """`captures` are the waveforms that the test stored."""
     if not captures:
         return []
     start = captures[0].at  # The first record is always kept.

@@ -100,7 +100,7 @@ def test_a_wetting_test_shows_its_warning_and_its_coverage(demo, pick, tmp_path)
     click(page.new_test.go)
     click_through(demo, until=lambda prompt: prompt.key == "switch-off")
     wait_until(page.step_card.alert.text)
-    assert "the rest was not counted" in page.tabs.totals.toPlainText()
+    assert "the rest was not counted" in dict(page.wetting.test.figures.rows)["Recorded"]
     click_through(demo)
     assert "0.23 kV" in page.new_test.outcome.text()
 

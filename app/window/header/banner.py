@@ -35,7 +35,7 @@ class Notice:
 def notice_of(status: BenchStatus | None) -> Notice:
     if status is None:
         return Notice("NOT CONNECTED", "The high voltage is not being watched")
-    voltage, alert = status.voltage, status.activity.alert if status.activity else None
+    voltage, alert = status.voltage, status.alert
     if voltage.alarm:
         return Notice(ALARM, voltage.alarm, HighVoltageState.LIVE)
     if voltage.state is HighVoltageState.LIVE:

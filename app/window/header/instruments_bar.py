@@ -1,12 +1,13 @@
 """The banner, the readouts and the way to switch off, on every page."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from app.window.header import readings
+from app.window.header.alarm_box import AlarmBox
 from app.window.header.banner import Banner
 from app.window.header.readout import Reading, Readout
-from app.window.widgets import MARGIN_PX, button, left_column_width, row
+from app.window.widgets import MARGIN_PX, button, every, left_column_width, pane, row
 from app.window.workspace import Workspace
 
 PAUSE_KEYS = "Ctrl+Shift+P"
@@ -14,9 +15,13 @@ PAUSE_TIP = (
     f"Switches off and pauses the test ({PAUSE_KEYS}). A wetting test cannot go on afterwards."
     " This is not an emergency stop."
 )
+ALARM_TICK_MS = 100
 
 
 class InstrumentsBar(QWidget):
+    #: A new `Alarm` is on show.
+    alarmed = Signal(object)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -41,11 +46,19 @@ class InstrumentsBar(QWidget):
         self.switch_off.setFixedWidth(96)
         self.setLayout(layout := row(self.banner))
         layout.addSpacing(12)
-        for readout, _, share in self._readouts:
-            layout.addWidget(readout, share)
+        minor = row()
+        for place, (readout, _, share) in enumerate(self._readouts):
+            (layout if place < 3 else minor).addWidget(readout, share)
+        # An alarm takes the place of the minor readouts, so that nothing on the page moves.
+        self.alarm_box, self._corner = AlarmBox(workspace), QStackedWidget()
+        self._corner.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._corner.addWidget(pane(minor))
+        self._corner.addWidget(self.alarm_box)
+        layout.addWidget(self._corner, 43)
         layout.addWidget(self.switch_off)
         layout.setContentsMargins(MARGIN_PX, 8, MARGIN_PX, 0)
         workspace.connection.ticked.connect(self.refresh)
+        every(ALARM_TICK_MS, self, self._follow_alarms)  # Also while nothing is connected.
         self.refresh()
 
     def fit(self, window: QSize) -> None:
@@ -60,3 +73,13 @@ class InstrumentsBar(QWidget):
             readout.show_reading(read(status) if status else Reading())
         may_be_live = status is not None and status.voltage.state.in_doubt
         self.switch_off.setEnabled(may_be_live and self._workspace.runner.active)
+
+    def _follow_alarms(self) -> None:
+        before, alarm = (
+            self.alarm_box.alarm,
+            next(iter(self._workspace.connection.alarms.held), None),
+        )
+        self.alarm_box.show_alarm(alarm)
+        self._corner.setCurrentIndex(int(alarm is not None))
+        if alarm and alarm is not before:
+            self.alarmed.emit(alarm)

@@ -32,12 +32,16 @@ def voltage(status: BenchStatus) -> Reading:
 
 def rms(status: BenchStatus) -> Reading:
     record = status.measurement
-    return _of_channel(status, CURRENT, _current(record.metrics.rms_a)) if record else Reading()
+    return (
+        _of_channel(status, CURRENT, current_figure(record.metrics.rms_a)) if record else Reading()
+    )
 
 
 def peak(status: BenchStatus) -> Reading:
     record = status.measurement
-    return _of_channel(status, CURRENT, _current(record.metrics.peak_a)) if record else Reading()
+    return (
+        _of_channel(status, CURRENT, current_figure(record.metrics.peak_a)) if record else Reading()
+    )
 
 
 def thd(status: BenchStatus) -> Reading:
@@ -72,7 +76,7 @@ def _of_channel(status: BenchStatus, channel: str, figure: tuple[str, str]) -> R
     return Reading((figure,), record_age(status))
 
 
-def _current(amperes: float) -> tuple[str, str]:
+def current_figure(amperes: float) -> tuple[str, str]:
     size, unit = (amperes, "A") if amperes >= 0.9995 else (amperes * 1e3, "mA")
     decimals = sum(size < limit for limit in (0.9995, 9.995, 99.95))
     return f"{size:.{decimals}f}", unit

@@ -16,7 +16,8 @@ Ticker = Callable[[float, float, float], Sequence[tuple[float, str]]]
 TIME_GAP_PX, VALUE_GAP_PX, LOG_GAP_PX = 80, 26, 17
 #: Multiples of a power of ten, the most wanted first.
 LOG_TICKS = (5, 1, 2.5, 1.5, 3.5, 2, 7, 3, 4, 6, 8)
-CLOCK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1_800, 3_600, 7_200, 21_600, 86_400)
+CLOCK_STEPS_S: tuple[int, ...] = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1_800)
+CLOCK_STEPS_S += tuple(3_600 * hours for hours in (1, 2, 3, 6, 12, 24))
 
 
 def round_up(least: float, multiples: Sequence[float] = (1, 2, 5, 10)) -> float:
@@ -52,10 +53,41 @@ def time_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]
 def age_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
     """For seconds before now."""
     least = (high - low) * TIME_GAP_PX / pixels
-    step = next((s for s in CLOCK_STEPS_S if s >= least), 86_400 * math.ceil(least / 86_400))
+    step = _clock_step(least)
     size, unit = (3_600, "h") if step >= 3_600 else (60, "min") if step >= 60 else (1, "s")
     places = _multiples(step, low, high)
     return [(at, f"{number(at / size)} {unit}" if at else "now") for at in places]
+
+
+def elapsed_text(seconds: float, decimals: int = 0) -> str:
+    """As a stopwatch shows it: hours, minutes and seconds."""
+    minutes, rest = divmod(round(seconds, decimals), 60)
+    width = 3 + decimals if decimals else 2
+    return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:0{width}.{decimals}f}"
+
+
+def elapsed_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+    """For seconds since the start of a test."""
+    least = (high - low) * TIME_GAP_PX / pixels
+    step = round_up(least) if least < 1 else _clock_step(least)
+    places = _multiples(step, low, high)
+    for size, unit in ((3_600, "h"), (60, "min"), (0.1, "s")):
+        if step >= size and (unit == "h" or high <= (7_200 if unit == "min" else 300)):
+            return [(at, f"{number(at / max(size, 1))} {unit}") for at in places]
+    return [(at, elapsed_text(at, (step < 1) + (step < 0.1))) for at in places]
+
+
+def _clock_step(least: float) -> float:
+    return next((s for s in CLOCK_STEPS_S if s >= least), 86_400 * math.ceil(least / 86_400))
+
+
+def log_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+    """For an axis in log10 of its values."""
+    decade_px = pixels / (high - low)
+    multiples = (1, 2, 5) if decade_px >= 3.3 * LOG_GAP_PX else (1,)
+    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(LOG_GAP_PX / decade_px))
+    values = (multiple * 10.0**decade for decade, multiple in product(decades, multiples))
+    return [(math.log10(v), _kilo(v)) for v in values if low <= math.log10(v) <= high]
 
 
 def hertz_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:

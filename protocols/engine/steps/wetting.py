@@ -5,7 +5,6 @@ import math
 from creepage.monitoring.findings import TIME_LIMIT, WARNING
 from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, LONGEST_BLIND_S, NO_VOLTAGE, Monitor
 from creepage.monitoring.record import RecordResult
-from creepage.monitoring.summary import describe_totals
 from creepage.monitoring.warning import DANGER
 from creepage.monitoring.withstand import LONGEST_GAP_S
 from creepage.waveform import CURRENT
@@ -16,6 +15,7 @@ from protocols.engine.outcomes import circuit_of
 from protocols.engine.retention import WaveformRetention
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
+from protocols.engine.wetting_display import WettingDisplay
 from protocols.journal.events import (
     AlertChanged,
     Monitored,
@@ -43,6 +43,7 @@ def monitor(session: Session, step: Step) -> None:
     if _layer_is_used(session):
         return
     watch, retention = new_monitor(session), WaveformRetention(session, wanted, kilovolts)
+    display = WettingDisplay(session, wanted, watch)
     ranges = session.recorder.follower(wanted.first_range_ma, kilovolts)
     _energise(session, wanted, kilovolts)
     with context.bench.acquisition.reserved():
@@ -56,8 +57,8 @@ def monitor(session: Session, step: Step) -> None:
                 session.journal.post(_gap(time_s - gap_s, gap_s))
                 dry_s = 0.0
             result = _account(session, watch, record, time_s)
+            display.add(record, result)
             retention.offer(record, result)
-            _show(session, watch, elapsed_s, limit_s)
             dry_s = dry_s + record.raw.duration_s if DRY_BAND in result.events else 0.0
             if end := _reason_to_stop(wanted, result, elapsed_s >= limit_s, dry_s):
                 break
@@ -164,15 +165,3 @@ def _reason_to_stop(wanted: Wetting, result: RecordResult, time_up: bool, dry_s:
         WARNING: wanted.trip_on_danger and result.stage == DANGER,
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
-
-
-def _show(session: Session, watch: Monitor, elapsed_s: float, limit_s: float) -> None:
-    totals = watch.totals()
-    rows = (f"{name}: {value}" for name, value in describe_totals(totals))
-    session.context.show(alert=watch.alert, totals=(*rows, "", *watch.rules()))
-    wanted = session.recipe.wetting
-    fog = " The fog must be on." if wanted and wanted.procedure == "b" else ""
-    covered = f"{math.floor(100 * totals['coverage'])} % of it recorded"
-    session.context.say(
-        f"{span(elapsed_s)} of {span(limit_s)}, {covered}.{fog}", elapsed_s / limit_s
-    )

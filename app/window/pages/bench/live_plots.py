@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
 from app.window.header.readings import record_age
 from app.window.pages.bench.by_hand import ask_to_save
@@ -46,6 +46,8 @@ class LivePlots(QWidget):
         self.single = button("Single", self._take_single)
         self.save = button("Save capture…", lambda: ask_to_save(workspace, self.shown))
         self.span = Chooser("Span", list(SPANS), USUAL_SPAN)
+        self.to_test = QPushButton("Wetting test")
+        self.to_test.hide()
         self.scope = Line(look="muted", right=True)
         self.views = {view: toggle(view, self._redraw, on=view is View.STOCKWELL) for view in View}
         group = QButtonGroup(self)
@@ -76,7 +78,8 @@ class LivePlots(QWidget):
     def _lay_out(self) -> None:
         span_title = Text("Span", "muted", wrap=False)
         span_title.setIndent(14)
-        tools = card(row(self.running, self.single, self.save, span_title, self.span, self.scope))
+        controls = (self.running, self.single, self.save, span_title, self.span)
+        tools = card(row(*controls, self.scope, self.to_test))
         tools.setContentsMargins(12, 7, 12, 7)
         summaries = side_by_side({self.harmonics_panel: 40, self.trends: 60})
         signal = self.signal
@@ -181,7 +184,7 @@ class LivePlots(QWidget):
             self._follow_trends()
 
     def _follow_activity(self, status: BenchStatus) -> None:
-        wetting = bool(status.activity and (status.activity.alert or self._wetting))
+        wetting = bool(status.activity and (status.activity.wetting or self._wetting))
         if wetting != self._wetting:
             self._wetting = wetting
             self.signal.lock_colours(WETTING_TOP_DB if wetting else STEADY_TOP_DB)

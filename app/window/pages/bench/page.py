@@ -1,8 +1,10 @@
 """The Bench page: what to do next, and what the instruments see."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from app.window.header.instruments_bar import PAUSE_TIP
 from app.window.pages.bench.action_card import ActionCard, NoticeCard
@@ -10,14 +12,15 @@ from app.window.pages.bench.live_plots import LivePlots
 from app.window.pages.bench.new_test import NewTest
 from app.window.pages.bench.run_tabs import RunTabs
 from app.window.pages.bench.step_card import StepCard
+from app.window.pages.bench.wetting_layout import WettingLayout
 from app.window.pages.page import Page
 from app.window.stopping import ask_to_abort
 from app.window.widgets import button, card, column, left_column_width, pane, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import Capture
 from creepage.errors import CreepageError
-from creepage.monitoring.warning import SECURE
-from protocols.journal.events import AlertChanged, Event, Labelled, Logged, Stored, Warned
+from protocols.bench.status import Measurement
+from protocols.journal.events import Event, Labelled, Logged, Stored, Warned
 
 #: The card takes this share of the page's height, within these bounds, whatever it holds.
 CARD_PERCENT, CARD_PX = 55, (260, 440)
@@ -53,7 +56,12 @@ class BenchPage(Page):
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             left.setStretchFactor(part, share)
         self.plots = LivePlots(workspace)
-        self.setLayout(layout := row(self._left, self.plots))
+        self.wetting = WettingLayout(workspace, self.worker, partial(self._show_wetting, False))
+        self._views = QStackedWidget()
+        self._views.addWidget(self.plots)
+        self._views.addWidget(self.wetting)
+        self.plots.to_test.clicked.connect(lambda: self._show_wetting(True))
+        self.setLayout(layout := row(self._left, self._views))
         for each_layout in (left, layout):
             each_layout.setSpacing(8)
         runner.logged.connect(self._note)
@@ -75,6 +83,14 @@ class BenchPage(Page):
         if shown is self.new_test:
             self.new_test.refresh()
         self._follow()
+
+    def show_flashover(self, lead_up: Measurement) -> None:
+        self._follow()
+        self._show_wetting(True)
+        self.wetting.show_flashover(lead_up)
+
+    def _show_wetting(self, shown: bool) -> None:
+        self._views.setCurrentWidget(self.wetting if shown else self.plots)
 
     def _card(self) -> ActionCard:
         workspace = self.workspace
@@ -108,6 +124,11 @@ class BenchPage(Page):
             self.tabs.follow(status)
             if status.activity and status.activity.capture:
                 self._estimate(status.activity.capture)
+            if status.activity and status.activity.wetting:
+                if self.wetting.test is None:
+                    self._show_wetting(True)
+                    self.plots.to_test.show()
+                self.wetting.show_test(status.activity.wetting[0])
 
     def _estimate(self, capture: Capture) -> None:
         model = self.workspace.models.get("severity")
@@ -130,9 +151,6 @@ class BenchPage(Page):
                 self.workspace.said.emit(f"Capture {event.capture} is stored.")
             case Labelled():
                 self._label = event.text
-            case AlertChanged() if event.stage != SECURE:
-                QApplication.beep()
-                self.workspace.said.emit(event.text)
             case Warned():
                 self.step_card.warning.say(event.text)
 
@@ -140,6 +158,9 @@ class BenchPage(Page):
         self._label = ""
         self._estimator.forget()
         self.tabs.clear_run()
+        self.wetting.clear()
+        self._show_wetting(False)
+        self.plots.to_test.hide()
         for text in (self.step_card.estimate, self.step_card.warning, self.new_test.outcome):
             text.say("")
 

@@ -22,34 +22,26 @@ class RunTabs(QTabWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(documentMode=True, usesScrollButtons=False)
         self.controls, self.steps = BenchControls(workspace), StepList()
-        self.journal, self.recipe, self.totals = map(text_view, ("Journal", "Recipe", "Totals"))
+        self.journal, self.recipe = map(text_view, ("Journal", "Recipe"))
         self.journal.setMaximumBlockCount(JOURNAL_LINES)
         self.journal.setPlaceholderText("What happens in a run is listed here.")
         self.recipe.setPlaceholderText("The recipe of a run is shown here once it starts.")
         self.addTab(scrolling(self.controls), "Bench")
         self.addTab(self.steps, "Steps")
-        for view in (self.journal, self.recipe, self.totals):
+        for view in (self.journal, self.recipe):
             view.setProperty("look", "bare")
             self.addTab(view, view.accessibleName())
-        self.setTabVisible(self.indexOf(self.totals), False)
         self.currentChanged.connect(self._show_latest)
         workspace.runner.logged.connect(self._note)
 
     def follow(self, status: BenchStatus) -> None:
-        if not (activity := status.activity):
-            return
-        self.steps.show_steps(activity, status.now)
-        if (totals := "\n".join(activity.totals)) != self.totals.toPlainText():
-            self.setTabVisible(self.indexOf(self.totals), bool(totals))
-            place = self.totals.verticalScrollBar().value()
-            self.totals.setPlainText(totals)
-            self.totals.verticalScrollBar().setValue(place)
+        if status.activity:
+            self.steps.show_steps(status.activity, status.now)
 
     def clear_run(self) -> None:
         self.steps.clear()
-        for view in (self.journal, self.recipe, self.totals):
+        for view in (self.journal, self.recipe):
             view.clear()
-        self.setTabVisible(self.indexOf(self.totals), False)
         self.setCurrentIndex(0)
 
     def end_run(self) -> None:

@@ -65,7 +65,7 @@ class StepCard(ActionCard):
         self.gauge.setVisible(activity.band is not None)
         if activity.band:
             self.gauge.show_status(status, activity.band)
-        alert = activity.alert if status.voltage.state.in_doubt else None
+        alert = status.alert
         self.alert.say(alert.text if alert else "", ALERT_LOOKS[alert.stage] if alert else None)
         troubles = (prompt.error if prompt else "", status.voltage.alarm, activity.problem)
         unsaid = (each for each in (*troubles, *status.problems) if each not in self.text.text())

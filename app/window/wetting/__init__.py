@@ -1,0 +1,1 @@
+"""One wetting test in plots, as the Bench, Results and Recording pages show it."""

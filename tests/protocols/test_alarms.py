@@ -1,0 +1,63 @@
+import re
+
+import tomli_w
+
+from creepage.monitoring import record_warning
+from creepage.monitoring.warning import Evidence
+from instruments.bench import save_bench
+from instruments.simulated.bench import SimulatedBench
+from protocols.bench.alarms import AlarmLatch
+from protocols.bench.status import Alarm, AlarmLevel
+from protocols.journal.events import AlertChanged
+from tests.app.terminal import Terminal, needs_posix
+from tests.lab import flashing_recipe, recipe_with, spoil
+
+
+def test_only_the_alarm_that_was_seen_is_acknowledged():
+    latch = AlarmLatch()
+    danger, flashover = (
+        Alarm(level, "I1", "R1", 0, "") for level in (AlarmLevel.DANGER, AlarmLevel.FLASHOVER)
+    )
+    next_test = Alarm(AlarmLevel.FORECAST, "I2", "R2", 0, "")
+    for alarm in (danger, flashover, next_test):
+        latch.raise_alarm(alarm)
+    latch.acknowledge(danger, "day shift")
+    assert latch.held == (next_test, flashover)
+
+
+def test_a_danger_is_still_held_when_its_stage_has_fallen_back(open_lab, monkeypatch):
+    monkeypatch.setattr(record_warning, "DISCHARGE_HOLD_S", 2)
+    monkeypatch.setattr(record_warning, "Evidence", lambda alert, met, *_: Evidence(alert, met, 2))
+    lab = open_lab(kind="insulator")
+    tables = {"drying": {"duration_h": 0}, "record": {"min_rate_hz": 10_000, "duration_s": 0.5}}
+    run = lab.start(recipe_with("insulator-b", wetting={"duration_min": 0.1}, **tables))
+
+    def surge(volts):
+        if lab.bench.activity.wetting and not lab.bench.status().alarms:
+            volts[1][1_000:1_040] += 0.3 * lab.simulated.bench.shunt_ohm
+        return volts
+
+    spoil(lab, surge)
+    lab.work(run)
+    stages = lab.texts(run, AlertChanged)
+    assert stages[0].startswith("DANGER")
+    assert not stages[-1].startswith("DANGER")
+    assert [alarm.level for alarm in lab.bench.status().alarms] == [AlarmLevel.DANGER]
+
+
+@needs_posix
+def test_the_terminal_announces_a_flashover_and_holds_it_until_ack(tmp_path):
+    recipe = flashing_recipe().model_dump(mode="json", exclude_none=True)
+    (tmp_path / "recipe.toml").write_text(tomli_w.dumps(recipe))
+    with SimulatedBench(kind="insulator") as simulated:
+        save_bench(tmp_path / "bench.toml", simulated.bench)
+        where = ["--bench", tmp_path / "bench.toml", "--campaign", tmp_path / "campaign"]
+        terminal = Terminal("run", tmp_path / "recipe.toml", *where, "--specimen", "I1")
+        terminal.converse(until="!!! FLASHOVER · I1")
+        terminal.type("yes")
+        terminal.converse(until="!!! FLASHOVER · I1")
+        assert "\a" in terminal.text
+        terminal.type("ack")
+        assert terminal.converse() == 0
+    assert "FLASHOVER ·" not in terminal.text.split("Acknowledged.")[1]
+    assert not re.search("(?i)secure|carry on", terminal.text)
