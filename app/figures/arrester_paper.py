@@ -14,10 +14,11 @@ from creepage.analysis.cycles import AnalysisRecord, analysis_record
 from creepage.analysis.spectrogram import cross_spectrogram, spectrogram
 from creepage.analysis.stockwell import PAPER, TimeFrequency
 from creepage.atomic import check_writable
-from creepage.campaign.dataset import Labelled, labelled
+from creepage.campaign.dataset import class_of, class_only, labelled
 from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.prediction.severity.labels import Row, ordering_esdd
 from creepage.prediction.severity.methods import CLASSIFIERS, FRONT_ENDS, REPEATS
 from creepage.prediction.severity.results import Study
 from creepage.prediction.severity.study import evaluate
@@ -85,13 +86,14 @@ def write_paper_figures(
 
 def _typical_records(campaign: Campaign, study: Study) -> list[_Typical]:
     """For each class, its middle coat under the condition that most records share."""
-    rows = [row for row in labelled(campaign) if row.simulated == study.simulated]
+    every: list[Row] = [*labelled(campaign), *class_only(campaign)]
+    rows = [row for row in every if row.simulated == study.simulated]
     counts, scheme = Counter(map(_condition, rows)), scheme_of(campaign)
     by_class = defaultdict(list)
-    for row in sorted(rows, key=lambda row: row.wash.esdd_mg_cm2):
-        by_class[scheme.classify(row.wash.esdd_mg_cm2)].append(row)
+    for row in sorted(rows, key=lambda row: ordering_esdd(row, scheme)):
+        by_class[class_of(row, scheme)].append(row)
 
-    def rank(row: Labelled) -> tuple[bool, int, tuple[float, float]]:
+    def rank(row: Row) -> tuple[bool, int, tuple[float, float]]:
         return row.reference is not None, counts[_condition(row)], _condition(row)
 
     def read(capture: Capture) -> AnalysisRecord:
@@ -104,16 +106,14 @@ def _typical_records(campaign: Campaign, study: Study) -> list[_Typical]:
         row = alike[len(alike) // 2]
         capture = row.capture
         air = "" if capture.humidity_pct is None else f", {capture.humidity_pct:.0f} %RH"
-        title = (
-            f"{name}: {row.wash.esdd_mg_cm2:.3g} mg/cm², {capture.voltage_kv:g} kV{air}"
-            f" ({capture.id})"
-        )
+        esdd = f"{row.wash.esdd_mg_cm2:.3g} mg/cm², " if row.wash else ""
+        title = f"{name}: {esdd}{capture.voltage_kv:g} kV{air} ({capture.id})"
         clean = read(row.reference) if row.reference else None
         typical.append(_Typical(title, read(capture), clean))
     return typical
 
 
-def _condition(row: Labelled) -> tuple[float, float]:
+def _condition(row: Row) -> tuple[float, float]:
     return row.capture.voltage_kv, round((row.capture.humidity_pct or 0) / 5)
 
 

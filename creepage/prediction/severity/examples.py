@@ -27,6 +27,8 @@ class Example:
     pictures: dict[str, Picture]
     capture: str = ""
     at: float = 0.0
+    #: False if only its class is known. `esdd_mg_cm2` is then the middle of that class.
+    measured: bool = True
 
 
 def labels_of(examples: Sequence[Example]) -> Indices:

@@ -34,7 +34,10 @@ FEATURES_VERSION = 2
 
 @dataclass(frozen=True)
 class Estimate:
-    """A record that is `outside` gets no figures. The paper's method gives only a class."""
+    """A record that is `outside` gets no figures.
+
+    The paper's method gives only a class, and so does a model that learnt from classes.
+    """
 
     severity_class: str | None = None
     esdd_mg_cm2: float | None = None
@@ -154,9 +157,14 @@ class SeverityModel:
         else:
             fit = next(each for each in self.regressions if each.choice.suits(seen, specimen))
             used, trained = fit.choice.groups, self.training_set.specimens
-            if specimen not in trained:
-                blank = replace(blank, notes=(*notes, _new_specimen_note(trained)))
-            found = self._with_interval(blank, *fit.predict(seen, specimen))
+            interval = fit.predict(seen, specimen)
+            if fit.class_levels:
+                name = self.scores.classes[fit.nearest_label(interval)]
+                found = replace(blank, severity_class=name)
+            else:
+                if specimen not in trained:
+                    blank = replace(blank, notes=(*notes, _new_specimen_note(trained)))
+                found = self._with_interval(blank, *interval)
         if outside := self.envelope.outside(seen, found.esdd_mg_cm2):
             return replace(blank, outside=tuple(outside))
         if self.envelope.varied("humidity_pct") and "humidity" not in used:

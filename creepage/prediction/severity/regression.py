@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -11,7 +11,14 @@ import numpy as np
 from creepage.prediction.severity.choices import Choice, having
 from creepage.prediction.severity.circuit import Circuit
 from creepage.prediction.severity.conformal import bound_of, doubt_weight, margin_of, widening
-from creepage.prediction.severity.examples import Example, Indices, coatings_of, folds, thinned
+from creepage.prediction.severity.examples import (
+    Example,
+    Indices,
+    coatings_of,
+    folds,
+    labels_of,
+    thinned,
+)
 from creepage.prediction.severity.features import STRETCHES, Observation
 from creepage.prediction.severity.gaussian_process import GaussianProcess
 from creepage.waveform import Samples
@@ -91,6 +98,13 @@ class Regression:
     margin: float
     doubt_weight: float
     suspects: list[Suspect]
+    #: If it learnt from classes, the typical held-out level of each, by label. Its estimates are
+    #: then no ESDD, and serve only for `nearest_label`.
+    class_levels: dict[int, float] = field(default_factory=dict)
+
+    def nearest_label(self, interval: Interval) -> int:
+        level = math.log(interval.estimate + self.offset_mg_cm2)
+        return min(self.class_levels, key=lambda label: abs(self.class_levels[label] - level))
 
     def predict(self, seen: Observation, specimen: str | None) -> Interval:
         specimens = [specimen if self.choice.specimens else None]
@@ -109,7 +123,13 @@ class Regression:
         return Interval(*np.maximum(np.exp(levels) - self.offset_mg_cm2, 0).tolist())
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], choice: Choice, tick: Callable[[], None]) -> Self:
+    def fit(
+        cls,
+        examples: Sequence[Example],
+        choice: Choice,
+        tick: Callable[[], None],
+        gives_esdd: bool = True,
+    ) -> Self:
         data = _Data(having(examples, choice.groups), choice, tick)
         unseen, doubts = data.residuals(list(CANDIDATES), folds(data.examples, FOLDS))
         errors = np.abs(unseen).mean(axis=1)
@@ -120,7 +140,8 @@ class Regression:
         margin = margin_of(residuals / factors, data.coatings)
 
         specimens, numbers = np.unique([e.specimen for e in data.examples], return_inverse=True)
-        if not choice.specimens and len(specimens) > 1:
+        class_levels = {} if gives_esdd else data.class_levels(residuals)
+        if not (choice.specimens or class_levels) and len(specimens) > 1:
             unseen, doubts = data.residuals(chosen, numbers % SPECIMEN_FOLDS)
             left_out = unseen.mean(axis=0) / widening(doubts, weight)
             # A specimen's coatings share its error, so each specimen counts once.
@@ -128,7 +149,7 @@ class Regression:
             margins = [margin_of(left_out[own], data.coatings[own]) for own in masks]
             margin = max(margin, bound_of(margins))
 
-        suspects = data.suspects(residuals, factors)
+        suspects = [] if class_levels else data.suspects(residuals, factors)
         doubted = {suspect.coating for suspect in suspects}
         trusted = np.flatnonzero([each.coating not in doubted for each in data.examples])
         fit = data.fitted(chosen, trusted)
@@ -143,6 +164,7 @@ class Regression:
             margin=margin,
             doubt_weight=weight,
             suspects=suspects,
+            class_levels=class_levels,
         )
 
 
@@ -205,6 +227,10 @@ class _Data:
                 inputs = _columns(fit.inputs[held], self.names, member.names)
                 errors[held] += member.process.predict(inputs, specimens)
         return residuals, doubts
+
+    def class_levels(self, residuals: Samples) -> dict[int, float]:
+        levels, labels = self._y + residuals, labels_of(self.examples)
+        return {int(k): float(np.median(levels[labels == k])) for k in np.unique(labels)}
 
     def suspects(self, residuals: Samples, factors: Samples) -> list[Suspect]:
         """The worst first. `factors` say how much less sure each record is than the surest."""

@@ -119,7 +119,8 @@ class RecordPrediction:
     capture: str
     specimen: str
     coating: str
-    measured_mg_cm2: float
+    #: None if only the class is known.
+    measured_mg_cm2: float | None
     measured_class: str
     held_out: int
     #: Method → the class that it gave most often.
@@ -271,8 +272,10 @@ class Study:
                 each.capture,
                 each.specimen,
                 each.coating,
-                f"{each.measured_mg_cm2:.3g}",
-                NOTHING if each.estimated_mg_cm2 is None else f"{each.estimated_mg_cm2:.3g}",
+                *(
+                    NOTHING if v is None else f"{v:.3g}"
+                    for v in (each.measured_mg_cm2, each.estimated_mg_cm2)
+                ),
                 each.measured_class,
                 *each.classes.values(),
             ]

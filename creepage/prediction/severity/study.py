@@ -106,11 +106,11 @@ def run_study(
         for front in front_ends_of(methods)
     ]
     jobs += [partial(_try_baseline, trial, data) for trial in trials]
+    with_esdd = "default" in methods and data.gives_esdd
+    if with_esdd:
+        jobs.append(partial(find_suspects))
     if "default" in methods:
-        jobs += [
-            partial(find_suspects),
-            *(partial(_try_default, t, data, group_sets) for t in trials),
-        ]
+        jobs += [partial(_try_default, trial, data, group_sets) for trial in trials]
     run_jobs(jobs, f"Fitting on {len(trials)} splits", progress)
 
     # A prediction can fall in a gap of the scheme where no coating lies.
@@ -131,7 +131,7 @@ def run_study(
         records=len(data.examples),
         coatings=len({each.coating for each in data.examples}),
         simulated=data.simulated,
-        interval=_calibration(trials) if "default" in methods else None,
+        interval=_calibration(trials) if with_esdd else None,
         suspects=suspects,
         curves={front: trials[0].curves[front] for front in front_ends_of(methods)},
         anova={front: trials[0].anova[front] for front in front_ends_of(methods)},
@@ -163,13 +163,20 @@ def _try_paper(
 
 def _try_default(trial: _Trial, data: TrainingSet, group_sets: list[list[str]], tick: Tick) -> None:
     choices, envelope = choices_for(trial.train, group_sets), Envelope.of(trial.train, data.scheme)
-    regression = cache(lambda place: Regression.fit(trial.train, choices[place], tick))
+    regression = cache(
+        lambda place: Regression.fit(trial.train, choices[place], tick, data.gives_esdd)
+    )
+    said = trial.predicted["default"] = []
     for each in trial.test:
         place = [choice.suits(each.seen, each.specimen) for choice in choices].index(True)
-        interval = regression(place).predict(each.seen, each.specimen)
-        trial.intervals.append(interval)
-        trial.declined += bool(envelope.outside(each.seen, interval.estimate))
-    trial.predicted["default"] = [data.scheme.classify(i.estimate) for i in trial.intervals]
+        fit = regression(place)
+        interval = fit.predict(each.seen, each.specimen)
+        if fit.class_levels:
+            said.append(data.classes[fit.nearest_label(interval)])
+        else:
+            said.append(data.scheme.classify(interval.estimate))
+            trial.intervals.append(interval)
+            trial.declined += bool(envelope.outside(each.seen, interval.estimate))
 
 
 def _score(trials: Sequence[_Trial], method: str, classes: list[str]) -> Score:
@@ -195,7 +202,7 @@ def _predictions(
             each.capture,
             each.specimen,
             each.coating,
-            each.esdd_mg_cm2,
+            each.esdd_mg_cm2 if each.measured else None,
             classes[each.label],
             len(held),
             {method: counts.most_common(1)[0][0] for method, counts in said.items()},

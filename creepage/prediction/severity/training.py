@@ -43,7 +43,8 @@ def train(
     finish = partial(run_jobs, doing="Fitting on every coating", progress=part_of(progress, 0.8, 1))
     if method == "default":
         choices = choices_for(examples, usable_groups(examples))
-        regressions = finish([partial(Regression.fit, examples, choice) for choice in choices])
+        fit = partial(Regression.fit, examples, gives_esdd=data.gives_esdd)
+        regressions = finish([partial(fit, choice) for choice in choices])
     else:
         (classifier,) = finish([partial(paper.fit_xst_svm, examples, data.climate)])
     specimens = sorted({each.specimen for each in examples})

@@ -1,14 +1,13 @@
 """A campaign's labelled records, checked and turned into what the methods learn from."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
 
-from creepage.campaign.dataset import Labelled, labelled
+from creepage.campaign.dataset import class_only, labelled
 from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
@@ -18,12 +17,18 @@ from creepage.prediction.severity.examples import Example
 from creepage.prediction.severity.features import Cycles, observe
 from creepage.prediction.severity.front_ends import Picture, magnitudes, picture
 from creepage.prediction.severity.jobs import Tick, run_jobs
+from creepage.prediction.severity.labels import (
+    LEAST_COATINGS,
+    Row,
+    classes_of,
+    count_coatings,
+    ordering_esdd,
+    with_usable_labels,
+)
 from creepage.prediction.severity.reference_age import age_note
 from creepage.progress import Progress
 from creepage.severity import ClassScheme, scheme_of
 
-LEAST_COATINGS = 15
-LEAST_IN_CLASS = 3
 #: Records without a humidity are left out only if this share of the records has one.
 LEAST_WITH_HUMIDITY = 0.25
 BATCH = 25
@@ -50,13 +55,18 @@ class TrainingSet:
     revision: int
     warnings: list[str]
 
+    @property
+    def gives_esdd(self) -> bool:
+        return all(each.measured for each in self.examples)
+
 
 def training_set(
     campaign: Campaign, front_ends: Collection[str], simulated: bool, progress: Progress
 ) -> TrainingSet:
     """The real records if there are any, unless `simulated` asks for the others. Never both."""
     with campaign.transaction():
-        rows, scheme, revision = labelled(campaign), scheme_of(campaign), campaign.revision
+        rows: list[Row] = [*labelled(campaign), *class_only(campaign)]
+        scheme, revision = scheme_of(campaign), campaign.revision
     simulated = simulated or all(row.simulated for row in rows)
     chosen = [row for row in rows if row.simulated == simulated]
     warnings = []
@@ -65,9 +75,9 @@ def training_set(
         warnings.append(
             f"Only the {kinds[0]} records are used; {left_out} {kinds[1]} are left out."
         )
-    chosen = _with_humidity(chosen, warnings)
+    chosen = with_usable_labels(_with_humidity(chosen, warnings), scheme, warnings)
     first = first_names(chosen)
-    classes = _classes(chosen, first, scheme, warnings)
+    classes = classes_of(chosen, scheme, warnings)
     climate = _varied_climate(chosen, warnings)
     missing = _missing_references(chosen)
     fronts = [name for name in front_ends if name != "xst" or not missing]
@@ -92,20 +102,21 @@ def training_set(
             clean, theirs = read(reference) if reference else (None, {})
             for row in sharing:
                 tick()
-                capture, esdd = row.capture, row.wash.esdd_mg_cm2
+                capture, esdd = row.capture, ordering_esdd(row, scheme)
                 cycles, ours = read(capture)
                 kv = capture.voltage_kv
                 seen = observe(cycles, clean, kv, capture.temperature_c, capture.humidity_pct)
                 air = seen.values(climate).values()
                 example = Example(
                     specimen=capture.specimen,
-                    coating=first[row.wash.coating],
+                    coating=first[capture.coating or ""],
                     esdd_mg_cm2=esdd,
                     label=classes.index(scheme.classify(esdd)),
                     seen=seen,
                     pictures={n: picture(ours[n], theirs.get(n), n, kv, air) for n in fronts},
                     capture=capture.id,
                     at=capture.at,
+                    measured=row.wash is not None,
                 )
                 batch.append(example)
         return batch
@@ -130,10 +141,10 @@ def training_set(
     )
 
 
-def _with_humidity(rows: list[Labelled], warnings: list[str]) -> list[Labelled]:
+def _with_humidity(rows: list[Row], warnings: list[str]) -> list[Row]:
     """Where the humidity varies, a record without it cannot tell damp from dirt."""
     known = [row for row in rows if row.capture.humidity_pct is not None]
-    enough = len(set(first_names(known).values())) >= LEAST_COATINGS
+    enough = count_coatings(known) >= LEAST_COATINGS
     if not (enough and len(known) >= LEAST_WITH_HUMIDITY * len(rows)):
         return rows
     if len(known) == len(rows) or not _varies(known, "humidity_pct"):
@@ -146,12 +157,12 @@ def _with_humidity(rows: list[Labelled], warnings: list[str]) -> list[Labelled]:
     return known
 
 
-def _varies(rows: list[Labelled], field: str) -> bool:
+def _varies(rows: list[Row], field: str) -> bool:
     values = [getattr(row.capture, field) for row in rows]
     return is_wide(field, min(values), max(values))
 
 
-def _varied_climate(rows: list[Labelled], warnings: list[str]) -> list[str]:
+def _varied_climate(rows: list[Row], warnings: list[str]) -> list[str]:
     varied = []
     for field, (name, _, _) in CLIMATE.items():
         known = [row for row in rows if getattr(row.capture, field) is not None]
@@ -167,44 +178,13 @@ def _varied_climate(rows: list[Labelled], warnings: list[str]) -> list[str]:
     return varied
 
 
-def _classes(
-    rows: list[Labelled], first: dict[str, str], scheme: ClassScheme, warnings: list[str]
-) -> list[str]:
-    values = sorted({first[row.wash.coating]: row.wash.esdd_mg_cm2 for row in rows}.values())
-    if len(values) < len(first):
-        warnings.append(
-            f"Records with the same specimen and ESDD count as one coating, so {len(first)} names"
-            f" are {len(values)} coatings."
-        )
-    counts = Counter(map(scheme.classify, values))
-    if len(values) < LEAST_COATINGS:
-        raise CreepageError(
-            f"Too few coatings: the campaign has {len(values)} that are recorded and washed, and a"
-            f" model needs {LEAST_COATINGS}. Collect {LEAST_COATINGS - len(values)} more in all."
-            f" {' '.join(warnings)}".strip()
-        )
-    if len(counts) < 2:
-        raise CreepageError(
-            f"Every coating is in class {min(counts)}, so there is nothing to tell apart. Collect"
-            " lighter or heavier coats, or choose other classes with `creepage amend classes`."
-        )
-    for name in scheme.names:
-        if (count := counts[name]) < LEAST_IN_CLASS:
-            effect = f"only {count}, so its score says little" if count else "no score"
-            warnings.append(
-                f"Class {name} ({scheme.describe(name)} mg/cm²) has {effect}. Collect"
-                f" {LEAST_IN_CLASS - count} more coatings in it."
-            )
-    return list(counts)
-
-
-def _missing_references(rows: list[Labelled]) -> str:
+def _missing_references(rows: list[Row]) -> str:
     lacking = {f"{r.capture.specimen} at {r.capture.condition}" for r in rows if not r.reference}
     named = _some(sorted(lacking))
     return f"A clean reference is missing for {named}." if lacking else ""
 
 
-def _old_references(rows: list[Labelled]) -> list[str]:
+def _old_references(rows: list[Row]) -> list[str]:
     notes = [note for r in rows if r.reference and (note := age_note(r.capture, r.reference))]
     more = f" The references of {len(notes) - 1} more records are also far from them in time."
     return [notes[0] + more * (len(notes) > 1)] if notes else []
@@ -215,14 +195,14 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:MOST_NAMED]) + more
 
 
-def _checksum(rows: list[Labelled]) -> str:
+def _checksum(rows: list[Row]) -> str:
     inputs = attrgetter(
         "sha256", "current_gain", "voltage_gain", "voltage_kv", "temperature_c", "humidity_pct"
     )
     facts = [
         (
-            row.wash.coating,
-            row.wash.esdd_mg_cm2,
+            row.capture.coating,
+            row.severity_class if row.wash is None else row.wash.esdd_mg_cm2,
             inputs(row.capture),
             row.reference and inputs(row.reference),
         )

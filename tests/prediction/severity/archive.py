@@ -67,8 +67,11 @@ def write_folder(folder, some):
     return folder
 
 
-def write_campaign(folder, some, facts=lambda number, each: {}):
-    """`facts` changes the fields of a capture, such as its coating. ESDD 0 is a reference."""
+def write_campaign(folder, some, facts=lambda number, each: {}, washed=lambda each: True):
+    """`facts` changes the fields of a capture, such as its coating. ESDD 0 is a reference.
+
+    A coating that is not `washed` has only its class.
+    """
     with open_campaign(folder, write=True) as campaign, campaign.transaction():
         for name in CAPACITIVE_MA:
             campaign.add(Specimen(id=name))
@@ -81,7 +84,9 @@ def write_campaign(folder, some, facts=lambda number, each: {}):
                 "humidity_pct": each.humidity,
             } | facts(number, each)
             if (coating := fields["coating"]) and not campaign.find(Coating, id=coating):
-                campaign.add(Coating(id=coating, specimen=each.specimen))
-                campaign.add(Wash(coating=coating, esdd_mg_cm2=each.esdd))
+                stated = "" if washed(each) else PAPER.classify(each.esdd)
+                campaign.add(Coating(id=coating, specimen=each.specimen, stated_class=stated))
+                if not stated:
+                    campaign.add(Wash(coating=coating, esdd_mg_cm2=each.esdd))
             campaign.add_capture(Capture(current_gain=1, **fields), each.waveform)
     return folder

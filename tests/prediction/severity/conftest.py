@@ -1,10 +1,24 @@
 import pytest
+from typer.testing import CliRunner
 
+from app.main import cli
 from creepage import open_campaign
 from creepage.prediction.severity.training import train
 from tests.prediction.severity.generator import Lab
 
 CLIMATE = {"temperature_c": 28.0, "humidity_pct": 70.0}
+
+
+@pytest.fixture
+def command():
+    """Runs a command in this process, since each new one would load scikit-learn again."""
+
+    def run(*arguments):
+        done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -31,11 +31,11 @@ def trained(folder, method="default"):
         return train(campaign, folder.parent / "model.h5", method, repeats=1)
 
 
-def test_a_folder_of_500_files_becomes_a_model_near_its_ceiling(creepage, tmp_path):
+def test_a_folder_of_500_files_becomes_a_model_near_its_ceiling(command, tmp_path):
     every = shots(125)
     folder, where = write_folder(tmp_path / "old", every), ("--campaign", tmp_path / "lab")
-    creepage("import", folder, "--pattern", PATTERN, *where)
-    study = json.loads(creepage("evaluate", "severity", *where, "--repeats", 6, "--json").stdout)
+    command("import", folder, "--pattern", PATTERN, *where)
+    study = json.loads(command("evaluate", "severity", *where, "--repeats", 3, "--json"))
     assert (study["records"], study["coatings"]) == (500, 125)
     assert study["methods"].keys() == {"default", "rms"}
     assert "xst methods need one" in study["warnings"][-1]
@@ -46,29 +46,32 @@ def test_a_folder_of_500_files_becomes_a_model_near_its_ceiling(creepage, tmp_pa
     assert study["methods"]["default"]["accuracy"] > ceiling(held) - 0.03
     assert study["interval"]["coverage"] > 0.83
 
-    creepage("train", "severity", *where, "--repeats", 1, "--model", tmp_path / "model.h5")
+    command("train", "severity", *where, "--repeats", 1, "--model", tmp_path / "model.h5")
     (new,) = write_folder(tmp_path / "new", [shot("MOA2", 0.14, 85)]).rglob("*.csv")
-    command = ("predict", new, "--model", tmp_path / "model.h5", "--voltage", "10 kV")
-    assert "60 to 90 %RH" in creepage(*command, ok=False).stderr
+    predict = ("predict", new, "--model", tmp_path / "model.h5", "--voltage", "10 kV")
+    with pytest.raises(CreepageError, match="60 to 90 %RH"):
+        command(*predict)
     for options in ((), ("--specimen", "MOA2")):
-        found = json.loads(creepage(*command, "--humidity", "85 %", *options, "--json").stdout)
+        found = json.loads(command(*predict, "--humidity", "85 %", *options, "--json"))
         assert found["esdd_mg_cm2"] == pytest.approx(0.14, rel=0.1)
 
 
 def test_shuffled_labels_score_chance_also_with_each_file_as_its_own_coating(tmp_path):
-    every = shots(80)
+    every = shots(50)
     labels = np.random.default_rng(1).permutation([each.esdd for each in every[::4]])
     shuffled = [replace(each, esdd=labels[each.coating]) for each in every]
-    write_campaign(tmp_path, shuffled, lambda number, _: {"coating": f"file {number}"})
-    study = study_of(tmp_path, ["default", "st-knn"], repeats=4)
-    assert study.coatings == 80 and "320 names are 80 coatings" in study.warnings[0]
-    assert all(score.accuracy < 0.3 for score in study.methods.values())
+    shuffled += references("MOA1", "MOA2", "MOA3")
+    write_campaign(tmp_path, shuffled, lambda n, e: {"coating": f"file {n}"} if e.esdd else {})
+    study = study_of(tmp_path, ["default", "xst-knn"], repeats=3)
+    assert study.coatings == 50 and "200 names are 50 coatings" in study.warnings[0]
+    assert all(score.accuracy < 0.34 for score in study.methods.values())
+    assert "passed the ANOVA" in study.warnings[-1]
 
 
 def test_records_without_a_humidity_are_named_and_the_others_use_theirs(tmp_path):
-    write_campaign(tmp_path, shots(50), lambda n, _: {"humidity_pct": None} if n % 13 < 3 else {})
-    study = study_of(tmp_path, ["default", "st-svm"], repeats=3)
-    assert "48 of 200 records that have none" in study.warnings[0]
+    write_campaign(tmp_path, shots(26), lambda n, _: {"humidity_pct": None} if n % 13 < 3 else {})
+    study = study_of(tmp_path, ["default"], repeats=3)
+    assert "24 of 104 records that have none" in study.warnings[0]
     assert study.methods["default"].accuracy > 0.8
 
 

@@ -189,20 +189,21 @@ def test_predicting_loads_no_scikit_learn(lab_campaign, model_path):
     subprocess.run([sys.executable, "-c", code, model_path, lab_campaign], check=True)
 
 
-def test_train_and_predict_commands(creepage, lab_campaign, tmp_path):
+def test_train_and_predict_commands(command, lab_campaign, tmp_path):
     options = ("--campaign", lab_campaign, "--model", tmp_path / "m.h5")
-    assert "rms" in creepage("train", "severity", *options, "--repeats", 1).stdout
-    found = json.loads(creepage("predict", "W000010", *options, "--json").stdout)
+    assert "rms" in command("train", "severity", *options, "--repeats", 1)
+    found = json.loads(command("predict", "W000010", *options, "--json"))
     assert found["severity_class"] == "EA"
     assert "no test of it" in found["notes"][0]
 
 
-def test_predicting_from_scope_files(creepage, model_path, tmp_path):
+def test_predicting_from_scope_files(command, model_path, tmp_path):
     files = [tmp_path / "coated.csv", tmp_path / "clean.csv"]
     for path, record in zip(files, pair(0.14), strict=True):
         volts = record.channel("current").values * 10e3 / 1.01
         table = np.column_stack([np.arange(len(volts)) * record.interval_s, volts])
         np.savetxt(path, table, delimiter=",", header="Time (s),CH1 (V)", comments="")
-    command = ("predict", files[0], "--model", model_path, "--voltage", "10 kV", "--shunt", "10 kΩ")
-    assert "--humidity" in creepage(*command, ok=False).stderr
-    assert "class EC" in creepage(*command, "--reference", files[1], "--humidity", "70 %").stdout
+    predict = ("predict", files[0], "--model", model_path, "--voltage", "10 kV", "--shunt", "10 kΩ")
+    with pytest.raises(CreepageError, match="--humidity"):
+        command(*predict)
+    assert "class EC" in command(*predict, "--reference", files[1], "--humidity", "70 %")

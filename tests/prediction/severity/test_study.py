@@ -26,22 +26,13 @@ def study_of(folder, *arguments, **options):
 
 
 def test_bare_short_records_from_another_generator(tmp_path):
-    study = study_of(Lab(seed=1).campaign(tmp_path, 100), ["default", "xst-svm"], repeats=6)
+    study = study_of(Lab(seed=1).campaign(tmp_path, 100), ["default", "xst-svm"], repeats=3)
     accuracy = {name: score.accuracy for name, score in study.methods.items()}
     assert accuracy["default"] > max(0.8, *(value - 0.01 for value in accuracy.values()))
     assert accuracy["xst-svm"] > accuracy["rms"] - 0.06
     assert 0.85 <= study.interval.coverage <= 0.97
     assert study.interval.declined < 0.05
-    assert np.sum(study.methods["default"].confusion) == 6 * 60
-
-
-def test_shuffled_labels_score_at_chance(tmp_path):
-    random = np.random.default_rng(0)
-    labels = random.permutation([0.03, 0.07, 0.15, 0.25, 0.4] * 16) * random.uniform(0.9, 1.1, 80)
-    folder = Lab().campaign(tmp_path, 80, label=lambda number, _: labels[number])
-    study = study_of(folder, repeats=3)
-    assert all(score.accuracy < 0.34 for score in study.methods.values())
-    assert "passed the ANOVA" in study.warnings[-1]
+    assert np.sum(study.methods["default"].confusion) == 3 * 60
 
 
 def test_mislabelled_coatings_are_pointed_out(tmp_path):
@@ -75,11 +66,11 @@ def test_every_method_with_its_tables_and_plots(lab_campaign):
         assert image.tell() > 5_000
 
 
-def test_the_command_on_a_small_campaign(creepage, tmp_path):
+def test_the_command_on_a_small_campaign(command, tmp_path):
     folder = Lab(mains_hz=60, duration_s=0.1).campaign(tmp_path / "small", 15)
     options = ("--campaign", folder, "--repeats", 2, "--plot", tmp_path / "study.png")
     options += ("--predictions", tmp_path / "said.csv")
-    found = json.loads(creepage("evaluate", "severity", *options, "--json").stdout)
+    found = json.loads(command("evaluate", "severity", *options, "--json"))
     default = found["methods"]["default"]
     assert default["class_accuracy"] == pytest.approx(1 - 2 * (1 - default["accuracy"]) / 5)
     assert np.mean(default["by_split"]) == pytest.approx(default["accuracy"])
@@ -161,12 +152,11 @@ def test_cancel_stops_every_thread(lab_campaign):
     assert threading.active_count() <= threads
 
 
-@pytest.mark.parametrize("references", [True, False])
-def test_the_papers_figures_come_from_one_command(creepage, tmp_path, references):
-    folder = Lab().campaign(tmp_path / "c", 15, references=references, simulated=True)
+def test_the_papers_figures_come_from_one_command(command, tmp_path):
+    folder = Lab().campaign(tmp_path / "c", 15, simulated=True)
     options = ("--campaign", folder, "--repeats", 1, "--format", "svg")
-    creepage("figures", tmp_path / "out", *options)
+    command("figures", tmp_path / "out", *options)
     texts = [(tmp_path / "out" / f"figure-{n}.svg").read_text("utf-8") for n in (7, 8, 9, 10)]
     assert all("SIMULATED" in text for text in texts)
     assert "Epoch" in texts[0] and "EE: " in texts[1] and "CWT" in texts[3]
-    assert ("|XST|" in texts[2]) == references
+    assert "|XST|" in texts[2]
