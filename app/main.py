@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import logging
 import sys
 from collections.abc import Callable
 from itertools import combinations
@@ -19,6 +20,7 @@ from app.window.launch import launch
 from creepage import __version__
 from creepage.atomic import refuse_same_file
 from creepage.errors import CreepageError, explain
+from creepage.notices import NOTICES
 
 
 def _group(summary: str = "") -> typer.Typer:
@@ -93,6 +95,7 @@ def _keep_freed_memory() -> None:
 def main() -> None:
     protect_streams()
     _keep_freed_memory()
+    NOTICES.addHandler(logging.StreamHandler())
     try:
         cli(prog_name="creepage")
     except (CreepageError, OSError) as error:

@@ -43,13 +43,26 @@ def unguarded_atomic_path(path: Path) -> Iterator[Path]:
     """As `atomic_path`, for a campaign's own files. It replaces what is there."""
     temporary = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED}")
     try:
-        yield temporary
-        with temporary.open("r+b") as written:
-            os.fsync(written.fileno())
-        rename(temporary, path)
+        with known_as(path, temporary):
+            yield temporary
+            with temporary.open("r+b") as written:
+                os.fsync(written.fileno())
+            rename(temporary, path)
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
     sync_folder(path.parent)
+
+
+@contextmanager
+def known_as(path: Path, *temporaries: Path) -> Iterator[None]:
+    """Make an error name the path that the user gave, instead of a temporary one."""
+    try:
+        yield
+    except OSError as error:
+        if any(str(error.filename).startswith(str(each)) for each in temporaries):
+            error.filename = str(path)
+        raise
 
 
 def rename(source: Path, target: Path) -> None:

@@ -17,6 +17,7 @@ from app.window.file_dialogs import BENCH_IN_USE, file_to_open, folder_to_use
 from app.window.header.instruments_bar import InstrumentsBar
 from app.window.header.navigation import Navigation
 from app.window.menus import FileActions, add_menus
+from app.window.notices import show_notices
 from app.window.pages.welcome.page import WelcomePage
 from app.window.recovery import offer_rebuild
 from app.window.widgets import column, confirm, pane, tell
@@ -72,6 +73,7 @@ class MainWindow(QMainWindow):
         self.backups = AutomaticBackup(workspace)
         self.statusBar().addPermanentWidget(self.backups)
         self.statusBar().setSizeGripEnabled(False)
+        show_notices(self)
         files = FileActions(self.open_file, self.open_campaign, self.start_demo, self.close)
         add_menus(
             self.navigation.menus,
@@ -109,7 +111,8 @@ class MainWindow(QMainWindow):
 
     def show_page(self, name: str) -> Any:
         place = list(PAGES).index(name)
-        self.tabs.setTabVisible(place, True)
+        if not self.tabs.isTabVisible(place):  # Otherwise Qt forgets to lay the tabs out.
+            self.tabs.setTabVisible(place, True)
         self.tabs.setCurrentIndex(place)
         self._turn_to(place)
         return self._stack.currentWidget()
@@ -178,7 +181,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{folder.name}{' (read-only)' * workspace.read_only} – Creepage")
         self.show_page("Bench")
         if workspace.read_only:
-            tell(self, f"This campaign is open for reading only. {workspace.why_read_only}")
+            tell(self, f"You can only view and export this campaign. {workspace.why_read_only}")
 
     def _turn_to(self, place: int) -> None:
         name = list(PAGES)[place]

@@ -97,7 +97,7 @@ class Workspace(QObject):
     @property
     def writer(self) -> Campaign:
         if self._writer is None:
-            raise CreepageError(f"{self.campaign.folder} is read-only. {self.why_read_only}")
+            raise CreepageError(f"This campaign is open read-only. {self.why_read_only}")
         return self._writer
 
     @property

@@ -11,8 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from creepage.atomic import UNFINISHED
+from creepage.campaign import second_copy
 from creepage.campaign.checksums import FIRST_CHECKED_FORMAT
+from creepage.campaign.folder import StorageError, require_space
 from creepage.campaign.layout import CAPTURE_NAME, CAPTURES
+from creepage.campaign.permissions import require_writable
 
 MARK = ".unreported"
 
@@ -36,6 +39,36 @@ def marked_ids(folder: Path) -> list[str]:
 def unmark(folder: Path, id: str) -> None:
     with suppress(OSError):  # Beside a capture that has its row, a mark means nothing.
         mark_path(folder, id).unlink()
+
+
+def unplugged(folder: Path) -> str:
+    """Says so if `captures` is a link to a disk that is not there."""
+    link = folder / CAPTURES
+    if not link.is_symlink() or ids_on_disk(folder):
+        return ""
+    if link.is_dir() and not _has_stored_captures(folder):
+        return ""
+    return (
+        f"{link} is a link to {link.readlink()}, and the captures are not there. Connect that disk."
+        " If it is lost, put a folder in place of the link, and copy the captures from a backup."
+    )
+
+
+def _has_stored_captures(folder: Path) -> bool:
+    """An empty folder may be new, or the place where the disk is usually mounted."""
+    return any(row and row.layout.name == CAPTURES for row in second_copy.read_lines(folder))
+
+
+def require_connected(folder: Path) -> None:
+    if finding := unplugged(folder):
+        raise StorageError(finding)
+
+
+def require_room(folder: Path, size: float) -> None:
+    """Refuse unless captures of this size can be stored."""
+    require_connected(folder)
+    require_writable(place := folder / CAPTURES)
+    require_space(place if place.is_dir() else folder, size)
 
 
 def ids_on_disk(folder: Path) -> list[str]:

@@ -29,6 +29,13 @@ class Survey:
     damage: list[Damage] = field(default_factory=list)
     #: The rowids of rows that are there, but must not be used.
     unusable: frozenset[int] = frozenset()
+    #: What the second copy has in place of the damaged and missing rows, provided that the tally
+    #: proves the table whole with them. None otherwise.
+    replacements: list[Row] | None = None
+
+    @property
+    def unmended(self) -> list[Damage]:
+        return self.damage if self.replacements is None else []
 
 
 def survey(
@@ -78,7 +85,9 @@ def _name_damage(
         damage += [Damage(f"Record {StoredRow(layout, row).title} is damaged.") for row in unknown]
         if not unknown:
             damage.append(Damage(f"The table {layout.name} lacks a record, or its tally is wrong."))
-    elif not damage:
+        return Survey(damage, unusable)
+    if not damage:
         added = ", ".join(StoredRow(layout, row).title for row in broken)
         damage.append(Damage(f"Record {added} was not written by Creepage."))
-    return Survey(damage, frozenset(unusable))
+    fit = all(copy.layout == layout for copy in copies.values())
+    return Survey(damage, unusable, [copy.row for copy in copies.values()] if fit else None)

@@ -15,12 +15,16 @@ from creepage.campaign import capture_folder, checksums, second_copy
 from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, ROWID, SERIAL, StoredRow
 from creepage.campaign.damage import survey
 from creepage.campaign.folder import DamageError, StorageError
-from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY
+from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY, SET_ASIDE
 from creepage.campaign.migration import begin_migration, migrate, newest_format
+from creepage.campaign.permissions import free_working_files, is_writable
 from creepage.errors import CreepageError, explain
+from creepage.notices import notify
 
 #: How long to wait for a program that is writing to the file. Readers hold up nobody.
 PATIENCE_S = 60.0
+#: A longer wait is announced.
+SILENCE_S = 2.0
 #: Names the computer of the last writer.
 _WRITER_NOTE = f"{CACHE}/writer"
 _SHARED_MEMORY = f"{DATABASE}-shm"
@@ -45,7 +49,7 @@ def explained(folder: Path) -> Iterator[None]:
         cause = explain(error) if isinstance(error, OSError) else error
         finding = f"The campaign in {folder} cannot be used: {cause}."
         if is_damage(error):
-            raise DamageError(f"{finding} Its database is damaged.") from error
+            raise DamageError(f"{finding} Its database is damaged.", folder) from error
         fix = "Check that its disk is connected, writable and not full."
         if _code(error) == sqlite3.SQLITE_BUSY:
             fix = f"Close the other program that has {DATABASE} open."
@@ -70,11 +74,12 @@ def connect(
     path = folder / DATABASE
     if not path.is_file():
         if copied or on_disk:
-            raise DamageError(f"{path} is missing, although the campaign has records.")
+            raise DamageError(f"{path} is missing, although the campaign has records.", folder)
         if not write:
             # Its first writer is still starting, or was killed then: it holds nothing yet.
             migrate(empty := open_file(":memory:"), folder)
             return empty, newest_format()
+        second_copy.allow_lag(folder, 0)
         with unguarded_atomic_path(path) as temporary, closing(open_file(temporary)) as new:
             migrate(new, folder)
             let_readers_in(new)
@@ -88,8 +93,9 @@ def connect(
         if not accept_outdated and (
             finding := outdated(connection, folder, version, copied, on_disk)
         ):
-            raise DamageError(finding)
+            raise DamageError(finding, folder)
         if write:
+            second_copy.allow_lag(folder, copied.serial if copied else 0)
             _prepare_to_write(connection, folder, on_disk)
         elif version < newest_format():
             return _upgraded_in_memory(connection, folder), version
@@ -102,6 +108,7 @@ def open_file(path: Path | str) -> sqlite3.Connection:
         path, timeout=PATIENCE_S, isolation_level=None, check_same_thread=False
     )
     try:
+        patiently(connection, "PRAGMA schema_version")
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
             " PRAGMA cell_size_check = ON; PRAGMA journal_size_limit = 8000000;"
@@ -112,8 +119,27 @@ def open_file(path: Path | str) -> sqlite3.Connection:
     return connection
 
 
+def patiently(connection: sqlite3.Connection, sql: str) -> None:
+    """Run a statement that takes a lock, and say so if it has to wait."""
+    try:
+        connection.execute(f"PRAGMA busy_timeout = {1000 * min(SILENCE_S, PATIENCE_S):.0f}")
+        connection.execute(sql).fetchall()
+        return
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {1000 * PATIENCE_S:.0f}")
+    notify(
+        f"Another program, such as a database browser, has locked {DATABASE}. Close it."
+        f" Creepage waits for up to {PATIENCE_S:g} s."
+    )
+    connection.execute(sql).fetchall()
+
+
 def open_to_read(folder: Path) -> sqlite3.Connection:
     """The file in its own format; or a copy in memory, where SQLite cannot share the file."""
+    free_working_files(folder)
     if _can_share(folder):
         try:
             # Opened for writing too, to tidy up what a kill left half done.
@@ -152,7 +178,7 @@ def known_format(connection: sqlite3.Connection, folder: Path) -> int:
     if version > newest_format():
         raise StorageError(newer_format(folder, version))
     if version < 1:
-        raise DamageError(f"{folder / DATABASE} is empty or not Creepage's.")
+        raise DamageError(f"{folder / DATABASE} is empty or not Creepage's.", folder)
     return version
 
 
@@ -218,12 +244,28 @@ def _prepare_to_write(connection: sqlite3.Connection, folder: Path, on_disk: lis
     for id in capture_folder.marked_ids(folder):
         if id in known or id not in on_disk:
             capture_folder.unmark(folder, id)
-    migrate(connection, folder)
+    if checksums.format_of(connection) < newest_format():
+        _upgrade(connection, folder)
     tolerate_damaged_text(connection)
     with suppress(OSError):
         (folder / CACHE).mkdir(exist_ok=True)
         (folder / _WRITER_NOTE).write_bytes(os.fsencode(platform.node()))
     let_readers_in(connection)
+
+
+def _upgrade(connection: sqlite3.Connection, folder: Path) -> None:
+    version = checksums.format_of(connection)
+    patiently(connection, "BEGIN EXCLUSIVE")
+    connection.rollback()
+    kept = folder / SET_ASIDE / f"format-{version}.sqlite"
+    kept.parent.mkdir(exist_ok=True)
+    with unguarded_atomic_path(kept) as temporary, closing(open_file(temporary)) as copy:
+        connection.backup(copy)
+    migrate(connection, folder)
+    notify(
+        f"The campaign in {folder} was upgraded from format {version} to {newest_format()}. An"
+        f" older Creepage cannot open it now. The old database is kept as {kept}."
+    )
 
 
 def _upgraded_in_memory(connection: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
@@ -243,8 +285,7 @@ def _can_share(folder: Path) -> bool:
             return (folder / _WRITER_NOTE).read_bytes() == os.fsencode(platform.node())
         return True
     # SQLite would leave read-only files beside a read-only database, and they stop a later writer.
-    effective = os.access in os.supports_effective_ids
-    return os.access(folder / DATABASE, os.W_OK, effective_ids=effective)
+    return is_writable(folder / DATABASE)
 
 
 def _code(error: Exception) -> int:

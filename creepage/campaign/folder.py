@@ -7,12 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from creepage.atomic import UNFINISHED, rename, sync_folder
-from creepage.campaign.layout import CAPTURES, DATABASE, LOCK
+from creepage.atomic import UNFINISHED, known_as, rename, sync_folder
+from creepage.campaign.layout import CAPTURES, DATABASE, LOCK, is_campaign
 from creepage.errors import CreepageError
 
 #: Large files stop while this much is free, so that the journal can still record why.
 RESERVE_BYTES = 20_000_000
+REBUILD_IN_WINDOW = "Campaign → Rebuild the database"
 
 
 class StorageError(CreepageError):
@@ -22,9 +23,25 @@ class StorageError(CreepageError):
 class DamageError(StorageError):
     """Records are damaged, lost or out of date, which `rebuild` can put right."""
 
-    def __init__(self, finding: str) -> None:
-        super().__init__(f"{finding} Run `creepage rebuild`, or restore a backup.")
+    def __init__(self, finding: str, folder: Path) -> None:
+        super().__init__(f"{finding} {rebuild_advice(folder)} Or restore a backup.")
         self.finding = finding
+
+
+def rebuild_advice(folder: Path) -> str:
+    return (
+        f"Choose {REBUILD_IN_WINDOW} in the window, or close the window and run"
+        f' `creepage rebuild --campaign "{folder}"`.'
+    )
+
+
+def require_database(folder: Path) -> None:
+    """Of a campaign that is open: SQLite would go on writing to a file that has no name."""
+    if not is_campaign(folder):
+        raise StorageError(f"The campaign folder {folder} has vanished. Put it back.")
+    if not (folder / DATABASE).is_file():
+        finding = f"{folder / DATABASE} was deleted or moved while the campaign was open."
+        raise DamageError(finding, folder)
 
 
 def require_space(folder: Path, size: float) -> None:
@@ -44,7 +61,7 @@ def unfinished_files(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
+def sole_writer(folder: Path, advice: str = "") -> Iterator[None]:
     if folder.is_file():
         raise CreepageError(f"{folder} is a file. A campaign is a folder.")
     # The operating system drops this lock when its process dies.
@@ -55,7 +72,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
     except Timeout:
         raise CreepageError(
             f"Another Creepage is writing to {folder}. Close it first; reading, verifying and"
-            " exporting work meanwhile."
+            f" exporting work meanwhile. {advice}".rstrip()
         ) from None
     try:
         for leftover in unfinished_files(folder):
@@ -77,7 +94,7 @@ def appearing_whole(folder: Path) -> Iterator[Path]:
     built = scratch / "campaign"
     ours = False
     try:
-        with sole_writer(scratch):
+        with known_as(folder, built, scratch / LOCK, scratch), sole_writer(scratch):
             ours = True
             shutil.rmtree(built, ignore_errors=True)  # What a kill left of an earlier try.
             built.mkdir()

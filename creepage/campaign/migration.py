@@ -30,12 +30,12 @@ def migrate(connection: sqlite3.Connection, folder: Path) -> None:
     if version == newest_format():
         return
     if faults := structural_faults(connection):
-        raise DamageError(faults[0])
+        raise DamageError(faults[0], folder)
     if version >= FIRST_CHECKED_FORMAT:
         serial = checksums.last_serial(connection)
         for layout in checksums.layouts(connection).values():
             if damage := survey(connection, folder, layout, layout.scan(connection)).damage:
-                raise DamageError(damage[0].finding)
+                raise DamageError(damage[0].finding, folder)
     begin_migration(connection, newest_format())
     checksums.seal_all(connection, serial)
     connection.execute("COMMIT")

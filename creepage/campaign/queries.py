@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from creepage.campaign import rows
 from creepage.campaign.checked_reader import NEWEST, CheckedReader
 from creepage.campaign.checksums import ROWID
-from creepage.campaign.database import explained
+from creepage.campaign.database import explained, patiently
 from creepage.campaign.folder import DamageError
 from creepage.campaign.records import Amendment, Coating, Entry, Record, Run
 from creepage.errors import CreepageError
@@ -57,20 +57,17 @@ class RecordQueries:
         return self._select(kind, equal)
 
     def all_with_copies(self, kind: type[R]) -> tuple[list[R], dict[str, str]]:
-        """For a list on screen: a damaged record is taken from the second copy.
-
-        Also returns what is wrong with each of those, by id.
-        """
+        """As `all`. Also says, by id, what is wrong with those that are from the second copy."""
         with self._reading():
             found, survey = self._reader.whole_table(self._reader.layout_of(kind))
-            problems = {}
-            for damage in survey.damage:
-                if damage.copy is None:
-                    raise DamageError(damage.finding)
-                found.append(damage.copy.row)
-                problems[damage.copy.cells["id"]] = str(DamageError(damage.finding))
-            if problems:
-                found.sort(key=lambda row: row[ROWID])
+            if survey.unmended:
+                unknown = next(damage for damage in survey.unmended if damage.copy is None)
+                raise DamageError(unknown.finding, self.folder)
+            problems = {
+                damage.copy.cells["id"]: f"{damage.finding} It is shown from the second copy."
+                for damage in survey.damage
+                if damage.copy
+            }
             return self._reader.decode(kind, found), problems
 
     def find(self, kind: type[R], **equal: Any) -> R | None:
@@ -159,6 +156,11 @@ class RecordQueries:
             finally:
                 self._connection.rollback()
 
+    def _begin_writing(self) -> None:
+        # SQLite waits for another program's lock only if it is asked for at the start.
+        with explained(self.folder):
+            patiently(self._connection, "BEGIN IMMEDIATE")
+
     def _ask(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         return self._connection.execute(sql, values).fetchall()
 
@@ -171,7 +173,7 @@ class RecordQueries:
         unwanted = {id for (id,) in self._ask(ids_sql, values)}
         for damage in self._reader.damage(kind.table):
             if damage.copy is None or damage.copy.cells["id"] not in unwanted:
-                raise DamageError(damage.finding)
+                raise DamageError(damage.finding, self.folder)
         ids = self._ask(f"SELECT id FROM {self._reader.sound_rows(kind.table)} ORDER BY rowid")
         return [self.get(kind, id) for (id,) in ids if id not in unwanted]
 

@@ -2,6 +2,7 @@
 
 Lines are added after the database has committed, in the order of their serials. So the copy may lag
 behind after a kill, until the next writer catches up, but it is never ahead of a sound database.
+A writer leaves a note while it may lag. Without that note, a copy that is short has been damaged.
 """
 
 import heapq
@@ -9,15 +10,18 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from creepage.atomic import sync_folder
 from creepage.campaign import checksums
 from creepage.campaign.checksums import CHECKSUM, ROWID, SERIAL, StoredRow, TableLayout
-from creepage.campaign.layout import SECOND_COPY
+from creepage.campaign.layout import CACHE, SECOND_COPY
 
 _TAIL_BYTES = 1 << 14
+#: Holds the serial up to which the copy is known to be on disk.
+_LAG_NOTE = f"{CACHE}/second-copy"
 
 
 def to_line(stored: StoredRow) -> bytes:
@@ -62,6 +66,23 @@ def last_row(folder: Path) -> StoredRow | None:
         return _tail(file)[0]
 
 
+def allow_lag(folder: Path, after_serial: int) -> None:
+    """Call it before the database gets rows that the copy lacks."""
+    with suppress(OSError):
+        (folder / CACHE).mkdir(exist_ok=True)
+        (folder / _LAG_NOTE).write_bytes(b"%d" % after_serial)
+
+
+def due_serial(folder: Path, last_serial: int) -> int:
+    """How far the copy must reach, for a database that has come this far."""
+    try:
+        return min(last_serial, int((folder / _LAG_NOTE).read_bytes()))
+    except FileNotFoundError:
+        return last_serial
+    except (OSError, ValueError):  # It is being written.
+        return 0
+
+
 def _tail(file: BinaryIO) -> tuple[StoredRow | None, int]:
     """The last sound line, and where the last whole line ends."""
     size, reach = file.seek(0, os.SEEK_END), _TAIL_BYTES
@@ -95,10 +116,11 @@ class SecondCopyWriter:
         self._path, self._connection = folder / SECOND_COPY, connection
         #: The file's size and last serial, as this object left it.
         self._left_at: tuple[int, int] | None = None
+        self._lags = True
 
     def append(self, committed: Sequence[StoredRow], *, sync: bool) -> None:
         """Add the rows of a commit, and whatever else the file lacks."""
-        is_new = not self._path.exists()
+        is_new, self._lags = not self._path.exists(), True
         with self._path.open("a+b") as file:
             size = file.seek(0, os.SEEK_END)
             rows: Iterable[StoredRow] = committed
@@ -120,6 +142,14 @@ class SecondCopyWriter:
                 os.fsync(file.fileno())
         if is_new:
             sync_folder(self._path.parent)
+        if sync:
+            allow_lag(self._path.parent, serial)
+        self._lags = False
 
     def catch_up(self) -> None:
         self.append((), sync=True)
+
+    def close(self) -> None:
+        if not self._lags:
+            with suppress(OSError):
+                (self._path.parent / _LAG_NOTE).unlink()

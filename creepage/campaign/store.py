@@ -12,10 +12,11 @@ from typing import Any, Self, TypeVar
 
 from creepage.atomic import rename, sync_folder
 from creepage.campaign import capture_folder, checksums, rows
-from creepage.campaign.checksums import FIRST_CHECKED_FORMAT, ROWID, StoredRow
+from creepage.campaign.checksums import FIRST_CHECKED_FORMAT, StoredRow
 from creepage.campaign.database import READ_ERRORS, connect, explained
-from creepage.campaign.folder import StorageError, require_space, sole_writer
+from creepage.campaign.folder import StorageError, require_database, sole_writer
 from creepage.campaign.layout import CAPTURES, DATABASE, is_campaign
+from creepage.campaign.permissions import require_writable_campaign
 from creepage.campaign.queries import RecordQueries
 from creepage.campaign.records import Amendment, Capture, Entry, Record, login_name
 from creepage.campaign.second_copy import SecondCopyWriter
@@ -57,6 +58,7 @@ class Campaign(RecordQueries):
         folder = folder.absolute()
         with ExitStack() as opened, explained(folder):
             if write:
+                require_writable_campaign(folder)
                 opened.enter_context(sole_writer(folder))
             connection, self.format = connect(folder, write=write, accept_outdated=accept_outdated)
             opened.enter_context(closing(connection))
@@ -65,6 +67,7 @@ class Campaign(RecordQueries):
             if write:
                 self._second_copy = SecondCopyWriter(folder, connection)
                 self._second_copy.catch_up()
+                opened.callback(self._second_copy.close)
                 opened.callback(self._copy, [], sync=True)
             self._opened = opened.pop_all()
 
@@ -85,6 +88,7 @@ class Campaign(RecordQueries):
         """The capture's file, provided that it is as it was stored."""
         path = self.capture_path(capture.id)
         if not path.is_file():
+            capture_folder.require_connected(self.folder)
             raise StorageError(f"Capture {capture.id} is missing. Restore {path} from a backup.")
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != capture.sha256:
@@ -116,9 +120,10 @@ class Campaign(RecordQueries):
                 self._depth += 1
                 if nested:
                     self._require_transaction()
-                # SQLite waits for another program's lock only if it is asked for at the start.
-                begin = "BEGIN IMMEDIATE" if self.writable else "BEGIN"
-                self.query("SAVEPOINT inner" if nested else begin)
+                if self.writable and not nested:
+                    self._begin_writing()
+                else:
+                    self.query("SAVEPOINT inner" if nested else "BEGIN")
                 yield
                 self._require_transaction()
                 self.query("RELEASE inner" if nested else "COMMIT")
@@ -168,7 +173,7 @@ class Campaign(RecordQueries):
         path = capture_folder.staging_path(self.folder, capture.id)
         try:
             with explained(self.folder):
-                require_space(self.folder, len(content))
+                capture_folder.require_room(self.folder, len(content))
                 path.parent.mkdir(exist_ok=True)
                 with path.open("xb") as file:
                     file.write(content)
@@ -206,7 +211,7 @@ class Campaign(RecordQueries):
             raise CreepageError(f"{', '.join(sorted(refused))} cannot be amended.")
         with self._writing():
             stored, who = self.get(kind, record.id), operator or login_name()
-            rowid, changed = self._reader.select(kind, {"id": record.id})[0][ROWID], False
+            rowid, changed = self._reader.rowid_to_change(kind, record.id), False
             for name, new in changes.items():
                 old = getattr(stored, name)
                 if rows.to_json(old) == rows.to_json(new) or rows.to_cell(old) == rows.to_cell(new):
@@ -223,13 +228,12 @@ class Campaign(RecordQueries):
 
     def require_space(self, size: int) -> None:
         with explained(self.folder):
-            require_space(self.folder, size)
+            capture_folder.require_room(self.folder, size)
 
     def _require_writable(self) -> None:
         if not self.writable:
             raise CreepageError("The campaign is open for reading. Open it with write=True.")
-        if not (self.folder / DATABASE).is_file():
-            raise StorageError(f"The campaign folder {self.folder} has vanished. Put it back.")
+        require_database(self.folder)
 
     def _require_transaction(self) -> None:
         # After some errors SQLite rolls back by itself; what follows must not be kept alone.
@@ -279,7 +283,8 @@ class Campaign(RecordQueries):
         with self._turn:
             if not self._last_capture:
                 highest = "SELECT coalesce(max(CAST(substr(id, 2) AS INTEGER)), 0) FROM captures"
-                self._last_capture = self.query(highest)[0][0]
+                used = checksums.tally(self._connection, Capture.table).last_rowid
+                self._last_capture = max(self.query(highest)[0][0], used)
             while True:
                 self._last_capture += 1
                 id = f"{Capture.prefix}{self._last_capture:06}"

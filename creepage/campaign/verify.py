@@ -81,6 +81,7 @@ class _Audit(Campaign):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, write=False, accept_outdated=True)
+        self._reader.gives_notices = False
         self.problems: list[str] = []
         self.captures: list[Capture] = []
         self.unreported: list[str] = []
@@ -157,7 +158,7 @@ class _Audit(Campaign):
         self.unreported = sorted(set(on_disk) - known - set(lacking))
 
     def _note(self, *findings: str) -> None:
-        self.problems += [str(DamageError(finding)) for finding in findings]
+        self.problems += [str(DamageError(finding, self.folder)) for finding in findings]
 
     @contextmanager
     def _step(self, in_transaction: bool = True) -> Iterator[None]:

@@ -52,6 +52,7 @@ def start_run(
     if reason := unsuitable(bench.settings, recipe):
         raise CreepageError(reason)
     bench.require_same_world(specimen.simulated, f"Specimen {specimen.id}")
+    campaign.require_space(recording.SPACE_FOR_A_TEST)
     now = bench.clock.now()
     if busy := find_in_flight(campaign, specimen.id, now):
         raise CreepageError(f"Specimen {specimen.id} is in run {busy.id}. Resume it, or abort it.")

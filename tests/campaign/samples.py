@@ -1,6 +1,10 @@
 """Small campaigns with known numbers."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
+import pytest
 
 from creepage.campaign.records import Capture, Coating, Purpose, Record, Specimen, Wash
 from creepage.waveform import Channel, Waveform
@@ -57,3 +61,23 @@ def cancel_at(fraction):
 
 def files_in(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+
+
+def tamper(campaign, sql):
+    with closing(sqlite3.connect(campaign.folder / "campaign.sqlite")) as other_program:
+        other_program.executescript(sql)
+
+
+def drop_line(folder, text):
+    path = folder / "campaign.jsonl"
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(line for line in lines if text not in line))
+
+
+def link_captures(campaign, disk):
+    (campaign.folder / "captures").mkdir(exist_ok=True)
+    (campaign.folder / "captures").rename(disk)
+    try:
+        (campaign.folder / "captures").symlink_to(disk, target_is_directory=True)
+    except OSError:
+        pytest.skip("links cannot be made here")

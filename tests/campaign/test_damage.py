@@ -1,22 +1,17 @@
-"""A damaged row is named, stops the work that needs it, and no other."""
-
-import sqlite3
-from contextlib import closing
+"""A damaged row is named, and read from the second copy. Failing that, it stops some work."""
 
 import pytest
 
+from app.report.content.snapshot import CampaignSnapshot
+from calibration.correction import correcting
 from creepage import CreepageError, open_campaign
 from creepage.campaign.dataset import exclude, labelled
 from creepage.campaign.listing import listing
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Entry, Purpose, Run, Wash
 from creepage.campaign.verify import verify, verify_folder
-from tests.campaign.samples import add_capture, everything
-
-
-def tamper(campaign, sql):
-    with closing(sqlite3.connect(campaign.folder / "campaign.sqlite")) as other_program:
-        other_program.executescript(sql)
+from protocols.engine.board import board
+from tests.campaign.samples import add_capture, drop_line, everything, tamper
 
 
 @pytest.fixture
@@ -44,13 +39,17 @@ def campaign(campaign):
         ("DELETE FROM captures WHERE id = 'W000003'", "W000003"),
     ],
 )
-def test_it_never_drops_out_of_the_labelled_set(campaign, sql, named):
+def test_it_never_drops_out_of_the_labelled_set(campaign, sql, named, caplog):
+    rows = labelled(campaign)
     before, listed = everything(campaign), [each["esdd_mg_cm2"] for each in listing(campaign)]
     tamper(campaign, sql)
     with open_campaign(campaign.folder) as reader:
         for opened in (campaign, reader):
-            with pytest.raises(CreepageError, match=named):
-                labelled(opened)
+            caplog.clear()
+            assert labelled(opened) == rows
+            assert named in caplog.text
+            assert opened.find(Wash, coating="C0003").esdd_mg_cm2 == 0.09
+            assert opened.unlabelled_coatings() == []
         assert [each["esdd_mg_cm2"] for each in listing(reader)] == listed
         assert any(named in each.remarks for each in listing(reader))
         assert reader.waveform("W000002").samples
@@ -82,23 +81,25 @@ def test_a_row_that_is_not_needed_blocks_neither_the_set_nor_recording(campaign)
 )
 def test_an_older_entry_never_passes_for_the_last(campaign, sql):
     tamper(campaign, sql)
+    assert campaign.last_entry_of_runs("voltage", specimen="A").data == {"n": 2}
+    assert len(list(campaign.stream_journal("R0002", "voltage"))) == 2
+    tamper(campaign, "UPDATE journal SET at = 9 WHERE number = 8")
+    drop_line(campaign.folder, b'"table":"journal","rowid":8')
     for ask in (
         lambda: campaign.last_entry(run="R0002", kind="voltage"),
         lambda: campaign.last_entry_of_runs("voltage", specimen="A"),
         lambda: list(campaign.stream_journal("R0002", "voltage")),
         lambda: campaign.journal(run="R0002"),
     ):
-        with pytest.raises(CreepageError, match=r"row 7 of journal \(run R0002\)"):
+        with pytest.raises(CreepageError, match=r"row [78] of journal \(run R0002\)"):
             ask()
-    assert len(campaign.journal(run="R0001")) == 4
-    assert campaign.last_entry(run="R0002").kind == "ended"
-    assert campaign.runs_without("ended") == []
+    assert len(labelled(campaign)) == 3
 
 
-def test_a_damaged_amendment_is_named(campaign):
+def test_a_damaged_amendment_is_named(campaign, caplog):
     tamper(campaign, "UPDATE amendments SET reason = 'nosy' WHERE number = 2")
-    with pytest.raises(CreepageError, match="row 2 of amendments"):
-        campaign.amendments()
+    assert campaign.amendments()[1].reason == "noisy"
+    assert "row 2 of amendments" in caplog.text
     assert len(verify(campaign).problems) == 1
 
 
@@ -110,8 +111,8 @@ def test_a_row_put_back_to_before_its_amendment_is_found(campaign):
         "UPDATE washes SET (esdd_mg_cm2, serial, checksum) ="
         " (SELECT esdd_mg_cm2, serial, checksum FROM kept) WHERE id = 'L0001'; DROP TABLE kept",
     )
-    with pytest.raises(CreepageError, match="L0001"):
-        labelled(campaign)
+    assert labelled(campaign)[0].wash.esdd_mg_cm2 == 0.03
+    assert "L0001" in verify(campaign).problems[0]
 
 
 def test_a_damaged_index_hides_no_row(campaign):
@@ -144,3 +145,20 @@ def test_without_the_second_copy_a_damaged_row_may_be_any(campaign):
     with pytest.raises(CreepageError, match="W000003"):
         labelled(campaign)
     assert campaign.get(Capture, "W000002")
+
+
+def test_a_damaged_wash_stops_only_its_own_correction(lab, creepage, tmp_path):
+    for name in ("A1", "A2"):
+        lab.work(lab.start(name=name))
+    campaign = lab.campaign
+    tamper(campaign, "UPDATE washes SET esdd_mg_cm2 = 9 WHERE id = 'L0001'")
+    assert board(campaign, 0) == []
+    assert CampaignSnapshot(campaign).washes["C0001"].esdd_mg_cm2 < 1
+    lab.start(name="A3")
+    with correcting(campaign, "checked", None) as correction:
+        correction.amend(campaign.get(Wash, "L0002"), note="fine")
+    with pytest.raises(CreepageError, match=r"L0001.*Campaign → Rebuild.*close the window"):
+        campaign.amend(campaign.get(Wash, "L0001"), "checked", note="fine")
+    done = creepage("export", tmp_path / "set.csv", "--campaign", campaign.folder)
+    assert done.stderr.count("L0001") == 1
+    assert f'--campaign "{campaign.folder}"' in done.stderr

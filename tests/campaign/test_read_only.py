@@ -1,15 +1,19 @@
 import os
 import shutil
+import sqlite3
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from creepage import CreepageError, open_campaign
+from creepage.atomic import atomic_path
+from creepage.campaign.backup import backup
 from creepage.campaign.listing import listing, with_metrics
 from creepage.campaign.verify import verify
 from creepage.exporting.export import export
+from tests.campaign.samples import add_capture, fill
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 NOBODY = 65534
@@ -62,3 +66,45 @@ def test_a_read_only_copy_taken_during_a_run_has_the_latest_records(campaign):
             with as_an_ordinary_user(), open_campaign(folder) as copy:
                 assert len(listing(copy)) == 5
             folder.chmod(0o755)
+
+
+@pytest.fixture
+def own_folder():
+    """A campaign that belongs to the ordinary user."""
+    if os.name == "nt":
+        pytest.skip("sets POSIX permissions")
+    with tempfile.TemporaryDirectory() as name:
+        with open_campaign(Path(name) / "campaign", write=True) as campaign:
+            fill(campaign)
+        verify(campaign)  # Loads the modules while they can be read.
+        for path in (Path(name), *Path(name).rglob("*")):
+            os.chown(path, os.geteuid() or NOBODY, -1)
+        with as_an_ordinary_user():
+            yield campaign.folder
+
+
+def test_working_files_left_read_only_do_not_stop_a_later_writer(own_folder):
+    database = own_folder / "campaign.sqlite"
+    database.chmod(0o444)
+    with pytest.raises(CreepageError, match=r"campaign\.sqlite is read-only"):
+        open_campaign(own_folder, write=True)
+    with closing(sqlite3.connect(database)) as browser:
+        browser.execute("SELECT * FROM washes").fetchall()
+    assert not (own_folder / "campaign.sqlite-shm").stat().st_mode & 0o200
+    database.chmod(0o644)
+    with open_campaign(own_folder, write=True) as campaign:
+        assert add_capture(campaign).id == "W000006"
+
+
+def test_a_permission_error_names_no_temporary_file(own_folder):
+    (locked := own_folder.parent / "locked").mkdir(0o555)
+    with pytest.raises(OSError, match=r"locked/copy'"):
+        backup(own_folder, locked / "copy")
+    with pytest.raises(OSError, match=r"locked/out'"), atomic_path(locked / "out") as temporary:
+        temporary.touch()
+    (own_folder / "captures").chmod(0o555)
+    with open_campaign(own_folder, write=True) as campaign:
+        for work in (lambda: campaign.require_space(0), lambda: add_capture(campaign)):
+            with pytest.raises(CreepageError, match="captures is read-only"):
+                work()
+    (own_folder / "captures").chmod(0o755)

@@ -9,7 +9,7 @@ from creepage.campaign.dataset import exclude
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Run, Status, Wash
 from creepage.campaign.verify import verify_folder
-from tests.campaign.samples import add_capture, everything, fill
+from tests.campaign.samples import add_capture, drop_line, everything, fill
 
 
 def stored(folder):
@@ -22,12 +22,6 @@ def spoil_line(folder, text):
     head, _, tail = path.read_bytes().rpartition(text)
     assert head
     path.write_bytes(head + text.swapcase() + tail)
-
-
-def drop_line(folder, text):
-    path = folder / "campaign.jsonl"
-    lines = path.read_bytes().splitlines(keepends=True)
-    path.write_bytes(b"".join(line for line in lines if text not in line))
 
 
 def test_a_deleted_database_comes_back_whole(campaign, creepage):

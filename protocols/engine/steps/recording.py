@@ -63,6 +63,7 @@ def record(session: Session, step: Step) -> None:
             session.high_voltage.require_off()
         if not session.high_voltage.may_be_live:
             session.chamber.await_test_climate(step.climate)
+            session.campaign.require_space(0)  # The disk may have gone during that wait.
             session.recorder.rehearse()
         hold_s = _settling_s(session, kilovolts) + session.recipe.recording_s + SWITCHING_S
         session.high_voltage.energise(kilovolts, hold_s, session.recipe.voltage.tolerance_pct)
