@@ -44,6 +44,28 @@ def checked_samples(samples: ArrayLike) -> NDArray[Any]:
     return values
 
 
+def checked_records(samples: ArrayLike) -> NDArray[Any]:
+    """One record, or records × samples."""
+    try:
+        values = np.asanyarray(samples)
+    except ValueError:
+        raise CreepageError("The records are of unequal length. Cut them to one length.") from None
+    if values.ndim < 2:
+        return checked_samples(values)
+    if values.ndim > 2 or not len(values) or values.shape[1] < 2:
+        raise CreepageError(
+            f"The samples have shape {values.shape}. Pass one record as a 1-D array, or several as"
+            " records × samples."
+        )
+    records = []
+    for number, record in enumerate(values):
+        try:
+            records.append(checked_samples(record))
+        except CreepageError as error:
+            raise CreepageError(f"Record {number}: {error}") from None
+    return np.array(records)
+
+
 def check_waveform(waveform: Waveform) -> None:
     if not isinstance(waveform, Waveform):
         raise CreepageError(

@@ -59,23 +59,30 @@ def measure(waveform: Waveform, mains_hz: float | None = None) -> Metrics:
     is_sampled = timing.period / 2 > ORDERS
     harmonics = np.full(len(ORDERS), np.nan)
     thd, phase_deg, resistive_peak, resistive_third = math.nan, None, None, None
+    offset, rms = _mean_and_rms(amperes, timing)
+    ac_rms = math.sqrt(max(rms**2 - offset**2, 0))
     if timing.whole_cycles and (timing.source or mains_hz):
         current = _harmonics(amperes, timing) * is_sampled
         harmonics[is_sampled] = _rms_of(current)[is_sampled]
-        if timing.source and harmonics[0] and is_sampled[2]:
+        # The voltage may show the mains while the current, on an open lead, is only noise.
+        group_samples = timing.period * timing.whole_cycles / len(current)
+        flows = timing.source == CURRENT or harmonics[0] > _noise_limit(
+            harmonics, rms, ac_rms, group_samples
+        )
+        if timing.source and flows and is_sampled[2]:
             thd = float(np.linalg.norm(harmonics[is_sampled][1:]) / harmonics[0])
         if volts is not None and timing.source == VOLTAGE:
             voltage = _harmonics(volts, timing) * is_sampled
-            phase_deg = float(np.angle(np.vdot(voltage[:, 0], current[:, 0]), deg=True))
+            lead = np.angle(np.vdot(voltage[:, 0], current[:, 0]), deg=True)
+            phase_deg = float(lead) if flows else math.nan
             resistive = resistive_part(current, voltage)
             resistive_peak = float(np.abs(one_cycle(resistive, 512)).max(axis=1).mean())
             resistive_third = float(_rms_of(resistive)[2]) if is_sampled[2] else math.nan
-    offset, rms = _mean_and_rms(amperes, timing)
     return Metrics(
         rms_a=rms,
         peak_a=float(max(amperes.max(), -amperes.min())),
         offset_a=offset,
-        ac_rms_a=math.sqrt(max(rms**2 - offset**2, 0)),
+        ac_rms_a=ac_rms,
         fundamental_hz=timing.fundamental_hz if timing.source else math.nan,
         cycle_hz=timing.fundamental_hz,
         thd=thd,
@@ -136,6 +143,12 @@ def _harmonics(values: Samples, timing: Timing) -> Phasors:
     cycles, parts = timing.cycles(values, count), count // GROUP_CYCLES
     groups = np.array_split(cycles, parts) if parts > 1 else [cycles]
     return phasors(np.array([group.mean(axis=0) for group in groups]))
+
+
+def _noise_limit(harmonics: Samples, rms: float, ac_rms: float, samples: float) -> float:
+    """The most that noise or rounding could add to a harmonic that is measured over `samples`."""
+    noise = math.sqrt(max(ac_rms**2 - np.nansum(harmonics**2), 0))
+    return 4 * noise * math.sqrt(2 / samples) + 1e-4 * rms
 
 
 def _rms_of(groups: Phasors) -> Samples:

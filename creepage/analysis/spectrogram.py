@@ -19,6 +19,7 @@ from creepage.analysis.checks import (
     check_band,
     check_count,
     check_rate,
+    checked_records,
     checked_samples,
     empty_result,
 )
@@ -73,10 +74,18 @@ def spectrogram(
     window: Window = CLASSIC,
 ) -> TimeFrequency:
     """Magnitudes from `fmin` to `fmax`. `start_s` and `stop_s` zoom; `times` are column centres."""
-    values = checked_samples(samples)
+    values = checked_records(samples)
     frequencies = _frequencies(rate, fmin, fmax, rows, spacing)
-    span = _span(len(values), rate, start_s, stop_s)
-    return _view([values], rate, frequencies, columns, span, window)
+    span = _span(values.shape[-1], rate, start_s, stop_s)
+    if values.ndim == 1:
+        return _view([values], rate, frequencies, columns, span, window)
+    check_count("columns", columns)
+    batch = empty_result(
+        len(values) * len(frequencies), columns, np.float32, "Pass fewer records at a time."
+    ).reshape(len(values), -1, columns)
+    for record, out in zip(values, batch, strict=True):
+        out[:] = _view([record], rate, frequencies, columns, span, window).values
+    return TimeFrequency(batch, frequencies, _centres(span, columns) / rate)
 
 
 def cross_spectrogram(

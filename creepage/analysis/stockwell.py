@@ -17,7 +17,7 @@ from creepage.analysis.checks import (
     check_band,
     check_count,
     check_rate,
-    checked_samples,
+    checked_records,
     empty_result,
 )
 from creepage.analysis.fourier import Array, FourierSeries, two_sided
@@ -65,7 +65,7 @@ def stockwell(
     `samples` is one record, or records × samples. The row at 0 Hz holds the mean. Float32 samples
     give a single-precision result.
     """
-    values = _checked_records(samples)
+    values = checked_records(samples)
     if workers is not None:
         check_count("workers", workers)
     count = values.shape[-1]
@@ -152,27 +152,6 @@ def _rows_in_band(count: int, rate: float, fmin: float, fmax: float | None) -> r
             f" {bin_hz:g} Hz. Widen the band, or pass a longer record."
         )
     return rows
-
-
-def _checked_records(samples: ArrayLike) -> Array:
-    try:
-        values = np.asanyarray(samples)
-    except ValueError:
-        raise CreepageError("The records are of unequal length. Cut them to one length.") from None
-    if values.ndim < 2:
-        return checked_samples(values)
-    if values.ndim > 2 or not len(values) or values.shape[1] < 2:
-        raise CreepageError(
-            f"The samples have shape {values.shape}. Pass one record as a 1-D array, or several as"
-            " records × samples."
-        )
-    records = []
-    for number, record in enumerate(values):
-        try:
-            records.append(checked_samples(record))
-        except CreepageError as error:
-            raise CreepageError(f"Record {number}: {error}") from None
-    return np.array(records)
 
 
 def _rows_of(transform: TimeFrequency) -> Array:

@@ -37,6 +37,21 @@ def test_supply_harmonics_are_not_taken_for_resistive_current():
     assert found.resistive_third_a == pytest.approx(0.002 / np.sqrt(2), rel=1e-2)
 
 
+@given(
+    seed=st.integers(0, 999),
+    duration_s=st.sampled_from([0.06, 0.2, 1]),
+    offset=st.sampled_from([0, 0.3]),
+    noise=st.sampled_from([0, 1e-3]),
+)
+def test_an_open_lead_beside_a_live_voltage_has_no_thd_or_phase(seed, duration_s, offset, noise):
+    angle = angles(50.1, 25e3, duration_s)
+    current = np.random.default_rng(seed).normal(offset, noise, len(angle))
+    found = measure(waveform(current, np.sin(angle), 25e3))
+    assert np.isnan([found.thd, found.phase_deg]).all()
+    weak = measure(waveform(current + 1e-3 * np.cos(angle), np.sin(angle), 25e3))
+    assert weak.phase_deg == pytest.approx(90, abs=10)
+
+
 def test_no_resistive_current_is_given_without_a_voltage():
     angle = angles(trigger=2)
     found = measure(waveform(3 * np.sin(angle) + 0.2 * np.sin(3 * angle)))

@@ -174,3 +174,12 @@ def test_a_pulse_keeps_its_peak_under_the_papers_window(at):
     peaks = np.abs(stockwell(pulse, 50_000, 50, 500, window=PAPER).values[::10]).max(axis=1)
     view = ZoomableSpectrogram(pulse, 50_000, 50, 500, 10, window=PAPER).view(columns=7)
     np.testing.assert_allclose(view.values.max(axis=1), peaks, rtol=0.1)
+
+
+def test_a_batch_equals_its_records_one_by_one():
+    records = np.random.default_rng(0).normal(size=(3, 500))
+    batch = spectrogram(records, 2_000, columns=50)
+    for record, values in zip(records, batch.values, strict=True):
+        alone = spectrogram(record, 2_000, columns=50)
+        np.testing.assert_array_equal(values, alone.values)
+        np.testing.assert_array_equal(batch.times, alone.times)
