@@ -1,6 +1,7 @@
 """Labels that are only a class, for coatings whose ESDD is not known."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from creepage.campaign.records import CampaignSetting, Coating
@@ -8,7 +9,7 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.importing.file_list import FileRow
 from creepage.importing.known import Known, folded
-from creepage.severity import PAPER, SCHEME_SETTING, ClassScheme, scheme_of
+from creepage.severity import PAPER, SCHEME_SETTING, SHIPPED, ClassScheme, load_scheme, scheme_of
 
 
 class StatedClasses:
@@ -44,8 +45,10 @@ class StatedClasses:
         esdd = self._esdd(coating, row)
         if not row.severity_class or esdd is None:
             return ""
-        if folded(found := self._scheme.classify(esdd)) == folded(
-            row.severity_class.replace("_", " ")
+        found = self._scheme.classify(esdd)
+        if folded(found) in (
+            folded(row.severity_class),
+            folded(row.severity_class.replace("_", " ")),
         ):
             return ""
         return f"The class {row.severity_class} is not used: the ESDD is in class {found}."
@@ -57,9 +60,7 @@ class StatedClasses:
         try:
             name = self._scheme.named(row.severity_class)
         except CreepageError as error:
-            raise CreepageError(
-                f"{error} Or give the campaign other classes, with --classes."
-            ) from None
+            raise CreepageError(f"{error} {_other_classes(row.severity_class)}") from None
         had = self._stated.get(coating.id) or coating.stated_class
         if had and name not in (had, *self._known.ever(coating, "stated_class")):
             raise CreepageError(
@@ -78,6 +79,15 @@ class StatedClasses:
     def _esdd(self, coating: Coating, row: FileRow) -> float | None:
         wash = self._known.washes.get(coating.id)
         return wash.esdd_mg_cm2 if wash else self._esdds.get(_key(row))
+
+
+def _other_classes(name: str) -> str:
+    how = "with --classes, or on the Coatings page"
+    for shipped in SHIPPED:
+        with suppress(CreepageError):
+            load_scheme(shipped).named(name)
+            return f"Or choose the scheme {shipped}, {how}."
+    return f"Or give the campaign your own scheme, {how}. `creepage classes --save` starts one."
 
 
 def _key(row: FileRow) -> tuple[str, str]:

@@ -23,6 +23,7 @@ _SIDE_COLUMNS = 3
 #: A date or a time of day. Its middle part is digits or a month, which rules out 5.4e-01.
 _STAMP = re.compile(r"[0-9]+[-/.: ](?:[0-9]+|[A-Za-z]{3,9})[-/.: ][0-9]")
 _SPACED_LABEL = re.compile(r"[^\s(\[#]\S*(?: [(\[].{0,20}?[)\]])?|[(\[]\S+")
+_WITH_UNIT = re.compile(rf"(?i){NUMBER.pattern} ?[kmuµμnp]?[VA]")
 _SEGMENT_HEADER = re.compile(rb"^Channels[\t,](?:.*\n){1,20}?X_Value.*", re.MULTILINE)
 
 
@@ -54,6 +55,7 @@ def read_grid(text: TextSpan, separator: str = "") -> Grid:
     sample = _sample(text)
     separator = separator or _separator(text.read(0, 1000), sample)
     rows = text_rows(sample, separator)
+    _refuse_units_in_cells(rows)
     places = _numeric_places(rows)
     header, first_line = _header(text, separator, places, rows[-1][0])
     body = text.from_line(first_line)
@@ -140,6 +142,15 @@ def _is_one_column_with_decimal_commas(head: bytes, sample: bytes) -> bool:
     wholes = [float(half[1]) for half in halves if half]
     counts_up = len(wholes) > 1 and len(steps := set(np.diff(wholes))) == 1 and min(steps) > 0
     return not counts_up and not re.search(rb'(?m)^"?[A-Za-z][^,;\n]*,\s?\S', head)
+
+
+def _refuse_units_in_cells(rows: list[list[str]]) -> None:
+    """Such a column would pass for remarks, and another channel be taken in its place."""
+    for cells in zip(*rows, strict=False):
+        if len(set(cells)) > 2 and all(map(_WITH_UNIT.fullmatch, cells)):
+            raise CreepageError(
+                f"cells such as {quoted(cells[0])} hold a unit. Give it in the header only."
+            )
 
 
 def _numeric_places(rows: list[list[str]]) -> list[int]:

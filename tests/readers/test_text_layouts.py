@@ -216,6 +216,7 @@ def without(text, *lines):
         ("X,FFT,Start,Increment\nSequence,dBV,0,50\n" + body("{n},{v}"), "spectrum"),
         ("Segments,2,SegmentSize,100\nTime,Ampl\n" + PLAIN, "sequence"),
         ("time,U,time,I\n" + body("{t},{v},{ms},{v}"), "different times"),
+        ("t,I,U\n" + body("{t},{v} mA,{v}"), "hold a unit"),
         ("t,v\n0,1\n", "fewer than two"),
         ("time,value\n", "no columns of numbers"),
         ("", "empty"),

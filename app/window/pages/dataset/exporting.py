@@ -40,7 +40,7 @@ def ask_export(workspace: Workspace, filtered: set[str] | None) -> Task | None:
             progress=progress,
         ).summary
 
-    note = f"One row for each accepted capture of a washed coating goes to {path}."
+    note = f"One row for each accepted capture of a labelled coating goes to {path}."
     fields = list(FIELDS[:1] if path.suffix.lower() == ".xlsx" else FIELDS)
     if filtered is not None:
         fields.insert(
