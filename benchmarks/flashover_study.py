@@ -22,7 +22,7 @@ RATE = 10_000
 def run(plan: Plan, salt_g_per_l: float, seed: int) -> tuple[Case, Case | None]:
     """One test in 0.8 s records, one a second: as a whole, and as it stood at the cut-off."""
     test = WettingTest(plan, salt_g_per_l, seed)
-    results = [result.to_data() for result in test.run(0.8, 0.2, RATE)]
+    results = list(test.run(0.8, 0.2, RATE))
     totals = test.monitor.totals()
     inputs = [totals[name] for name in NAMES]
     whole = Case(f"test {seed}", inputs, test.rig.true_outcome, simulated=True, totals=totals)

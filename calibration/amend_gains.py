@@ -1,19 +1,23 @@
-"""Corrections of a shunt or a divider. They change a capture's gains, and never its file."""
+"""Corrections of a shunt or a divider. They change the stored gains, and never a file."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from calibration.correction import Correction, correcting
 from creepage import capture_flags
-from creepage.campaign.records import Capture, Outcome, Purpose, Run, Status
+from creepage.campaign.folder import StorageError
+from creepage.campaign.records import Capture, Outcome, Purpose, Run, Series, Status
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.progress import Progress, no_progress
+from creepage.monitoring.findings import flashover_seen
+from creepage.monitoring.recount import recounted
+from creepage.progress import Progress, no_progress, part_of
 from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
 
+R = TypeVar("R", Capture, Series)
 ALWAYS = (-math.inf, math.inf)
 FAULT_LIFTED = "set aside for a fault that a correction has lifted"
 
@@ -31,15 +35,19 @@ def amend_shunt(
     """Correct the period's captures that were stored with `was_ohm`, keeping the input loading."""
     unloaded = amperes_per_volt(true_ohm, math.inf)
 
+    def gains(record: Capture | Series) -> dict[str, Any]:
+        loading = record.current_gain - 1 / was_ohm
+        return {"shunt_ohm": true_ohm, "current_gain": unloaded + loading}
+
     def changes(capture: Capture) -> dict[str, Any]:
-        loading = capture.current_gain - 1 / was_ohm
-        gain = unloaded + loading
-        flagged = _lead_flag(correction, capture, gain)
-        return {"shunt_ohm": true_ohm, "current_gain": gain, **flagged}
+        return gains(capture) | _lead_flag(correction, capture, gains(capture)["current_gain"])
 
     with correcting(campaign, reason, operator) as correction:
-        captures = _stored_with(campaign, "shunt_ohm", was_ohm, period, "shunt in Ω")
-        _amend_each(correction, captures, changes, progress)
+        captures, series = _stored_with(campaign, "shunt_ohm", was_ohm, period, "shunt in Ω")
+        _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
+        for each in series:
+            correction.amend(each, **gains(each))
+        _recount(correction, captures, series, part_of(progress, 0.5, 1))
     return correction
 
 
@@ -62,8 +70,13 @@ def amend_divider(
         return {"voltage_gain": true_ratio, "measured_kv": measured, **flagged}
 
     with correcting(campaign, reason, operator) as correction:
-        captures = _stored_with(campaign, "voltage_gain", was_ratio, period, "divider ratio")
-        _amend_each(correction, captures, changes, progress)
+        captures, series = _stored_with(
+            campaign, "voltage_gain", was_ratio, period, "divider ratio"
+        )
+        _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
+        for each in series:
+            correction.amend(each, voltage_gain=true_ratio)
+        _recount(correction, captures, series, part_of(progress, 0.5, 1))
     return correction
 
 
@@ -133,13 +146,24 @@ def _with_flag(capture: Capture, start: str | tuple[str, ...], new: str) -> dict
 
 def _stored_with(
     campaign: Campaign, field: str, value: float, period: tuple[float, float], what: str
-) -> list[Capture]:
-    within = [
-        c for c in campaign.all(Capture) if period[0] <= c.at < period[1] and getattr(c, field)
-    ]
-    if chosen := [c for c in within if math.isclose(getattr(c, field), value)]:
+) -> tuple[list[Capture], list[Series]]:
+    """A wetting test has one shunt and one divider, so all of it goes with the day it began."""
+    captures, series = campaign.all(Capture), campaign.all(Series)
+    began = {c.run: c.at for c in reversed(captures) if c.run and c.purpose is Purpose.MONITOR}
+    began |= {each.run: each.at for each in series}
+
+    def is_within(record: Capture | Series) -> bool:
+        of_wetting = isinstance(record, Series) or record.purpose is Purpose.MONITOR
+        at = began[record.run] if of_wetting and record.run else record.at
+        return period[0] <= at < period[1] and bool(getattr(record, field))
+
+    def matching(records: list[R]) -> list[R]:
+        return [r for r in records if is_within(r) and math.isclose(getattr(r, field), value)]
+
+    if any(chosen := (matching(captures), matching(series))):
         return chosen
-    stored = ", ".join(f"{each:.10g}" for each in sorted({getattr(c, field) for c in within}))
+    values = sorted({getattr(each, field) for each in captures if is_within(each)})
+    stored = ", ".join(f"{each:.10g}" for each in values)
     raise CreepageError(
         f"No capture of those days has {value:.10g} as its {what}. They have: {stored or 'none'}."
     )
@@ -164,10 +188,29 @@ def _amend_each(
         correction.left.append(f"Now flagged, but still accepted: {', '.join(flagged)}.")
     if cleared:
         correction.left.append(f"No longer faulty, so you may include: {', '.join(cleared)}.")
-    runs = {capture.run for capture in captures}
-    for outcome in correction.campaign.all(Outcome):
-        if outcome.run in runs:
+
+
+def _recount(
+    correction: Correction, captures: list[Capture], series: list[Series], progress: Progress
+) -> None:
+    """The outcomes of the wetting tests that these belong to."""
+    campaign = correction.campaign
+    runs = {each.run for each in series} | {c.run for c in captures if c.purpose is Purpose.MONITOR}
+    outcomes = [outcome for outcome in campaign.all(Outcome) if outcome.run in runs]
+    for done, before in enumerate(outcomes):
+        progress(done / len(outcomes), f"Counting run {before.run} again")
+        try:
+            correction.amend(before, **recounted(campaign, before))
+        except StorageError as error:
+            correction.amend(before, outdated=True)
+            correction.left.append(f"Not recomputed: outcome {before.id}. {error}")
+            continue
+        after = campaign.get(Outcome, before.id)
+        if after.words != before.words:
+            correction.left.append(f"Run {after.run} is now: {after.words}.")
+        if after.flashover and flashover_seen(before.summary) and not flashover_seen(after.summary):
             correction.left.append(
-                f"Not recomputed: outcome {outcome.id} was decided with the old value."
+                f"The records of run {after.run} no longer show a flashover. If you saw none,"
+                " correct it with `creepage amend outcome`."
             )
     correction.left.append("Correct the bench file too, so that new captures get the right value.")

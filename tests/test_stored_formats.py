@@ -16,6 +16,7 @@ from creepage.campaign.records import Capture, Check, Equipment, Outcome, Run, W
 from creepage.campaign.verify import verify, verify_folder
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import Monitor
+from creepage.monitoring.series import stored_series
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
 from instruments.bench import Bench
@@ -76,7 +77,8 @@ def test_its_wetting_test_is_counted_again_to_the_stored_totals(stored):
         for record in History(campaign, campaign.get(Run, outcome.run)).monitored():
             monitor.restore(record.result)
     totals = monitor.totals() | {"end": outcome.summary["end"]}
-    assert {key: totals[key] for key in outcome.summary} == outcome.summary
+    for key, stored_value in outcome.summary.items():
+        assert totals[key] == pytest.approx(stored_value, rel=1e-12)
 
 
 def test_its_open_run_carries_on(stored, lab):
@@ -171,11 +173,10 @@ def test_format_2_opens_whole_also_from_its_second_copy(tmp_path, lose_database)
     with open_campaign(tmp_path / "campaign") as campaign:
         assert verify(campaign).problems == []
         counts = [len(campaign.all(kind)) for kind in (Capture, Run, Wash, Outcome)]
-        assert (counts, len(campaign.journal()), len(campaign.amendments())) == (
-            [6, 3, 1, 1],
-            110,
-            4,
-        )
+        assert (counts, len(campaign.journal()), len(campaign.amendments())) == (COUNTS)
+        totals = stored_series(campaign, "R0004").counted()[0].totals()
+        assert totals["surges_seen"] == SURGES
+        assert totals["mean_ma"] == pytest.approx(MEAN)
         assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(0.109331517)
         amperes = campaign.waveform("W000003").channel("current").values
         assert amperes.std() == pytest.approx(0.000400414269)

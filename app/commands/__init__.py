@@ -96,10 +96,13 @@ COMMANDS = {
     "amend coating-class": ("amend:stated_class", "Correct a class that was imported alone."),
     "amend esdd": ("amend:esdd", "Correct an ESDD that was imported without its readings."),
     "amend salt": ("amend:salt", "Correct the mass of NaCl in a coating's slurry."),
-    "amend shunt": ("amend:shunt", "Correct the shunt, and so the current of its captures."),
+    "amend shunt": (
+        "amend:shunt",
+        "Correct the shunt, and so the current of its captures and tests.",
+    ),
     "amend divider": (
         "amend:divider",
-        "Correct the divider ratio, and so the measured voltage of its captures.",
+        "Correct the divider ratio, and so the voltage of its captures and tests.",
     ),
     "amend outcome": ("amend:outcome", "Correct or withdraw the outcome of a wetting test."),
     "amend classes": ("amend:classes", "Choose the campaign's class scheme."),

@@ -9,11 +9,13 @@ DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", f"{DATABASE}-j
 SECOND_COPY = "campaign.jsonl"
 LOCK = "writer.lock"
 CAPTURES = "captures"
+SERIES = "series"
 PRODUCTS = "products"
 CACHE = "cache"
 SET_ASIDE = "set-aside"
 
 CAPTURE_NAME = re.compile(r"W\d{6,}\.h5", re.IGNORECASE)
+SERIES_NAME = re.compile(r"T\d{4,}\.series")
 
 
 def is_campaign(folder: Path) -> bool:
@@ -28,7 +30,7 @@ def belongs_to_campaign(path: Path) -> bool:
     # `captures` may be a link to another disk, where no campaign surrounds it.
     if CAPTURE_NAME.fullmatch(path.name) and path.exists():
         return True
-    own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, PRODUCTS, CACHE, SET_ASIDE)
+    own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, SERIES, PRODUCTS, CACHE, SET_ASIDE)
     return any(
         part.name.casefold() in own and is_campaign(part.parent)
         for spelling in (path.resolve(), *([] if ".." in path.parts else [path.absolute()]))

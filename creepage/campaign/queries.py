@@ -92,6 +92,10 @@ class RecordQueries:
     def journal(self, **equal: Any) -> list[Entry]:
         return self._select(Entry, equal)
 
+    def journal_without(self, run: str, kind: str) -> list[Entry]:
+        unwanted = kind.replace("'", "''")
+        return self._select(Entry, {"run": run}, f"AND kind != '{unwanted}' ORDER BY rowid")
+
     def last_entry(self, **equal: Any) -> Entry | None:
         return next(iter(self._select(Entry, equal, NEWEST)), None)
 

@@ -14,6 +14,7 @@ from creepage.condition import Condition
 #: Of the keys in a run's frozen recipe and bench. To rename or drop a key, raise this, and add a
 #: migration that rewrites `runs` and the benches in the journal's `mounted` entries.
 SETTINGS_VERSION = 1
+_OUTDATED = "its series cannot be read, so a correction has not reached it"
 _UNWATCHED = "too little of it was watched"
 
 
@@ -172,6 +173,33 @@ class Wash(Record):
     equipment: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Series(Record):
+    """One position's series file, and what is needed to read amperes and volts from it.
+
+    `at` is when its first record began.
+    """
+
+    table = "series"
+    prefix = "T"
+
+    run: str
+    step: str = ""
+    position: int = 1
+    #: Nominal.
+    voltage_kv: float
+    mains_hz: float
+    #: Of the source and its resistor, without the shunt.
+    series_ohm: float
+    shunt_ohm: float
+    #: As for a capture.
+    current_gain: float
+    voltage_gain: float | None = None
+    bins_ma: list[float]
+    #: If not, most records are kept only in brief.
+    every_cycle: bool = True
+
+
 class Result(StrEnum):
     #: It ran to its end without a flashover, however much it arced.
     WITHSTOOD = "withstood"
@@ -208,6 +236,8 @@ class Outcome(Record):
     wrong_voltage: str = ""
     #: Why someone withdrew it; empty if nobody did.
     withdrawn: str = ""
+    #: A correction has not reached its summary. `current_outcomes` counts it again.
+    outdated: bool = False
     summary: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -227,6 +257,8 @@ class Outcome(Record):
         """Why no verdict may rest on it; empty if one may. No gap undoes a flashover."""
         if self.withdrawn:
             return f"withdrawn ({self.withdrawn})"
+        if self.outdated and not self.flashover:
+            return _OUTDATED
         if not (self.watched or self.flashover):
             return _UNWATCHED
         return "it was aborted" if self.cut_short else self.wrong_voltage
@@ -234,7 +266,7 @@ class Outcome(Record):
     @property
     def not_for_training(self) -> str:
         """Why it is no row of a dataset; empty if it is one."""
-        return self.not_counted or ("" if self.watched else _UNWATCHED)
+        return self.not_counted or _OUTDATED * self.outdated or _UNWATCHED * (not self.watched)
 
     @property
     def outcome(self) -> int | None:

@@ -15,6 +15,7 @@ from creepage.exporting.columns import Exclusion, Loaded
 from creepage.exporting.matrices import Matrices
 from creepage.exporting.splits import first_names, held_out_coatings
 from creepage.exporting.tables import MAIN, Contents, ExportColumn, ExportTable, iso_time
+from creepage.monitoring.recount import current_outcomes
 from creepage.progress import Progress
 from creepage.severity import scheme_of
 from creepage.waveform import Waveform
@@ -39,7 +40,7 @@ def gather(
             *campaign.all(Capture, purpose=Purpose.TEST),
             *campaign.all(Capture, purpose=Purpose.REFERENCE),
         ]
-        outcomes, amendments = campaign.all(Outcome), campaign.amendments()
+        outcomes, amendments = current_outcomes(campaign), campaign.amendments()
         scheme, revision, uuid = scheme_of(campaign), campaign.revision, campaign.uuid
     everything = len(rows)
     if only is not None:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +16,8 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.exporting.delimited import BOM, csv_line
 from creepage.exporting.tables import iso_time
+from creepage.monitoring.record import StoredRecord
+from creepage.monitoring.series import stored_records
 from creepage.progress import Progress, no_progress
 from creepage.waveform import Waveform
 
@@ -64,16 +68,28 @@ def export_series(campaign: Campaign, run_id: str, path: Path, *, replace: bool 
     """What a wetting test measured, one line for each record of the scope."""
     check_csv(path, replace)
     run = campaign.get(Run, run_id)
-    entries = campaign.journal(run=run.id, kind="monitor")
-    if not entries:
+    records = stored_records(campaign, run.id)
+    if not (first := next(records, None)):
         raise CreepageError(f"Run {run.id} has no series: it is not a wetting test.")
-    names = list(dict.fromkeys(name for entry in entries for name in entry.data))
     with atomic_path(path, replace=replace) as temporary, temporary.open("xb") as file:
-        file.write(BOM + csv_line(["recorded_at", "step", "simulated", *names]) + b"\n")
-        for entry in entries:
-            values = map(entry.data.get, names)
-            cells = [json.dumps(v) if isinstance(v, list | dict) else v for v in values]
-            file.write(csv_line([iso_time(entry.at), entry.step, run.simulated, *cells]) + b"\n")
+        file.write(BOM + csv_line(list(_series_cells(run, first))) + b"\n")
+        for record in chain([first], records):
+            file.write(csv_line(list(_series_cells(run, record).values())) + b"\n")
+
+
+def _series_cells(run: Run, record: StoredRecord) -> dict[str, Any]:
+    rms, data = record.result.rms, record.result.to_data()
+    for name in ("rms_ma", "peak_ma"):  # Four digits are more than a scope resolves.
+        data[name] = [float(f"{value:.4g}") for value in data[name]]
+    return {
+        "recorded_at": iso_time(record.at),
+        "step": record.step,
+        "simulated": run.simulated,
+        "measured_kv": record.measured_kv,
+        **{name: json.dumps(v) if isinstance(v, list | dict) else v for name, v in data.items()},
+        "mean_rms_ma": rms.mean_ma if rms.cycles else None,
+        "highest_rms_ma": rms.highest_ma if rms.cycles else None,
+    }
 
 
 def check_csv(path: Path, replace: bool) -> None:

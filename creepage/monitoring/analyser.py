@@ -34,6 +34,11 @@ def check_bins(bins_ma: Sequence[float]) -> None:
         raise CreepageError("The surge bins must be rising currents above 0, such as 1, 5, 10.")
 
 
+def count_surges(peaks_ma: Samples, bins_ma: Sequence[float]) -> list[int]:
+    bins = np.searchsorted(bins_ma, peaks_ma * _ROUNDING, "right")
+    return np.bincount(bins, minlength=len(bins_ma) + 1)[1:].tolist()
+
+
 def converter_step(channel: Channel) -> float:
     """0 where the codes are not a converter's."""
     return abs(channel.gain) if channel.codes.dtype.kind in "iu" else 0.0
@@ -227,9 +232,7 @@ class LeakageAnalyser:
         arcing = arcing_cycles(phasors, voltage_phasors, harmonic_floors)
         peaks_ma, rms_ma, sizes_ma = peaks * 1e3, cut.rms(cycles) * 1e3, np.abs(phasors) * 1e3
         cycle_peaks_ma = np.maximum(peaks_ma[:, cut.cycles], peaks_ma[:, cut.cycles + 1])
-        bins = np.searchsorted(self.bins_ma, peaks_ma * _ROUNDING, "right") * (
-            peaks > floors[:, None]
-        )
+        surges_ma = peaks_ma * (peaks > floors[:, None])
         start, stop = cut.edges[[0, -1]].tolist()
         readings = [
             Reading(
@@ -240,7 +243,7 @@ class LeakageAnalyser:
                 mains_hz=self.rate / cut.period,
                 half_peaks_ma=peaks_ma[row],
                 floor_ma=float(floors[row]) * 1e3,
-                surges=tuple(np.bincount(bins[row], minlength=len(self.bins_ma) + 1)[1:].tolist()),
+                surges=tuple(count_surges(surges_ma[row], self.bins_ma)),
                 positive_c=float(charges[0][row]) / self.rate,
                 negative_c=float(charges[1][row]) / self.rate,
                 rms_ma=rms_ma[row],

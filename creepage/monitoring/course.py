@@ -80,8 +80,8 @@ class CourseRecorder:
         self._cycle_times, self._cycles = _Columns(1, np.float64), _Columns(2, np.float32)
 
     def add(self, result: RecordResult) -> None:
-        count = len(result.rms_ma)
-        rms_ma = math.hypot(*result.rms_ma) / math.sqrt(count) if count else math.nan
+        count, rms = len(result.rms_ma), result.rms
+        rms_ma = math.hypot(rms.mean_ma, rms.std_ma) if rms.cycles else math.nan
         self._charge_c += abs(result.positive_c) + abs(result.negative_c)
         third_pct = 100 * result.harmonics.third if result.harmonics else math.nan
         point = (result.time_s, result.end_s, rms_ma, result.highest_ma, self._charge_c, third_pct)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median
 from typing import Any, Protocol
 
 from creepage.errors import CreepageError
@@ -47,7 +46,7 @@ def require_cutoff(model: Forecaster | None) -> None:
 
 
 class Monitor:
-    """Feed it each record with `add`. To count a test again, feed it the journal with `restore`."""
+    """Feed it each record with `add`. To count a test again, feed its series to `restore`."""
 
     def __init__(
         self, circuit: Circuit, bins_ma: Sequence[float] = BINS_MA, model: Forecaster | None = None
@@ -90,7 +89,7 @@ class Monitor:
         return self._warner.discharge_ma
 
     def add(self, time_s: float, waveform: Waveform) -> RecordResult:
-        """Take a calibrated record that began `time_s` after switch-on. Journal the result."""
+        """Take a calibrated record that began `time_s` after switch-on. Store the result."""
         if waveform.duration_s * self.circuit.mains_hz < 2:
             raise CreepageError("A monitoring record needs at least two mains cycles. Lengthen it.")
         current, voltage = waveform.channel(CURRENT), waveform.find(VOLTAGE)
@@ -108,8 +107,15 @@ class Monitor:
         burnt_s = self._burnt_s(record)
         events = self._detect(record, burnt_s)
         alert = self._warner.update(record, ARCING in events, burnt_s, self._prediction())
+        return self._count(replace(record, stage=alert.stage, rule=alert.rule), events)
+
+    def recount(self, record: RecordResult) -> RecordResult:
+        """Count a corrected result, and find its events afresh. Its warning stays as it was."""
+        return self._count(record, self._detect(record, self._burnt_s(record)))
+
+    def _count(self, record: RecordResult, events: list[str]) -> RecordResult:
         began = [event for event in events if event not in self._events]
-        result = replace(record, events=events, began=began, stage=alert.stage, rule=alert.rule)
+        result = replace(record, events=events, began=began)
         self.restore(result)
         return result
 
@@ -124,10 +130,10 @@ class Monitor:
         self._clipped_records += result.clipped
         self._surges = [a + b for a, b in zip(self._surges, result.surges, strict=True)]
         self._capacitive_removed &= result.capacitive_removed
-        self._inputs.add(result.rms_ma)
+        self._inputs.add(result.rms_ma, result.rms)
         self._peak_ma = max(self._peak_ma, result.highest_ma)
-        if result.rms_ma and (level_ma := median(result.rms_ma)) > result.floor_ma:
-            self._wet_ma = max(self._wet_ma, level_ma)
+        if result.rms.median_ma > result.floor_ma:
+            self._wet_ma = max(self._wet_ma, result.rms.median_ma)
         if result.peak_ma:
             is_large = result.peak_ma[-1] >= self._warner.discharge_ma
             self.ended_in_large_arc = is_large and ARCING in result.events
@@ -188,7 +194,7 @@ class Monitor:
 
     def _burnt_s(self, record: RecordResult) -> float:
         """How long nearly every cycle that was seen has arced."""
-        if record.arcing_cycles < max(LEAST_ARCING_CYCLES, SEVERE_SHARE * len(record.rms_ma)):
+        if record.arcing_cycles < max(LEAST_ARCING_CYCLES, SEVERE_SHARE * record.rms.cycles):
             self._arcing_since_s = None
             return 0.0
         if self._arcing_since_s is None or self.blind_s(record.time_s) > LONGEST_BLIND_S:
@@ -204,6 +210,6 @@ class Monitor:
         elif not record.ends_live:
             # A flashover beyond the scope's range leaves a clipped record, and then the trip.
             events.append(FLASHOVER if record.clipped else NO_VOLTAGE)
-        elif not events and record.rms_ma and max(record.rms_ma) < DRY_SHARE * self._wet_ma:
+        elif not events and record.rms.cycles and record.rms.highest_ma < DRY_SHARE * self._wet_ma:
             events.append(DRY_BAND)
         return events

@@ -1,14 +1,17 @@
-"""What one record of a wetting test shows, and how the journal holds it."""
+"""What one record of a wetting test shows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.figures import Reading
 from creepage.monitoring.harmonics import HarmonicRatios
+from creepage.monitoring.inputs import RmsSummary
 from creepage.monitoring.warning import SECURE
 from creepage.waveform import Samples
 
@@ -17,15 +20,39 @@ from creepage.waveform import Samples
 HALF = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class RecordCycles:
+    """Every whole cycle of a record, under voltage or not."""
+
+    rms_ma: Samples
+    peak_ma: Samples
+    voltage_v: Samples | None
+    arcing: NDArray[np.bool_]
+    #: The peak of each half cycle that stands clear of the noise.
+    surge_peaks_ma: Samples
+
+    def live_and_shorted(
+        self, circuit: Circuit, clipped_at_ma: float | None
+    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        shorted = self.rms_ma > HALF * circuit.short_circuit_a * 1e3
+        if self.voltage_v is None:
+            return ~shorted, shorted
+        has_voltage = self.voltage_v > HALF * circuit.voltage_v
+        if clipped_at_ma is not None:
+            # Beyond the scope's range, a short circuit shows by the voltage that it pulls down.
+            shorted |= ~has_voltage & (self.rms_ma > HALF * clipped_at_ma)
+        return has_voltage & ~shorted, shorted
+
+
+@dataclass(frozen=True, kw_only=True)
 class RecordResult:
     #: From switch-on to the start of the record.
     time_s: float
     duration_s: float
     covered_s: float
-    #: For each whole cycle that was under voltage and no short circuit.
-    rms_ma: list[float]
-    peak_ma: list[float]
+    #: For each whole cycle that was under voltage and no short circuit. Empty if kept in brief.
+    rms_ma: Sequence[float] = ()
+    peak_ma: Sequence[float] = ()
     #: Of every sample, like the surges and the charge.
     highest_ma: float
     floor_ma: float
@@ -33,43 +60,51 @@ class RecordResult:
     positive_c: float
     negative_c: float
     capacitive_removed: bool
-    harmonics: HarmonicRatios | None
-    arcing_cycles: int
-    shorted: bool
-    ends_live: bool
+    harmonics: HarmonicRatios | None = None
+    arcing_cycles: int = 0
+    shorted: bool = False
+    ends_live: bool = True
     clipped: bool
-    #: What the monitor made of it at the time. `began` are the events that the last record lacked.
+    #: What the monitor made of it. `began` are the events that the last record lacked.
     events: Sequence[str] = ()
     began: Sequence[str] = ()
     stage: str = SECURE
     rule: str = ""
+    #: None if it was kept in brief, or in a journal.
+    cycles: RecordCycles | None = field(default=None, compare=False, repr=False)
+    rms_in_brief: RmsSummary | None = None
 
     @property
     def end_s(self) -> float:
         return self.time_s + self.duration_s
+
+    @cached_property
+    def rms(self) -> RmsSummary:
+        return self.rms_in_brief or RmsSummary.of(self.rms_ma)
 
     @classmethod
     def of(
         cls, time_s: float, readings: Sequence[Reading], circuit: Circuit, *, clipped: bool
     ) -> Self:
         """From the analyser's readings of one channel, with no gap between them."""
-        rms_ma = np.concatenate([reading.rms_ma for reading in readings])
+        volts = [each.voltage_v for each in readings if each.voltage_v is not None]
+        cycles = RecordCycles(
+            rms_ma=np.concatenate([each.rms_ma for each in readings]),
+            peak_ma=np.concatenate([each.cycle_peaks_ma for each in readings]),
+            voltage_v=np.concatenate(volts) if volts else None,
+            arcing=np.concatenate([each.arcing for each in readings]),
+            surge_peaks_ma=np.concatenate(
+                [each.half_peaks_ma[each.half_peaks_ma > each.floor_ma] for each in readings]
+            ),
+        )
         highest_ma = max(reading.peak_ma for reading in readings)
-        shorted = rms_ma > HALF * circuit.short_circuit_a * 1e3
-        live = ~shorted
-        if volts := [each.voltage_v for each in readings if each.voltage_v is not None]:
-            has_voltage = np.concatenate(volts) > HALF * circuit.voltage_v
-            live &= has_voltage
-            # Beyond the scope's range, a short circuit shows by the voltage that it pulls down.
-            shorted |= clipped & ~has_voltage & (rms_ma > HALF * highest_ma)
+        live, _ = cycles.live_and_shorted(circuit, highest_ma if clipped else None)
         sizes_ma = np.concatenate([reading.harmonics_ma for reading in readings])[live]
         duration_s = sum(reading.duration_s for reading in readings)
         return cls(
             time_s=time_s,
             duration_s=duration_s,
             covered_s=duration_s,
-            rms_ma=_brief(rms_ma[live]),
-            peak_ma=_brief(np.concatenate([each.cycle_peaks_ma for each in readings])[live]),
             highest_ma=highest_ma,
             floor_ma=max(reading.floor_ma for reading in readings),
             surges=np.sum([reading.surges for reading in readings], axis=0).tolist(),
@@ -80,14 +115,30 @@ class RecordResult:
                 np.sqrt(np.square(sizes_ma).sum(axis=0) / max(len(sizes_ma), 1)),
                 max(reading.harmonic_floor_ma for reading in readings),
             ),
-            arcing_cycles=int(np.concatenate([each.arcing for each in readings])[live].sum()),
-            shorted=bool(shorted.any()),
-            ends_live=bool(live[-1:].all()),
             clipped=clipped,
+            cycles=cycles,
+        ).sorted_by(circuit)
+
+    def sorted_by(self, circuit: Circuit) -> Self:
+        """With its cycles sorted into those under voltage, short circuits and the rest."""
+        cycles = self.cycles
+        assert cycles is not None
+        live, shorted = cycles.live_and_shorted(circuit, self.highest_ma if self.clipped else None)
+        return replace(
+            self,
+            rms_ma=cycles.rms_ma[live].tolist(),
+            peak_ma=cycles.peak_ma[live].tolist(),
+            arcing_cycles=int(np.count_nonzero(cycles.arcing & live)),
+            shorted=bool(np.count_nonzero(shorted)),
+            ends_live=not len(live) or bool(live[-1]),
         )
 
     def to_data(self) -> dict[str, Any]:
-        return asdict(self) | {"events": list(self.events), "began": list(self.began)}
+        """Plain values, under the names that the journal of format 1 has."""
+        names = (each.name for each in fields(self) if each.name not in ("cycles", "rms_in_brief"))
+        plain = {name: getattr(self, name) for name in names}
+        lists = {name: list(plain[name]) for name in ("rms_ma", "peak_ma", "events", "began")}
+        return plain | lists | {"harmonics": self.harmonics and asdict(self.harmonics)}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
@@ -98,6 +149,10 @@ class RecordResult:
         return cls(**known)
 
 
-def _brief(values: Samples) -> list[float]:
-    """Four digits keep the journal small, and are more than a scope resolves."""
-    return [float(f"{value:.4g}") for value in values.tolist()]
+@dataclass(frozen=True)
+class StoredRecord:
+    #: When it ended, in seconds since 1970.
+    at: float
+    step: str
+    measured_kv: float | None
+    result: RecordResult

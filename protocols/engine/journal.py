@@ -81,7 +81,8 @@ class Journal:
                     result = change(lambda event: noted.append(self._logged(event, step, stamp)))
                     if campaign:
                         for logged in noted:
-                            campaign.log(logged.to_entry())
+                            if logged.event.is_journalled:
+                                campaign.log(logged.to_entry())
                 return result
             finally:  # The bench's own log must know of the voltage even if the campaign cannot.
                 for logged in noted:

@@ -6,6 +6,8 @@ from typing import Any
 from creepage.campaign.records import Coating, Outcome, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.recount import current_outcomes
+from creepage.monitoring.series import circuit_of_series, series_of
 from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.recipe import Recipe
@@ -86,7 +88,7 @@ def wetting_results(campaign: Campaign) -> WettingResults:
     tests: list[WettingTest] = []
     series: dict[int, WithstandSeries] = {}
     latest: dict[object, WithstandSeries] = {}
-    for outcome in campaign.all(Outcome):
+    for outcome in current_outcomes(campaign):
         run, coat = campaign.get(Run, outcome.run), campaign.get(Coating, outcome.coating)
         if not run.recipe.get("withstand"):
             tests.append(WettingTest(outcome, run.specimen, coat, None, None))
@@ -120,5 +122,7 @@ def _verdict(campaign: Campaign, recipe: Recipe, outcomes: list[Outcome]) -> Ver
 
 
 def _circuit(campaign: Campaign, outcome: Outcome) -> Circuit:
+    if series := series_of(campaign, outcome.run):
+        return circuit_of_series(series)
     bench = History(campaign, campaign.get(Run, outcome.run)).bench
     return circuit_of(bench, outcome.voltage_kv)

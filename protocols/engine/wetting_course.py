@@ -7,8 +7,10 @@ from creepage.campaign.records import Capture, Purpose, Run, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.monitor import ARCING, DRY_BAND, FLASHOVER, NO_VOLTAGE, SEVERE_ARCING
-from creepage.monitoring.overview import Overview, OverviewPoint
+from creepage.monitoring.overview import OverviewPoint
 from creepage.monitoring.record_warning import RecordWarner
+from creepage.monitoring.recount import current_outcomes
+from creepage.monitoring.series import stored_series
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE, STAGE_WORDS
 from protocols.engine.outcomes import circuit_of
 from protocols.journal.events import AlertChanged, RecordsMissed, WettingEnded
@@ -66,15 +68,17 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     if recipe.wetting is None:
         raise CreepageError(f"Run {run.id} is not a wetting test. Choose another.")
     bins_ma = recipe.wetting.surge_bins_ma
-    overview, surges = Overview(), [0] * len(bins_ma)
-    for record in history.monitored():
-        overview.add(record.result)
-        surges = [a + b for a, b in zip(surges, record.result.surges, strict=True)]
+    stored = stored_series(campaign, run.id)
+    trend, surges = [], [0] * len(bins_ma)
+    if stored:
+        outcomes = current_outcomes(campaign, run=run.id)
+        totals = outcomes[-1].summary if outcomes else stored.counted()[0].totals()
+        trend, surges = stored.trend(), totals["surges_seen"]
     creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
     circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
     danger_ma = RecordWarner(circuit).discharge_ma
     events = course_events(history, campaign.all(Capture, run=run.id, purpose=Purpose.MONITOR))
-    return WettingCourse(run.id, overview.points, danger_ma / 2, danger_ma, bins_ma, surges, events)
+    return WettingCourse(run.id, trend, danger_ma / 2, danger_ma, bins_ma, surges, events)
 
 
 def course_events(history: History, captures: list[Capture]) -> list[CourseEvent]:

@@ -10,7 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Entry
+from creepage.campaign.series_file import CHECKPOINT
 from creepage.conductivity import ConductivityReading
+from creepage.monitoring import journal_series
 from creepage.monitoring.record import RecordResult
 from protocols.bench.status import HighVoltageState
 
@@ -25,6 +27,7 @@ class Ending(StrEnum):
 class Event:
     #: Its name in the stored journal. It can never change.
     kind: ClassVar[str]
+    is_journalled: ClassVar[bool] = True
     #: For people. An event without it is not shown to them.
     text: str = ""
 
@@ -121,18 +124,21 @@ class Settling(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Monitored(Event):
-    """One record of a wetting test."""
+    """One record of a wetting test. It is stored in a series file, and listeners hear of it."""
 
-    kind = "monitor"
+    kind = journal_series.KIND
+    is_journalled = False
     measured_kv: float | None
     result: RecordResult
 
-    def to_data(self) -> dict[str, Any]:
-        return {"measured_kv": self.measured_kv, **self.result.to_data()}
 
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(measured_kv=data.get("measured_kv"), result=RecordResult.from_data(data))
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(Event):
+    """By this, a series file that has lost its end is noticed."""
+
+    kind = CHECKPOINT
+    #: The id of each of the run's series → the bytes of its file that are on disk.
+    sizes: dict[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from creepage.campaign.records import Run, Wash
+from creepage.campaign.records import Entry, Run, Series, Wash
 from creepage.campaign.store import Campaign
+from creepage.monitoring.record import StoredRecord
+from creepage.monitoring.series import stored_records
 from creepage.settings_file import validated
 from protocols.journal.events import (
     Coated,
@@ -39,8 +41,11 @@ class History:
 
     def in_words(self) -> list[Logged[Event]]:
         """The events that have a text for people."""
-        entries = self.campaign.journal(run=self.run.id)
-        return [read_entry(e) for e in entries if e.kind != Monitored.kind and e.data.get("text")]
+        return [read_entry(entry) for entry in self.entries() if entry.data.get("text")]
+
+    def entries(self) -> list[Entry]:
+        """All but the measurements, which format 1 kept in the journal too."""
+        return self.campaign.journal_without(self.run.id, Monitored.kind)
 
     @property
     def done(self) -> dict[str, float]:
@@ -71,11 +76,11 @@ class History:
 
     @property
     def was_monitored(self) -> bool:
-        return self.last(Monitored) is not None
+        in_journal = self.campaign.last_entry(run=self.run.id, kind=Monitored.kind)
+        return bool(in_journal or self.campaign.find(Series, run=self.run.id))
 
-    def monitored(self) -> Iterator[Monitored]:
-        for entry in self.campaign.stream_journal(self.run.id, Monitored.kind):
-            yield Monitored.from_data(entry.data)
+    def monitored(self) -> Iterator[StoredRecord]:
+        return stored_records(self.campaign, self.run.id)
 
     @property
     def last_at(self) -> float | None:

@@ -25,7 +25,7 @@ from creepage.exporting.splits import held_out_coatings
 from creepage.progress import Cancelled
 from creepage.readers.table import read_table
 from tests.campaign.samples import ESDDS, add_capture, cancel_at, files_in, fill
-from tests.outcomes import FACTS
+from tests.outcomes import FACTS, journalled
 
 SUFFIXES = [".h5", ".csv", ".parquet", ".mat"]
 NOTE = '=HYPERLINK("x"), Prüfung\nline two'
@@ -298,7 +298,7 @@ def test_wetting_tests_alone_make_a_table_without_the_aborted_ones(tmp_path):
     with open_campaign(tmp_path / "campaign", write=True) as campaign:
         campaign.add(Coating(specimen=campaign.add(Specimen(id="A")).id))
         run = add_outcomes(campaign, [0, None, 2])
-        campaign.log(Entry(run.id, "wet", "monitor", 0, "me", {"rms_a": 0.5, "bins": [1, 2]}))
+        campaign.log(Entry(run.id, "wet", "monitor", 0, "me", journalled(0, 0.5)))
         export(campaign, tmp_path / "tests.csv")
         export_series(campaign, run.id, tmp_path / "series.csv")
     needed = ["voltage_v", "initial_ma", "mean_ma", "max_ma", "std_ma", "outcome"]
@@ -308,8 +308,8 @@ def test_wetting_tests_alone_make_a_table_without_the_aborted_ones(tmp_path):
         [230, 0.5, 0],
         [230, 0.5, 2],
     ]
-    assert pd.read_csv(tmp_path / "series.csv")[["rms_a", "bins"]].values.tolist() == [
-        [0.5, "[1, 2]"]
+    assert pd.read_csv(tmp_path / "series.csv")[["mean_rms_ma", "rms_ma"]].values.tolist() == [
+        [0.5, "[0.5]"]
     ]
 
 

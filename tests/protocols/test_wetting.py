@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -7,13 +9,14 @@ import pytest
 from pypdf import PdfReader
 
 from creepage import CreepageError
-from creepage.campaign.records import Capture, Outcome, Purpose
+from creepage.campaign.records import Capture, Outcome, Purpose, Run
 from protocols.engine.board import board
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.outcomes import wetting_tests
 from protocols.engine.steps.outcome import ABORTED
 from protocols.journal.events import AlertChanged, Ending, Monitored, TimerSet
 from protocols.journal.history import History
+from tests.conftest import ROOT
 from tests.lab import recipe_with, spoil
 
 FLASHING = {"slurry": {"nacl_g": 80}, "voltage": {"levels_kv": [12]}, "drying": {"duration_h": 0}}
@@ -22,7 +25,7 @@ RECORD = {"min_rate_hz": 10_000}
 
 
 def monitored(lab, run):
-    return [entry.event.result for entry in History(lab.campaign, run).all(Monitored)]
+    return [record.result for record in History(lab.campaign, run).monitored()]
 
 
 def arcing_at(peak_v):
@@ -101,19 +104,39 @@ def test_an_interrupted_test_is_not_energised_again_and_is_no_withstand(open_lab
     assert test.verdict.result == "undecided"
 
 
-def test_a_kill_loses_at_most_the_record_in_hand(open_lab):
+KILLED_IN_MID_TEST = """
+import sys
+from pathlib import Path
+from protocols.journal.events import Monitored
+from tests.lab import Lab, recipe_with
+
+def report(logged):
+    if isinstance(logged.event, Monitored):
+        print(logged.event.result.time_s, flush=True)
+
+lab = Lab(Path(sys.argv[1]), kind="insulator")
+recipe = recipe_with("insulator-b", record={"min_rate_hz": 10_000}, drying={"duration_h": 0})
+lab.work(lab.start(recipe), listener=report)
+"""
+
+
+def test_a_kill_in_mid_test_loses_no_stored_record_and_is_no_withstand(open_lab, tmp_path):
+    command = [sys.executable, "-c", KILLED_IN_MID_TEST, tmp_path / "campaign"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as process:
+        try:
+            reported = [process.stdout.readline() for _ in range(5)]
+        finally:
+            process.kill()
+        reported += process.stdout.readlines()
     lab = open_lab(kind="insulator")
-    run, lags = lab.start(recipe_with("insulator-b", wetting=BRIEF)), []
-
-    def compare(entry):
-        if isinstance(entry.event, Monitored):
-            on_disk = monitored(lab, run)
-            lags.append(on_disk[-1].time_s - on_disk[max(-2, -len(on_disk))].time_s)
-            assert on_disk[-1] == entry.event.result
-
-    lab.work(run, listener=compare)
-    assert len(lags) >= 5
-    assert sorted(lags)[len(lags) // 2] < 2
+    (run,) = lab.campaign.all(Run)
+    stored = monitored(lab, run)
+    assert [each.time_s for each in stored[: len(reported)]] == list(map(float, reported))
+    assert lab.work(run) is Ending.FINISHED
+    assert "arm" not in lab.asked
+    outcome = lab.campaign.find(Outcome)
+    assert (outcome.cut_short, outcome.summary["end"]) == (True, "interrupted")
+    assert outcome.summary["cycles_seen"] == sum(len(each.rms_ma) for each in stored)
 
 
 @pytest.mark.parametrize(("series_ohm", "verdict"), [(400, "failed"), (5_000, "no verdict")])

@@ -33,6 +33,7 @@ from creepage.errors import CreepageError
 from creepage.overvoltage import describe_curve
 from creepage.text_table import NOTHING, TextTable
 from protocols.journal.events import ClimateRead, Warned
+from protocols.journal.history import History
 
 #: A longer wetting test keeps hundreds of captures. All are listed; this many are drawn.
 MOST_PLOTS = 8
@@ -97,7 +98,7 @@ def trace_records(snapshot: CampaignSnapshot, id: str) -> dict[str, Any]:
     return {str(table): list(map(asdict, found)) for table, found in tables.items()} | {
         "amendments": list(map(asdict, snapshot.amendments_of(records))),
         "journal": [
-            asdict(entry) for run in runs for entry in snapshot.campaign.journal(run=run.id)
+            asdict(entry) for run in runs for entry in History(snapshot.campaign, run).entries()
         ],
         "class_scheme": snapshot.scheme.model_dump(),
     }

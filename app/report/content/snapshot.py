@@ -9,19 +9,11 @@ import numpy as np
 
 from calibration.register import meter_checks
 from creepage.analysis.metrics import Metrics, measure, without_clipped
-from creepage.campaign.records import (
-    Amendment,
-    Capture,
-    Coating,
-    Outcome,
-    Record,
-    Run,
-    Specimen,
-    Wash,
-)
+from creepage.campaign.records import Amendment, Capture, Coating, Record, Run, Specimen, Wash
 from creepage.campaign.references import References
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.monitoring.recount import current_outcomes
 from creepage.severity import scheme_of
 from creepage.waveform import CURRENT, Samples, Waveform
 from protocols.journal.events import Coated, read_entry
@@ -52,7 +44,7 @@ class CampaignSnapshot:
             self.runs = {each.id: each for each in campaign.all(Run)}
             #: By coating.
             self.washes = {each.coating: each for each in campaign.all(Wash)}
-            self.outcomes = grouped(campaign.all(Outcome), lambda each: each.coating)
+            self.outcomes = grouped(current_outcomes(campaign), lambda each: each.coating)
             self.amendments = campaign.amendments()
             self.checks = meter_checks(campaign)
             self.references = References(campaign)

@@ -1,12 +1,13 @@
 """How a wetting test went."""
 
 from collections.abc import Iterator
-from statistics import fmean
 
-from app.report.content.blocks import Block, Chart, facts, listed, marked, section
+from app.report.content.blocks import Block, Chart, Text, facts, listed, marked, section
 from app.report.content.snapshot import CampaignSnapshot
 from calibration.register import when
+from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome
+from creepage.monitoring.series import stored_series
 from creepage.monitoring.summary import describe_totals
 
 
@@ -18,11 +19,16 @@ def wetting_test(outcome: Outcome) -> Iterator[Block]:
 
 
 def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Block]:
-    entries = snapshot.campaign.journal(run=outcome.run, kind="monitor")
-    if records := [e.data for e in entries if e.data.get("rms_ma")]:
+    try:
+        stored = stored_series(snapshot.campaign, outcome.run)
+        points = stored.trend() if stored else []
+    except StorageError as error:  # The report still goes on.
+        yield Text(str(error), warning=True)
+        return
+    if points:
         series = {
-            name: [(record["time_s"], of_cycles(record["rms_ma"])) for record in records]
-            for name, of_cycles in (("highest cycle", max), ("mean of the record", fmean))
+            "highest peak": [(point.time_s, point.peak_ma) for point in points],
+            "RMS": [(point.time_s, point.rms_ma) for point in points if point.cycles],
         }
-        axes = "Time from switch-on (s)", "RMS current (mA)"
+        axes = "Time from switch-on (s)", "Current (mA)"
         yield Chart(f"Current during {outcome.id}", *axes, series, joined=True)

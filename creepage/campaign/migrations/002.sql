@@ -17,6 +17,7 @@ CREATE TABLE outcomes (
     watched INTEGER NOT NULL,
     wrong_voltage TEXT NOT NULL,
     withdrawn TEXT NOT NULL,
+    outdated INTEGER NOT NULL,
     summary TEXT NOT NULL
 );
 WITH records AS (
@@ -44,7 +45,7 @@ WITH records AS (
 )
 INSERT INTO outcomes (
     rowid, id, at, operator, simulated, note, run, coating, voltage_kv, result, arcing, watched,
-    wrong_voltage, withdrawn, summary
+    wrong_voltage, withdrawn, outdated, summary
 )
 SELECT place, id, at, operator, simulated, note, run, coating, voltage_kv,
     CASE WHEN flashed THEN 'flashover' WHEN outcome NOTNULL AND watched THEN 'withstood' ELSE 'cut short' END,
@@ -54,9 +55,43 @@ SELECT place, id, at, operator, simulated, note, run, coating, voltage_kv,
         WHEN json_extract(totals, '$.first_events_s.arcing') NOTNULL THEN 'some'
         ELSE 'none'
     END,
-    watched, '', '', summary
+    watched, '', '',
+    -- Its corrections of a shunt or a divider reached only the captures.
+    run IN (
+        SELECT captures.run FROM amendments JOIN captures ON captures.id = amendments.record
+        WHERE "table" = 'captures' AND field IN ('current_gain', 'voltage_gain') AND purpose = 'monitor'
+    ),
+    summary
 FROM judged;
+-- These make the exports and models stale that used such outcomes.
+INSERT INTO amendments ("table", record, field, old, new, at, operator, reason)
+SELECT 'outcomes', id, 'outdated', 'false', 'true', at, 'Creepage', 'A corrected shunt or divider had not reached it'
+FROM outcomes WHERE outdated
+UNION ALL
+SELECT 'outcomes', id, 'watched', 'true', 'false', at, 'Creepage', 'Too little of the test was watched'
+FROM outcomes WHERE NOT watched AND id IN (SELECT id FROM numbered_outcomes WHERE outcome NOTNULL);
 DROP TABLE numbered_outcomes;
+
+CREATE TABLE series (
+    id TEXT PRIMARY KEY,
+    at REAL NOT NULL,
+    operator TEXT NOT NULL,
+    simulated INTEGER NOT NULL,
+    note TEXT NOT NULL,
+    run TEXT NOT NULL REFERENCES runs,
+    step TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    voltage_kv REAL NOT NULL,
+    mains_hz REAL NOT NULL,
+    series_ohm REAL NOT NULL,
+    shunt_ohm REAL NOT NULL,
+    current_gain REAL NOT NULL,
+    voltage_gain REAL,
+    bins_ma TEXT NOT NULL,
+    every_cycle INTEGER NOT NULL,
+    serial INTEGER,
+    checksum INTEGER
+);
 
 -- A table with these two columns is checked, copied, backed up and rebuilt: see checksums.py.
 ALTER TABLE specimens ADD COLUMN serial INTEGER;

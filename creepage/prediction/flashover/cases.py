@@ -14,6 +14,9 @@ from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.inputs import NAMES, RunningInputs
 from creepage.monitoring.monitor import FLASHOVER, SEVERE_ARCING
+from creepage.monitoring.record import RecordResult
+from creepage.monitoring.recount import current_outcomes
+from creepage.monitoring.series import stored_records
 from creepage.progress import Progress, no_progress
 from creepage.readers.table import Row, read_table
 from creepage.waveform import Samples
@@ -96,7 +99,7 @@ def from_campaign(
     """The campaign's tests. With a cut-off, only those still undecided then, and only up to it."""
     if cutoff_s is not None and not cutoff_s > 0:
         raise CreepageError("The cut-off must be a time after switch-on, such as '60 s'.")
-    outcomes, rows = campaign.all(Outcome), []
+    outcomes, rows = current_outcomes(campaign), []
     for number, outcome in enumerate(outcomes):
         progress(number / len(outcomes), "Reading the tests")
         if row := case_of(campaign, outcome, cutoff_s):
@@ -110,8 +113,8 @@ def case_of(campaign: Campaign, outcome: Outcome, cutoff_s: float | None) -> Cas
     inputs: list[Any] | None = [totals.get(name) for name in NAMES]
     if cutoff_s is not None:
         undecided = ending_s(totals) > cutoff_s
-        entries = campaign.journal(run=outcome.run, kind="monitor") if undecided else []
-        inputs = early_inputs((entry.data for entry in entries), outcome.voltage_kv * 1e3, cutoff_s)
+        records = stored_records(campaign, outcome.run) if undecided else ()
+        inputs = early_inputs((each.result for each in records), outcome.voltage_kv * 1e3, cutoff_s)
     if inputs is None or None in inputs:
         return None
     number = None if outcome.not_for_training else outcome.outcome
@@ -119,14 +122,14 @@ def case_of(campaign: Campaign, outcome: Outcome, cutoff_s: float | None) -> Cas
 
 
 def early_inputs(
-    results: Iterable[Mapping[str, Any]], voltage_v: float, cutoff_s: float
+    results: Iterable[RecordResult], voltage_v: float, cutoff_s: float
 ) -> list[float] | None:
     """The five inputs over the monitor's results that ended by the cut-off."""
     running = RunningInputs(voltage_v)
     for result in results:
-        if result["time_s"] + result["duration_s"] > cutoff_s:
+        if result.end_s > cutoff_s:
             break
-        running.add(result["rms_ma"])
+        running.add(result.rms_ma, result.rms)
     return running.values()
 
 

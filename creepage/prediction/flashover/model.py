@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from creepage.campaign.records import Outcome, Run
+from creepage.campaign.records import Run
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.inputs import NAMES
 from creepage.monitoring.monitor import OUTCOMES
+from creepage.monitoring.recount import current_outcomes
 from creepage.prediction.flashover.cases import Case, case_of, table_rows
 from creepage.prediction.flashover.fitting import Fitted, nearest_outcome
 from creepage.prediction.flashover.network import Network
@@ -85,7 +86,7 @@ class FlashoverModel:
         return table_rows(path, labelled=False)
 
     def cases_in_run(self, campaign: Campaign, run: str) -> list[Case]:
-        outcomes = campaign.all(Outcome, run=campaign.get(Run, run).id)
+        outcomes = current_outcomes(campaign, run=campaign.get(Run, run).id)
         cases = [case for each in outcomes if (case := case_of(campaign, each, self.cutoff_s))]
         if not cases:
             lasting = f" that ran past {self.cutoff_s:g} s" if self.cutoff_s else ""

@@ -13,12 +13,12 @@ from protocols.bench.control import RunFault
 from protocols.bench.status import HighVoltageState, Measurement
 from protocols.engine.outcomes import circuit_of
 from protocols.engine.retention import WaveformRetention
+from protocols.engine.series_log import SeriesLog
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.engine.wetting_display import WettingDisplay
 from protocols.journal.events import (
     AlertChanged,
-    Monitored,
     RecordsMissed,
     TimerSet,
     VoltageChanged,
@@ -49,6 +49,7 @@ def monitor(session: Session, step: Step) -> None:
     with context.bench.acquisition.reserved():
         record = _await_voltage(session, wanted, kilovolts, ranges)
         start = context.clock.monotonic() - record.raw.duration_s
+        series = SeriesLog(session, wanted, record)
         limit_s, dry_s = wanted.duration_min * 60, 0.0
         while True:
             elapsed_s = context.clock.monotonic() - start
@@ -56,7 +57,7 @@ def monitor(session: Session, step: Step) -> None:
             if (gap_s := watch.blind_s(time_s)) > LONGEST_BLIND_S:
                 session.journal.post(_gap(time_s - gap_s, gap_s))
                 dry_s = 0.0
-            result = _account(session, watch, record, time_s)
+            result = _account(session, watch, series, record, time_s)
             display.add(record, result)
             retention.offer(record, result)
             dry_s = dry_s + record.raw.duration_s if DRY_BAND in result.events else 0.0
@@ -67,6 +68,7 @@ def monitor(session: Session, step: Step) -> None:
             context.tick()
             ranges.follow(record.raw)
             record = session.recorder.take_next(ranges)
+    series.checkpoint()
     session.journal.post(WettingEnded(text=f"The test ended at {span(elapsed_s)}: {end}.", end=end))
     retention.keep(record, end)
     session.high_voltage.require_off()
@@ -79,10 +81,12 @@ def _gap(time_s: float, gap_s: float) -> RecordsMissed:
     return RecordsMissed(text=text, time_s=time_s, gap_s=gap_s)
 
 
-def _account(session: Session, watch: Monitor, record: Measurement, time_s: float) -> RecordResult:
+def _account(
+    session: Session, watch: Monitor, series: SeriesLog, record: Measurement, time_s: float
+) -> RecordResult:
     stage = watch.alert.stage
     result = watch.add(time_s, record.waveform)
-    session.journal.post(Monitored(measured_kv=record.measured_kv, result=result))
+    series.add(result, record.measured_kv)
     if watch.alert.stage != stage:
         session.journal.post(AlertChanged(text=watch.alert.text, stage=watch.alert.stage))
     return result

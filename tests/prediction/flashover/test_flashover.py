@@ -17,7 +17,7 @@ from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.flashover.network import Network
 from creepage.prediction.flashover.threshold import threshold_outputs
 from creepage.progress import Cancelled
-from tests.outcomes import FACTS
+from tests.outcomes import FACTS, journalled
 
 
 def as_cases(inputs, outcomes):
@@ -137,7 +137,7 @@ def campaign(tmp_path):
             run = opened.add(Run(specimen="T", recipe={}, bench={}))
             for time_s, level in enumerate([30 + 20 * outcome + number / 10] * 2 + [500]):
                 running.add([level])
-                result = {"time_s": time_s, "duration_s": 1, "rms_ma": [level]}
+                result = journalled(time_s, level)
                 opened.log(Entry(run.id, "watch", "monitor", time_s, "tester", result))
             summary = dict(zip(NAMES, running.values(), strict=True)) | {
                 "elapsed_s": 3,

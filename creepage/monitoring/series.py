@@ -1,0 +1,138 @@
+"""Writing what a wetting test measures, and reading it back with today's shunt and divider."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from creepage.campaign.records import Run, Series
+from creepage.campaign.series_file import SeriesFile, SeriesHeader, open_series, series_path
+from creepage.campaign.store import Campaign
+from creepage.monitoring import journal_series, series_blocks
+from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.monitor import Monitor
+from creepage.monitoring.overview import Overview, OverviewPoint
+from creepage.monitoring.record import RecordResult, StoredRecord
+from creepage.monitoring.series_blocks import Gains, briefs_of, expanded
+
+#: A test that is planned for longer keeps most of its records only in brief.
+EVERY_CYCLE_UP_TO_S = 24 * 3600
+
+
+class SeriesWriter:
+    """For a series whose row is stored. It goes on where the file ends. Use it from one thread."""
+
+    def __init__(self, campaign: Campaign, series: Series, coating: str | None) -> None:
+        self.series, path = series, series_path(campaign.folder, series.id)
+        specimen = campaign.get(Run, series.run).specimen
+        body_bytes = series_blocks.brief_type(len(series.bins_ma)).itemsize
+        header = SeriesHeader(campaign.uuid, specimen, coating, series, body_bytes)
+        self.file = open_series(campaign, series) or SeriesFile.create(path, header)
+
+    def add(self, result: RecordResult, measured_kv: float | None) -> None:
+        """It is on disk when this returns."""
+        # The first cycles are an input of the flashover network.
+        every_cycle = self.series.every_cycle or not self.file.frames
+        gains = Gains.of(self.series)
+        self.file.append(series_blocks.encode(result, measured_kv, gains, every_cycle=every_cycle))
+
+
+def add_series(campaign: Campaign, series: Series) -> Series:
+    """Store its row, under an id that no file has."""
+    number = campaign.count(Series)
+    while True:
+        id = f"{Series.prefix}{(number := number + 1):04}"
+        if not (series_path(campaign.folder, id).exists() or campaign.find(Series, id=id)):
+            return campaign.add(replace(series, id=id))
+
+
+def circuit_of_series(series: Series) -> Circuit:
+    source_ohm = series.series_ohm + series.shunt_ohm
+    return Circuit(series.voltage_kv * 1e3, source_ohm, series.mains_hz)
+
+
+@dataclass(frozen=True)
+class StoredSeries:
+    """Nothing here holds more than a few megabytes of a series at once."""
+
+    campaign: Campaign
+    #: As it is now, and as it was at the time.
+    series: Series
+    first: Series
+    file: SeriesFile | None
+
+    @property
+    def is_corrected(self) -> bool:
+        return Gains.of(self.series) != Gains.of(self.first)
+
+    def records(self) -> Iterator[StoredRecord]:
+        """Figures and events follow a correction. Warnings stay as they were given."""
+        if not self.is_corrected:
+            yield from self._rescaled()
+            return
+        monitor = self._new_monitor()
+        for record in self._rescaled():
+            yield replace(record, result=monitor.recount(record.result))
+
+    def trend(self) -> list[OverviewPoint]:
+        overview = Overview()
+        if self.file is None or (self.is_corrected and self.series.every_cycle):
+            for record in self._rescaled():
+                overview.add(record.result)
+            return overview.points
+        scale = Gains.of(self.series).milliamperes
+        for frames in self.file.chunks():
+            briefs = briefs_of(frames, len(self.series.bins_ma))
+            overview.add_many(
+                series_blocks.time_s(briefs),
+                briefs["highest"].astype(float) * scale,
+                expanded(briefs["rms_median"]) * scale,
+                briefs["cycles"],
+                briefs["arcing_cycles"],
+                (expanded(briefs["positive"]) + expanded(briefs["negative"])) * scale / 1e3,
+            )
+        return overview.points
+
+    def counted(self) -> tuple[Monitor, float | None]:
+        """A monitor that has counted every record, and the highest kV that was measured."""
+        monitor, highest_kv = self._new_monitor(), 0.0
+        for record in self.records():
+            monitor.restore(record.result)
+            highest_kv = max(highest_kv, record.measured_kv or 0.0)
+        return monitor, highest_kv or None
+
+    def _new_monitor(self) -> Monitor:
+        return Monitor(circuit_of_series(self.series), self.series.bins_ma)
+
+    def _rescaled(self) -> Iterator[StoredRecord]:
+        series, circuit = self.series, circuit_of_series(self.series)
+        if self.file is None:
+            yield from journal_series.records(self.campaign, series, self.first)
+            return
+        same_gain, earlier = series.current_gain == self.first.current_gain, list[str]()
+        for frames in self.file.chunks():
+            for result, kv in series_blocks.decode(frames, series, circuit, same_gain=same_gain):
+                if began := [event for event in result.events if event not in earlier]:
+                    result = replace(result, began=began)
+                earlier = list(result.events)
+                yield StoredRecord(series.at + result.end_s, series.step, kv, result)
+
+
+def series_of(campaign: Campaign, run: str) -> Series | None:
+    """Its row, in any format. The file is not read."""
+    if series := campaign.find(Series, run=run):
+        return series
+    found = journal_series.settings(campaign, run)
+    return found and found[0]
+
+
+def stored_series(campaign: Campaign, run: str) -> StoredSeries | None:
+    """What a run's wetting test measured, in any format. None if it has begun no such test."""
+    if series := campaign.find(Series, run=run):
+        file = open_series(campaign, series)
+        return StoredSeries(campaign, series, file.header.series if file else series, file)
+    found = journal_series.settings(campaign, run)
+    return found and StoredSeries(campaign, *found, None)
+
+
+def stored_records(campaign: Campaign, run: str) -> Iterator[StoredRecord]:
+    if stored := stored_series(campaign, run):
+        yield from stored.records()
