@@ -173,10 +173,14 @@ def test_format_2_opens_whole_also_from_its_second_copy(tmp_path, lose_database)
     with open_campaign(tmp_path / "campaign") as campaign:
         assert verify(campaign).problems == []
         counts = [len(campaign.all(kind)) for kind in (Capture, Run, Wash, Outcome)]
-        assert (counts, len(campaign.journal()), len(campaign.amendments())) == (COUNTS)
+        assert (counts, len(campaign.journal()), len(campaign.amendments())) == (
+            [8, 4, 1, 2],
+            141,
+            4,
+        )
         totals = stored_series(campaign, "R0004").counted()[0].totals()
-        assert totals["surges_seen"] == SURGES
-        assert totals["mean_ma"] == pytest.approx(MEAN)
+        assert totals["surges_seen"] == [0, 0, 0, 0, 112, 0, 0, 0]
+        assert totals["mean_ma"] == pytest.approx(40.027601)
         assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(0.109331517)
         amperes = campaign.waveform("W000003").channel("current").values
         assert amperes.std() == pytest.approx(0.000400414269)

@@ -234,7 +234,7 @@ def _state(flags: int) -> dict[str, Any]:
     holds = {name: bool(flags >> bit & 1) for bit, name in enumerate(_FLAGS)}
     events = [event for event in _EVENTS if holds.pop(event)]
     stages = [stage for stage in (FORECAST, DANGER) if holds.pop(stage)]
-    return {**holds, "events": events, "stage": stages[0] if stages else SECURE}
+    return {**holds, "events": events, "began": [], "stage": stages[0] if stages else SECURE}
 
 
 def _shortened(values: ArrayLike) -> NDArray[np.int16]:
