@@ -78,7 +78,8 @@ def test_its_wetting_test_is_counted_again_to_the_stored_totals(stored):
             monitor.restore(record.result)
     totals = monitor.totals() | {"end": outcome.summary["end"]}
     for key, stored_value in outcome.summary.items():
-        assert totals[key] == pytest.approx(stored_value, rel=1e-12)
+        is_float = isinstance(stored_value, float)
+        assert totals[key] == (pytest.approx(stored_value, rel=1e-12) if is_float else stored_value)
 
 
 def test_its_open_run_carries_on(stored, lab):
