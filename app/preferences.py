@@ -1,6 +1,7 @@
 """What the window remembers between starts."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -11,6 +12,11 @@ from creepage.settings_file import load_toml, save_toml
 RECENT = 8
 
 
+class KeptBackup(BaseModel):
+    campaign: str
+    folder: str
+
+
 class Preferences(BaseModel):
     operator: str = ""
     theme: str = "system"
@@ -19,8 +25,8 @@ class Preferences(BaseModel):
     recent: list[str] = []
     #: Kind → file.
     models: dict[str, str] = {}
-    #: A campaign's folder → that of its automatic backup.
-    backups: dict[str, str] = {}
+    #: Not a table by campaign, since the keys of a settings file lose their capitals.
+    backups: list[KeptBackup] = []
 
     @classmethod
     def load(cls) -> "Preferences":
@@ -35,4 +41,16 @@ class Preferences(BaseModel):
 
     def remember(self, campaign: str) -> None:
         self.recent = [campaign, *(other for other in self.recent if other != campaign)][:RECENT]
+        self.save()
+
+    def backup_of(self, campaign: Path) -> Path | None:
+        """The folder of its automatic backup."""
+        name = str(campaign.resolve())
+        return next((Path(kept.folder) for kept in self.backups if kept.campaign == name), None)
+
+    def keep_backup(self, campaign: Path, folder: Path | None) -> None:
+        name = str(campaign.resolve())
+        self.backups = [kept for kept in self.backups if kept.campaign != name]
+        if folder:
+            self.backups.append(KeptBackup(campaign=name, folder=str(folder.absolute())))
         self.save()

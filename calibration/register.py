@@ -6,7 +6,7 @@ import time
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from creepage.campaign.records import Check, Equipment, login_name
+from creepage.campaign.records import UNKNOWN_TIME, Check, Equipment, login_name
 from creepage.errors import CreepageError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def local_time(at: float) -> datetime:
 
 
 def when(at: float) -> str:
-    return f"{local_time(at):%Y-%m-%d %H:%M}"
+    return "unknown" if at == UNKNOWN_TIME else f"{local_time(at):%Y-%m-%d %H:%M}"
 
 
 def parse_day(text: str, what: str) -> date:

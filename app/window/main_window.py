@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self.navigation, self.instruments = Navigation(workspace), InstrumentsBar(workspace)
         self.tabs = self.navigation.tabs
         self._pages: dict[str, Any] = {}
-        self._closing = False
+        self._closing = self._signalled = False
         ways_in: dict[str, Callable[[], object]] = {
             "Try the simulated bench": self.start_demo,
             "Connect my instruments": workspace.connect_or_describe,
@@ -137,6 +137,7 @@ class MainWindow(QMainWindow):
     def stop_and_close(self) -> None:
         """From any thread. The voltage goes off even if the window's own is held up."""
         self.workspace.runner.pause()
+        self._signalled = True
         self._close_asked.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -168,15 +169,24 @@ class MainWindow(QMainWindow):
             workspace.jobs.cancel()
             workspace.said.emit("Stopping. The window closes once that is done.")
             event.ignore()
+        elif self.backups.finish(self._stay_open):
+            self._closing = True
+            workspace.said.emit("Backing up. The window closes once that is done.")
+            event.ignore()
         else:
             workspace.close()
+
+    def _stay_open(self) -> None:
+        """So that a failure is seen. Whoever sent a signal is not there to see it."""
+        self._closing = self._signalled
 
     def _open(self, folder: Path, demo_seed: int | None) -> None:
         workspace = self.workspace
         try:
             workspace.open(folder, demo_seed)
         except DamageError as error:
-            offer_rebuild(workspace, folder, partial(self._open, folder, demo_seed), error.finding)
+            reopen = partial(self._open, demo_seed=demo_seed)
+            offer_rebuild(workspace, folder, reopen, error.finding)
             return
         self.setWindowTitle(f"{folder.name}{' (read-only)' * workspace.read_only} – Creepage")
         self.show_page("Bench")
@@ -217,5 +227,6 @@ class MainWindow(QMainWindow):
         self._close_if_asked()
 
     def _close_if_asked(self) -> None:
+        # Asked again later, since the job that has just ended may yet report a failure.
         if self._closing:
-            QTimer.singleShot(0, self, self.close)
+            QTimer.singleShot(0, self, lambda: self._closing and self.close())

@@ -14,14 +14,15 @@ from app.window.backups import AutomaticBackup
 from app.window.file_dialogs import file_to_save, folder_to_use
 from app.window.header.alarm_box import ACKNOWLEDGE_KEYS
 from app.window.header.instruments_bar import PAUSE_KEYS
-from app.window.recovery import offer_rebuild
+from app.window.recovery import ask_to_restore, ask_to_write_off, offer_rebuild
 from app.window.stopping import ask_to_abort
 from app.window.theme import apply_theme
 from app.window.widgets import add_action, show_document, tell
 from app.window.workspace import Workspace
 from calibration.selftest import self_test
 from creepage import __version__
-from creepage.campaign.backup import backup, restore
+from creepage.campaign.backup import backup
+from creepage.campaign.layout import is_campaign
 from creepage.campaign.verify import Verification, verify
 from creepage.progress import Progress
 
@@ -68,9 +69,14 @@ def add_menus(
     add_action(campaign, "&Verify", partial(_verify, workspace))
     add_action(campaign, "&Back up…", partial(_back_up, workspace))
     add_action(campaign, "Back up a&utomatically…", backups.choose_folder)
-    add_action(campaign, "S&top the automatic backup", backups.switch_off)
-    add_action(campaign, "Re&store a backup…", partial(_restore, workspace))
+    stop = add_action(campaign, "S&top the automatic backup", backups.switch_off)
+    stop.setEnabled(False)
+    backups.switched.connect(stop.setEnabled)
+    add_action(
+        campaign, "Re&store a backup…", partial(ask_to_restore, workspace, files.open_campaign)
+    )
     add_action(campaign, "Rebuild the &database…", partial(_rebuild, workspace, files))
+    add_action(campaign, "&Write off lost files…", partial(ask_to_write_off, workspace))
     add_action(campaign, "&Exports and models", partial(_list_products, workspace))
     add_action(campaign, "&Amendments", partial(_list_amendments, workspace))
 
@@ -112,7 +118,7 @@ def _choose_theme(workspace: Workspace, theme: str) -> None:
 
 def _check(workspace: Workspace, title: str, work: Callable[[Progress], Verification]) -> None:
     def show(found: Verification) -> None:
-        show_document(workspace.jobs, title, "\n".join([found.summary, *found.problems]))
+        show_document(workspace.jobs, title, "\n".join(found.lines()))
 
     workspace.jobs.start(title, work, show)
 
@@ -123,25 +129,21 @@ def _verify(workspace: Workspace) -> None:
 
 def _back_up(workspace: Workspace) -> None:
     campaign = workspace.campaign
-    if target := folder_to_use(workspace.jobs, "Choose an empty folder for the backup"):
-        _check(workspace, "Backup", partial(backup, campaign, target))
-
-
-def _restore(workspace: Workspace) -> None:
-    saved = folder_to_use(workspace.jobs, "Choose the backup")
-    if saved and (
-        target := folder_to_use(workspace.jobs, "Choose an empty folder to restore it into")
-    ):
-        _check(workspace, f"Restore to {target.name}", partial(restore, saved, target))
+    if target := folder_to_use(workspace.jobs, "Choose an empty folder, or an earlier backup"):
+        work = partial(backup, campaign, target, update=is_campaign(target))
+        _check(workspace, f"Backup to {target}", work)
 
 
 def _rebuild(workspace: Workspace, files: FileActions) -> None:
-    folder = workspace.campaign.folder
-    offer_rebuild(
-        workspace,
-        folder,
-        files.start_demo if workspace.demo else partial(files.open_campaign, folder),
-    )
+    folder, is_demo = workspace.campaign.folder, workspace.demo is not None
+
+    def reopen(mended: Path) -> None:
+        if is_demo and mended == folder:
+            files.start_demo()
+        else:
+            files.open_campaign(mended)
+
+    offer_rebuild(workspace, folder, reopen)
 
 
 def _list_products(workspace: Workspace) -> None:

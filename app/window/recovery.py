@@ -1,22 +1,25 @@
-"""Rebuilding a campaign's database from the window."""
+"""Rebuilding and restoring a campaign from the window, and writing off lost files."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from app.window.widgets import confirm, show_document
+from app.window.file_dialogs import folder_to_use
+from app.window.forms import Task, Values
+from app.window.widgets import confirm, show_document, tell
 from app.window.workspace import Workspace
+from creepage.campaign.backup import restore
+from creepage.campaign.backup_age import describe_last_backup
+from creepage.campaign.losses import write_off
 from creepage.campaign.rebuild import Rebuilt, rebuild
+from creepage.campaign.verify import Verification, some, verify
+from creepage.progress import Progress
+from protocols.prompts import Field
 
-EXPLANATION = (
-    "Creepage can rebuild the database from the second copy of the records and from the capture"
-    " files. It deletes nothing, and says what it could not recover."
-)
+Opener = Callable[[Path], object]
 
 
-def offer_rebuild(
-    workspace: Workspace, folder: Path, reopen: Callable[[], object], finding: str = ""
-) -> None:
+def offer_rebuild(workspace: Workspace, folder: Path, reopen: Opener, finding: str = "") -> None:
     def start() -> None:
         workspace.require_idle()
         if workspace.reader and workspace.reader.folder == folder.absolute():
@@ -26,8 +29,48 @@ def offer_rebuild(
 
     def show(done: Rebuilt) -> None:
         show_document(
-            workspace.jobs, "Rebuild", "\n".join([*done.lines(), *done.verification.problems])
+            workspace.jobs, "Rebuild", "\n".join(done.lines() + done.verification.lines())
         )
-        reopen()
+        reopen(folder)
 
-    confirm(workspace.jobs, f"{finding} {EXPLANATION}".strip(), "Rebuild", start)
+    text = (
+        f"{finding}\n\nCreepage can rebuild the database of {folder} from the second copy of the"
+        " records and from the capture files. It deletes nothing, and says what it could not"
+        f" recover.\n\nOr restore a backup to a new folder. {describe_last_backup(folder)}"
+    )
+    others = {"Restore a backup…": partial(ask_to_restore, workspace, reopen)}
+    confirm(workspace.jobs, text.strip(), "Rebuild", start, others=others)
+
+
+def ask_to_restore(workspace: Workspace, open_it: Opener) -> None:
+    jobs = workspace.jobs
+    saved = folder_to_use(jobs, "Choose the backup")
+    if not (saved and (target := folder_to_use(jobs, "Choose an empty folder to restore it into"))):
+        return
+
+    def show(found: Verification) -> None:
+        if found.problems:
+            show_document(jobs, "Restore", "\n".join(found.lines()))
+        text = f"Restored to {target} and checked: {found.summary}"
+        then = partial(open_it, target)
+        confirm(jobs, text, "Open it", then, "Not now", bad=bool(found.problems))
+
+    jobs.start("Restore", partial(restore, saved, target), show)
+
+
+def ask_to_write_off(workspace: Workspace) -> None:
+    campaign = workspace.writer
+
+    def work(typed: Values, progress: Progress) -> str:
+        ids = typed["ids"].replace(",", " ").split()
+        write_off(campaign, ids, typed["reason"], workspace.operator)
+        return f"Written off as lost: {some(ids)}."
+
+    def ask(found: Verification) -> None:
+        if ids := ", ".join(Path(name).stem for name in found.bad_files):
+            fields = [Field("ids", "Lost for good", default=ids), Field("reason", "Reason")]
+            Task(workspace, "Write off files that no backup has", fields, work)
+        else:
+            tell(workspace.jobs, "No file is missing or damaged.")
+
+    workspace.jobs.start("Looking for lost files", partial(verify, campaign), ask)

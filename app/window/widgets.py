@@ -242,11 +242,19 @@ def _call(act: Callable[[], object], *_: object) -> None:
 
 
 def confirm(
-    parent: QWidget, text: str, action: str, then: Callable[[], object], way_out: str = "Cancel"
+    parent: QWidget,
+    text: str,
+    action: str,
+    then: Callable[[], object],
+    way_out: str = "Cancel",
+    *,
+    others: Actions | None = None,
+    bad: bool = True,
 ) -> None:
     """Enter, Space and Esc all take the way out."""
-    box = _message(parent, text, bad=True)
-    box.addButton(action, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
+    box = _message(parent, text, bad)
+    for name, act in {action: then, **(others or {})}.items():
+        box.addButton(name, QMessageBox.ButtonRole.AcceptRole).clicked.connect(partial(_call, act))
     box.setDefaultButton(safe := box.addButton(way_out, QMessageBox.ButtonRole.RejectRole))
     box.setEscapeButton(safe)
     box.show()  # Last, because Qt crashes on Esc if the buttons of a shown box are replaced.

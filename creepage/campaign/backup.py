@@ -1,53 +1,23 @@
 """Backing up and restoring. A backup is a checked copy, and so a campaign itself."""
 
-import json
-import os
-import shutil
 import sqlite3
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from creepage.atomic import UNFINISHED, unguarded_atomic_path
-from creepage.campaign import capture_folder, checksums, layout
-from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, ROWID, StoredRow
-from creepage.campaign.database import (
-    READ_ERRORS,
-    contradicts,
-    explained,
-    is_damage,
-    let_readers_in,
-    open_file,
-    open_to_read,
-    tolerate_damaged_text,
-)
-from creepage.campaign.folder import appearing_whole, require_space, sole_writer
-from creepage.campaign.layout import CACHE, CAPTURES, DATABASE, SECOND_COPY
-from creepage.campaign.second_copy import SecondCopyWriter
+from creepage.campaign import capture_folder, checksums, second_copy
+from creepage.campaign.backup_age import LastBackup, last_backup, note_backup
+from creepage.campaign.checksums import CHECKSUM, ROWID, StoredRow
+from creepage.campaign.database import contradicts, explained, open_file, open_to_read
+from creepage.campaign.folder import appearing_whole, sole_writer
+from creepage.campaign.layout import CAPTURE_NAME, CAPTURES, DATABASE, SECOND_COPY, is_campaign
+from creepage.campaign.permissions import require_writable_campaign
+from creepage.campaign.snapshot import Snapshot, complete_second_copy, is_kept, snapshot
 from creepage.campaign.store import Campaign, require_campaign
-from creepage.campaign.verify import Verification, verify_folder
+from creepage.campaign.verify import Verification, some, verify_folder
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress, part_of
-
-_LAST_BACKUP = f"{CACHE}/last-backup.json"
-_NOT_COPIED = (*layout.DATABASE_FILES, SECOND_COPY, layout.LOCK, CACHE)
-
-
-@dataclass(frozen=True)
-class LastBackup:
-    folder: str
-    at: float
-
-
-def last_backup(folder: Path) -> LastBackup | None:
-    """The campaign's latest backup that had no problems."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        note = json.loads((folder / _LAST_BACKUP).read_bytes())
-        return LastBackup(str(note["folder"]), float(note["at"]))
-    return None
 
 
 def backup(
@@ -56,26 +26,33 @@ def backup(
     progress: Progress = no_progress,
     *,
     update: bool = False,
+    recheck: bool = True,
 ) -> Verification:
     """Copy the campaign, also during a run, to a new or empty folder, and verify the copy.
 
-    With `update`, the folder may hold an earlier backup, and then gets only what is new.
+    With `update`, the folder holds an earlier backup, which gets only what is new or damaged.
+    Without `recheck`, files that both already have are not read again.
     A damaged capture does not keep the rest from being saved: it is among the problems.
     """
     source, began = campaign if isinstance(campaign, Path) else campaign.folder, time.time()
     require_campaign(source)
     if target.resolve().is_relative_to(source.resolve()):
         raise CreepageError(f"{target} is inside the campaign. Choose a folder outside it.")
-    if update and (target / DATABASE).is_file():
-        found = _update(source, target, progress)
+    if update:
+        found = _update(source, target, progress, recheck)
+    elif is_campaign(target):
+        raise CreepageError(
+            f"{target} exists and is not empty. If it is an earlier backup of this campaign, add"
+            " --update. Otherwise choose a new folder."
+        )
     else:
         found = _copy_whole(source, target, progress, to_record_in=False)
+    last = last_backup(source)
     if not found.problems:
-        with suppress(OSError):  # Read-only media do without.
-            (source / CACHE).mkdir(exist_ok=True)
-            with unguarded_atomic_path(source / _LAST_BACKUP) as temporary:
-                note = LastBackup(str(target.absolute()), began)
-                temporary.write_text(json.dumps(asdict(note)), encoding="utf-8")
+        checked_at = began if recheck or not update else last.checked_at if last else 0
+        note_backup(source, LastBackup(str(target.absolute()), began, checked_at))
+    elif last:
+        note_backup(source, replace(last, checked_at=0))
     return found
 
 
@@ -87,98 +64,90 @@ def restore(saved: Path, target: Path, progress: Progress = no_progress) -> Veri
     return _copy_whole(saved, target, progress, to_record_in=True)
 
 
-@dataclass(frozen=True)
-class _Snapshot:
-    """A campaign at one moment."""
-
-    #: A local folder with the database and the second copy.
-    records: Path
-    #: Name within the campaign → the file.
-    files: dict[Path, Path]
-
-
 def _copy_whole(source: Path, target: Path, progress: Progress, to_record_in: bool) -> Verification:
-    if target.exists() and (target.is_file() or any(map(_is_kept, target.iterdir()))):
+    if target.exists() and (target.is_file() or any(map(is_kept, target.iterdir()))):
         raise CreepageError(f"{target} exists and is not empty. Choose a new folder.")
-    with appearing_whole(target) as copy, _snapshot(source, to_record_in) as snapshot:
-        records = {Path(path.name): path for path in snapshot.records.iterdir()}
-        _copy_files(snapshot.files | records, copy, part_of(progress, 0, 0.7))
+    original = verify_folder(source, only=())
+    with (
+        appearing_whole(target) as copy,
+        snapshot(source, original, to_record_in=to_record_in) as taken,
+    ):
+        records = {path.name: path for path in taken.records.iterdir() if path.is_file()}
+        taken.copy(taken.files | records, copy, part_of(progress, 0, 0.7))
         found = verify_folder(copy, part_of(progress, 0.7, 1))
-        _require_faithful(found, source, target)
-        # So that an update copies a damaged capture again, once the original has been put right.
-        for id in capture_folder.ids_on_disk(copy) if found.problems else ():
-            if any(f"Capture {id} was" in problem for problem in found.problems):
-                capture_folder.mark_path(copy, id).touch()
-    return replace(found, problems=[p.replace(str(copy), str(target)) for p in found.problems])
+        original = _require_faithful(found, original, source, target)
+        # So that every update looks at it again, until the original has been put right.
+        for name in found.bad_files:
+            if (copy / name).is_file():
+                capture_folder.mark_path(copy, Path(name).stem).touch()
+    if to_record_in:
+        problems = [text.replace(str(copy), str(target)) for text in found.problems]
+        return _with_unreadable(replace(found, problems=problems), taken)
+    return _with_unreadable(replace(original, captures=found.captures), taken)
 
 
-def _update(source: Path, target: Path, progress: Progress) -> Verification:
-    if problems := verify_folder(source, only=()).problems:
-        raise CreepageError(f"{problems[0]} The backup in {target} was left as it is.")
-    with sole_writer(target), _snapshot(source, to_record_in=False) as snapshot:
-        _require_ancestor(target, snapshot.records / DATABASE)
-        new = {name: path for name, path in snapshot.files.items() if _is_new(path, target / name)}
-        captures = {name.stem for name in new if layout.CAPTURE_NAME.fullmatch(name.name)}
-        # Marked until their rows follow, so that the backup is sound at every moment.
-        (target / CAPTURES).mkdir(exist_ok=True)
-        for id in captures:
-            capture_folder.mark_path(target, id).touch()
-        _copy_files(
-            new | {Path(DATABASE): snapshot.records / DATABASE}, target, part_of(progress, 0, 0.7)
+def _update(source: Path, target: Path, progress: Progress, recheck: bool) -> Verification:
+    _require_backup(target)
+    with sole_writer(target):
+        saved = verify_folder(target, part_of(progress, 0, 0.3), only=_doubted(target, recheck))
+        if not saved.database_is_sound:
+            raise CreepageError(f"The backup in {target} is damaged. {saved.problems[0]}")
+        only = None if recheck else saved.bad_files
+        original = verify_folder(source, part_of(progress, 0.3, 0.6), only=only)
+        if not original.database_is_sound:
+            raise CreepageError(f"{original.problems[0]} The backup in {target} was left as it is.")
+        with snapshot(source, original, to_record_in=False) as taken:
+            _require_ancestor(target, taken.records / DATABASE)
+            mended = sorted(saved.bad_files.keys() - {*original.bad_files, *original.written_off})
+            new = {
+                name: path
+                for name, path in taken.files.items()
+                if name in mended or _is_new(name, path, target)
+            }
+            _bring_over(taken, new, target, saved, part_of(progress, 0.6, 0.9))
+        found = verify_folder(target, part_of(progress, 0.9, 1), only=_doubted(target))
+        original = _require_faithful(found, original, source, target)
+        for id in set(capture_folder.marked_ids(target)).intersection(found.captures):
+            if capture_folder.name_of(id) not in (*found.bad_files, *found.written_off):
+                capture_folder.unmark(target, id)
+    notes = list(found.notes)
+    if mended := mended + [SECOND_COPY] * (not saved.second_copy_is_sound):
+        notes.append(f"Missing or damaged in the backup, and copied again: {some(mended)}.")
+    if spare := sorted(original.bad_files.keys() - found.bad_files.keys()):
+        notes.append(f"The backup in {target} has a sound copy of {some(spare)}.")
+    return _with_unreadable(replace(original, captures=found.captures, notes=notes), taken)
+
+
+def _bring_over(
+    taken: Snapshot, new: dict[str, Path], target: Path, saved: Verification, progress: Progress
+) -> None:
+    """In an order that leaves the backup sound at every moment."""
+    (target / CAPTURES).mkdir(exist_ok=True)
+    for name in filter(_is_capture, new):  # Marked until it has its row, and has read back.
+        capture_folder.mark_path(target, Path(name).stem).touch()
+    if not saved.second_copy_is_sound:
+        (target / SECOND_COPY).unlink(missing_ok=True)
+    copied = second_copy.last_row(target)
+    second_copy.allow_lag(target, copied.serial if copied else 0)
+    taken.copy(new | {DATABASE: taken.records / DATABASE}, target, progress)
+    complete_second_copy(target, taken.records / DATABASE)
+
+
+def _doubted(target: Path, everything: bool = False) -> set[str] | None:
+    return (
+        None if everything else set(map(capture_folder.name_of, capture_folder.marked_ids(target)))
+    )
+
+
+def _require_backup(target: Path) -> None:
+    # With its disk unplugged, a new folder of that name would be made on this computer's own.
+    if not is_campaign(target):
+        raise CreepageError(
+            f"There is no backup in {target} to update. Connect its disk, or make a new backup."
         )
-        with explained(target), closing(open_file(snapshot.records / DATABASE)) as records:
-            if checksums.format_of(records) >= FIRST_CHECKED_FORMAT:
-                SecondCopyWriter(target, records).catch_up()
-            on_record = capture_folder.ids_on_record(records)
-        # An earlier update may have left marks too, on captures that it did not read back.
-        trusted = set(capture_folder.ids_on_disk(target)) - set(capture_folder.marked_ids(target))
-        arrived = on_record - trusted
-        found = verify_folder(target, part_of(progress, 0.7, 1), only=arrived)
-        _require_faithful(found, source, target)
-        for id in arrived if not found.problems else ():
-            capture_folder.unmark(target, id)
-    return found
-
-
-@contextmanager
-def _snapshot(source: Path, to_record_in: bool) -> Iterator[_Snapshot]:
-    with tempfile.TemporaryDirectory() as scratch:
-        # In this order, no file and no line of the second copy is newer than the records.
-        records, files = Path(scratch), _files(source)
-        marked = capture_folder.marked_ids(source)
-        with suppress(FileNotFoundError):
-            shutil.copyfile(source / SECOND_COPY, records / SECOND_COPY)
-        known = _copy_database(source, records, to_record_in)
-        for id in known:
-            if (path := capture_folder.capture_path(source, id)).is_file():
-                files[path.relative_to(source)] = path
-        for id in set(marked) - known:
-            files.pop(capture_folder.capture_path(Path(), id), None)
-        yield _Snapshot(records, {name: path for name, path in files.items() if path.exists()})
-
-
-def _copy_database(source: Path, records: Path, to_record_in: bool) -> set[str]:
-    """Returns the ids of its captures. What SQLite cannot read is copied as it is."""
-    if not (source / DATABASE).is_file():
-        return set()
-    with explained(source):
-        try:
-            with (
-                closing(open_to_read(source)) as live,
-                closing(open_file(records / DATABASE)) as copy,
-            ):
-                live.backup(copy)
-                # Without a write-ahead log, any program can read it on a share or a read-only disk.
-                copy.execute("PRAGMA journal_mode = DELETE")
-                if to_record_in:
-                    let_readers_in(copy)
-                tolerate_damaged_text(copy)
-                return capture_folder.ids_on_record(copy)
-        except READ_ERRORS as error:
-            if not is_damage(error):
-                raise
-    shutil.copyfile(source / DATABASE, records / DATABASE)
-    return set()
+    if not (target / DATABASE).is_file():
+        raise CreepageError(f"The backup in {target} has lost {DATABASE}. Make a new backup.")
+    require_writable_campaign(target)
 
 
 def _require_ancestor(target: Path, newer: Path) -> None:
@@ -187,14 +156,12 @@ def _require_ancestor(target: Path, newer: Path) -> None:
         open_file(target / DATABASE).close()  # The last program to close it tidies up.
     if (target / f"{DATABASE}-wal").exists():
         raise CreepageError(f"Another program has the backup in {target} open. Close it first.")
-    if problems := verify_folder(target, only=()).problems:
-        raise CreepageError(f"The backup in {target} needs attention first: {problems[0]}")
     with explained(target), closing(open_to_read(target)) as old, closing(open_file(newer)) as new:
         follows = _follows(new, old)
     if not follows:
         raise CreepageError(
             f"{target} holds records that this campaign does not have, so it was left as it is."
-            " Choose a new folder."
+            " If the campaign has lost them, restore that backup. Otherwise choose a new folder."
         )
 
 
@@ -216,42 +183,35 @@ def _follows(new: sqlite3.Connection, old: sqlite3.Connection) -> bool:
     return True
 
 
-def _require_faithful(found: Verification, source: Path, target: Path) -> None:
-    if found.problems and not verify_folder(source).problems:
-        raise CreepageError(f"The copy in {target} did not read back. Choose another disk.")
+def _require_faithful(
+    copy: Verification, original: Verification, source: Path, target: Path
+) -> Verification:
+    """Refuse a copy with a fault that the original lacks. Returns the original's state."""
+
+    def is_faithful(to: Verification) -> bool:
+        records_agree = copy.database_is_sound and copy.second_copy_is_sound
+        files_agree = copy.bad_files.keys() <= to.bad_files.keys()
+        return files_agree and (records_agree or not to.database_is_sound)
+
+    if is_faithful(original) or is_faithful(original := verify_folder(source)):
+        return original
+    raise CreepageError(f"The copy in {target} did not read back. Choose another disk.")
 
 
-def _is_new(path: Path, copy: Path) -> bool:
-    if not copy.is_file():
+def _with_unreadable(found: Verification, taken: Snapshot) -> Verification:
+    """Of a capture, the verification has already said what there is to say."""
+    others = [why for name, why in taken.unreadable.items() if not _is_capture(name)]
+    return replace(found, problems=[*found.problems, *(f"Not copied. {why}." for why in others)])
+
+
+def _is_capture(name: str) -> bool:
+    id = Path(name).stem
+    return name == capture_folder.name_of(id) and bool(CAPTURE_NAME.fullmatch(f"{id}.h5"))
+
+
+def _is_new(name: str, path: Path, target: Path) -> bool:
+    if not (copy := target / name).is_file():
         return True
-    if layout.CAPTURE_NAME.fullmatch(path.name):
-        # A capture never changes, so a good copy is never replaced: the original may be damaged.
-        return capture_folder.mark_path(copy.parent.parent, path.stem).exists()
+    if _is_capture(name):  # It never changes, so if it differs, the original may be damaged.
+        return False
     return path.stat().st_size != copy.stat().st_size or path.stat().st_mtime > copy.stat().st_mtime
-
-
-def _copy_files(files: dict[Path, Path], target: Path, progress: Progress) -> None:
-    require_space(target, sum(path.stat().st_size for path in files.values()))
-    for done, (name, path) in enumerate(files.items()):
-        progress(done / len(files), f"Copying {name}")
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        with unguarded_atomic_path(target / name) as temporary:
-            shutil.copyfile(path, temporary)
-
-
-def _is_kept(path: Path) -> bool:
-    return UNFINISHED not in path.name
-
-
-def _files(folder: Path) -> dict[Path, Path]:
-    """Captures, and whatever else the lab keeps there. A folder at the top may be a link."""
-    found = []
-    for entry in sorted(folder.iterdir()):
-        if entry.name not in _NOT_COPIED and _is_kept(entry):
-            below = (Path(place, name) for place, _, names in os.walk(entry) for name in names)
-            found += [entry, *sorted(below)]
-    return {
-        path.relative_to(folder): path
-        for path in found
-        if _is_kept(path) and path.is_file() and path.suffix != capture_folder.MARK
-    }

@@ -20,8 +20,13 @@ from creepage.campaign.permissions import require_writable
 MARK = ".unreported"
 
 
+def name_of(id: str) -> str:
+    """Of its file, within the campaign."""
+    return f"{CAPTURES}/{id}.h5"
+
+
 def capture_path(folder: Path, id: str) -> Path:
-    return folder / CAPTURES / f"{id}.h5"
+    return folder / name_of(id)
 
 
 def staging_path(folder: Path, id: str) -> Path:

@@ -174,5 +174,11 @@ def seal_all(connection: sqlite3.Connection, after_serial: int) -> None:
         _put_tally(connection, layout.name, Tally(rowid, highest, total))
 
 
+def reserve_rowids(connection: sqlite3.Connection, table: str, up_to: int) -> None:
+    """So that no new record gets the number, and so the id, of a lost one."""
+    sql = "UPDATE tallies SET last_rowid = max(last_rowid, ?) WHERE name = ?"
+    connection.execute(sql, (up_to, table))
+
+
 def _put_tally(connection: sqlite3.Connection, table: str, new: Tally) -> None:
     connection.execute("REPLACE INTO tallies VALUES (?, ?, ?, ?)", (table, *new))

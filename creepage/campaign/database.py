@@ -18,6 +18,7 @@ from creepage.campaign.folder import DamageError, StorageError
 from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY, SET_ASIDE
 from creepage.campaign.migration import begin_migration, migrate, newest_format
 from creepage.campaign.permissions import free_working_files, is_writable
+from creepage.campaign.stand_ins import predates_rebuild
 from creepage.errors import CreepageError, explain
 from creepage.notices import notify
 
@@ -197,11 +198,15 @@ def outdated(
     on_disk: list[str],
 ) -> str:
     """How the database is behind the rest of its folder; empty if it is not."""
-    if copied and (
+    is_behind = copied and (
         version < copied.layout.format or checksums.last_serial(connection) < copied.serial
-    ):
+    )
+    disagrees = copied and (is_behind or contradicts(connection, copied))
+    if disagrees and predates_rebuild(connection, filter(None, second_copy.read_lines(folder))):
+        return f"{folder / DATABASE} is from before this campaign was rebuilt from its captures."
+    if is_behind:
         return f"{folder / DATABASE} is older than the second copy of its records, {SECOND_COPY}."
-    if copied and contradicts(connection, copied):
+    if disagrees:
         return f"{folder / DATABASE} is from another campaign, or from another copy of this one."
     lacking = capture_folder.orphans(connection, folder, on_disk, version)
     newest = next((id for id in reversed(lacking) if _is_a_capture(folder, id)), None)

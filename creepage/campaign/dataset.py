@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from creepage.campaign.records import Capture, Coating, Purpose, Status, Wash
 from creepage.campaign.references import References
 from creepage.campaign.store import Campaign
+from creepage.errors import CreepageError
 from creepage.severity import ClassScheme
 
 
@@ -77,10 +78,14 @@ def class_of(row: Labelled | ClassOnly, scheme: ClassScheme) -> str:
 def exclude(campaign: Campaign, id: str, reason: str, operator: str | None = None) -> Capture:
     """Leave a capture out of exports and models. It stays in the campaign."""
     capture = campaign.get(Capture, id)
+    if capture.status is Status.LOST:
+        raise CreepageError(f"Capture {id} is written off as lost, so it is left out already.")
     return campaign.amend(capture, reason, operator, status=Status.EXCLUDED, status_reason=reason)
 
 
 def include(campaign: Campaign, id: str, reason: str, operator: str | None = None) -> Capture:
-    """Accept a capture that was excluded or retaken."""
+    """Accept a capture that was excluded or retaken, or whose lost file has been found."""
     capture = campaign.get(Capture, id)
+    if capture.status is Status.LOST:
+        campaign.checked_content(capture)
     return campaign.amend(capture, reason, operator, status=Status.ACCEPTED, status_reason="")

@@ -16,6 +16,8 @@ from creepage.condition import Condition
 SETTINGS_VERSION = 1
 _OUTDATED = "its series cannot be read, so a correction has not reached it"
 _UNWATCHED = "too little of it was watched"
+#: The time of a record of which only the name could be recovered.
+UNKNOWN_TIME = 0.0
 
 
 def login_name() -> str:
@@ -103,6 +105,8 @@ class Status(StrEnum):
     #: Found faulty while mounted, and not accepted by the operator.
     RETAKEN = "retaken"
     EXCLUDED = "excluded"
+    #: Its file is missing or damaged, and someone has accepted that.
+    LOST = "lost"
 
 
 @dataclass(frozen=True, kw_only=True)

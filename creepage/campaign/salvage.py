@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from creepage.campaign.folder import StorageError
 from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.migration import newest_format, structural_faults
 from creepage.campaign.records import stored_kinds
+from creepage.campaign.stand_ins import holds_only_stand_ins, predates_rebuild
+from creepage.campaign.truncation import completions
 
 #: After a damaged page, look this many rowids past the last row that could be read.
 _SEARCH_ROWS = 2000
@@ -35,6 +37,8 @@ class Salvage:
     #: Table → the highest rowid that it is known to have had.
     last_rowids: dict[str, int] = field(default_factory=dict)
     damaged_lines: int = 0
+    #: The tables that could not be read to their end.
+    cut_off: list[str] = field(default_factory=list)
     #: Whether the database's tallies show that no row is lacking here.
     is_complete: bool = False
     doubts: list[str] = field(default_factory=list)
@@ -58,13 +62,19 @@ def salvage(folder: Path) -> Salvage:
         else:
             found.offer(stored)
     if (folder / DATABASE).is_file():
-        with copied_files(folder) as path, suppress(*READ_ERRORS), closing(open_file(path)) as old:
-            tolerate_damaged_text(old)
-            _read_database(old, folder, found)
+        with copied_files(folder) as path, suppress(*READ_ERRORS), ExitStack() as opened:
+            paths = completions(path)
+            readings = [opened.enter_context(closing(open_file(each))) for each in paths]
+            for old in readings:
+                old.execute("PRAGMA cell_size_check = OFF")  # One bad cell would hide its page.
+                tolerate_damaged_text(old)
+            _read_database(readings, folder, found)
     return found
 
 
-def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> None:
+def _read_database(readings: list[sqlite3.Connection], folder: Path, found: Salvage) -> None:
+    """There are two readings of a file that was cut short. Only rows that agree are real."""
+    old, *others = readings
     version = checksums.format_of(old)
     if version > newest_format():
         raise StorageError(
@@ -74,7 +84,16 @@ def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> Non
     if version < 1:
         return
     tables = checksums.layouts(old)
-    if _is_foreign(old, found):
+    if predates_rebuild(old, found.rows.values()):
+        if not holds_only_stand_ins(found.rows.values()):
+            found.doubts.append(
+                f"{DATABASE} is from before this campaign was rebuilt from its capture files, and"
+                " other records have been made since. The two cannot be merged, so its records"
+                " were not used."
+            )
+            return
+        found.rows.clear()
+    elif _is_foreign(old, found):
         found.doubts.append(
             f"{DATABASE} disagreed with {SECOND_COPY}: it is from another campaign, or from"
             " another copy of this one. Its records were not used."
@@ -82,7 +101,13 @@ def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> Non
         return
     copied_up_to = found.last_serial
     for layout in tables.values():
-        for row in _readable_rows(old, layout):
+        readable = list(_readable_rows(old, layout))
+        for other in others:
+            agreed = set(_readable_rows(other, layout))
+            readable = [row for row in readable if row in agreed]
+        if not copied_up_to and not _reads_whole(old, layout, len(readable)):
+            found.cut_off.append(layout.name)
+        for row in readable:
             stored = StoredRow(layout, row)
             if version < FIRST_CHECKED_FORMAT or layout.is_sound(row):
                 found.offer(stored)
@@ -92,7 +117,7 @@ def _read_database(old: sqlite3.Connection, folder: Path, found: Salvage) -> Non
         _compare_with_tallies(old, found)
     elif not copied_up_to:
         with suppress(*READ_ERRORS):
-            found.is_complete = not structural_faults(old)
+            found.is_complete = not (others or structural_faults(old))
         if not found.is_complete:
             found.doubts.append(
                 f"{DATABASE} was damaged, and its format had no checksums. Compare the labels with"
@@ -122,6 +147,12 @@ def _is_foreign(old: sqlite3.Connection, found: Salvage) -> bool:
                 return True
         if newest and checksums.last_serial(old) >= newest.serial:
             return contradicts(old, newest)
+    return False
+
+
+def _reads_whole(old: sqlite3.Connection, layout: TableLayout, rows: int) -> bool:
+    with suppress(*READ_ERRORS):
+        return sum(1 for _ in layout.scan(old)) == rows
     return False
 
 

@@ -1,22 +1,29 @@
 """Reading a whole campaign back, to find what has been lost or altered."""
 
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from creepage.campaign import capture_file, capture_folder, rows, second_copy
+from creepage.campaign import capture_file, capture_folder, checksums, rows, second_copy
 from creepage.campaign.checksums import StoredRow
 from creepage.campaign.database import explained, outdated
-from creepage.campaign.folder import DamageError, StorageError, unfinished_files
+from creepage.campaign.folder import DamageError, StorageError, rebuild_advice, unfinished_files
 from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.migration import newest_format, structural_faults
-from creepage.campaign.records import Amendment, Capture, stored_kinds
+from creepage.campaign.records import Amendment, Capture, Status, stored_kinds
 from creepage.campaign.store import Campaign, require_campaign
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress, no_progress
+
+#: How many of a list a message names.
+NAMED = 10
+WRITE_OFF_ADVICE = (
+    "If a file is lost for good, say so with `creepage write-off ID --reason TEXT`, or with"
+    " Campaign → Write off lost files."
+)
 
 
 @dataclass(frozen=True)
@@ -26,10 +33,25 @@ class Verification:
     problems: list[str]
     #: Files that a kill left before their capture was reported as stored. They do no harm.
     leftovers: list[str]
+    #: What the user should know, though it needs no action.
+    notes: list[str] = field(default_factory=list)
+    #: The name within the campaign of each file that is missing or damaged → its problem.
+    bad_files: dict[str, str] = field(default_factory=dict)
+    #: The names of the files that are accepted as lost, and so were not read.
+    written_off: list[str] = field(default_factory=list)
+    database_is_sound: bool = True
+    second_copy_is_sound: bool = True
 
     @property
     def summary(self) -> str:
         return f"captures: {len(self.captures)}, problems: {len(self.problems) or 'none'}."
+
+    @property
+    def advice(self) -> list[str]:
+        return [WRITE_OFF_ADVICE] if self.bad_files else []
+
+    def lines(self) -> list[str]:
+        return [f"Checked: {self.summary}", *self.notes, *self.problems, *self.advice]
 
 
 def verify(campaign: Campaign, progress: Progress = no_progress) -> Verification:
@@ -39,7 +61,7 @@ def verify(campaign: Campaign, progress: Progress = no_progress) -> Verification
 def verify_folder(
     folder: Path, progress: Progress = no_progress, *, only: Container[str] | None = None
 ) -> Verification:
-    """Check all records, and the files of all captures or of `only` those.
+    """Check all records, and that their files are there. Read all files, or `only` those named.
 
     A database too damaged to open is a finding, not an error.
     """
@@ -49,17 +71,38 @@ def verify_folder(
     try:
         audit = _Audit(folder)
     except StorageError as error:
-        return Verification([], [str(error)], [])
+        return Verification([], [str(error)], [], database_is_sound=False)
     with audit:
         audit.check_records(copied, on_disk)
-        chosen = [each for each in audit.captures if only is None or each.id in only]
+        lost = [each.id for each in audit.captures if each.status is Status.LOST]
+        present = set(capture_folder.ids_on_disk(folder))
+        chosen = [
+            each
+            for each in audit.captures
+            if each.status is not Status.LOST
+            and (only is None or each.id not in present or capture_folder.name_of(each.id) in only)
+        ]
         for done, capture in enumerate(chosen):
             progress(done / len(chosen), f"Checking {capture.id}")
             audit.check_file(capture)
     leftovers = [f"{id}.h5" for id in audit.unreported]
     leftovers += [path.name for path in unfinished_files(folder)]
-    problems = list(dict.fromkeys(audit.problems))
-    return Verification([capture.id for capture in audit.captures], problems, sorted(leftovers))
+    problems = [*audit.problems, *audit.second_copy_problems, *audit.bad_files.values()]
+    return Verification(
+        captures=[capture.id for capture in audit.captures],
+        problems=list(dict.fromkeys(problems)),
+        leftovers=sorted(leftovers),
+        notes=[f"Written off as lost: {some(lost)}."] if lost else [],
+        bad_files=audit.bad_files,
+        written_off=[capture_folder.name_of(id) for id in lost],
+        database_is_sound=not audit.problems,
+        second_copy_is_sound=not audit.second_copy_problems,
+    )
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+    return ", ".join(names[:NAMED]) + more
 
 
 def unamended_changes(
@@ -82,7 +125,10 @@ class _Audit(Campaign):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, write=False, accept_outdated=True)
         self._reader.gives_notices = False
+        #: Those of the database.
         self.problems: list[str] = []
+        self.second_copy_problems: list[str] = []
+        self.bad_files: dict[str, str] = {}
         self.captures: list[Capture] = []
         self.unreported: list[str] = []
         #: None while the amendments are not all known.
@@ -104,10 +150,14 @@ class _Audit(Campaign):
             self._check_age(copied, on_disk)
 
     def check_file(self, capture: Capture) -> None:
+        name = capture_folder.name_of(capture.id)
         try:
             original = capture_file.stored_record(self.checked_content(capture), capture.id)
-        except (CreepageError, OSError) as error:
-            self.problems.append(explain(error))
+        except CreepageError as error:
+            self.bad_files[name] = str(error)
+            return
+        except OSError as error:
+            self.bad_files[name] = f"Capture {capture.id} cannot be read. {explain(error)}."
             return
         if self._amended is not None and (
             changed := unamended_changes(capture, original, self._amended)
@@ -129,21 +179,35 @@ class _Audit(Campaign):
 
     def _check_second_copy(self) -> None:
         serials: dict[tuple[str, int], int] = {}
+        is_kept = self.format >= newest_format() and (self.folder / DATABASE).is_file()
+        # Asked before the file is read, since a writer may be catching up.
+        due = is_kept and second_copy.due_serial(
+            self.folder, checksums.last_serial(self._connection)
+        )
         for number, stored in enumerate(second_copy.read_lines(self.folder), 1):
             if stored is None:
-                self._note(f"Line {number} of {SECOND_COPY}, the second copy, is damaged.")
+                self._note_of_copy(f"has a damaged line, number {number}")
                 continue
             serials[stored.key] = stored.serial
             if stored.layout.name == "identity" and stored.cells["uuid"] != self.uuid:
-                self._note(f"{DATABASE} and {SECOND_COPY} are of different campaigns.")
-        if self.problems or self.format < newest_format():
+                self._note(f"{DATABASE} and {SECOND_COPY} do not belong together.")
+        if self.problems or self.second_copy_problems or not is_kept:
             return
         # It may lag behind after a kill, but it must have no holes.
         reach = max(serials.values(), default=0)
+        if reach < due:
+            is_there = (self.folder / SECOND_COPY).is_file()
+            self._note_of_copy("has been cut short" if is_there else "is missing")
         for table in stored_kinds():
             written = self._ask(f"SELECT rowid, serial FROM {table} WHERE serial <= ?", (reach,))
             if any(serials.get((table, rowid), 0) < serial for rowid, serial in written):
-                self._note(f"{SECOND_COPY}, the second copy, lacks some of the {table}.")
+                self._note_of_copy(f"lacks some of the {table}")
+
+    def _note_of_copy(self, fault: str) -> None:
+        self.second_copy_problems.append(
+            f"{self.folder / SECOND_COPY}, the second copy of the records, {fault}. A rebuild"
+            f" writes it again. {rebuild_advice(self.folder)}"
+        )
 
     def _check_age(self, copied: StoredRow | None, on_disk: list[str]) -> None:
         if finding := outdated(self._connection, self.folder, self.format, copied, on_disk):

@@ -108,3 +108,13 @@ def test_a_permission_error_names_no_temporary_file(own_folder):
             with pytest.raises(CreepageError, match="captures is read-only"):
                 work()
     (own_folder / "captures").chmod(0o755)
+
+
+def test_an_unreadable_file_is_named_and_the_rest_is_saved(own_folder):
+    (own_folder / "notes.txt").touch(0)
+    (own_folder / "captures" / "W000002.h5").chmod(0)
+    saved = own_folder.parent / "copy"
+    for update in (False, True):
+        capture, notes = backup(own_folder, saved, update=update).problems
+        assert ("W000002 cannot be read" in capture, "notes.txt" in notes) == (True, True)
+    assert len(list(saved.glob("captures/*.h5"))) == 4

@@ -1,10 +1,16 @@
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
+from app.report.content.blocks import as_text
+from app.report.content.coating import trace
+from app.report.content.snapshot import CampaignSnapshot
 from creepage import CreepageError, open_campaign, read_waveform
 from creepage.campaign import migration
+from creepage.campaign.backup import backup
 from creepage.campaign.dataset import exclude
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Run, Status, Wash
@@ -130,8 +136,8 @@ def test_a_second_copy_that_was_cut_short_catches_up(campaign, kept):
     path = campaign.folder / "campaign.jsonl"
     whole = path.read_bytes()
     path.write_bytes(whole[: int(len(whole) * kept)])
-    assert not verify_folder(campaign.folder).problems
     add_capture(campaign)
+    assert not verify_folder(campaign.folder).problems
     assert path.read_bytes().startswith(whole)
 
 
@@ -175,3 +181,95 @@ def test_a_capture_file_is_read_with_its_corrections_or_says_that_it_is_not(
     assert "C0002" in creepage("inspect", tmp_path / "x.h5").stdout
     simulated = campaign.capture_path(add_capture(campaign, simulated=True).id)
     assert "SIMULATED" in read_waveform(simulated).details.values()
+
+
+def lose_records(campaign):
+    campaign.close()
+    for name in ("campaign.sqlite", "campaign.jsonl"):
+        (campaign.folder / name).unlink()
+
+
+@pytest.mark.parametrize(
+    ("pages", "washes", "runs"), [(-0.001, 1, 3), (-1, 1, 3), (12, 1, 0), (9.9999, 0, 0)]
+)
+def test_a_format_1_database_that_was_cut_short_gives_what_it_still_holds(
+    tmp_path, pages, washes, runs
+):
+    shutil.unpack_archive(Path(__file__).parent.parent / "fixtures" / "format-1.zip", tmp_path)
+    folder = tmp_path / "campaign"
+    with open_campaign(folder) as whole:
+        right = whole.all(Wash), whole.all(Run)
+    path = folder / "campaign.sqlite"
+    os.truncate(path, round(pages * 4096) % path.stat().st_size)
+    done = rebuild(folder)
+    assert done.lost
+    with open_campaign(folder) as rebuilt:
+        found = rebuilt.all(Wash), rebuilt.all(Run)
+    assert found[0] == right[0][:washes]
+    assert len(found[1]) >= runs
+    assert all(run in right[1] for run in found[1])
+
+
+def test_a_short_database_without_its_second_copy_keeps_its_labels(campaign):
+    washes = campaign.all(Wash)
+    campaign.close()
+    (campaign.folder / "campaign.jsonl").unlink()
+    os.truncate(path := campaign.folder / "campaign.sqlite", path.stat().st_size - 4096)
+    rebuild(campaign.folder)
+    with open_campaign(campaign.folder) as rebuilt:
+        assert rebuilt.all(Wash) == washes
+
+
+def test_a_label_outlives_its_coating_and_its_captures(campaign):
+    campaign.close()
+    for path in (campaign.folder / "campaign.sqlite", campaign.capture_path("W000003")):
+        path.unlink()
+    for text in (b'"id":"C0002"', b'"id":"W000003"'):
+        drop_line(campaign.folder, text)
+    done = rebuild(campaign.folder)
+    assert (done.recovered["washes"], "W000003" in " ".join(done.lost)) == (4, True)
+
+
+@pytest.mark.parametrize("worked_since", [False, True])
+def test_the_database_of_a_backup_is_taken_after_a_rebuild_from_captures(
+    campaign, tmp_path, worked_since
+):
+    backup(campaign, saved := tmp_path / "copy")
+    add_capture(campaign, "C0004")
+    before, folder = everything(campaign), campaign.folder
+    lose_records(campaign)
+    assert f"backup in {saved}" in rebuild(folder).advice
+    if worked_since:
+        with open_campaign(folder, write=True) as rebuilt:
+            rebuilt.add(Wash(coating="C0004", esdd_mg_cm2=0.5))
+        before = stored(folder)
+    shutil.copy(saved / "campaign.sqlite", folder)
+    with pytest.raises(CreepageError, match="from before this campaign was rebuilt"):
+        open_campaign(folder)
+    done = rebuild(folder)
+    assert ("cannot be merged" in done.lost[0], stored(folder)) == (worked_since, before)
+
+
+def test_a_missing_file_is_a_loss(campaign):
+    campaign.close()
+    campaign.capture_path("W000002").unlink()
+    said = " ".join(rebuild(campaign.folder).lines())
+    assert ("W000002" in said, "No loss" in said) == (True, False)
+
+
+def test_what_is_lost_keeps_its_id_and_nothing_is_invented(campaign):
+    for _ in range(2):
+        run = campaign.add(Run(specimen="A", recipe={}, bench={}))
+    add_capture(campaign, "C0001", run=run.id)
+    lose_records(campaign)
+    for id in ("W000003", "W000004"):
+        campaign.capture_path(id).unlink()
+    assert "R0002 are lost, with their recipes and journals" in " ".join(
+        rebuild(campaign.folder).lost
+    )
+    (campaign.folder / "campaign.sqlite").unlink()
+    rebuild(campaign.folder)
+    with open_campaign(campaign.folder, write=True) as rebuilt:
+        assert "unknown by unknown" in "".join(as_text(trace(CampaignSnapshot(rebuilt), "W000002")))
+        assert rebuilt.add(Run(specimen="A", recipe={}, bench={})).id == "R0003"
+        assert rebuilt.add(Coating(specimen="A")).id == "C0005"

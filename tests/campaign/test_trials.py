@@ -188,14 +188,14 @@ class Backup:
 
     def work(self, report):
         for source in (self.first, self.later):
-            assert not backup(source, self.saved, update=True).problems
+            assert not backup(source, self.saved, update=self.saved.exists()).problems
             report("saved")
 
     def check(self, reported, dice):
         first, later = stored(self.first), stored(self.later)
         if reported or self.saved.exists():
             assert stored(self.saved) in ([later] if len(reported) == 2 else [first, later])
-        assert not backup(self.later, self.saved, update=True).problems
+        assert not backup(self.later, self.saved, update=self.saved.exists()).problems
         assert stored(self.saved) == later
 
 

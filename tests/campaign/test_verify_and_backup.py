@@ -1,19 +1,20 @@
 import json
 import shutil
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from creepage import CreepageError, open_campaign
-from creepage.campaign.backup import backup, last_backup, restore
-from creepage.campaign.dataset import exclude, labelled
+from creepage.campaign.backup import backup, restore
+from creepage.campaign.backup_age import last_backup
+from creepage.campaign.dataset import exclude, include, labelled
+from creepage.campaign.losses import write_off
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture
 from creepage.campaign.verify import verify, verify_folder
 from creepage.progress import Cancelled
-from tests.campaign.samples import add_capture, cancel_at, files_in, fill
+from tests.campaign.samples import add_capture, cancel_at, files_in, fill, link_captures
 
 
 def test_leftovers_of_a_kill_are_not_problems(campaign, creepage):
@@ -94,21 +95,26 @@ def test_a_copy_that_does_not_read_back_is_not_kept(campaign, tmp_path, monkeypa
 
 
 def test_captures_on_another_disk_are_backed_up(campaign, tmp_path):
-    (campaign.folder / "captures").rename(tmp_path / "big disk")
-    with suppress(OSError):
-        (campaign.folder / "captures").symlink_to(tmp_path / "big disk", target_is_directory=True)
-    if not (campaign.folder / "captures").is_symlink():
-        pytest.skip("links cannot be made here")
+    link_captures(campaign, tmp_path / "big disk")
     add_capture(campaign)
     found = backup(campaign, tmp_path / "copy")
     assert (len(found.captures), found.problems) == (6, [])
     assert not (tmp_path / "copy" / "captures").is_symlink()
+    (tmp_path / "big disk").rename(tmp_path / "unplugged")
+    for found in (verify(campaign), backup(campaign, tmp_path / "copy", update=True)):
+        assert ["Connect that disk" in problem for problem in found.problems] == [True]
+    for work in (
+        lambda: write_off(campaign, ["W000001"], "gone"),
+        lambda: rebuild(campaign.folder),
+    ):
+        with pytest.raises(CreepageError, match="Connect that disk"):
+            work()
 
 
 def test_an_update_copies_only_what_is_new(campaign, tmp_path, creepage):
     saved, copied = tmp_path / "copy", []
     assert last_backup(campaign.folder) is None
-    backup(campaign, saved, update=True)
+    backup(campaign, saved)
     add_capture(campaign)
     exclude(campaign, "W000002", "noisy")
     (campaign.folder / "notes.txt").write_text("new")
@@ -122,7 +128,7 @@ def test_an_update_copies_only_what_is_new(campaign, tmp_path, creepage):
     ]
     assert last_backup(campaign.folder).folder == str(saved)
     creepage("backup", saved, "--update", "--campaign", campaign.folder)
-    assert "not empty" in creepage("backup", saved, "--campaign", campaign.folder, ok=False).stderr
+    assert "--update" in creepage("backup", saved, "--campaign", campaign.folder, ok=False).stderr
     (saved / "campaign.sqlite").unlink()
     assert not rebuild(saved).lost
     with open_campaign(saved) as copy:
@@ -161,11 +167,11 @@ def test_an_update_keeps_naming_a_bad_capture_until_it_is_put_right(campaign, tm
     sound = {path: path.read_bytes() for path in (damaged, missing)}
     damaged.write_bytes(b"")
     missing.unlink()
-    for _ in range(2):
-        assert len(backup(campaign, tmp_path / "copy", update=True).problems) == 2
+    for update in (False, True):
+        assert len(backup(campaign, tmp_path / "copy", update=update, recheck=False).problems) == 2
     for path, content in sound.items():
         path.write_bytes(content)
-    backup(campaign, tmp_path / "copy", update=True)
+    backup(campaign, tmp_path / "copy", update=True, recheck=False)
     assert not verify_folder(tmp_path / "copy").problems
 
 
@@ -174,3 +180,74 @@ def test_a_campaign_that_will_not_open_is_still_backed_up(campaign, tmp_path):
     (campaign.folder / "campaign.sqlite").write_bytes(b"not a database" * 100)
     assert backup(campaign.folder, tmp_path / "copy").problems
     assert len(rebuild(tmp_path / "copy").verification.captures) == 5
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+@pytest.mark.parametrize("cut", [None, 0, 3000, -2])
+def test_a_missing_or_short_second_copy_is_named_and_not_passed_on(
+    campaign, tmp_path, cut, is_open
+):
+    backup(campaign, tmp_path / "earlier")
+    if not is_open:
+        campaign.close()
+    path = campaign.folder / "campaign.jsonl"
+    path.unlink() if cut is None else path.write_bytes(path.read_bytes()[:cut])
+    assert str(path) in verify_folder(campaign.folder).problems[0]
+    for name, update in (("new", False), ("earlier", True)):
+        assert str(path) in backup(campaign.folder, tmp_path / name, update=update).problems[0]
+        assert not verify_folder(tmp_path / name).problems
+    assert last_backup(campaign.folder).folder == str(tmp_path / "earlier")
+
+
+def test_an_update_checks_both_sides_and_mends_the_backup(campaign, tmp_path):
+    backup(campaign, saved := tmp_path / "copy")
+    (saved / "captures" / "W000002.h5").write_bytes(b"damaged")
+    (saved / "captures" / "W000003.h5").unlink()
+    (saved / "campaign.jsonl").unlink()
+    campaign.capture_path("W000004").write_bytes(b"damaged")
+    found = backup(campaign, saved, update=True)
+    assert [problem.split()[1] for problem in found.problems] == ["W000004"]
+    mended, spare = found.notes
+    assert all(name in mended for name in ("W000002", "W000003", "campaign.jsonl"))
+    assert "sound copy of captures/W000004.h5" in spare
+    assert not verify_folder(saved).problems
+
+
+@pytest.mark.parametrize("name", ["unplugged/copy", "mount point/copy", "mount point"])
+def test_an_update_never_makes_a_new_backup(campaign, tmp_path, name):
+    (tmp_path / "mount point").mkdir()
+    before = files_in(tmp_path)
+    with pytest.raises(CreepageError, match="Connect its disk"):
+        backup(campaign, tmp_path / name, update=True)
+    assert files_in(tmp_path) == before
+
+
+def test_a_capture_that_is_lost_for_good_is_written_off(campaign, tmp_path, creepage):
+    path, where = campaign.capture_path("W000002"), ("--campaign", campaign.folder)
+    sound = path.read_bytes()
+    with pytest.raises(CreepageError, match="is sound"):
+        write_off(campaign, ["W000002"], "no reason to")
+    path.write_bytes(b"damaged")
+    assert "write-off" in backup(campaign, tmp_path / "copy").advice[0]
+    campaign.close()
+    creepage("write-off", "W000002", "--reason", "disk fault", *where)
+    with open_campaign(campaign.folder, write=True) as later:
+        assert {each.reason for each in later.amendments()} == {"disk fault"}
+        for found in (verify(later), backup(later, tmp_path / "copy", update=True)):
+            assert (found.problems, found.notes) == ([], ["Written off as lost: W000002."])
+        assert len(labelled(later)) == 3
+        for change in (include, exclude):
+            with pytest.raises(CreepageError, match="W000002"):
+                change(later, "W000002", "not yet")
+        path.write_bytes(sound)
+        include(later, "W000002", "found on the old disk")
+        assert not backup(later, tmp_path / "copy", update=True, recheck=False).problems
+    assert not verify_folder(tmp_path / "copy").problems
+
+
+def test_the_age_of_the_backup_is_told_but_not_inherited(campaign, tmp_path, creepage):
+    backup(campaign, tmp_path / "copy")
+    said = creepage("last-backup", "--campaign", campaign.folder).stdout
+    assert said == f"Last good backup: just now, in {tmp_path / 'copy'}.\n"
+    campaign.close()
+    assert last_backup(shutil.copytree(campaign.folder, tmp_path / "twin")) is None

@@ -18,7 +18,7 @@ from app.report.content.coating import coating_summary, describe_specimen
 from app.report.content.snapshot import CampaignSnapshot, grouped
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
-from creepage.campaign.records import Capture, Coating, Purpose, Status
+from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Purpose, Status
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
 from creepage.text_table import NOTHING, TextTable
@@ -64,6 +64,7 @@ def campaign_report(
 
 def _overview(snapshot: CampaignSnapshot, rows: int, tests: int) -> TextTable:
     times = [each.at for each in (*snapshot.coatings.values(), *snapshot.washes.values())]
+    times = [at for at in times if at != UNKNOWN_TIME]
     simulated = sum(coating.simulated for coating in snapshot.coatings.values())
     return facts(
         {

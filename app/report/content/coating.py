@@ -28,7 +28,17 @@ from calibration.uncertainty import budget, budget_lines
 from calibration.wash import with_uncertainty
 from calibration.wash_inputs import WashInputs
 from calibration.working import working_lines
-from creepage.campaign.records import Capture, Coating, Purpose, Record, Run, Specimen, Status, Wash
+from creepage.campaign.records import (
+    UNKNOWN_TIME,
+    Capture,
+    Coating,
+    Purpose,
+    Record,
+    Run,
+    Specimen,
+    Status,
+    Wash,
+)
 from creepage.errors import CreepageError
 from creepage.overvoltage import describe_curve
 from creepage.text_table import NOTHING, TextTable
@@ -147,7 +157,12 @@ def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
 def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
     # An imported coating has only the time of its import, so its drying time is unknown.
     times = [capture.at for capture in snapshot.captures_of[coating.id] if capture.run]
-    lasted = f"{(min(times) - coating.at) / 3600:.1f} h to the first capture" if times else ""
+    is_dated = coating.at != UNKNOWN_TIME
+    lasted = (
+        f"{(min(times) - coating.at) / 3600:.1f} h to the first capture"
+        if times and is_dated
+        else ""
+    )
     readings = history.logged(snapshot, snapshot.runs_of(coating.id), ClimateRead, step="dry")
     return listed(lasted, *(history.measured_climate(readings) if readings else ()))
 
