@@ -69,7 +69,9 @@ def ask_to_write_off(workspace: Workspace) -> None:
     def ask(found: Verification) -> None:
         if ids := ", ".join(Path(name).stem for name in found.bad_files):
             fields = [Field("ids", "Lost for good", default=ids), Field("reason", "Reason")]
-            Task(workspace, "Write off files that no backup has", fields, work)
+            Task(
+                workspace, "Write off", fields, work, "First look for these files in your backups."
+            )
         else:
             tell(workspace.jobs, "No file is missing or damaged.")
 

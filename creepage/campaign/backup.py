@@ -92,13 +92,15 @@ def _update(source: Path, target: Path, progress: Progress, recheck: bool) -> Ve
         saved = verify_folder(target, part_of(progress, 0, 0.3), only=_doubted(target, recheck))
         if not saved.database_is_sound:
             raise CreepageError(f"The backup in {target} is damaged. {saved.problems[0]}")
-        only = None if recheck else saved.bad_files
+        # A file that was written off may have turned up since.
+        wanted = {*saved.bad_files, *saved.written_off}
+        only = None if recheck else wanted
         original = verify_folder(source, part_of(progress, 0.3, 0.6), only=only)
         if not original.database_is_sound:
             raise CreepageError(f"{original.problems[0]} The backup in {target} was left as it is.")
         with snapshot(source, original, to_record_in=False) as taken:
             _require_ancestor(target, taken.records / DATABASE)
-            mended = sorted(saved.bad_files.keys() - {*original.bad_files, *original.written_off})
+            mended = sorted(wanted - {*original.bad_files, *original.written_off})
             new = {
                 name: path
                 for name, path in taken.files.items()

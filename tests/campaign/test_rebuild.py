@@ -190,7 +190,7 @@ def lose_records(campaign):
 
 
 @pytest.mark.parametrize(
-    ("pages", "washes", "runs"), [(-0.001, 1, 3), (-1, 1, 3), (12, 1, 0), (9.9999, 0, 0)]
+    ("pages", "washes", "runs"), [(-0.001, 1, 3), (-1, 1, 3), (12, 1, 0), (9.999, 0, 0)]
 )
 def test_a_format_1_database_that_was_cut_short_gives_what_it_still_holds(
     tmp_path, pages, washes, runs
