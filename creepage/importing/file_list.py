@@ -15,7 +15,7 @@ from creepage.readers.dates import parse_date
 from creepage.units import parse_number, parse_quantity, require_between
 
 #: What people write in a cell that they have no value for.
-_NO_VALUE = {"-", "–", "—", "?", "na", "nan", "n/a", "#n/a", "n.a.", "none", "unknown"}
+_NO_VALUE = {"-", "–", "—", "?", "na", "n/a", "n.a.", "none", "unknown"}
 _NEEDED = {"specimen": "A1", "voltage_kv": "10"}
 
 

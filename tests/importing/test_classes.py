@@ -71,9 +71,3 @@ def test_a_class_is_added_later_and_corrected(lab, creepage):
 def test_a_second_or_an_unknown_class_is_refused(lab, name, message):
     with pytest.raises(CreepageError, match=message):
         load(lab, ["1.csv,A,c1,10,1e4,,EB", f"2.csv,A,c1,10,1e4,,{name}"], HEADER)
-
-
-@pytest.mark.parametrize("nothing", ["NaN", "#N/A"])
-def test_what_programs_write_for_no_value_is_no_label(lab, nothing):
-    load(lab, [f"1.csv,A,c1,10,1e4,{nothing},EB", f"2.csv,A,c2,10,1e4,0.15,{nothing}"], HEADER)
-    assert classes(lab) == [("EB", None), ("EC", 0.15)]
