@@ -157,6 +157,7 @@ class _FilePlanner:
         reading = _reading_text(capture, recording.raw)
         text = f"{capture.source}: {_label_text(capture, row)}, {reading}"
         warnings += new.flags if new else ()
+        warnings += self._repeats.doubts(stored, capture) if stored else ()
         action = Action.ADD if new or labels or completes else Action.SKIP
         if new and new.status is Status.EXCLUDED:
             action = Action.EXCLUDE

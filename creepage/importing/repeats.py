@@ -1,5 +1,6 @@
 """Finding recordings that were imported before, under the same label or another."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
@@ -12,7 +13,12 @@ from creepage.waveform import Waveform
 #: Captures that agree in all of these are one capture.
 _IDENTITY = ("samples_sha256", "specimen", "coating", "voltage_kv")
 #: An excluded capture is imported again if one of these has been corrected.
-_SET_UP = ("shunt_ohm", "voltage_gain", "mains_hz")
+_SET_UP = {
+    "shunt_ohm": "shunt",
+    "current_gain": "load on the shunt",
+    "voltage_gain": "divider ratio",
+    "mains_hz": "mains frequency",
+}
 
 
 class Repeats:
@@ -38,7 +44,7 @@ class Repeats:
         same = self._same.setdefault(identity, capture)
         if same is capture:
             return None
-        changed = [n for n in _SET_UP if getattr(capture, n) not in self._known.ever(same, n)]
+        changed = self._changed(same, capture)
         if changed and same.id and same.status is not Status.ACCEPTED:
             self._same[identity] = capture
             return None
@@ -48,6 +54,22 @@ class Repeats:
                 " recording has one shunt: fix the row, or amend the stored capture."
             )
         return same
+
+    def doubts(self, stored: Capture, capture: Capture) -> list[str]:
+        """A row that is skipped would otherwise seem to have corrected the capture."""
+        return [
+            f"{stored.id or stored.source} keeps its {_SET_UP[name]}, and this row gives another."
+            " If the row is right, exclude the capture and import the row again."
+            for name in self._changed(stored, capture)
+            if getattr(capture, name) is not None
+        ]
+
+    def _changed(self, stored: Capture, capture: Capture) -> list[str]:
+        def had(name: str) -> bool:
+            value, earlier = getattr(capture, name), self._known.ever(stored, name)
+            return value in earlier or any(value and math.isclose(value, e or 0) for e in earlier)
+
+        return [name for name in _SET_UP if not had(name)]
 
     def as_new(self, capture: Capture, raw: Waveform, where: str) -> Capture:
         """The capture, with a flag if it repeats samples that have another label."""

@@ -288,3 +288,16 @@ def test_simulated_data_comes_back_marked_and_stays_apart(lab):
     load(lab, ["out.csv,A,c1,10,10000,0.1,", "1.csv,A,c2,10,10000,0.1,Yes"], f"{HEADER},simulated")
     assert all(record.simulated for kind in (Capture, Wash) for record in stored(lab, kind))
     assert stored(lab, Capture)[0].current_gain == 1
+
+
+def test_a_corrected_load_is_not_skipped_in_silence(tmp_path):
+    scope_file(tmp_path / "1.csv", 1)
+    header = "file,specimen,coating,voltage_kv,shunt_ohm,input_ohm"
+    load(tmp_path, ["1.csv,A,c1,10,1e4,1e6"], header)
+    corrected = ["1.csv,A,c1,10,1e4,1e7"]
+    assert "keeps its load" in load(tmp_path, corrected, header).rows[0].warnings[0]
+    with open_campaign(tmp_path / "campaign", write=True) as campaign:
+        exclude(campaign, "W000001", "wrong load")
+    load(tmp_path, corrected, header)
+    assert [c.current_gain for c in stored(tmp_path, Capture)] == pytest.approx([1.01e-4, 1.001e-4])
+    assert not load(tmp_path, corrected, header).added
