@@ -99,7 +99,7 @@ def connect(
             second_copy.allow_lag(folder, copied.serial if copied else 0)
             _prepare_to_write(connection, folder, on_disk)
         elif version < newest_format():
-            return _upgraded_in_memory(connection, folder), version
+            return _upgraded_copy(connection, folder), version
         opened.pop_all()
     return connection, newest_format()
 
@@ -273,8 +273,9 @@ def _upgrade(connection: sqlite3.Connection, folder: Path) -> None:
     )
 
 
-def _upgraded_in_memory(connection: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
-    connection.backup(private := open_file(":memory:"))
+def _upgraded_copy(connection: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
+    # With no name, SQLite moves what outgrows its cache to a temporary file.
+    connection.backup(private := open_file(""))
     if checksums.format_of(private) >= FIRST_CHECKED_FORMAT:
         migrate(private, folder)
     else:  # Checksums made just now would prove nothing.

@@ -109,6 +109,21 @@ def wetting_tests(campaign: Campaign) -> list[WettingTest]:
     return wetting_results(campaign).tests
 
 
+def open_series_of(campaign: Campaign, specimen: str, recipe: Recipe) -> WithstandSeries | None:
+    """The latest series that a test by this recipe goes on with, if it has the same slurry."""
+    if not recipe.withstand:
+        return None
+    fitting = [
+        series
+        for series in wetting_results(campaign).series
+        if series.is_open
+        and series.last.specimen == specimen
+        and series.last.outcome.voltage_kv == recipe.voltage.levels_kv[0]
+        and recipe_of(campaign.get(Run, series.last.outcome.run)).wetting == recipe.wetting
+    ]
+    return max(fitting, key=lambda series: series.last.outcome.at, default=None)
+
+
 def _verdict(campaign: Campaign, recipe: Recipe, outcomes: list[Outcome]) -> Verdict:
     assert recipe.withstand is not None
     counted = [each for each in outcomes if not each.not_counted]

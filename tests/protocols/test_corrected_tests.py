@@ -58,7 +58,7 @@ def figures(campaign, folder):
     export_series(campaign, "R0001", folder / "series.csv", replace=True)
     table = pd.read_csv(folder / "series.csv")
     summary = {k: v for k, v in outcome.summary.items() if k not in (*WARNINGS, "end")}
-    report = [line for line in as_text(wetting_test(outcome)) if "warning" not in line]
+    report = [line for line in as_text(wetting_test(test)) if "warning" not in line]
     cases = [*from_campaign(campaign).rows, *from_campaign(campaign, 1.0).rows]
     exact = [
         *(outcome.words, test.verdict, course.surges, report, [case.outcome for case in cases]),

@@ -5,7 +5,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from pypdf import PdfReader
 
+from app.report.document import write_report
 from calibration.amend_outcome import amend_outcome
 from creepage import CreepageError, open_campaign
 from creepage.campaign.records import Arcing, Capture, Outcome, Result
@@ -62,6 +64,23 @@ def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(ope
     assert amended("O0002", "--to", "flashover") == ([2, 2], "failed")
     assert amended("R0001", "--withdraw") == ([None, 2], "undecided")
     assert amended("R0001", "--reinstate", "--to=withstood", "--arcing=some")[0] == [1, 2]
+
+
+def test_the_next_test_offers_the_series_slurry_and_the_report_opens_with_the_verdict(
+    open_lab, tmp_path
+):
+    lab = open_lab(kind="insulator")
+    flashed = {"outcome": lambda prompt: FLASHED}
+    lab.work(lab.start(brief(0.01)), flashed | {"coat": lambda prompt: {"nacl": "160.12345 g"}})
+    lab.work(lab.start(brief(0.01)), flashed)
+    assert "test 2 of withstand series 1" in lab.prompts[lab.asked.index("coat")].text
+    lab.work(lab.start(brief(0.01)))
+    lab.work(lab.start(brief(0.01).changed("slurry", nacl_g=20)))
+    found = [(test.coating.nacl_g, test.series) for test in wetting_results(lab.campaign).tests]
+    assert found == [(160.12345, 1), (160.12345, 1), (8, 2), (20, 3)]
+    write_report(lab.campaign, tmp_path / "report.pdf")
+    first_page = " ".join(PdfReader(tmp_path / "report.pdf").pages[0].extract_text().split())
+    assert "160.1 FAILED 0 of 2 completed tests withstood" in first_page
 
 
 def test_a_test_that_nobody_watched_is_cut_short(open_lab, tmp_path):

@@ -7,6 +7,7 @@ from app.report.content.blocks import (
     Block,
     Chapter,
     Chart,
+    Heading,
     Text,
     WaveformPlot,
     facts,
@@ -16,6 +17,7 @@ from app.report.content.blocks import (
 )
 from app.report.content.coating import coating_summary, describe_specimen
 from app.report.content.snapshot import CampaignSnapshot, grouped
+from app.report.content.wetting import list_of_tests, verdicts
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
 from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Purpose, Status
@@ -38,9 +40,12 @@ def campaign_report(
         if not isinstance(snapshot.examined(capture), CreepageError):
             readable.append(capture)
     yield Chapter(f"Campaign {campaign.folder.name}")
+    yield from verdicts(snapshot.wetting)
+    yield from [Heading("Overview")] if snapshot.wetting.series else []
     yield _overview(snapshot, len(rows), len(tests))
     if damaged := len(rows) - len(readable):
         yield Text(f"{damaged} of the dataset's files cannot be read. See their coatings.", True)
+    yield from list_of_tests(snapshot.wetting)
     planned = plan(campaign)
     yield from section("Classes", class_table(planned))
     yield Text(planned.advice)

@@ -35,6 +35,7 @@ from creepage.campaign.records import (
     Purpose,
     Record,
     Run,
+    Series,
     Specimen,
     Status,
     Wash,
@@ -59,25 +60,27 @@ def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
     doubts = [*(wash.flags if wash else ()), *(each.event.text for each in warned)]
     yield from (Text(doubt, warning=True) for doubt in dict.fromkeys(doubts) if doubt)
     yield from _figures(snapshot, tests)
-    for outcome in snapshot.outcomes[coating.id]:
-        yield from wetting_test(outcome)
+    for test in snapshot.tests_of[coating.id]:
+        yield from wetting_test(test)
     if wash:
         yield from _working(wash)
     yield from history.equipment_used([*tests, *([wash] if wash else [])])
 
 
-def coating_report(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
+def coating_report(
+    snapshot: CampaignSnapshot, coating: Coating, *, plots: bool = True
+) -> Iterator[Block]:
     records, runs = snapshot.records_of(coating), snapshot.runs_of(coating.id)
     captures = [record for record in records if isinstance(record, Capture)]
     yield from coating_summary(snapshot, coating)
-    for outcome in snapshot.outcomes[coating.id]:
-        yield from current_trend(snapshot, outcome)
+    for test in snapshot.tests_of[coating.id] if plots else ():
+        yield from current_trend(snapshot, test.outcome)
     yield from history.climate(snapshot, runs)
     yield from _figures(snapshot, [c for c in captures if c.coating is None], "Clean references")
     drawn = [c for c in captures if c.status == Status.ACCEPTED and c.purpose != Purpose.SETTLING]
     # Choose from the end, because that is where a wetting test has its flashover.
     for capture in reversed(drawn[::-1][:: math.ceil(len(drawn) / MOST_PLOTS) or 1]):
-        if not isinstance(snapshot.examined(capture), CreepageError):
+        if plots and not isinstance(snapshot.examined(capture), CreepageError):
             yield WaveformPlot(capture)
     yield from _provenance(snapshot, records)
     for run in runs:
@@ -92,7 +95,7 @@ def trace(snapshot: CampaignSnapshot, id: str) -> Iterator[Block]:
         yield _capture_facts(snapshot, capture)
         yield from _figures(snapshot, [capture], "Figures")
     if coating:
-        yield from coating_report(snapshot, coating)
+        yield from coating_report(snapshot, coating, plots=False)
     elif capture:
         yield from history.equipment_used([capture])
         yield from _provenance(snapshot, _records_of_clean(snapshot, capture))
@@ -276,6 +279,12 @@ def _provenance(snapshot: CampaignSnapshot, records: Sequence[Record]) -> Iterat
     ]
     header = ("Capture", "Use", "Shunt Ω", "mA/unit", "Divider", "SHA-256 of its file")
     yield from section("Files and scaling", TextTable(header, rows))
+    for each in (record for record in records if isinstance(record, Series)):
+        divider = f", and a divider of {each.voltage_gain:.6g}" if each.voltage_gain else ""
+        yield Text(
+            f"Series {each.id} of run {each.run} is read with a shunt of {each.shunt_ohm:.6g} Ω"
+            f" ({each.current_gain * 1e3:.6g} mA/V){divider}."
+        )
     sources = dict.fromkeys(capture.source or NOTHING for capture in captures)
     yield from [Text(f"Recorded by or imported from: {'; '.join(sources)}")] if captures else []
     for wash in (wash for wash in washes if wash.inputs):

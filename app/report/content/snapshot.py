@@ -9,13 +9,22 @@ import numpy as np
 
 from calibration.register import meter_checks
 from creepage.analysis.metrics import Metrics, measure, without_clipped
-from creepage.campaign.records import Amendment, Capture, Coating, Record, Run, Specimen, Wash
+from creepage.campaign.records import (
+    Amendment,
+    Capture,
+    Coating,
+    Record,
+    Run,
+    Series,
+    Specimen,
+    Wash,
+)
 from creepage.campaign.references import References
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.monitoring.recount import current_outcomes
 from creepage.severity import scheme_of
 from creepage.waveform import CURRENT, Samples, Waveform
+from protocols.engine.outcomes import wetting_results
 from protocols.journal.events import Coated, read_entry
 
 T = TypeVar("T")
@@ -44,11 +53,13 @@ class CampaignSnapshot:
             self.runs = {each.id: each for each in campaign.all(Run)}
             #: By coating.
             self.washes = {each.coating: each for each in campaign.all(Wash)}
-            self.outcomes = grouped(current_outcomes(campaign), lambda each: each.coating)
+            self.wetting = wetting_results(campaign)
+            self.series = grouped(campaign.all(Series), lambda each: each.run)
             self.amendments = campaign.amendments()
             self.checks = meter_checks(campaign)
             self.references = References(campaign)
             coated = map(read_entry, campaign.journal(kind=Coated.kind))
+        self.tests_of = grouped(self.wetting.tests, lambda each: each.coating.id)
         self.captures_of = grouped(self.captures.values(), lambda each: each.coating)
         self._coated = grouped(coated, lambda logged: logged.event.coating)
         self._amended = grouped(self.amendments, lambda each: (each.table, each.record))
@@ -57,7 +68,7 @@ class CampaignSnapshot:
     def runs_of(self, coating: str) -> list[Run]:
         ids: list[str | None] = [entry.run for entry in self._coated[coating]]
         ids += [capture.run for capture in self.captures_of[coating]]
-        ids += [outcome.run for outcome in self.outcomes[coating]]
+        ids += [test.outcome.run for test in self.tests_of[coating]]
         return [self.runs[id] for id in dict.fromkeys(ids) if id]
 
     def records_of(self, coating: Coating) -> list[Record]:
@@ -65,7 +76,9 @@ class CampaignSnapshot:
         captures = self.captures_of[coating.id]
         clean = {found.id: found for each in captures if (found := self.references.of(each))}
         wash = [self.washes[coating.id]] if coating.id in self.washes else []
-        own = [coating, *captures, *wash, *self.outcomes[coating.id], *self.runs_of(coating.id)]
+        runs, outcomes = self.runs_of(coating.id), [t.outcome for t in self.tests_of[coating.id]]
+        series = [each for run in runs for each in self.series[run.id]]
+        own = [coating, *captures, *wash, *series, *outcomes, *runs]
         return [self.specimens[coating.specimen], *own, *clean.values()]
 
     def amendments_of(self, records: Iterable[Record]) -> list[Amendment]:

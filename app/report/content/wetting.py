@@ -2,20 +2,60 @@
 
 from collections.abc import Iterator
 
-from app.report.content.blocks import Block, Chart, Text, facts, listed, marked, section
+from app.report.content.blocks import Block, Chart, Text, facts, figure, listed, marked, section
 from app.report.content.snapshot import CampaignSnapshot
 from calibration.register import when
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome
 from creepage.monitoring.series import stored_series
 from creepage.monitoring.summary import describe_totals
+from creepage.text_table import TextTable
+from protocols.engine.outcomes import WettingResults, WettingTest
 
 
-def wetting_test(outcome: Outcome) -> Iterator[Block]:
+def verdicts(results: WettingResults) -> Iterator[Block]:
+    """The newest series come first, so that the first page has them."""
+    rows = [
+        (
+            str(series.number),
+            f"{series.last.specimen}{' (SIMULATED)' * series.last.outcome.simulated}",
+            f"{series.last.outcome.voltage_kv:g}",
+            figure(series.last.coating.nacl_g, form=".4g"),
+            series.verdict.result.upper(),
+            series.verdict.reason,
+        )
+        for series in reversed(results.series)
+    ]
+    header = ("Series", "Specimen", "kV", "NaCl g", "Verdict", "Why")
+    return section("Withstand verdicts", TextTable(header, rows))
+
+
+def list_of_tests(results: WettingResults) -> Iterator[Block]:
+    rows = [
+        (
+            test.outcome.run,
+            marked(test.coating),
+            test.specimen,
+            f"{test.outcome.voltage_kv:g}",
+            figure(test.series),
+            test.outcome.words,
+        )
+        for test in results.tests
+    ]
+    header = ("Run", "Coating", "Specimen", "kV", "Series", "Result")
+    return section("Wetting tests", TextTable(header, rows))
+
+
+def wetting_test(test: WettingTest) -> Iterator[Block]:
+    outcome, verdict = test.outcome, test.verdict
+    series = (
+        f"{test.series}, after this test: {verdict.result}. {verdict.reason}" if verdict else ""
+    )
     ended = listed(f"{when(outcome.at)} by {outcome.operator}", outcome.run, outcome.note)
     totals = dict(describe_totals(outcome.summary)) if "coverage" in outcome.summary else {}
     title = f"Wetting test {marked(outcome)} at {outcome.voltage_kv:g} kV"
-    yield from section(title, facts({"Outcome": outcome.words, "Ended": ended} | totals))
+    found = {"Outcome": outcome.words, "Withstand series": series, "Ended": ended}
+    yield from section(title, facts(found | totals))
 
 
 def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Block]:

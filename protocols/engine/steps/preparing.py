@@ -1,13 +1,16 @@
 """Cleaning, coating and drying."""
 
-from creepage.campaign.records import Coating, Outcome, Wash
+from creepage.campaign.records import Coating, Outcome, Run, Wash
 from creepage.campaign.references import References
 from protocols.engine.journal import Note
+from protocols.engine.outcomes import open_series_of
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.journal.events import Coated, Logged, StepDone
+from protocols.journal.history import recipe_of
 from protocols.prompts import PAUSE, Answer, Field, Prompt, amount
 from protocols.recipes.plan import Step, plan
+from protocols.recipes.recipe import Slurry
 from protocols.wording import describe_climate
 
 DAY_S = 86_400
@@ -36,11 +39,11 @@ def coat(session: Session, step: Step) -> None:
     if session.coating:
         return
     session.high_voltage.require_earthed()
-    slurry = session.recipe.slurry
+    slurry, about_series = _offered_slurry(session)
     fields = (
-        Field("nacl", "NaCl", f"{slurry.nacl_g:g} g"),
-        Field("kaolin", "Kaolin", f"{slurry.kaolin_g:g} g"),
-        Field("water", "Deionised water", f"{slurry.water_ml:g} ml"),
+        Field("nacl", "NaCl", f"{slurry.nacl_g:.12g} g"),
+        Field("kaolin", "Kaolin", f"{slurry.kaolin_g:.12g} g"),
+        Field("water", "Deionised water", f"{slurry.water_ml:.12g} ml"),
         Field("location", "Where it dries", hint="shelf 2"),
     )
 
@@ -55,7 +58,7 @@ def coat(session: Session, step: Step) -> None:
         )
 
     then = ", and put it in the chamber" if session.recipe.drying else ""
-    text = f"Mix the slurry and coat {session.specimen.id} with it{then}."
+    text = f"Mix the slurry and coat {session.specimen.id} with it{then}.{about_series}"
     coating = session.context.ask_for(Prompt("coat", text, ("It is coated",), fields), read)
 
     def store(note: Note) -> None:
@@ -63,6 +66,23 @@ def coat(session: Session, step: Step) -> None:
         note(Coated(text=f"This is coating {id}.", coating=id))
 
     session.context.store(store)
+
+
+def _offered_slurry(session: Session) -> tuple[Slurry, str]:
+    """That of the specimen's open withstand series, unless the recipe's was changed since."""
+    campaign, wanted = session.campaign, session.recipe.slurry
+    if not (series := open_series_of(campaign, session.run.specimen, session.recipe)):
+        return wanted, ""
+    last = series.last
+    used = {name: getattr(last.coating, name) for name in ("nacl_g", "kaolin_g", "water_ml")}
+    slurry, number = wanted.model_copy(update=used), len(series.tests) + 1
+    words = "{nacl_g:g} g NaCl, {kaolin_g:g} g kaolin and {water_ml:g} ml water".format_map(used)
+    text = (
+        f" With {words}, this is test {number} of withstand series {series.number}."
+        " Other amounts start a new series."
+    )
+    is_unchanged = recipe_of(campaign.get(Run, last.outcome.run)).slurry == wanted
+    return slurry if is_unchanged else wanted, text
 
 
 def dry(session: Session, step: Step) -> None:
