@@ -10,6 +10,7 @@ SECOND_COPY = "campaign.jsonl"
 LOCK = "writer.lock"
 CAPTURES = "captures"
 SERIES = "series"
+PHOTOS = "photos"
 PRODUCTS = "products"
 CACHE = "cache"
 SET_ASIDE = "set-aside"
@@ -30,7 +31,7 @@ def belongs_to_campaign(path: Path) -> bool:
     # `captures` may be a link to another disk, where no campaign surrounds it.
     if CAPTURE_NAME.fullmatch(path.name) and path.exists():
         return True
-    own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, SERIES, PRODUCTS, CACHE, SET_ASIDE)
+    own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, SERIES, PHOTOS, PRODUCTS, CACHE, SET_ASIDE)
     return any(
         part.name.casefold() in own and is_campaign(part.parent)
         for spelling in (path.resolve(), *([] if ".." in path.parts else [path.absolute()]))

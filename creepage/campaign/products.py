@@ -13,7 +13,7 @@ from creepage.campaign.records import Amendment
 from creepage.campaign.store import Campaign
 
 #: Amending these changes no number in a dataset.
-HARMLESS_FIELDS = {"note", "location"}
+HARMLESS_FIELDS = {"note", "location", "maker", "model", "serial_number"}
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,9 @@ class Specimen(Record):
     prefix = "S"
 
     kind: str = "arrester"
+    maker: str = ""
+    model: str = ""
+    serial_number: str = ""
     rated_kv: float | None = None
     continuous_kv: float | None = None
     housing: str = ""
@@ -58,6 +61,22 @@ class Specimen(Record):
     form_factor: float | None = None
     #: The maker's curve above `continuous_kv`: pairs of kV rms and the seconds allowed there.
     overvoltage_curve: list[list[float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Photo(Record):
+    """A picture of a specimen. Its `note` is the caption."""
+
+    table = "photos"
+    prefix = "F"
+
+    specimen: str
+    #: The name of the file that it was copied from.
+    source: str
+    suffix: str
+    sha256: str
+    #: Why someone took it out of the register; empty if nobody did.
+    withdrawn: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +93,8 @@ class Coating(Record):
     location: str = ""
     #: Its severity class, where an import gave that but no ESDD. A wash goes before it.
     stated_class: str = ""
+    #: The coatings of one batch are from one slurry.
+    batch: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +108,8 @@ class Run(Record):
     recipe: dict[str, Any]
     bench: dict[str, Any]
     settings_version: int = SETTINGS_VERSION
+    #: The runs of one batch are coated and dried together.
+    batch: str = ""
 
 
 class Purpose(StrEnum):

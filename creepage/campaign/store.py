@@ -18,7 +18,7 @@ from creepage.campaign.folder import StorageError, require_database, sole_writer
 from creepage.campaign.layout import CAPTURES, DATABASE, is_campaign
 from creepage.campaign.permissions import require_writable_campaign
 from creepage.campaign.queries import RecordQueries
-from creepage.campaign.records import Amendment, Capture, Entry, Record, login_name
+from creepage.campaign.records import Amendment, Capture, Entry, Record, Specimen, login_name
 from creepage.campaign.second_copy import SecondCopyWriter
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
@@ -207,7 +207,8 @@ class Campaign(RecordQueries):
         if not reason.strip():
             raise CreepageError("An amendment needs a reason.")
         kind = type(record)
-        if refused := changes.keys() - (set(rows.names(kind)) - UNAMENDABLE):
+        fixed = UNAMENDABLE - {"id"} if kind is Specimen else UNAMENDABLE
+        if refused := changes.keys() - (set(rows.names(kind)) - fixed):
             raise CreepageError(f"{', '.join(sorted(refused))} cannot be amended.")
         with self._writing():
             stored, who = self.get(kind, record.id), operator or login_name()
@@ -224,7 +225,7 @@ class Campaign(RecordQueries):
                 changed = True
             if changed:
                 self._seal(kind, rowid)
-            return self.get(kind, record.id)
+            return self.get(kind, changes.get("id", record.id))
 
     def require_space(self, size: int) -> None:
         with explained(self.folder):

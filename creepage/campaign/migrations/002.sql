@@ -129,3 +129,24 @@ CREATE TABLE tallies (
 ALTER TABLE coatings ADD COLUMN stated_class TEXT NOT NULL DEFAULT '';
 ALTER TABLE captures ADD COLUMN nominal_temperature_c REAL;
 ALTER TABLE captures ADD COLUMN nominal_humidity_pct REAL;
+
+ALTER TABLE specimens ADD COLUMN maker TEXT NOT NULL DEFAULT '';
+ALTER TABLE specimens ADD COLUMN model TEXT NOT NULL DEFAULT '';
+ALTER TABLE specimens ADD COLUMN serial_number TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN batch TEXT NOT NULL DEFAULT '';
+ALTER TABLE coatings ADD COLUMN batch TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE photos (
+    id TEXT PRIMARY KEY,
+    at REAL NOT NULL,
+    operator TEXT NOT NULL,
+    simulated INTEGER NOT NULL,
+    note TEXT NOT NULL,
+    specimen TEXT NOT NULL REFERENCES specimens,
+    source TEXT NOT NULL,
+    suffix TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    withdrawn TEXT NOT NULL,
+    serial INTEGER,
+    checksum INTEGER
+);
