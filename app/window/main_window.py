@@ -33,11 +33,15 @@ PAGES = {
     "Bench": "bench.BenchPage",
     "Coatings": "coatings.CoatingsPage",
     "Wash": "wash.WashPage",
+    "Results": "results.ResultsPage",
     "Dataset": "dataset.DatasetPage",
     "Models": "models.ModelsPage",
     "Equipment": "equipment.EquipmentPage",
     "File": "viewer.ViewerPage",
+    "Recording": "recording.RecordingPage",
 }
+#: Their tabs appear with the first file.
+FILE_PAGES = ("File", "Recording")
 USUAL_SIZE = QSize(1600, 900)
 NEED_A_CAMPAIGN = ("Coatings", "Dataset")
 
@@ -61,9 +65,8 @@ class MainWindow(QMainWindow):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.welcome)
         for number, name in enumerate(PAGES, 1):
-            self.tabs.addTab(name)
+            self.tabs.setTabVisible(self.tabs.addTab(name), name not in FILE_PAGES)
             QShortcut(f"Ctrl+{number}", self, partial(self.tabs.setCurrentIndex, number - 1))
-        self.tabs.setTabVisible(len(PAGES) - 1, False)
         self.tabs.currentChanged.connect(self._turn_to)
         self.setCentralWidget(
             pane(layout := column(self.navigation, self.instruments, self._stack))
@@ -89,6 +92,7 @@ class MainWindow(QMainWindow):
         workspace.said.connect(lambda text: self.statusBar().showMessage(text, 20_000))
         workspace.wants_page.connect(self.show_page)
         workspace.wants_wash.connect(lambda coating: self.show_page("Wash").choose(coating))
+        workspace.wants_recording.connect(lambda is_log: self.show_page("Recording").ask(is_log))
         workspace.runner.prompted.connect(self._call_operator)
         workspace.runner.started.connect(lambda: self.setProperty(BENCH_IN_USE, True))
         workspace.runner.stopped.connect(lambda: self.setProperty(BENCH_IN_USE, False))

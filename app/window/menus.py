@@ -50,6 +50,8 @@ def add_menus(
 ) -> None:
     file = bar.addMenu("&File")
     add_action(file, "&Open a scope file…", files.open_file, "Ctrl+O")
+    add_action(file, "&Analyse a recording…", partial(workspace.wants_recording.emit, False))
+    add_action(file, "Replay a &log…", partial(workspace.wants_recording.emit, True))
     add_action(
         file, "Open or create a &campaign…", partial(files.open_campaign, None), "Ctrl+Shift+O"
     )

@@ -63,6 +63,8 @@ class Workspace(QObject):
     #: A coating to choose on the Wash page.
     wants_wash = Signal(str)
     wants_campaign = Signal()
+    #: A file is to be chosen and analysed; True for a log of RMS or peak values.
+    wants_recording = Signal(bool)
 
     def __init__(self, parent: QObject, preferences: Preferences) -> None:
         super().__init__(parent)

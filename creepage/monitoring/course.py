@@ -126,8 +126,8 @@ class WettingFigures:
     rows: Sequence[Sequence[str]] = ()
 
     @classmethod
-    def of(cls, monitor: Monitor, course: Course) -> Self:
-        totals = monitor.totals()
+    def of(cls, monitor: Monitor, course: Course, *, with_rules: bool = True) -> Self:
+        totals, rules = monitor.totals(), monitor.rules() if with_rules else []
         return cls(
             course=course,
             elapsed_s=totals["elapsed_s"],
@@ -137,5 +137,5 @@ class WettingFigures:
             danger_ma=monitor.danger_ma,
             bins_ma=totals["bins_ma"],
             surges=totals["surges_seen"],
-            rows=[*describe_totals(totals), *(("Warning rule", rule) for rule in monitor.rules())],
+            rows=[*describe_totals(totals), *(("Warning rule", rule) for rule in rules)],
         )

@@ -12,6 +12,7 @@ import numpy as np
 from creepage.errors import CreepageError
 from creepage.monitoring.analyser import LeakageAnalyser, converter_step
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.course import MOST_CYCLES, CourseRecorder
 from creepage.monitoring.figures import ChannelTotals, Reading
 from creepage.monitoring.inputs import NAMES
 from creepage.monitoring.monitor import Monitor
@@ -35,6 +36,8 @@ class ChannelAnalysis:
         self.name = name
         self.monitor = Monitor(circuit, bins_ma)
         self.overview = Overview()
+        #: Only for plots that zoom, since it grows with the recording.
+        self.recorder: CourseRecorder | None = None
         #: Of the warning's stage.
         self.changes: list[Change] = []
 
@@ -42,6 +45,8 @@ class ChannelAnalysis:
         stage = self.monitor.alert.stage
         result = self.monitor.add_readings(reading.start_s, [reading], clipped=clipped)
         self.overview.add(result)
+        if self.recorder:
+            self.recorder.add(result)
         if result.stage != stage:
             self.changes.append(Change(round(result.end_s, 3), self.monitor.alert))
 
@@ -116,7 +121,11 @@ class RecordingAnalysis:
 
 
 def analyse_recording(
-    path: Path, setup: RecordingSetup, progress: Progress = no_progress
+    path: Path,
+    setup: RecordingSetup,
+    progress: Progress = no_progress,
+    *,
+    keep_course: bool = False,
 ) -> RecordingAnalysis:
     """A recording with a voltage channel is read twice: first for the voltage's height."""
     parts = read_parts(path, setup.interval_s)
@@ -145,6 +154,8 @@ def analyse_recording(
         )
     circuit = Circuit(voltage_v or 1.0, setup.series_ohm or 0.0, creepage_mm=setup.creepage_mm)
     channels = [ChannelAnalysis(name, circuit, setup.bins_ma) for name in roles.names]
+    for channel in channels if keep_course else ():
+        channel.recorder = CourseRecorder(circuit.mains_hz, MOST_CYCLES // len(channels))
     gaps, extremes = [], [math.inf] * len(channels)
 
     def take(readings: list[Reading]) -> None:

@@ -41,8 +41,21 @@ IN_MANUAL = {
     "bench": "dark",
     "coatings": "light",
     "dataset": "dark",
+    "wetting": "dark",
+    "results": "light",
 }
 SIZES = ((1366, 768), (1920, 1080))
+
+
+def start_wetting(window: MainWindow, recipe: str, salt: str) -> None:
+    page = window.show_page("Bench")
+    page.new_test.recipe.setCurrentText(recipe)
+    rest(0.5)
+    start(window)
+    click_through(window, until=lambda prompt: prompt.key == "coat")
+    page.step_card.form.fill(nacl=salt)
+    click_through(window, until=lambda prompt: prompt.key == "energise")
+    answer(page.step_card)
 
 
 def states(window: MainWindow, campaign: Path) -> Iterator[str]:
@@ -82,13 +95,23 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     wait_until(table.texts)
     table.selectRow(3)
     yield "dataset"
-    window.show_page("Bench").new_test.recipe.setCurrentText("trough")
-    rest(0.5)
-    start(window)
-    click_through(window, until=lambda prompt: prompt.key == "energise")
-    answer(page.step_card)
-    rest(5)
+    demo.clock.pace_s = 0
+    alarm = window.instruments.alarm_box
+    start_wetting(window, "insulator-b", "160 g")
+    wait_until(lambda: alarm.alarm and alarm.alarm.lead_up, timeout_s=900)
     yield "wetting"
+    click_through(window)
+    click(alarm.button)
+    start_wetting(window, "insulator-a", "160 g")
+    click_through(window)
+    click(alarm.button)
+    table = window.show_page("Results").tests
+    wait_until(table.texts)
+    table.selectRow(1)
+    rest(1)
+    yield "results"
+    start_wetting(window, "trough", "30 g")
+    rest(2)
     demo.current.servers["scope"].inject("refuse", times=float("inf"))
     click_through(window, until=lambda prompt: prompt.key == "fault")
     rest(3)

@@ -6,11 +6,15 @@ from enum import StrEnum
 from creepage.campaign.records import Capture, Purpose, Run, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.monitoring.monitor import ARCING, DRY_BAND, FLASHOVER, NO_VOLTAGE, SEVERE_ARCING
-from creepage.monitoring.overview import OverviewPoint
-from creepage.monitoring.record_warning import RecordWarner
-from creepage.monitoring.recount import current_outcomes
-from creepage.monitoring.series import stored_series
+from creepage.monitoring.course import CourseRecorder, WettingFigures
+from creepage.monitoring.monitor import (
+    ARCING,
+    DRY_BAND,
+    FLASHOVER,
+    NO_VOLTAGE,
+    SEVERE_ARCING,
+    Monitor,
+)
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE, STAGE_WORDS
 from protocols.engine.outcomes import circuit_of
 from protocols.journal.events import AlertChanged, RecordsMissed, WettingEnded
@@ -48,17 +52,10 @@ class CourseEvent:
 
 @dataclass(frozen=True)
 class WettingCourse:
-    run: str
-    #: A few thousand points at most, however long the test.
-    trend: list[OverviewPoint]
-    #: The peaks of a discharge at which the warning rises.
-    forecast_ma: float
-    danger_ma: float
-    #: The lower edge of each bin, and its count.
-    bins_ma: list[float]
-    surges: list[int]
+    figures: WettingFigures
     #: In order of time. Warnings are as they were given, also after a correction.
     events: list[CourseEvent]
+    waveforms: list[Capture]
 
 
 def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
@@ -67,18 +64,21 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     history, recipe = History(campaign, run), recipe_of(run)
     if recipe.wetting is None:
         raise CreepageError(f"Run {run.id} is not a wetting test. Choose another.")
-    bins_ma = recipe.wetting.surge_bins_ma
-    stored = stored_series(campaign, run.id)
-    trend, surges = [], [0] * len(bins_ma)
-    if stored:
-        outcomes = current_outcomes(campaign, run=run.id)
-        totals = outcomes[-1].summary if outcomes else stored.counted()[0].totals()
-        trend, surges = stored.trend(), totals["surges_seen"]
     creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
     circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
-    danger_ma = RecordWarner(circuit).discharge_ma
-    events = course_events(history, campaign.all(Capture, run=run.id, purpose=Purpose.MONITOR))
-    return WettingCourse(run.id, trend, danger_ma / 2, danger_ma, bins_ma, surges, events)
+    monitor = Monitor(circuit, recipe.wetting.surge_bins_ma)
+    recorder = CourseRecorder(circuit.mains_hz)
+    for record in history.monitored():
+        monitor.restore(record.result)
+        recorder.add(record.result)
+    # Which model followed the test is not stored, so its rules cannot be told afterwards.
+    figures = WettingFigures.of(monitor, recorder.course(), with_rules=False)
+    captures = stored_waveforms(history)
+    return WettingCourse(figures, course_events(history, captures), captures)
+
+
+def stored_waveforms(history: History) -> list[Capture]:
+    return history.campaign.all(Capture, run=history.run.id, purpose=Purpose.MONITOR)
 
 
 def course_events(history: History, captures: list[Capture]) -> list[CourseEvent]:

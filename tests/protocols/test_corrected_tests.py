@@ -3,8 +3,8 @@
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -54,20 +54,20 @@ def recorded(tmp_path):
 
 def figures(campaign, folder):
     (test,) = wetting_results(campaign).tests
-    outcome, course = test.outcome, wetting_course(campaign, "R0001")
+    outcome, shown = test.outcome, wetting_course(campaign, "R0001").figures
     export_series(campaign, "R0001", folder / "series.csv", replace=True)
     table = pd.read_csv(folder / "series.csv")
     summary = {k: v for k, v in outcome.summary.items() if k not in (*WARNINGS, "end")}
     report = [line for line in as_text(wetting_test(test)) if "warning" not in line]
     cases = [*from_campaign(campaign).rows, *from_campaign(campaign, 1.0).rows]
     exact = [
-        *(outcome.words, test.verdict, course.surges, report, [case.outcome for case in cases]),
+        *(outcome.words, test.verdict, shown.surges, report, [case.outcome for case in cases]),
         *(table[name].tolist() for name in ("surges", "events", "shorted", "arcing_cycles")),
     ]
     near = [
         *summary.values(),
         *(case.inputs for case in cases),
-        *(list(asdict(point).values()) for point in course.trend),
+        *(np.nan_to_num(getattr(shown.course, n)) for n in ("rms_ma", "peak_ma", "charge_c")),
         *(table[n].fillna(0).tolist() for n in ("measured_kv", "mean_rms_ma", "positive_c")),
     ]
     return exact, near

@@ -41,10 +41,8 @@ def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(ope
     assert (first.result, first.arcing, first.outcome) == (Result.WITHSTOOD, Arcing.SEVERE, 2)
 
     course = wetting_course(lab.campaign, first.run)
-    assert course.surges == first.summary["surges_seen"]
-    assert max(point.peak_ma for point in course.trend) == pytest.approx(
-        first.summary["peak_ma"], rel=1e-3
-    )
+    assert course.figures.surges == first.summary["surges_seen"]
+    assert course.figures.course.peak_ma.max() == pytest.approx(first.summary["peak_ma"], rel=1e-3)
     events = {event.kind: event for event in course.events}
     severe = events[EventKind.SEVERE_ARCING]
     assert lab.campaign.get(Capture, severe.capture).note == "severe arcing"

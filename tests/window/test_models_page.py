@@ -3,12 +3,11 @@ import shutil
 import numpy as np
 import pytest
 
-from app.window.forms import Task
 from creepage import open_campaign
 from creepage.campaign.dataset import exclude
 from protocols.demo import run_demo
 from tests.lab import recipe_with
-from tests.window_driver import click, click_through, idle, press, shown, wait_until
+from tests.window_driver import click, click_through, idle, press, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -58,56 +57,16 @@ def test_a_trained_model_estimates_on_the_bench_page_until_it_is_stale(
     assert "Stale" in wait_until(panel.stale.text)
 
 
-def test_the_flashover_network_scores_a_table_and_a_series_replays(window, pick, tmp_path):
+def test_the_flashover_network_scores_a_table(window, pick, tmp_path):
     mean = np.random.default_rng(0).uniform(10, 100, 60)
     columns = [np.full(60, 230), mean / 2, mean, mean * 1.5, mean / 5, np.digitize(mean, [40, 70])]
     header = "voltage_v,initial_ma,mean_ma,max_ma,std_ma,outcome"
     np.savetxt(
         tmp_path / "tests.csv", np.column_stack(columns), "%g", ",", header=header, comments=""
     )
-    np.savetxt(tmp_path / "series.csv", np.r_[np.ones(100), np.linspace(1, 9, 100)], "%.3f")
     page = window.show_page("Models")
     page.tabs.setCurrentWidget(panel := page.flashover)
-    pick(tmp_path / "tests.csv", tmp_path / "series.csv")
+    pick(tmp_path / "tests.csv")
     press(panel, "Choose a table…")
     click(panel.score)
     assert {"5-3-1", "5-3-8-11-1"} <= {cells[0] for cells in wait_until(panel.results.table.texts)}
-    press(panel, "Replay a logged series…")
-    task = shown(window, Task)
-    task.form.fill(interval="1 s", unit="mA")
-    click(task.go)
-    assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
-
-
-def test_a_long_recording_is_analysed(window, pick, tmp_path):
-    time_s = np.arange(6_000) / 2_000
-    table = np.c_[time_s, 30 * np.sin(100 * np.pi * time_s)]
-    np.savetxt(tmp_path / "long.csv", table, "%.4f", ",", header="time_s,current_mA", comments="")
-    page = window.show_page("Models")
-    page.tabs.setCurrentWidget(panel := page.flashover)
-    pick(tmp_path / "long.csv")
-    press(panel, "Analyse a long recording…")
-    click(shown(window, Task).go)
-    rows = dict(wait_until(panel.results.table.texts))
-    assert rows["Surges of 20 to 50 mA"].startswith("300 seen")
-    panel.results.choice.setCurrentText("Plot: trend and surges")
-    assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
-
-
-def test_a_wetting_test_shows_its_warning_and_its_coverage(demo, pick, tmp_path):
-    page = demo.page("Bench")
-    page.new_test.recipe.setCurrentText("trough")
-    click(page.new_test.go)
-    click_through(demo, until=lambda prompt: prompt.key == "switch-off")
-    wait_until(page.step_card.alert.text)
-    assert "the rest was not counted" in dict(page.wetting.test.figures.rows)["Recorded"]
-    click_through(demo)
-    assert "0.23 kV" in page.new_test.outcome.text()
-
-    models = demo.show_page("Models")
-    models.tabs.setCurrentWidget(models.flashover)
-    pick(tmp_path / "series.csv")
-    press(models.flashover, "Save a test's series…")
-    click(shown(demo, Task).go)
-    idle(demo)
-    assert len((tmp_path / "series.csv").read_text(encoding="utf-8").splitlines()) > 50

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from app.window.header import alarm_box
 from app.window.main_window import PAGES
 from app.window.pages.bench import new_test
-from app.window.plots.course import broken_outline
+from app.window.plots.course_lines import broken_outline
 from creepage.monitoring.course import Course, WettingFigures
 from protocols.bench.status import Alarm, AlarmLevel
 from tests.lab import flashing_recipe

@@ -3,15 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from app.window.plots.axes import elapsed_text, elapsed_ticks, log_ticks, number, value_ticks
+from app.window.plots.course_lines import (
+    UNITS,
+    Line,
+    Quantity,
+    broken_outline,
+    has_every_cycle,
+    lines_of,
+)
 from app.window.plots.plot import Curve, Plot, label_axis, steady_range
 from app.window.theme import colours
 from creepage.monitoring.course import Course
@@ -29,57 +34,11 @@ MOST_DECADES, LEAST_MA = 5, 1e-3
 MOST_MARKS = 150
 
 
-class Quantity(StrEnum):
-    CURRENT = "Current"
-    CHARGE = "Charge"
-    THIRD = "Third harmonic"
-
-
-UNITS = {Quantity.CURRENT: "mA", Quantity.CHARGE: "C", Quantity.THIRD: "%"}
-
-
 @dataclass(frozen=True)
 class Mark:
     time_s: float
     #: Names one of the theme's.
     colour: str
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    name: str
-    values: Samples
-    colour: str
-    cycles: NDArray[np.float32] | None = None
-
-
-def lines_of(course: Course, quantity: Quantity) -> list[Line]:
-    if quantity is not Quantity.CURRENT:
-        values = course.charge_c if quantity is Quantity.CHARGE else course.third_pct
-        return [] if values is None else [Line(quantity, values, "current")]
-    lines, cycles = [], course.cycles
-    if course.peak_ma is not None:
-        lines.append(Line("Peak", course.peak_ma, "peak", cycles.peak_ma if cycles else None))
-    if course.rms_ma is not None:
-        lines.append(Line("RMS", course.rms_ma, "current", cycles.rms_ma if cycles else None))
-    return lines
-
-
-def broken_outline(
-    start_s: Samples, end_s: Samples, values: NDArray[Any], pixel_s: float, break_s: float
-) -> tuple[Samples, Samples, NDArray[np.bool_]]:
-    """Each pixel's lowest and highest value, and whether each point joins the next."""
-    if not (known := np.isfinite(values)).all():
-        start_s, end_s, values = start_s[known], end_s[known], values[known]
-    if not len(values):
-        return np.empty(0), np.empty(0), np.empty(0, bool)
-    firsts = np.flatnonzero(np.diff(np.floor(start_s / pixel_s), prepend=-math.inf))
-    lasts = np.append(firsts[1:], len(values)) - 1
-    times = np.column_stack([start_s[firsts], end_s[lasts]]).ravel()
-    extremes = [np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)]
-    joins = np.ones(len(times), bool)
-    joins[1:-1:2] = times[2::2] - times[1:-1:2] <= break_s
-    return times, np.column_stack(extremes).ravel().astype(float), joins
 
 
 class CoursePlot(Plot):
@@ -211,7 +170,7 @@ class CoursePlot(Plot):
         nothing = (np.empty(0), np.empty(0), np.empty(0, bool))
         outlines += [nothing] * (len(self.curves) - len(outlines))
         is_close = self.quantity is Quantity.CURRENT and to_s - from_s <= CYCLES_WITHIN_S
-        if is_close and (cycles := course.cycles):
+        if is_close and (cycles := course.cycles) and has_every_cycle(course, part):
             # The records' peaks stay: a flashover is in none of the cycles.
             outlines[-1] = outlines[0]
             near = slice(*np.searchsorted(cycles.time_s, (from_s - 0.1, to_s + 0.1)))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from creepage.campaign.records import Capture, Purpose, Run
+from creepage.campaign.records import Capture, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.course import Course
 from creepage.monitoring.warning import STAGE_WORDS, Change
-from protocols.engine.wetting_course import EventKind, course_events
+from protocols.engine.wetting_course import CourseEvent, EventKind, course_events, stored_waveforms
 from protocols.journal.history import History
 from protocols.wording import span
 
@@ -49,15 +49,20 @@ def gap_lines(course: Course) -> list[EventLine]:
 
 
 def read_timeline(campaign: Campaign, run_id: str) -> Timeline:
+    history = History(campaign, campaign.get(Run, run_id))
+    captures = stored_waveforms(history)
+    return timeline_of(course_events(history, captures), captures)
+
+
+def timeline_of(events: Sequence[CourseEvent], captures: Sequence[Capture]) -> Timeline:
     """Without the gaps, which the trend knows also where no journal names them."""
-    captures = campaign.all(Capture, run=run_id, purpose=Purpose.MONITOR)
     if not captures:
         return Timeline()
     waveforms = {
         c.id: EventLine(c.at - captures[0].at, c.note.capitalize(), capture=c.id) for c in captures
     }
     lines = [EventLine(0, "Voltage on", capture=captures[0].id)]
-    for event in course_events(History(campaign, campaign.get(Run, run_id)), captures):
+    for event in events:
         if event.kind is EventKind.FLASHOVER and event.capture_before:
             time_s = waveforms[event.capture_before].time_s
             lines.append(EventLine(time_s, "Before the flashover", capture=event.capture_before))

@@ -5,7 +5,8 @@ import math
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from app.window.plots.axes import round_up
-from app.window.plots.course import CoursePlot, Quantity, lines_of
+from app.window.plots.course import CoursePlot
+from app.window.plots.course_lines import Quantity, lines_of
 from app.window.plots.panels import Panel
 from app.window.tables import TableView
 from app.window.widgets import Chooser, named

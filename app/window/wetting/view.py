@@ -99,6 +99,14 @@ class WettingView(QWidget):
         show = partial(self.waveform.show_waveform, caption=caption)
         self._reader.submit(partial(self._workspace.campaign.waveform, event.capture), show)
 
+    def open_worst_event(self) -> None:
+        """The latest flashover or danger; without one, the latest event that has a waveform."""
+        events = self.events.events
+        places = [place for place, event in enumerate(events) if event.capture]
+        best = min(places, key=lambda place: events[place].colour != "bad", default=None)
+        if best is not None and (item := self.events.topLevelItem(best)):
+            self.events.setCurrentItem(item)
+
     def forget_event(self) -> None:
         self._reader.forget()
         self.events.clearSelection()

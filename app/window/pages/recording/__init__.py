@@ -1,0 +1,1 @@
+"""The Recording page."""

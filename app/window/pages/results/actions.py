@@ -1,0 +1,80 @@
+"""Exporting a wetting test, and correcting or withdrawing its outcome."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from app.window.corrections import REASON
+from app.window.file_dialogs import file_to_save
+from app.window.forms import FormDialog, Values
+from app.window.widgets import tell
+from app.window.workspace import Workspace
+from calibration.amend_outcome import amend_outcome
+from calibration.correction import Correction
+from creepage.campaign.records import Arcing, Result
+from creepage.exporting.single import export_series
+from creepage.progress import Progress
+from protocols.engine.outcomes import WettingTest
+from protocols.prompts import Field
+
+
+def title_of(test: WettingTest) -> str:
+    outcome = test.outcome
+    day = time.strftime("%Y-%m-%d %H:%M", time.localtime(outcome.at))
+    return f"{outcome.run} · {test.specimen} at {outcome.voltage_kv:g} kV · {day}"
+
+
+def save_series(workspace: Workspace, test: WettingTest) -> None:
+    campaign, run = workspace.campaign, test.outcome.run
+    if path := file_to_save(workspace.jobs, "Export the series", f"{run}.csv", "CSV (*.csv)"):
+
+        def write(progress: Progress) -> str:
+            export_series(campaign, run, path, replace=True)
+            return f"Wrote {path}."
+
+        workspace.do("Export", write)
+
+
+def correct(workspace: Workspace, test: WettingTest) -> None:
+    outcome = test.outcome
+    amend = partial(amend_outcome, workspace.writer, outcome.id, operator=workspace.operator)
+    fields = (
+        Field("result", "True result", outcome.result, choices=tuple(Result)),
+        Field("arcing", "True arcing", outcome.arcing, choices=tuple(Arcing)),
+    )
+
+    def work(typed: Values) -> Correction:
+        return amend(
+            typed["reason"], result=Result(typed["result"]), arcing=Arcing(typed["arcing"])
+        )
+
+    _ask(workspace, "Correct the outcome", test, fields, work)
+
+
+def withdraw(workspace: Workspace, test: WettingTest) -> None:
+    """Or reinstate an outcome that is withdrawn."""
+    outcome, wanted = test.outcome, not test.outcome.withdrawn
+    amend = partial(amend_outcome, workspace.writer, outcome.id, operator=workspace.operator)
+    title = "Withdraw the outcome" if wanted else "Reinstate the outcome"
+    _ask(workspace, title, test, (), lambda typed: amend(typed["reason"], withdrawn=wanted))
+
+
+def _ask(
+    workspace: Workspace,
+    title: str,
+    test: WettingTest,
+    fields: tuple[Field, ...],
+    work: Callable[[Values], Correction],
+) -> None:
+    def submit(typed: Values) -> None:
+        workspace.jobs.start(title, lambda _: work(typed), done, dialog.refuse)
+
+    def done(correction: Correction) -> None:
+        dialog.accept()
+        workspace.changed.emit()
+        workspace.said.emit(" ".join(correction.lines()))
+        if correction.stale:
+            tell(workspace.jobs, "\n".join(correction.lines()))
+
+    note = f"{title_of(test)}\nIt now reads: {test.outcome.words}."
+    dialog = FormDialog(workspace, title, (*fields, REASON), submit, note)

@@ -1,0 +1,188 @@
+"""The Results page: wetting tests and withstand series, and how each test went."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from app.window.menus import save_report
+from app.window.pages.page import Page
+from app.window.pages.results import actions
+from app.window.plots.panels import GAP_PX, side_by_side, stacked
+from app.window.tables import Cell, TableView
+from app.window.wetting.timeline import timeline_of
+from app.window.wetting.view import WettingView
+from app.window.widgets import Line, Text, button, card, column, menu_button, pane, row
+from app.window.workspace import Workspace
+from creepage.campaign.store import Campaign
+from protocols.engine.outcomes import WettingResults, WettingTest, WithstandSeries, wetting_results
+from protocols.engine.wetting_course import WettingCourse, wetting_course
+
+TEST_HEADERS = ("Run", "Specimen", "kV", "Result", "Series")
+SERIES_HEADERS = ("No.", "Specimen", "kV", "NaCl, g", "Verdict")
+NO_CAMPAIGN = "Open a campaign to see its wetting tests and the verdicts of its withstand series."
+NO_TESTS = (
+    "Start a test on the Bench page, with the recipe trough, insulator-a or insulator-b."
+    " It is listed here once its outcome is confirmed."
+)
+NO_SERIES = "A recipe with a [withstand] table, such as insulator-b, starts a series."
+
+
+class ResultsPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._tests: dict[str, WettingTest] = {}
+        self._series: dict[str, WithstandSeries] = {}
+        self._course_reader = self.worker()
+        #: The campaign's count of corrections, and the run on show with that count at the time.
+        self._revision, self._shown = 0, ("", 0)
+        self.tests, self.series = TableView("Wetting tests"), TableView("Withstand series")
+        self.verdict, self.title, self.outcome = Text(), Line(look="heading"), Text()
+        self.view = WettingView(workspace, self.worker())
+        self.report = button("Report…", lambda: save_report(workspace, self.test.coating.id))
+        self.export = button("Export series…", lambda: actions.save_series(workspace, self.test))
+        self.correct = button("Correct…", lambda: actions.correct(workspace, self.test))
+        self.withdraw = button("Withdraw…", lambda: actions.withdraw(workspace, self.test))
+        self.headline, self.advice = Text(look="title"), Text(look="large")
+        self.way_on = button("", self._go_on, "primary")
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._empty_page())
+        self._stack.addWidget(self._full_page())
+        self.setLayout(column(self._stack))
+        self.tests.selected.connect(self._show_test)
+        self.series.selected.connect(self._show_series)
+        self._course_reader.failed.connect(self.view.trend.clear)
+        self.loader.failed.connect(self._show_failure)
+        workspace.closing.connect(lambda: self._show_results((WettingResults([], []), 0)))
+
+    @property
+    def test(self) -> WettingTest:
+        return self._tests[self.tests.chosen()[0]]
+
+    def refresh(self) -> None:
+        if campaign := self.workspace.reader:
+            self.loader.submit(partial(_read_results, campaign), self._show_results)
+        else:
+            self._show_results((WettingResults([], []), 0))
+
+    def _file_actions(self) -> dict[str, partial[None]]:
+        ask = self.workspace.wants_recording.emit
+        return {"Analyse a recording…": partial(ask, False), "Replay a log…": partial(ask, True)}
+
+    def _empty_page(self) -> QWidget:
+        files = (button(name, act) for name, act in self._file_actions().items())
+        others = Text("You can also analyse a file from another recorder.", "muted")
+        box = card(self.headline, self.advice, others, row(self.way_on, *files, None))
+        box.setFixedWidth(600)
+        box.setContentsMargins(24, 20, 24, 22)
+        return pane(column(None, row(None, box, None), None))
+
+    def _full_page(self) -> QWidget:
+        files = menu_button("From a file", self._file_actions())
+        tests = card(row(Text("Wetting tests", "title", wrap=False), None, files), self.tests)
+        whole = button("Campaign report…", partial(save_report, self.workspace))
+        heading = row(Text("Withstand series", "title", wrap=False), None, whole)
+        series = card(heading, self.series, self.verdict)
+        buttons = (self.report, self.export, self.correct, self.withdraw)
+        chosen = card(row(self.title, *buttons), self.outcome)
+        chosen.setContentsMargins(14, 7, 12, 7)
+        right = column(chosen, self.view)
+        right.setSpacing(GAP_PX)
+        right.setStretch(1, 1)
+        return side_by_side({stacked({tests: 58, series: 42}): 34, pane(right): 66})
+
+    def _go_on(self) -> None:
+        if self.workspace.reader:
+            self.workspace.wants_page.emit("Bench")
+        else:
+            self.workspace.wants_campaign.emit()
+
+    def _show_results(self, found: tuple[WettingResults, int]) -> None:
+        results, self._revision = found
+        is_open = self.workspace.reader is not None
+        self.headline.setText("No results yet")
+        self.advice.setText(NO_TESTS if is_open else NO_CAMPAIGN)
+        self.way_on.setText("Go to the Bench page" if is_open else "Open a campaign…")
+        self._stack.setCurrentIndex(int(bool(results.tests)))
+        self._tests = {test.outcome.run: test for test in reversed(results.tests)}
+        self._series = {str(series.number): series for series in reversed(results.series)}
+        series_rows = list(map(_series_row, self._series.values()))
+        self.series.show_rows(SERIES_HEADERS, series_rows, list(self._series))
+        test_rows = list(map(_test_row, self._tests.values()))
+        self.tests.show_rows(TEST_HEADERS, test_rows, list(self._tests))
+        if self._tests and not self.tests.chosen():
+            self.tests.choose(next(iter(self._tests)))
+        self._show_test()
+
+    def _show_failure(self, message: str) -> None:
+        self._show_results((WettingResults([], []), 0))
+        self.headline.setText("The results cannot be read")
+        self.advice.setText(message)
+
+    def _show_series(self) -> None:
+        for series in map(self._series.get, self.series.chosen()):
+            runs = [test.outcome.run for test in series.tests] if series else []
+            if runs and runs[-1] in self.tests.shown() and not set(runs) & set(self.tests.chosen()):
+                self.tests.choose(runs[-1])
+
+    def _show_test(self) -> None:
+        test = next(map(self._tests.get, self.tests.chosen()), None)
+        for control in (self.report, self.export):
+            control.setEnabled(test is not None)
+        for control in (self.correct, self.withdraw):
+            control.setEnabled(test is not None and not self.workspace.read_only)
+        self.title.setText(actions.title_of(test) if test else "")
+        self.outcome.setText(_outcome_words(test) if test else "")
+        self.withdraw.setText("Reinstate…" if test and test.outcome.withdrawn else "Withdraw…")
+        if series := self._series.get(str(test.series)) if test else None:
+            self.series.choose(str(series.number))
+            self.verdict.setText(_verdict_words(series))
+        else:
+            self.series.clearSelection()
+            self.verdict.setText("" if self._series else NO_SERIES)
+        self._read_course(test.outcome.run if test else "")
+
+    def _read_course(self, run: str) -> None:
+        if (run, self._revision) == self._shown:
+            return
+        self._shown = (run, self._revision)
+        self._course_reader.forget()
+        self.view.clear("Reading the test…" if run else "Choose a test.")
+        if run:
+            read = partial(wetting_course, self.workspace.campaign, run)
+            self._course_reader.submit(read, self._show_course)
+
+    def _show_course(self, course: WettingCourse) -> None:
+        self.view.show_figures(course.figures)
+        self.view.show_timeline(timeline_of(course.events, course.waveforms))
+        self.view.open_worst_event()
+
+
+def _read_results(campaign: Campaign) -> tuple[WettingResults, int]:
+    revision = campaign.revision
+    return wetting_results(campaign), revision
+
+
+def _test_row(test: WettingTest) -> list[Cell]:
+    outcome = test.outcome
+    result = outcome.result.capitalize()
+    if outcome.withdrawn:
+        result = "Withdrawn"
+    elif outcome.not_counted and not outcome.cut_short:
+        result = "Not counted"
+    return [outcome.run, test.specimen, outcome.voltage_kv, result, test.series]
+
+
+def _series_row(series: WithstandSeries) -> list[Cell]:
+    last, verdict = series.last, series.verdict.result.capitalize()
+    return [series.number, last.specimen, last.outcome.voltage_kv, last.coating.nacl_g, verdict]
+
+
+def _outcome_words(test: WettingTest) -> str:
+    outcome = test.outcome
+    words = outcome.words[:1].upper() + outcome.words[1:]
+    return f"{'SIMULATED. ' * outcome.simulated}{words}. {outcome.note}".strip()
+
+
+def _verdict_words(series: WithstandSeries) -> str:
+    runs = ", ".join(test.outcome.run for test in series.tests)
+    return f"Series {series.number} ({runs}): {series.verdict.result}. {series.verdict.reason}"

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from pypdf import PdfReader
+
+from app.window.forms import FormDialog
+from app.window.pages.recording import content
+from creepage.campaign.records import Outcome
+from tests.lab import Lab, flashing_recipe
+from tests.window_driver import choose_menu, click, idle, press, shown, wait_until
+
+
+def fill_in(window, **texts):
+    dialog = shown(window, FormDialog)
+    dialog.form.fill(**texts)
+    click(dialog.go)
+    idle(window)
+    return dialog
+
+
+def test_an_empty_page_says_what_to_do(window, tmp_path):
+    page = window.show_page("Results")
+    wait_until(lambda: "Open a campaign" in page.advice.text())
+    window.open_campaign(tmp_path / "campaign")
+    window.show_page("Results")
+    wait_until(lambda: "Start a test" in page.advice.text())
+    click(page.way_on)
+    assert window.page("Bench").isVisible()
+
+
+def test_a_series_is_shown_exported_withdrawn_and_corrected(window, pick, tmp_path):
+    lab = Lab(tmp_path / "campaign", kind="insulator")
+    for _ in range(2):
+        lab.work(lab.start(flashing_recipe()))
+    first = lab.campaign.all(Outcome)[0]
+    lab.close()
+    window.open_campaign(tmp_path / "campaign")
+    page = window.show_page("Results")
+    assert [cells[3] for cells in wait_until(page.tests.texts)] == ["Flashover"] * 2
+    assert page.series.texts() == [["1", "A1", "10", "40", "Failed"]]
+    page.tests.choose(first.run)
+    wait_until(lambda: page.view.waveform.note.text().startswith("Flashover"))
+    assert list(page.view.surges.counts) == first.summary["surges_seen"]
+    assert page.view.trend.plot.course.peak_ma.max() == pytest.approx(first.summary["peak_ma"])
+
+    pick(tmp_path / "series.csv", tmp_path / "test.pdf")
+    for control in (page.export, page.report):
+        click(control)
+        idle(window)
+    lines = (tmp_path / "series.csv").read_text(encoding="utf-8").splitlines()
+    assert len(lines) == 1 + len(page.view.trend.plot.course.start_s)
+    assert first.coating in PdfReader(tmp_path / "test.pdf").pages[0].extract_text()
+
+    click(page.withdraw)
+    assert "needs a reason" in fill_in(window).error.text()
+    fill_in(window, reason="A bird")
+    wait_until(lambda: page.series.texts()[0][4] == "Undecided")
+    assert "withdrawn (A bird)" in page.outcome.text()
+    press(page, "Reinstate…")
+    fill_in(window, reason="No bird")
+    wait_until(lambda: page.series.texts()[0][4] == "Failed")
+    click(page.correct)
+    assert shown(window, FormDialog).form.values()["result"] == "flashover"
+    assert "cannot count" in fill_in(window, result="withstood", reason="Misread").error.text()
+    fill_in(window, result="cut short")
+    wait_until(lambda: page.tests.texts()[1][3] == "Cut short")
+
+
+@pytest.fixture
+def recording(tmp_path):
+    time_s = np.arange(6_000) / 2_000
+    sine = np.sin(100 * np.pi * time_s)
+    table, header = np.c_[time_s, 30 * sine, 7 * sine], "time_s,I1 (mA),I2 (mA)"
+    np.savetxt(tmp_path / "long.csv", table, "%.4f", ",", header=header, comments="")
+    return tmp_path / "long.csv"
+
+
+def test_a_recording_is_analysed_channel_by_channel(window, pick, recording):
+    pick(recording)
+    choose_menu(window, "Analyse a recording…")
+    assert "shunt" in fill_in(window, shunt="ten").error.text()
+    fill_in(window, shunt="")
+    page = window.page("Recording")
+    assert dict(zip(page.view.surges.bins_ma, page.view.surges.counts, strict=True))[20] == 300
+    page.channel.setCurrentIndex(1)
+    assert page.view.peak.text() == "7.00 mA"
+    page.view.trend.tabs.setCurrentIndex(3)
+    assert dict(page.view.trend.table.texts())["Surges of 5 to 10 mA"].startswith("300 seen")
+
+
+def test_an_analysis_can_be_cancelled(window, pick, recording, monkeypatch):
+    def endless(path, setup, progress, keep_course):
+        while True:
+            progress(0.5, "Analysing")
+
+    monkeypatch.setattr(content, "analyse_recording", endless)
+    pick(recording)
+    choose_menu(window, "Analyse a recording…")
+    click(shown(window, FormDialog).go)
+    press(window.workspace.jobs, "Cancel")
+    idle(window)
+    assert "cancelled" in shown(window, FormDialog).error.text()
+
+
+def test_a_log_is_replayed_with_its_gap_and_its_danger(window, pick, tmp_path):
+    time_s = np.r_[0:100, 200:300]
+    table = np.c_[time_s, np.where(time_s == 250, 90, 1.0)]
+    np.savetxt(tmp_path / "log.csv", table, "%g", ",", header="time_s,rms_mA", comments="")
+    pick(tmp_path / "log.csv")
+    choose_menu(window, "Replay a log…")
+    fill_in(window)
+    view = window.page("Recording").view
+    events = {event.name: event.time_s for event in view.events.events}
+    assert (events["Gap of 100 s"], events["Danger"]) == (100, 250)
+    assert view.recorded.text() == "66.6 %"
