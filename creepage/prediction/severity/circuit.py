@@ -117,7 +117,14 @@ class Circuit:
         for _ in range(REWEIGHTINGS):
             scatter = np.hypot(errors[0], errors[1] * share)
             weights = optimize.least_squares(
-                misses, weights, slopes, loss="soft_l1", f_scale=2, max_nfev=30, args=(scatter,)
+                misses,
+                weights,
+                slopes,
+                loss="soft_l1",
+                f_scale=2,
+                ftol=1e-4,
+                max_nfev=30,
+                args=(scatter,),
             ).x
             expected, (_, _, share) = _currents(weights, terms, levels)
             errors = _likeliest_errors(expected - terms.measured, share)
@@ -153,15 +160,15 @@ def _currents(
     weights: Samples, terms: _Terms, levels: Samples
 ) -> tuple[Samples, tuple[Samples, Samples, Samples]]:
     """The logarithm of the fundamental, and its slope by the logarithm of each of its parts."""
-    sizes = [terms.capacitive.shape[1], terms.blocks.shape[1], terms.surface.shape[1]]
-    of_capacitive, of_blocks, of_surface, (power,) = np.split(weights, np.cumsum(sizes))
+    first, last = terms.capacitive.shape[1], -1 - terms.surface.shape[1]
+    of_capacitive, of_blocks, of_surface = weights[:first], weights[first:last], weights[last:-1]
     # The limits keep a wild step of the fit finite.
     capacitive, blocks, surface = (
-        np.exp(np.clip(logarithm, -30, 30))
+        np.exp(logarithm.clip(-30, 30))
         for logarithm in (
             terms.clean + terms.capacitive @ of_capacitive,
             terms.blocks @ of_blocks,
-            terms.surface @ of_surface + power * levels,
+            terms.surface @ of_surface + weights[-1] * levels,
         )
     )
     square = capacitive**2 + (blocks + surface) ** 2
