@@ -54,8 +54,11 @@ def shots(coatings, seed=0):
     return found
 
 
-def ceiling(some):
-    return np.mean([PAPER.classify(each.apparent) == PAPER.classify(each.esdd) for each in some])
+def ceiling(some, predictions):
+    """The accuracy on a study's held-out records, of knowing each coat's exact conductance."""
+    apparent = {each.esdd: PAPER.classify(each.apparent) for each in some}
+    right = [apparent[each.measured_mg_cm2] == each.measured_class for each in predictions]
+    return np.average(right, weights=[each.held_out for each in predictions])
 
 
 def write_folder(folder, some):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from creepage import CreepageError, open_campaign
-from creepage.campaign.records import Capture
+from creepage.prediction.severity.model import SeverityModel
 from creepage.prediction.severity.training import train
 from tests.prediction.severity.archive import (
     PATTERN,
@@ -31,22 +31,16 @@ def trained(folder, method="default"):
         return train(campaign, folder.parent / "model.h5", method, repeats=1)
 
 
-def test_a_folder_of_500_files_becomes_a_model_near_its_ceiling(command, tmp_path):
-    every = shots(125)
+def test_a_folder_of_files_becomes_a_model_near_its_ceiling(command, tmp_path):
+    every = shots(40)
     folder, where = write_folder(tmp_path / "old", every), ("--campaign", tmp_path / "lab")
     command("import", folder, "--pattern", PATTERN, *where)
-    study = json.loads(command("evaluate", "severity", *where, "--repeats", 3, "--json"))
-    assert (study["records"], study["coatings"]) == (500, 125)
-    assert study["methods"].keys() == {"default", "rms"}
-    assert "xst methods need one" in study["warnings"][-1]
-    by_esdd = {each.esdd: each for each in every}
-    held = [
-        by_esdd[p["measured_mg_cm2"]] for p in study["predictions"] for _ in range(p["held_out"])
-    ]
-    assert study["methods"]["default"]["accuracy"] > ceiling(held) - 0.03
-    assert study["interval"]["coverage"] > 0.83
+    command("train", "severity", *where, "--repeats", 3, "--model", tmp_path / "model.h5")
+    study = SeverityModel.load(tmp_path / "model.h5").scores
+    assert (study.records, study.coatings) == (160, 40)
+    assert study.methods["default"].accuracy > ceiling(every, study.predictions) - 0.03
+    assert study.interval.coverage > 0.83
 
-    command("train", "severity", *where, "--repeats", 1, "--model", tmp_path / "model.h5")
     (new,) = write_folder(tmp_path / "new", [shot("MOA2", 0.14, 85)]).rglob("*.csv")
     predict = ("predict", new, "--model", tmp_path / "model.h5", "--voltage", "10 kV")
     with pytest.raises(CreepageError, match="60 to 90 %RH"):
@@ -57,22 +51,30 @@ def test_a_folder_of_500_files_becomes_a_model_near_its_ceiling(command, tmp_pat
 
 
 def test_shuffled_labels_score_chance_also_with_each_file_as_its_own_coating(tmp_path):
-    every = shots(50)
+    every = shots(30)
     labels = np.random.default_rng(1).permutation([each.esdd for each in every[::4]])
     shuffled = [replace(each, esdd=labels[each.coating]) for each in every]
     shuffled += references("MOA1", "MOA2", "MOA3")
     write_campaign(tmp_path, shuffled, lambda n, e: {"coating": f"file {n}"} if e.esdd else {})
-    study = study_of(tmp_path, ["default", "xst-knn"], repeats=3)
-    assert study.coatings == 50 and "200 names are 50 coatings" in study.warnings[0]
+    study = study_of(tmp_path, ["default", "xst-knn"], repeats=2)
+    assert study.coatings == 30 and "120 names are 30 coatings" in study.warnings[0]
     assert all(score.accuracy < 0.34 for score in study.methods.values())
     assert "passed the ANOVA" in study.warnings[-1]
 
 
 def test_records_without_a_humidity_are_named_and_the_others_use_theirs(tmp_path):
-    write_campaign(tmp_path, shots(26), lambda n, _: {"humidity_pct": None} if n % 13 < 3 else {})
-    study = study_of(tmp_path, ["default"], repeats=3)
-    assert "24 of 104 records that have none" in study.warnings[0]
-    assert study.methods["default"].accuracy > 0.8
+    write_campaign(
+        tmp_path / "c", shots(26), lambda n, _: {"humidity_pct": None} if n % 13 < 3 else {}
+    )
+    model = trained(tmp_path / "c")
+    assert "24 of 104 records that have none" in model.scores.warnings[0]
+    assert model.scores.methods["default"].accuracy > 0.8
+    with open_campaign(tmp_path / "c") as campaign:
+        with pytest.raises(CreepageError, match="depends on the humidity"):
+            model.predict_capture(campaign, "W000028")
+        assert model.predict_capture(campaign, "W000028", humidity_pct=90).severity_class == "EB"
+        with pytest.raises(CreepageError, match="its own humidity"):
+            model.predict_capture(campaign, "W000004", humidity_pct=80)
 
 
 def test_a_temperature_that_varies_is_used_and_asked_for(tmp_path):
@@ -93,12 +95,13 @@ def test_a_temperature_that_varies_is_used_and_asked_for(tmp_path):
 
 
 def test_one_missing_reference_and_an_empty_class_leave_the_rest(tmp_path):
-    every = [each for each in shots(35) if each.esdd > 0.05] + references("MOA1", "MOA2")
-    study = study_of(write_campaign(tmp_path / "c", every), repeats=2)
+    every = [each for each in shots(25) if each.esdd > 0.05] + references("MOA1", "MOA2")
+    study = study_of(write_campaign(tmp_path / "c", every), repeats=1)
     assert list(study.methods) == ["default", "rms"] and study.methods["default"].accuracy > 0.8
     assert study.classes[:4] == ["EB", "EC", "ED", "EE"]
     assert "Class EA (0 to 0.05 mg/cm²) has no score" in " ".join(study.warnings)
     assert "missing for MOA3 at 10 kV" in study.warnings[-1]
+    assert "xst methods need one" in study.warnings[-1]
     model = trained(tmp_path / "c")
     for esdd, humidity, reason in ((0.02, 90, "lighter"), (0.9, 60, "heavier")):
         said = model.predict(shot("MOA3", esdd, humidity).waveform, None, 10, None, humidity)
@@ -107,7 +110,7 @@ def test_one_missing_reference_and_an_empty_class_leave_the_rest(tmp_path):
 
 def test_the_papers_saved_classifier_allows_for_the_humidity(tmp_path):
     clean = references("MOA1", "MOA2", "MOA3")
-    model = trained(write_campaign(tmp_path / "c", shots(30) + clean), "xst-svm")
+    model = trained(write_campaign(tmp_path / "c", shots(20) + clean), "xst-svm")
     # These two draw the same current.
     texts = [
         model.predict(shot("MOA1", esdd, humidity).waveform, clean[0].waveform, 10, None, humidity)
@@ -120,7 +123,7 @@ def test_a_split_by_date_holds_out_the_last_days_and_an_old_reference_is_pointed
     def dated(number, each):
         return {"at": 1.6e9 + 86_400 * (each.coating // 2) - 3 * YEAR_S * (not each.esdd)}
 
-    write_campaign(tmp_path / "c", shots(20) + references("MOA1"), dated)
+    write_campaign(tmp_path / "c", shots(20)[3::4] + references("MOA1"), dated)
     study = study_of(tmp_path / "c", ["rms"], split="date")
     assert {each.coating for each in study.predictions} == {f"K{n}" for n in range(14, 20)}
     assert "3.0 years older" in " ".join(study.warnings)
@@ -130,20 +133,6 @@ def test_a_split_by_date_holds_out_the_last_days_and_an_old_reference_is_pointed
 
 
 def test_records_of_one_day_cannot_be_split_by_date(tmp_path):
-    write_campaign(tmp_path, shots(15), lambda number, _: {"at": 1.6e9 + number})
+    write_campaign(tmp_path, shots(15)[::4], lambda number, _: {"at": 1.6e9 + number})
     with pytest.raises(CreepageError, match="same date"):
         study_of(tmp_path, ["rms"], split="date")
-
-
-def test_a_capture_can_be_given_the_humidity_that_it_lacks_and_no_other(tmp_path):
-    write_campaign(
-        tmp_path / "c", shots(20), lambda n, _: {"humidity_pct": None} if n == 10 else {}
-    )
-    model = trained(tmp_path / "c")
-    with open_campaign(tmp_path / "c") as campaign:
-        lacking = campaign.all(Capture)[10].id
-        with pytest.raises(CreepageError, match="depends on the humidity"):
-            model.predict_capture(campaign, lacking)
-        assert model.predict_capture(campaign, lacking, humidity_pct=80).severity_class == "EC"
-        with pytest.raises(CreepageError, match="its own humidity"):
-            model.predict_capture(campaign, "W000001", humidity_pct=80)

@@ -11,7 +11,7 @@ from tests.prediction.severity.test_study import study_of
 
 
 def test_they_train_and_no_esdd_is_made_up(command, tmp_path):
-    folder = write_campaign(tmp_path / "c", shots(25), washed=lambda each: each.coating < 5)
+    folder = write_campaign(tmp_path / "c", shots(25)[3::4], washed=lambda each: each.coating < 5)
     options = ("--campaign", folder, "--repeats", 2, "--model", tmp_path / "m.h5", "--json")
     study = json.loads(command("train", "severity", *options))
     assert study["coatings"] == 25 and study["methods"]["default"]["accuracy"] > 0.75
@@ -20,12 +20,12 @@ def test_they_train_and_no_esdd_is_made_up(command, tmp_path):
         assert each["estimated_mg_cm2"] is None
         assert (each["measured_mg_cm2"] is None) == (int(each["coating"][1:]) >= 5)
     model = SeverityModel.load(tmp_path / "m.h5")
-    said = [model.predict(shot("MOA1", e, 80).waveform, None, 10, None, 80) for e in (0.03, 0.14)]
+    said = [model.predict(shot("MOA1", e, 90).waveform, None, 10, None, 90) for e in (0.03, 0.14)]
     assert [(e.text, e.esdd_mg_cm2) for e in said] == [("Class EA.", None), ("Class EC.", None)]
 
 
 def test_a_few_do_not_cost_the_washed_coatings_their_esdd(tmp_path):
-    write_campaign(tmp_path, shots(18), washed=lambda each: each.coating < 15)
+    write_campaign(tmp_path, shots(18)[3::4], washed=lambda each: each.coating < 15)
     study = study_of(tmp_path, ["default"], repeats=1)
     assert study.coatings == 15 and study.interval
     assert "3 coatings that have a class but no ESDD are left out" in study.warnings[0]

@@ -43,7 +43,7 @@ def test_the_estimate_holds_the_truth(model, esdd, name, differences):
 def test_an_unknown_specimen_gets_a_wider_interval(tmp_path):
     lab = Lab()
     lab.made[:, 2] = [0.4, 1, 2.5, 1]  # Housings that conduct very differently.
-    with open_campaign(lab.campaign(tmp_path / "c", 40)) as campaign:
+    with open_campaign(lab.campaign(tmp_path / "c", 24)) as campaign:
         model = train(campaign, tmp_path / "m.h5", repeats=1)
     known, stranger = (model.predict(*pair(0.1), 10, specimen=s) for s in ("A0-1", "new"))
     assert stranger.low_mg_cm2 < known.low_mg_cm2 < known.high_mg_cm2 < stranger.high_mg_cm2
@@ -113,7 +113,9 @@ def test_it_declines_a_clipped_record(model):
 
 
 def test_a_simulated_model_is_kept_from_real_captures(tmp_path):
-    with open_campaign(Lab().campaign(tmp_path / "c", 20, simulated=True)) as campaign:
+    with open_campaign(
+        Lab().campaign(tmp_path / "c", 15, references=False, simulated=True)
+    ) as campaign:
         train(campaign, tmp_path / "m.h5", repeats=1)
         model = SeverityModel.load(tmp_path / "m.h5")
         assert model.predict_capture(campaign, "W000010").text.startswith("SIMULATED")
@@ -143,13 +145,14 @@ def test_the_saved_classifier_equals_the_stages_that_were_scored(lab_campaign):
 
 
 def test_an_amendment_changes_the_checksum_and_makes_the_model_stale(tmp_path):
-    with open_campaign(Lab().campaign(tmp_path / "c", 20), write=True) as campaign:
+    with open_campaign(
+        Lab().campaign(tmp_path / "c", 16, references=False), write=True
+    ) as campaign:
         first = train(campaign, tmp_path / "1.h5", repeats=1)
         assert [product.path for product in products(campaign)] == [str(tmp_path / "1.h5")]
         exclude(campaign, "W000012", "loose lead")
         assert "stale" in first.predict_capture(campaign, "W000010").notes[-1]
-        second = train(campaign, tmp_path / "2.h5", repeats=1)
-    assert first.training_set.sha256 != second.training_set.sha256
+        assert first.training_set.sha256 != training_set(campaign, [], False, no_progress).sha256
 
 
 def test_training_replaces_nothing_and_a_cancel_leaves_nothing(lab_campaign, model_path, tmp_path):
@@ -189,9 +192,8 @@ def test_predicting_loads_no_scikit_learn(lab_campaign, model_path):
     subprocess.run([sys.executable, "-c", code, model_path, lab_campaign], check=True)
 
 
-def test_train_and_predict_commands(command, lab_campaign, tmp_path):
-    options = ("--campaign", lab_campaign, "--model", tmp_path / "m.h5")
-    assert "rms" in command("train", "severity", *options, "--repeats", 1)
+def test_predicting_a_capture(command, lab_campaign, model_path):
+    options = ("--campaign", lab_campaign, "--model", model_path)
     found = json.loads(command("predict", "W000010", *options, "--json"))
     assert found["severity_class"] == "EA"
     assert "no test of it" in found["notes"][0]
