@@ -1,4 +1,5 @@
 import pytest
+from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 from app.main import cli
@@ -7,6 +8,13 @@ from creepage.prediction.severity.training import train
 from tests.prediction.severity.generator import Lab
 
 CLIMATE = {"temperature_c": 28.0, "humidity_pct": 70.0}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_blas_thread():
+    """As in `run_jobs`, for the tests that call a stage directly."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture

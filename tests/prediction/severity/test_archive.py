@@ -23,7 +23,8 @@ YEAR_S = 365.25 * 86_400
 
 
 def references(*specimens):
-    return [shot(specimen, 0, 70, kv) for specimen in specimens for kv in (10, 11)]
+    """With no humidity stated, so that they serve at every one."""
+    return [replace(shot(name, 0, 70, kv), humidity=None) for name in specimens for kv in (10, 11)]
 
 
 def trained(folder, method="default"):
