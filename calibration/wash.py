@@ -1,7 +1,7 @@
 """The label of a coating: its ESDD, with uncertainty, class and flags."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -119,11 +119,15 @@ def record_wash(
 
 
 def wash_warnings(
-    campaign: "Campaign", coating_id: str, voltages_kv: Sequence[float] = ()
+    campaign: "Campaign",
+    coating_id: str,
+    voltages_kv: Sequence[float] = (),
+    known: Container[str] = (),
 ) -> list[str]:
     """What is missing or bad, while the coat is still there to be tested again.
 
     An accepted capture is expected at each of `voltages_kv`, and wherever one was tried.
+    The flags of the captures in `known` are not said.
     """
     campaign.get(Coating, coating_id)
     if campaign.find(Outcome, coating=coating_id) and not voltages_kv:
@@ -136,7 +140,7 @@ def wash_warnings(
     missing = sorted(expected - {capture.voltage_kv for capture in accepted})
     warnings = [f"Coating {coating_id} has no accepted capture at {kv:g} kV." for kv in missing]
     for capture in accepted:
-        if capture.flags:
+        if capture.flags and capture.id not in known:
             flags = "; ".join(flag.rstrip(".") for flag in capture.flags)
             warnings.append(
                 f"Capture {capture.id} at {capture.voltage_kv:g} kV is flagged: {flags}."

@@ -20,7 +20,7 @@ from protocols.engine.execution import execute, start_run
 from protocols.engine.journal import Listener
 from protocols.journal.events import Ending
 from protocols.journal.history import open_runs, recipe_of
-from protocols.prompts import Answer, Prompt
+from protocols.prompts import PAUSE, Answer, Prompt
 from protocols.recipes.recipe import Recipe
 from protocols.specimens import find_specimen, register_specimen, specimen_fields
 from protocols.technician import with_nameplate
@@ -48,8 +48,11 @@ class ScriptedOperator:
             raise CreepageError(f"The scripted operator's answer was refused: {prompt.error}")
         self._troubles[prompt.key] += 1
         give_up = prompt.key in ("retake", "fault") and self._troubles[prompt.key] > PATIENCE
-        action = prompt.actions[-1 if give_up or prompt.key == "unwashed" else 0]
-        return Answer(action, {field.name: field.default for field in prompt.fields})
+        action = prompt.actions[-1 if give_up or prompt.actions[0] == PAUSE else 0]
+        values = {field.name: field.default for field in prompt.fields}
+        return Answer(
+            action, {"reason": "The script was stopped."} if prompt.key == "abort" else values
+        )
 
 
 def demo_clock(campaign: Campaign, pace_s: float = 0.0, flows: bool = True) -> FastClock:

@@ -12,6 +12,7 @@ from protocols.bench.control import Control
 from protocols.bench.controller import BenchController
 from protocols.demo import ScriptedOperator
 from protocols.engine.execution import execute, start_run
+from protocols.engine.step_control import StepRequests
 from protocols.journal.events import Faulted
 from protocols.journal.history import History
 from protocols.prompts import Answer
@@ -113,11 +114,14 @@ class Lab:
                 self.problem = logged.event.text
             listener(logged)
 
-        self.control, self.problem = Control(), ""
+        self.control, self.problem, self.refusals = Control(), "", []
+        requests = self.requests = StepRequests(self.refusals.append)
         with self.connect() as bench:
             operator = self.operator = Operator(self.simulated, bench, on or {})
             self.prompts = operator.prompts
-            return execute(self.campaign, run, bench, operator, self.control, listen)
+            return execute(
+                self.campaign, run, bench, operator, self.control, listen, None, requests
+            )
 
     @property
     def state(self):

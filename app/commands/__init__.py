@@ -60,6 +60,11 @@ COMMANDS = {
     "window": ("desktop:window", "Open the window."),
     "shortcut": ("desktop:shortcut", "Put a shortcut to the window on the desktop."),
     "support": ("desktop:support", "Collect versions and logs for a maintainer."),
+    "step list": ("steps:list_steps", "The steps of an open run, with their captures."),
+    "step retake": ("steps:retake", "Have a capture of a paused run taken again."),
+    "step add": ("steps:add", "Have one more capture taken in a step of a paused run."),
+    "step repeat": ("steps:repeat", "Have a step of a paused run done again."),
+    "step skip": ("steps:skip", "Skip a step of a paused run, with a reason."),
     "train severity": (
         "severity:train_severity",
         "Train a model that estimates severity from a leakage current.",
@@ -116,6 +121,7 @@ COMMANDS = {
 
 #: The first word of each command that has two → its summary.
 GROUPS = {
+    "step": "List the steps of a run. Retake, add, repeat or skip, until the wash.",
     "train": "Train a model.",
     "evaluate": "Score methods on held-out data.",
     "equipment": "The equipment register, and checks of the conductivity meter.",

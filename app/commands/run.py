@@ -28,6 +28,9 @@ ModelOption = Annotated[
 ]
 SpecimenOption = Annotated[str | None, typer.Option(help="Its name. Default: ask.")]
 HOW_TO_STOP = "Type pause or abort at any time. Neither is an emergency stop."
+HOW_TO_CHANGE = (
+    "Type steps to list them, or retake CAPTURE, add STEP, repeat STEP or skip STEP REASON."
+)
 
 
 def run(
@@ -38,7 +41,7 @@ def run(
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
-    """Type pause or abort at any time."""
+    """Type pause or abort at any time, or steps to see what can be retaken, repeated or skipped."""
     _guide(bench, campaign, operator, load_recipe(recipe), specimen, model)
 
 
@@ -102,7 +105,7 @@ def _guide(
                 run = _choose_run(campaign, bench, operator, recipe, specimen)
             except Stopped:
                 return
-            operator.show(HOW_TO_STOP)
+            operator.show(f"{HOW_TO_STOP}\n{HOW_TO_CHANGE}")
             try:
                 ending = execute(
                     campaign,
@@ -112,6 +115,7 @@ def _guide(
                     operator.control,
                     operator.show_event,
                     forecaster,
+                    operator.requests,
                 )
             finally:
                 bench.use_campaign(None)

@@ -7,11 +7,12 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from app.commands.steps import step_lines
 from app.home import bench_logs
 from app.signals import stop_on_signals
 from app.support import start_log
@@ -23,7 +24,9 @@ from instruments.bench import load_bench
 from protocols.bench.control import Control, Stopped
 from protocols.bench.controller import BenchController
 from protocols.bench.status import Alarm, BenchStatus
-from protocols.journal.events import Answered, Logged, Stored
+from protocols.engine.step_changes import StepRequest
+from protocols.engine.step_control import StepRequests
+from protocols.journal.events import Answered, Change, Logged, StepChanged, Stored
 from protocols.prompts import Answer, Prompt
 
 LOOK_EVERY_S = 0.1
@@ -72,9 +75,11 @@ class TerminalOperator(Screen):
         super().__init__(control)
         self.name = name
         self._bench = bench
+        self.requests = StepRequests(lambda why: self._interject([f"  {why}"]))
         self._lines: queue.Queue[str] = queue.Queue()
         #: The question that is waiting for its answer.
         self._question = ""
+        self._wants_text = False
         self._shown, self._shown_at = bench.status(), time.monotonic()
         #: The alarms that have been on screen. Only those can be acknowledged.
         self._announced: tuple[Alarm, ...] = ()
@@ -95,12 +100,19 @@ class TerminalOperator(Screen):
         values = {}
         for field in prompt.fields:
             offer = f" [{field.default}]" if field.default else f" ({field.hint or 'optional'})"
-            values[field.name] = self._line(f"  {field.label}{offer}: ", waiting) or field.default
+            typed = self._line(f"  {field.label}{offer}: ", waiting, wants_text=True)
+            values[field.name] = typed or field.default
         lone = () if prompt.fields or len(prompt.actions) > 1 else (f"{action}.",)
         for statement in prompt.checks or lone:
             while self._line(f"  {statement} Type yes: ", waiting).lower() not in ("y", "yes"):
                 self.show("  If you cannot confirm it, type pause.")
         return Answer(action, values)
+
+    def show_event(self, logged: Logged[Any]) -> None:
+        if isinstance(logged.event, StepChanged):
+            self._interject([f"  {logged.event.text}"])
+        else:
+            super().show_event(logged)
 
     def _choose(self, prompt: Prompt, waiting: Callable[[], None]) -> str:
         choices = {str(number): action for number, action in enumerate(prompt.actions, 1)}
@@ -110,11 +122,11 @@ class TerminalOperator(Screen):
             pass
         return choices[typed]
 
-    def _line(self, question: str, waiting: Callable[[], None]) -> str:
+    def _line(self, question: str, waiting: Callable[[], None], wants_text: bool = False) -> str:
         while not self._lines.empty():  # What was typed before a question does not answer it.
             self._lines.get()
         with self._screen:
-            self._question = question
+            self._question, self._wants_text = question, wants_text
             self.show(question, end="")
         try:
             while not self.lost:
@@ -126,7 +138,7 @@ class TerminalOperator(Screen):
             self.show("")
             raise
         finally:
-            self._question = ""
+            self._question, self._wants_text = "", False
 
     def _read_keyboard(self) -> None:
         words = {"pause": self.control.pause, "abort": self.control.abort, "ack": self._acknowledge}
@@ -138,10 +150,33 @@ class TerminalOperator(Screen):
                 typed = line.decode(sys.stdin.encoding, "replace").strip()
                 if act := words.get(typed.lower()):
                     act()
-                else:
+                elif not self._control_steps(typed):
                     self._question = ""
                     self._lines.put(typed)
         self._lose()
+
+    def _control_steps(self, typed: str) -> bool:
+        """False if it is an answer. A reason such as "repeat it tomorrow" must stay one."""
+        activity = self._bench.status().activity
+        if not (activity and activity.run):
+            return False
+        if typed.lower() == "steps":
+            self._interject(step_lines(activity.steps, activity.step))
+            return True
+        verb, target, reason = [*typed.split(maxsplit=2), "", "", ""][:3]
+        if verb.lower() not in list(Change):
+            return False
+        names = {name.lower() for step in activity.steps for name in (step.id, *step.captures)}
+        if self._wants_text and target.lower() not in names and not target.isdigit():
+            return False
+        self.requests.submit(StepRequest(Change(verb.lower()), target, reason))
+        return True
+
+    def _interject(self, lines: Iterable[str]) -> None:
+        """The question that is waiting is shown again below them."""
+        with self._screen:
+            question = self._question
+            self.show("\n".join([""] * bool(question) + [*lines, question]), end="")
 
     def _report_status(self) -> None:
         while not (self.lost or self._closed.wait(LOOK_EVERY_S)):
@@ -191,8 +226,7 @@ class TerminalOperator(Screen):
         if status.voltage.alarm and not shown.voltage.alarm:
             lines.append(f"  SWITCH OFF NOW. {status.voltage.alarm}")
             self.ring()
-        question = self._question
-        self.show("\n".join([""] * bool(question) + [*lines, question]), end="")
+        self._interject(lines)
 
 
 @contextmanager

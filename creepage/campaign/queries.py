@@ -96,6 +96,13 @@ class RecordQueries:
         unwanted = kind.replace("'", "''")
         return self._select(Entry, {"run": run}, f"AND kind != '{unwanted}' ORDER BY rowid")
 
+    def journal_of_kinds(self, run: str, kinds: Sequence[str]) -> list[Entry]:
+        """In the order in which they were written, which a clock that was set would not give."""
+        with self._reading():
+            wanted = ({"run": run, "kind": kind} for kind in kinds)
+            found = [row for equal in wanted for row in self._reader.select(Entry, equal)]
+            return self._reader.decode(Entry, sorted(found, key=lambda row: row[ROWID]))
+
     def last_entry(self, **equal: Any) -> Entry | None:
         return next(iter(self._select(Entry, equal, NEWEST)), None)
 

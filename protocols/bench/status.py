@@ -111,6 +111,10 @@ class StepStatus:
     #: Its accepted captures, and their flags.
     captures: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    #: Why it was skipped; empty if it was not.
+    skipped: str = ""
+    #: What the operator may do to it now: values of `journal.events.Change`.
+    changes: tuple[str, ...] = ()
 
 
 class AlarmLevel(IntEnum):

@@ -1,16 +1,15 @@
 """What is in flight: each open run's next action and when it is due."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from creepage.campaign.records import Coating, Run
+from creepage.campaign.records import Coating, Outcome, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from protocols.engine.progress import steps_to_do
 from protocols.journal.events import Answered, Ending, HandedOver, Logged, RunEnded, Warned
 from protocols.journal.history import History, open_runs, recipe_of
 from protocols.recipes.plan import Step, plan
-from protocols.recipes.recipe import Recipe
 from protocols.wording import span
 
 NOT_CONFIRMED_OFF = "The high voltage has not been confirmed off: treat it as live."
@@ -53,21 +52,11 @@ class InFlight:
         return f"in {span(wait_s)}" if wait_s > 0 else f"{span(wait_s)} ago"
 
 
-def steps_to_do(history: History, recipe: Recipe, done_now: Collection[str] | None) -> list[Step]:
-    """`done_now` is what this session has done; with None, no step is counted twice."""
-    steps, done = plan(recipe), history.done
-    left = [step for step in steps if step.id not in done]
-    monitored = history.was_monitored
-    if history.is_washed:  # It may be from the Wash page.
-        return [step for step in left if step.id == "outcome" and monitored]
-    if done_now is None or monitored:  # A layer is energised once, so it is not mounted again.
-        return left
-    pending = {step.id for step in left}
-    return [
-        step
-        for step in steps
-        if step.id in pending or (pending & set(step.prepares) and step.id not in done_now)
-    ]
+def unwashed_coating(campaign: Campaign, specimen: str) -> Coating | None:
+    """The specimen's latest coating, if it has no label yet."""
+    latest = campaign.find(Coating, specimen=specimen)
+    labelled = latest and any(campaign.find(kind, coating=latest.id) for kind in (Wash, Outcome))
+    return None if labelled else latest
 
 
 def end_washed_runs(campaign: Campaign, now: float, operator: str, but: str = "") -> None:
@@ -137,7 +126,7 @@ def _row(history: History, now: float) -> InFlight | None:
     left = history.remaining_s(step.id, now)
     stage = _stage(step, steps, left)
     if left is not None and left <= 0 and step.id in TIMED:
-        step = steps[steps.index(step) + 1]
+        step = to_do[min(1, len(to_do) - 1)]
     warnings = [logged.event.text for logged in history.all(Warned)]
     if in_doubt:
         warnings.insert(0, NOT_CONFIRMED_OFF)

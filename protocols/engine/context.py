@@ -168,6 +168,10 @@ class StepContext:
         self.say("")
         self.flush()
 
+    def go_on(self) -> None:
+        """The operator took a stop back, after `finish`."""
+        self._finishing = False
+
     def ask(self, prompt: Prompt) -> Answer:
         self.journal.send()
         self.check()

@@ -1,10 +1,10 @@
 """Carries a run forward from wherever its journal ends."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import closing
 
 from calibration.register import overdue
-from creepage.campaign.records import Capture, Purpose, Run, Specimen, Status
+from creepage.campaign.records import Run, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.monitor import Forecaster, require_cutoff
@@ -12,21 +12,26 @@ from instruments.roles import InstrumentError
 from protocols.bench.climate_log import USUAL_EVERY_S, ActiveRun
 from protocols.bench.control import Control, RunFault, Stop, Stopped
 from protocols.bench.controller import BenchController
-from protocols.bench.status import Activity, StepStatus
-from protocols.engine.board import end_washed_runs, find_in_flight, steps_to_do
+from protocols.bench.status import Activity
+from protocols.engine.board import end_washed_runs, find_in_flight
 from protocols.engine.context import StepContext
+from protocols.engine.handover import show_handover
 from protocols.engine.journal import Journal, Listener
+from protocols.engine.progress import in_place_after
 from protocols.engine.recovery import recover
 from protocols.engine.session import Session
+from protocols.engine.step_control import StepRequests, StepsChanged
 from protocols.engine.steps import outcome, preparing, recording, washing, wetting
-from protocols.journal.events import Ending, Gap, RunEnded, RunPaused, StepDone, Warned
+from protocols.journal.events import Answered, Ending, Gap, RunEnded, RunPaused, StepDone, Warned
 from protocols.journal.history import History
-from protocols.prompts import PAUSE, Operator, Prompt
-from protocols.recipes.plan import Step, plan
+from protocols.prompts import PAUSE, Answer, Field, Operator, Prompt, ask_until_valid
+from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Recipe
 from protocols.recipes.suitability import unsuitable
 from protocols.specimens import require_testable
 from protocols.wording import span
+
+END_RUN, KEEP_GOING = "End the run", "Keep going"
 
 ACTIONS: dict[str, Callable[[Session, Step], None]] = {
     "clean": preparing.clean,
@@ -75,6 +80,7 @@ def execute(
     control: Control | None = None,
     listener: Listener = lambda logged: None,
     forecaster: Forecaster | None = None,
+    requests: StepRequests | None = None,
 ) -> Ending:
     """Work until the run ends or is paused. However it stops, the voltage goes off first."""
     bench.require_same_world(run.simulated, f"Run {run.id}")
@@ -82,49 +88,65 @@ def execute(
     history, control = History(campaign, run), control or Control()
     if ended := history.last(RunEnded):
         raise CreepageError(f"Run {run.id} is already {ended.event.ending}. Start a new run.")
-    with bench.turn(Activity(run.specimen, run.id), control):
+    requests = requests or StepRequests()
+    with closing(requests), bench.turn(Activity(run.specimen, run.id), control):
         bench.use_campaign(campaign)
         journal = Journal(bench, operator, listener, run.specimen, campaign, run)
         context = StepContext(bench, journal, operator, control)
-        session = Session(context, history, forecaster)
-        ending = _carry_on(session)
+        session = Session(context, history, forecaster, requests)
+        last = _carry_on(session)
+        ending = last.ending if isinstance(last, RunEnded) else Ending.PAUSED
         if ending is Ending.ABORTED:
             outcome.record_if_cut_short(session)
         bench.climate_log.active = None
-        text = f"Run {run.id} is {ending}."
-        paused = ending is Ending.PAUSED
-        context.write(RunPaused(text=text) if paused else RunEnded(text=text, ending=ending))
+        context.write(last)
     return ending
 
 
-def _carry_on(session: Session) -> Ending:
-    try:
+def _carry_on(session: Session) -> RunEnded | RunPaused:
+    context, name = session.context, f"Run {session.run.id}"
+    opened = False
+
+    def open_once() -> None:
+        nonlocal opened
+        if not opened:
+            _open(session)
+            opened = True
+
+    while True:
         try:
-            _work(session)
-        finally:
-            confirmed_off = session.high_voltage.finish()
-    except Stopped:
-        # A run whose voltage is in doubt stays on the board.
-        meant = confirmed_off and _abort_is_meant(session.context)
-        return Ending.ABORTED if meant else Ending.PAUSED
-    return Ending.FINISHED
+            try:
+                _work(session, open_once)
+            finally:
+                confirmed_off = session.high_voltage.finish()
+        except Stopped:
+            # A run whose voltage is in doubt stays on the board.
+            aborting = confirmed_off and context.control.wanted is Stop.ABORT
+            answer = _ask_about_abort(context) if aborting else Answer(PAUSE)
+        else:
+            return RunEnded(text=f"{name} is finished.", ending=Ending.FINISHED)
+        if answer.action == PAUSE:
+            return RunPaused(text=f"{name} is paused.")
+        if answer.action == END_RUN:
+            reason = answer.values["reason"].strip()
+            text = f"{name} is aborted. Reason: {reason}"
+            return RunEnded(text=text, ending=Ending.ABORTED, reason=reason)
+        context.go_on()
+        text = "An abort was asked for, and the operator chose to keep going."
+        context.journal.add(Answered(text=text, key="abort", action=KEEP_GOING))
 
 
-def _work(session: Session) -> None:
-    context, done_now = session.context, set[str]()
-    opened, fault = False, None
+def _work(session: Session, open_once: Callable[[], None]) -> None:
+    context, fault = session.context, None
     while True:
         try:
             if fault:
                 recover(context, session.high_voltage, fault)
-            if not opened:
-                _open(session)
-                opened = True
-            while step := _next_step(session, done_now):
-                context.check()
-                ACTIONS[step.action](session, step)
-                context.write(StepDone())
-                done_now.add(step.id)
+            open_once()
+            upcoming = session.steps.next_step()
+            show_handover(context, session.history, bool(upcoming and upcoming.id == "wash"))
+            while step := session.steps.next_step():
+                _do(session, step)
             return
         except (RunFault, InstrumentError) as error:
             fault = error
@@ -148,49 +170,44 @@ def _open(session: Session) -> None:
     context.read(lambda: end_washed_runs(session.campaign, now, name, but=session.run.id))
 
 
-def _next_step(session: Session, done_now: set[str]) -> Step | None:
-    context, history, recipe = session.context, session.history, session.recipe
-    to_do, steps, coating = context.read(
-        lambda: (steps_to_do(history, recipe, done_now), _progress(session), history.coating)
-    )
-    context.show(steps=steps, coating=coating)
-    if not to_do:
-        return None
-    session.journal.step = id = to_do[0].id
-    context.show(step=id)
+def _do(session: Session, step: Step) -> None:
+    context, recipe = session.context, session.recipe
+    session.journal.step = step.id
+    context.show(step=step.id)
     every_s = 60 * recipe.drying.log_every_min if recipe.drying else USUAL_EVERY_S
-    context.bench.climate_log.active = ActiveRun(session.run.id, id, every_s)
-    return to_do[0]
-
-
-def _progress(session: Session) -> tuple[StepStatus, ...]:
-    done, shown = session.history.done, {step.id: step for step in session.context.activity.steps}
-    steps = []
-    for step in plan(session.recipe):
-        status = shown.get(step.id) or StepStatus(step.id, step.title)
-        if status.done_at != done.get(step.id):
-            status = replace(status, done_at=done.get(step.id))
-            if step.action == "record":
-                status = _with_captures(session, status, step.clean)
-        steps.append(status)
-    return tuple(steps)
-
-
-def _with_captures(session: Session, status: StepStatus, clean: bool) -> StepStatus:
-    purpose = Purpose.REFERENCE if clean else Purpose.TEST
-    kept = session.campaign.all(
-        Capture, run=session.run.id, step=status.id, purpose=purpose, status=Status.ACCEPTED
-    )
-    flags = dict.fromkeys(flag.partition(":")[0] for capture in kept for flag in capture.flags)
-    return replace(status, captures=tuple(capture.id for capture in kept), flags=tuple(flags))
-
-
-def _abort_is_meant(context: StepContext) -> bool:
-    if context.control.wanted is not Stop.ABORT:
-        return False
-    text = "End this run for good? Its captures are kept, and its coating can still be washed."
-    prompt = Prompt("abort", text, ("End the run", PAUSE), safety=True)
+    context.bench.climate_log.active = ActiveRun(session.run.id, step.id, every_s)
+    context.check()
     try:
-        return context.operator.ask(prompt, context.supervisor.beat).action != PAUSE
+        with session.steps.doing(step):
+            session.steps.serve()
+            ACTIONS[step.action](session, step)
+    except StepsChanged:
+        session.high_voltage.require_off()
+    else:
+        context.write(StepDone())
+        session.steps.in_place = in_place_after(step, session.steps.in_place)
+
+
+def _ask_about_abort(context: StepContext) -> Answer:
+    """The voltage is off by now. A pause, or a closed window, withdraws the question."""
+    control = context.control
+    control.wanted = None
+
+    def waiting() -> None:
+        context.supervisor.beat()
+        if control.wanted is Stop.PAUSE:
+            raise Stopped
+        control.wanted = None  # A second press of Abort must not hide a later Pause.
+
+    def checked(answer: Answer) -> Answer:
+        if answer.action == END_RUN and not answer.values["reason"].strip():
+            raise CreepageError("Say why the run ends. The reason goes into its journal.")
+        return answer
+
+    text = "End this run for good? Its captures are kept, and its coating can still be washed."
+    actions, fields = (END_RUN, KEEP_GOING, PAUSE), (Field("reason", "Reason", hint="why it ends"),)
+    prompt = Prompt("abort", text, actions, fields, safety=True)
+    try:
+        return ask_until_valid(prompt, lambda asked: context.operator.ask(asked, waiting), checked)
     except Stopped:
-        return False
+        return Answer(PAUSE)

@@ -139,9 +139,8 @@ class HighVoltage:
             failure = context.result_while_stopping(self._bench.safety.switch_off())
             self._supervisor.may_be_live |= bool(failure)
         self.require_off()
-        checks = ("The supply is isolated.", "The high-voltage side is earthed.")
-        text = "Before you touch the specimen, isolate and earth the rig."
-        context.ask(Prompt("earth", text, ("Isolated and earthed",), checks=checks, safety=True))
+        text = "Before you touch the specimen, isolate the supply and earth the high-voltage side."
+        context.ask(Prompt("earth", text, ("Isolated and earthed",), safety=True))
         context.recent_record()
         context.check()  # Any voltage that the scope saw is a fault by now.
         self._set(State.EARTHED, 0, "The operator confirmed that the rig is isolated and earthed.")

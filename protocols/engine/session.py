@@ -7,6 +7,7 @@ from protocols.engine.chamber import ChamberWatch
 from protocols.engine.context import StepContext
 from protocols.engine.high_voltage import EnergisingRules, HighVoltage
 from protocols.engine.recorder import Recorder
+from protocols.engine.step_control import StepControl, StepRequests
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.recipe import Shunt
 from protocols.tasks import Mount
@@ -16,7 +17,11 @@ class Session:
     """Reading `campaign` or `history` can block. While live, do it through `context.read`."""
 
     def __init__(
-        self, context: StepContext, history: History, forecaster: Forecaster | None
+        self,
+        context: StepContext,
+        history: History,
+        forecaster: Forecaster | None,
+        requests: StepRequests,
     ) -> None:
         self.forecaster = forecaster
         self.context = context
@@ -28,6 +33,7 @@ class Session:
         self.high_voltage = HighVoltage(context, EnergisingRules(self.rating, cooling_s, checks))
         self.chamber = ChamberWatch(context, history, recipe)
         self.recorder = Recorder(context, history, recipe.record)
+        self.steps = StepControl(context, history, recipe, requests)
 
     @property
     def specimen(self) -> Specimen:

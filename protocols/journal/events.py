@@ -1,7 +1,7 @@
 """What can happen in a run. Each event is stored as a journal entry with its fields as keys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -21,6 +21,13 @@ class Ending(StrEnum):
     FINISHED = "finished"
     PAUSED = "paused"
     ABORTED = "aborted"
+
+
+class Change(StrEnum):
+    RETAKE = "retake"
+    ADD = "add"
+    REPEAT = "repeat"
+    SKIP = "skip"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +57,41 @@ class StepDone(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class StepChanged(Event):
+    """After a skip its steps count as done. After any other change they are to be done again."""
+
+    kind = "changed"
+    change: Change
+    #: The step that the operator chose, then those that go with it.
+    steps: list[str]
+    #: The captures that left the dataset.
+    replaced: list[str] = field(default_factory=list)
+    #: The accepted captures that the chosen step needs from now on.
+    wanted: int | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlagsAccepted(Event):
+    """The operator was offered a retake of these captures, and kept them."""
+
+    kind = "kept"
+    captures: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChamberMoved(Event):
+    """The chamber is sent to the climate of this entry's step."""
+
+    kind = "moved"
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunEnded(Event):
     kind = "ended"
     ending: Ending
+    #: Why it was aborted.
+    reason: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,12 +10,16 @@ from creepage.monitoring.record import StoredRecord
 from creepage.monitoring.series import stored_records
 from creepage.settings_file import validated
 from protocols.journal.events import (
+    Answered,
+    Change,
     Coated,
     Event,
+    FlagsAccepted,
     Logged,
     Monitored,
     Mounted,
     RunEnded,
+    StepChanged,
     StepDone,
     TimerSet,
     VoltageChanged,
@@ -39,6 +43,10 @@ class History:
         entry = self.campaign.last_entry(run=self.run.id, kind=kind.kind, **equal)
         return read_entry(entry) if entry else None
 
+    def in_order(self, *kinds: type[Event]) -> list[Logged[Any]]:
+        entries = self.campaign.journal_of_kinds(self.run.id, [kind.kind for kind in kinds])
+        return [read_entry(entry) for entry in entries]
+
     def in_words(self) -> list[Logged[Event]]:
         """The events that have a text for people."""
         return [read_entry(entry) for entry in self.entries() if entry.data.get("text")]
@@ -49,8 +57,36 @@ class History:
 
     @property
     def done(self) -> dict[str, float]:
-        """The id of each step that is done, and when it last was."""
-        return {logged.step: logged.at for logged in self.all(StepDone)}
+        """The id of each step that is done or skipped, and when it last was."""
+        done = {}
+        for logged in self.in_order(StepDone, StepChanged):
+            if isinstance(logged.event, StepDone):
+                done[logged.step] = logged.at
+            elif logged.event.change is Change.SKIP:
+                done |= dict.fromkeys(logged.event.steps, logged.at)
+            else:
+                done = {id: at for id, at in done.items() if id not in logged.event.steps}
+        return done
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The id of each step that stays skipped, and why."""
+        latest = {id: each.event for each in self.all(StepChanged) for id in each.event.steps}
+        return {id: event.reason for id, event in latest.items() if event.change is Change.SKIP}
+
+    def changes_of(self, step: str) -> list[Logged[StepChanged]]:
+        return [logged for logged in self.all(StepChanged) if step in logged.event.steps]
+
+    @property
+    def flags_accepted(self) -> set[str]:
+        """The ids of the flagged captures that the operator chose to keep."""
+        return {id for logged in self.all(FlagsAccepted) for id in logged.event.captures}
+
+    @property
+    def cleaning_is_due(self) -> bool:
+        """Nobody has yet confirmed or skipped the cleaning."""
+        confirmed = any(logged.event.key == "clean" for logged in self.all(Answered))
+        return not confirmed and "clean" not in self.skipped
 
     @property
     def coating(self) -> str | None:
@@ -89,7 +125,12 @@ class History:
 
     def remaining_s(self, step: str, now: float) -> float | None:
         """What is left of a step's timer; negative when overdue, None if it has not started."""
-        timer = self.last(TimerSet, step=step)
+        timer = None
+        for logged in self.in_order(TimerSet, StepChanged):
+            if isinstance(logged.event, TimerSet):
+                timer = logged if logged.step == step else timer
+            elif step in logged.event.steps:  # Skipped or repeated, it starts from nothing.
+                timer = None
         if timer is None:
             return None
         # A clock that was set back must not undo time that the journal has seen pass.

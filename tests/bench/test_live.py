@@ -33,7 +33,7 @@ def test_a_whole_test_on_the_wall_clock_is_live_at_every_prompt(open_real_time):
             lab.operator.dawdle(0.05)
         watched.add(prompt.key)
 
-    keys = ("earth", "clean", "mount", "arm", "energise", "switch-off", "coat", "wash", "label")
+    keys = ("earth", "clean", "mount", "arm", "energise", "switch-off", "coat", "blank", "label")
     assert lab.begin(run, dict.fromkeys(keys, read_the_screen)).result(120) is Ending.FINISHED
     assert watched == set(keys)
     answers = [logged.event for logged in History(lab.campaign, run).all(Answered)]

@@ -13,7 +13,8 @@ from protocols.bench.status import HighVoltageState
 from protocols.demo import ScriptedOperator
 from protocols.engine.board import Stage, board, hand_over
 from protocols.engine.execution import start_run
-from protocols.engine.steps.recording import CHECK_LEADS, KEEP, NEVER_SETTLED
+from protocols.engine.review import NEVER_SETTLED
+from protocols.engine.steps.recording import CHECK_LEADS, KEEP
 from protocols.engine.timers import CLOCK_WAS_SET
 from protocols.journal.events import (
     ClimateRead,
@@ -33,7 +34,7 @@ from protocols.recipes.recipe import load_recipe
 from tests.lab import quick_recipe, spoil
 
 STEPS = [step.id for step in plan(load_recipe("arrester"))]
-HANDLING = {"clean", "mount", "coat", "wash", "leads"}
+HANDLING = {"clean", "mount", "coat", "blank", "wash", "leads"}
 
 
 class Crash(BaseException):

@@ -1,9 +1,11 @@
 """Cleaning, coating and drying."""
 
-from creepage.campaign.records import Coating, Outcome, Run, Wash
+from creepage.campaign.records import Coating, Run
 from creepage.campaign.references import References
+from protocols.engine.board import unwashed_coating
 from protocols.engine.journal import Note
 from protocols.engine.outcomes import open_series_of
+from protocols.engine.progress import steps_to_do
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.journal.events import Coated, Logged, StepDone
@@ -17,22 +19,25 @@ DAY_S = 86_400
 
 
 def clean(session: Session, step: Step) -> None:
-    coatings = session.campaign.all(Coating, specimen=session.specimen.id)
-    labels = (Wash, Outcome)
-    if coatings and not any(
-        session.campaign.find(kind, coating=coatings[-1].id) for kind in labels
-    ):
+    history, recipe = session.history, session.recipe
+    if old := unwashed_coating(session.campaign, session.run.specimen):
         text = (
-            f"Coating {coatings[-1].id} on this specimen has no ESDD yet. If it has not been"
+            f"Coating {old.id} on this specimen has no ESDD yet. If it has not been"
             " washed, cleaning destroys its label for good."
         )
         session.context.ask_or_pause(Prompt("unwashed", text, (PAUSE, "Clean it anyway")))
     session.high_voltage.require_earthed()
+    if recipe.steady:
+        _reuse_references(session, recipe.steady.reference_age_days * DAY_S)
+        left = steps_to_do(history, recipe, None)
+        if not (history.changes_of(step.id) or any(each.clean for each in left)):
+            return  # Coating comes next, and one question serves for both.
+    session.context.ask(Prompt("clean", _how_to_clean(session), ("It is clean",)))
+
+
+def _how_to_clean(session: Session) -> str:
     agents = ", then ".join(session.recipe.cleaning.agents)
-    text = f"Clean {session.specimen.id} with {agents}, and let it dry."
-    session.context.ask(Prompt("clean", text, ("It is clean",)))
-    if steady := session.recipe.steady:
-        _reuse_references(session, steady.reference_age_days * DAY_S)
+    return f"Clean {session.specimen.id} with {agents}, and let it dry."
 
 
 def coat(session: Session, step: Step) -> None:
@@ -59,7 +64,10 @@ def coat(session: Session, step: Step) -> None:
 
     then = ", and put it in the chamber" if session.recipe.drying else ""
     text = f"Mix the slurry and coat {session.specimen.id} with it{then}.{about_series}"
-    coating = session.context.ask_for(Prompt("coat", text, ("It is coated",), fields), read)
+    action = "It is coated"
+    if session.history.cleaning_is_due:
+        text, action = f"{_how_to_clean(session)} {text}", "It is cleaned and coated"
+    coating = session.context.ask_for(Prompt("coat", text, (action,), fields), read)
 
     def store(note: Note) -> None:
         id = session.campaign.add(coating).id
@@ -88,6 +96,7 @@ def _offered_slurry(session: Session) -> tuple[Slurry, str]:
 def dry(session: Session, step: Step) -> None:
     drying, context = session.recipe.drying, session.context
     assert drying is not None
+    session.high_voltage.require_off()
     left = session.history.remaining_s(step.id, context.clock.now())
     if drying.duration_h and (left is None or left > 0):
         climate = (drying.temperature_c, drying.humidity_pct)
@@ -103,20 +112,22 @@ def dry(session: Session, step: Step) -> None:
 def _reuse_references(session: Session, max_age_s: float) -> None:
     """Mark as done each reference that still serves, and the steps that only those would need."""
     steps = [step for step in plan(session.recipe) if step.clean]
-    references, run = References(session.campaign), session.run
+    references, run, history = References(session.campaign), session.run, session.history
     now, operator = session.context.clock.now(), session.context.operator.name
     fresh = {
         step.id: f"Clean reference {clean.id} still serves at {step.condition}."
         for step in steps
         if step.condition
+        and not history.changes_of(step.id)
         and (clean := references.latest_certain(run.specimen, step.condition, run.simulated))
         and 0 <= now - clean.at < max_age_s
     }
-    every = steps[0].prepares
+    every, done_before = steps[0].prepares, history.done
 
     def skip(_: Note) -> None:
         for step in steps:
-            if fresh.keys() >= set([step.id] if step.condition else step.prepares or every):
+            serves = [step.id] if step.condition else step.prepares or every
+            if fresh.keys() >= set(serves) and step.id not in done_before:
                 done = Logged(StepDone(text=fresh.get(step.id, "")), run.id, step.id, now, operator)
                 session.campaign.log(done.to_entry())
 

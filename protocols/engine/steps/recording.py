@@ -8,9 +8,11 @@ from creepage.capture_flags import WRONG_VOLTAGE
 from creepage.waveform import CURRENT, Waveform
 from protocols.bench.control import RunFault
 from protocols.engine.capture_faults import capture_faults
+from protocols.engine.progress import captures_wanted, order_flags
+from protocols.engine.review import NEVER_SETTLED, offer_retake
 from protocols.engine.session import Session
 from protocols.engine.steady import SteadyState
-from protocols.journal.events import Mounted, Settling, Warned
+from protocols.journal.events import ChamberMoved, Mounted, Settling, Warned
 from protocols.prompts import Answer, Prompt
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import SWITCHING_S
@@ -18,7 +20,6 @@ from protocols.recipes.suitability import circuit_changes, overvoltage_refusal, 
 from protocols.specimens import register_specimen, specimen_fields
 from protocols.tasks import ReadNameplate
 
-NEVER_SETTLED = "never settled"
 RETAKE, CHECK_LEADS, KEEP = "Retake", "Switch off and check the leads", "Keep it, flagged"
 NOT_MORE_VOLTAGE = (
     "Do not raise the voltage to make up for it: the specimen may be conducting, and loading the"
@@ -51,6 +52,9 @@ def mount(session: Session, step: Step) -> None:
 
 def climate(session: Session, step: Step) -> None:
     session.high_voltage.require_off()
+    if not session.chamber.is_set_to(step.climate):
+        offer_retake(session, step.group)
+    session.journal.post(ChamberMoved())
     session.chamber.await_test_climate(step.climate)
 
 
@@ -58,7 +62,8 @@ def record(session: Session, step: Step) -> None:
     kilovolts = step.kilovolts
     assert kilovolts is not None
     session.context.show(reference=session.context.read(lambda: _reference(session, step)))
-    while _accepted(session, step) < session.recipe.record.segments:
+    order = session.context.read(lambda: order_flags(session.history, session.recipe, step))
+    while _lacks_captures(session, step):
         if not session.chamber.is_set_to(step.climate):
             session.high_voltage.require_off()
         if not session.high_voltage.may_be_live:
@@ -67,13 +72,15 @@ def record(session: Session, step: Step) -> None:
             session.recorder.rehearse()
         hold_s = _settling_s(session, kilovolts) + session.recipe.recording_s + SWITCHING_S
         session.high_voltage.energise(kilovolts, hold_s, session.recipe.voltage.tolerance_pct)
-        flags = [] if _settle(session, kilovolts) else [NEVER_SETTLED]
-        while _accepted(session, step) < session.recipe.record.segments:
+        flags = order if _settle(session, kilovolts) else [NEVER_SETTLED, *order]
+        while _lacks_captures(session, step):
             if not _take(session, step, kilovolts, flags):
                 break
 
 
 def isolate(session: Session, step: Step) -> None:
+    session.high_voltage.require_off()
+    offer_retake(session, step.group)
     session.high_voltage.require_earthed()
     session.chamber.hand_back()
 
@@ -100,10 +107,13 @@ def _purpose(step: Step) -> Purpose:
     return Purpose.REFERENCE if step.clean else Purpose.TEST
 
 
-def _accepted(session: Session, step: Step) -> int:
+def _lacks_captures(session: Session, step: Step) -> bool:
     kept = {"purpose": _purpose(step), "status": Status.ACCEPTED}
     return session.context.read(
-        lambda: session.campaign.count(Capture, run=session.run.id, step=step.id, **kept)
+        lambda: (
+            session.campaign.count(Capture, run=session.run.id, step=step.id, **kept)
+            < captures_wanted(session.history, session.recipe, step)
+        )
     )
 
 
@@ -205,4 +215,5 @@ def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> b
         )
     if not step.clean:
         context.show(capture=capture)
+    session.steps.show()
     return True

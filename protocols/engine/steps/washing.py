@@ -5,22 +5,26 @@ from dataclasses import replace
 from typing import TypeVar
 
 from calibration.readings import typed_reading
-from calibration.wash import WashInputs, WashResult, record_wash, wash_warnings, work_out
+from calibration.wash import WashInputs, WashResult, record_wash, work_out
 from creepage.conductivity import ConductivityReading
 from creepage.severity import scheme_of
 from creepage.units import parse_number
+from protocols.engine.handover import show_handover
 from protocols.engine.journal import Note
+from protocols.engine.review import flags_already_said
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.journal.events import Labelled, Washed
 from protocols.prompts import PAUSE, READING, Answer, Field, Prompt, amount
 from protocols.recipes.plan import Step
 from protocols.tasks import MeasureBeaker
+from protocols.washing import run_warnings
 
 T = TypeVar("T")
 
 TAKE, TYPE_IT = "Take the reading", "Type the reading instead"
 NO_BLANK, AGAIN = "Go on without a blank", "Measure again"
+WASHED, WASH_ANYWAY = "It is washed", "Wash it all the same"
 
 
 def wash(session: Session, step: Step) -> None:
@@ -28,28 +32,33 @@ def wash(session: Session, step: Step) -> None:
         return
     context, coating = session.context, session.coating
     assert coating is not None and session.recipe.wash is not None
-    if warnings := wash_warnings(session.campaign, coating.id, session.recipe.recorded_kv):
-        text = f"Washing destroys the coat. {' '.join(warnings)}"
-        context.ask_or_pause(Prompt("wash-warning", text, ("Wash it all the same", PAUSE)))
+    show_handover(context, session.history, before_wash=True)
+    if warnings := run_warnings(session.history, flags_already_said(session.history)):
+        text = f"Washing destroys the coat. {' '.join(warnings)} Until then, steps can be repeated."
+        context.ask_or_pause(Prompt("wash-warning", text, (PAUSE, WASH_ANYWAY)))
     session.high_voltage.require_earthed()
     volume_ml = session.recipe.wash.volume_ml
     water = MeasureBeaker(session.mounting, volume_ml, blank=True)
-    text = "Measure the clean wash water first, as a blank."
-    blank = _ask_reading(
-        session,
-        Prompt("blank", text, (TAKE, NO_BLANK), tasks=(water,)),
-        lambda answer: None if answer.action == NO_BLANK else _reading(session, answer, "blank"),
-    )
     text = (
         f"Wash the whole coat of {session.specimen.id} into a beaker marked {coating.id}, keeping"
         " the metal fittings out of it. Stir it well."
     )
-    fields = (Field("volume", "Wash water", f"{volume_ml:g} ml"),)
-    volume_ml = context.ask_for(
-        Prompt("wash", text, ("It is washed",), fields),
-        lambda answer: amount(answer.values["volume"], "ml", "volume"),
-    )
-    context.write(Washed(volume_ml=volume_ml, blank=blank))
+    washing = Prompt("wash", text, (WASHED,), (Field("volume", "Wash water", f"{volume_ml:g} ml"),))
+
+    def volume(answer: Answer) -> float:
+        return amount(answer.values["volume"], "ml", "volume")
+
+    def read(answer: Answer) -> tuple[ConductivityReading | None, float | None]:
+        blank = None if answer.action == NO_BLANK else _reading(session, answer, "blank")
+        return blank, volume(answer) if answer.action == WASHED else None
+
+    text = "Measure the clean wash water first, as a blank."
+    prompt = Prompt("blank", text, (TAKE, NO_BLANK), tasks=(water,))
+    if session.bench.meter is None:  # What is typed can wait for the wash, so one question serves.
+        both = f"Measure the clean wash water as a blank, and type its reading. {washing.text}"
+        prompt = replace(prompt, text=both, actions=(WASHED, NO_BLANK), fields=washing.fields)
+    blank, washed_ml = _ask_reading(session, prompt, read)
+    context.write(Washed(volume_ml=washed_ml or context.ask_for(washing, volume), blank=blank))
 
 
 def stand(session: Session, step: Step) -> None:
