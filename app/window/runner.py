@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from app.window.jobs import describe_failure
 from creepage.campaign.records import Run
 from protocols.bench.control import Control
+from protocols.engine.step_control import StepRequests
 from protocols.prompts import Answer, Prompt
 
 
@@ -18,6 +19,8 @@ class Runner(QObject):
     #: A `Logged` event of the journal.
     logged = Signal(object)
     started = Signal()
+    #: Why a change to the steps was not made.
+    change_refused = Signal(str)
     #: How it ended, in words; and whether that was a failure.
     stopped = Signal(str, bool)
     _asked = Signal(object)
@@ -28,6 +31,7 @@ class Runner(QObject):
         #: The operator, who may change with the shift in the middle of a run.
         self.name = name
         self.control = Control()
+        self.requests = StepRequests()
         self.active = False
         #: None while the source is driven by hand.
         self.run: Run | None = None
@@ -39,6 +43,7 @@ class Runner(QObject):
     def start(self, work: Callable[[Control], str], run: Run | None = None) -> None:
         """`work` says how it ended."""
         self.control, self.active, self.run = Control(), True, run
+        self.requests = StepRequests(self.change_refused.emit)
         threading.Thread(target=self._work, args=(work,), name="engine", daemon=True).start()
         self.started.emit()
 

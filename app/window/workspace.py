@@ -321,7 +321,16 @@ class Workspace(QObject):
         def work(control: Control) -> str:
             if self.demo:  # Or the run would begin by asking for the showpiece to be switched off.
                 wait([bench.next_record()], timeout=1)
-            ending = execute(campaign, run, bench, runner, control, runner.logged.emit, forecaster)
+            ending = execute(
+                campaign,
+                run,
+                bench,
+                runner,
+                control,
+                runner.logged.emit,
+                forecaster,
+                runner.requests,
+            )
             return f"The run of {run.specimen} is {ending}."
 
         runner.start(work, run)

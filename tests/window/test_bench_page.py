@@ -24,6 +24,7 @@ from tests.window_driver import (
     press,
     shown,
     start,
+    wait_for_prompt,
     wait_until,
 )
 
@@ -170,6 +171,10 @@ def test_abort_asks_once_more_and_the_board_hands_over(demo):
     wait_until(lambda: "Beaker is on the left" in coatings.board.texts()[0][7])
     assert coatings.board.texts()[0][2] == "waiting for its wash"
     click(coatings.go)
+    card = wait_for_prompt(demo, "handover")
+    assert "Beaker is on the left" in card.text.text()
+    press(card, "Go on to the wash")
+    wait_for_prompt(demo, "earth")
     click_through(demo)
     assert board(demo.workspace.campaign, time.time()) == []
 
@@ -191,7 +196,7 @@ def test_a_run_starts_and_arms_by_keyboard_alone(demo):
     keys(Qt.Key.Key_Tab, Qt.Key.Key_Tab)
     assert page.new_test.form.inputs["continuous_kv"].hasFocus()
     keys(Qt.Key.Key_Return)
-    for key, checks in (("earth", 2), ("clean", 0), ("mount", 0), ("arm", 2)):
+    for key, checks in (("earth", 0), ("clean", 0), ("mount", 0), ("arm", 2)):
         settled(key)
         keys(*[Qt.Key.Key_Space] * checks, Qt.Key.Key_Return)
     settled("energise")

@@ -43,7 +43,7 @@ from creepage.campaign.records import (
 from creepage.errors import CreepageError
 from creepage.overvoltage import describe_curve
 from creepage.text_table import NOTHING, TextTable
-from protocols.journal.events import ClimateRead, Warned
+from protocols.journal.events import Change, ClimateRead, StepChanged, Warned
 from protocols.journal.history import History
 
 #: A longer wetting test keeps hundreds of captures. All are listed; this many are drawn.
@@ -57,7 +57,9 @@ def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
     yield Chapter(f"Coating {marked(coating)}")
     yield _conditions(snapshot, coating)
     warned = history.logged(snapshot, snapshot.runs_of(coating.id), Warned)
-    doubts = [*(wash.flags if wash else ()), *(each.event.text for each in warned)]
+    changes = history.logged(snapshot, snapshot.runs_of(coating.id), StepChanged)
+    skips = [each.event.text for each in changes if each.event.change is Change.SKIP]
+    doubts = [*(wash.flags if wash else ()), *(each.event.text for each in warned), *skips]
     yield from (Text(doubt, warning=True) for doubt in dict.fromkeys(doubts) if doubt)
     yield from _figures(snapshot, tests)
     for test in snapshot.tests_of[coating.id]:

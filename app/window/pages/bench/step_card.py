@@ -15,7 +15,13 @@ from protocols.prompts import Answer, Prompt
 
 ALERT_LOOKS = {SECURE: "calm", FORECAST: "caution", DANGER: "danger"}
 #: Questions that stand apart from the step in which they come, and their titles.
-INTERRUPTIONS = {"switch-off": "Switch off", "fault": "Stopped by a fault", "abort": "Abort"}
+INTERRUPTIONS = {
+    "switch-off": "Switch off",
+    "fault": "Stopped by a fault",
+    "abort": "Abort",
+    "handover": "Handover note",
+    "flagged": "Flagged capture",
+}
 NOTHING_TO_DO = "Nothing to do now"
 
 

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from app.window.theme import colours
 from app.window.widgets import plain_tip
-from protocols.bench.status import Activity, StepStatus
+from protocols.bench.status import StepStatus
 
 
 def local_time(at: float) -> datetime:
@@ -23,46 +23,61 @@ def _when(at: float, now: float) -> str:
 
 
 class StepList(QTreeWidget):
+    shown = Signal()
+
     def __init__(self) -> None:
         super().__init__(columnCount=2)
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
         self.setAccessibleName("Steps")
         self.setProperty("look", "bare")
-        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setSelectionMode(QTreeWidget.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMaximumSectionSize(400)
         self._listed: object = None
+        self._steps: tuple[StepStatus, ...] = ()
 
-    def show_steps(self, activity: Activity, now: float) -> None:
-        listed = (activity.steps, activity.step, local_time(now).date(), colours())
+    @property
+    def chosen(self) -> StepStatus | None:
+        rows = [self.indexOfTopLevelItem(item) for item in self.selectedItems()]
+        return self._steps[rows[0]] if rows else None
+
+    def show_steps(self, steps: tuple[StepStatus, ...], current: str, now: float) -> None:
+        listed = (steps, current, local_time(now).date(), colours())
         if listed == self._listed:
             return
+        chosen, place = self.chosen, self.verticalScrollBar().value()
         self.clear()
-        self._listed = listed
-        items = {step.id: self._add(step, step.id == activity.step, now) for step in activity.steps}
-        if current := items.get(activity.step):
-            self.scrollToItem(current, QTreeWidget.ScrollHint.PositionAtCenter)
-
-    def clear(self) -> None:
-        super().clear()
-        self._listed = None
+        self._listed, self._steps = listed, steps
+        items = {step.id: self._add(step, step.id == current, now) for step in steps}
+        if chosen and chosen.id in items:
+            self.setCurrentItem(items[chosen.id])
+        # The list stays still under a hand that is about to choose a step.
+        if current in items and not self.underMouse():
+            self.scrollToItem(items[current], QTreeWidget.ScrollHint.PositionAtCenter)
+        else:
+            self.doItemsLayout()
+            self.verticalScrollBar().setValue(place)
+        self.shown.emit()
 
     def _add(self, step: StepStatus, is_current: bool, now: float) -> QTreeWidgetItem:
         theme, done = colours(), step.done_at is not None
-        mark = "▶" if is_current else "!" if step.flags else "✓" if done else "○"
+        finished = "↷" if step.skipped else "!" if step.flags else "✓"
+        mark = "▶" if is_current else finished if done else "○"
         when = _when(step.done_at, now) if step.done_at is not None else ""
         brief = step.flags or step.captures
         aside = f"{brief[0][:22]}{' …' * (len(brief) > 1)}" if brief else ""
         if not step.flags:
             aside = f"{aside}  {when}".strip()
+        if step.skipped:
+            aside = "skipped"
         title = step.title[:1].upper() + step.title[1:]
         item = QTreeWidgetItem(self, [f"{mark}  {title}", aside])
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        whole = ", ".join(filter(None, (title, when, *step.captures, *step.flags)))
+        whole = ", ".join(filter(None, (title, when, *step.captures, *step.flags, step.skipped)))
         for column, usual in enumerate(
             (theme.text if done or is_current else theme.muted, theme.muted)
         ):
