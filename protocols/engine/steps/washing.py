@@ -55,7 +55,10 @@ def wash(session: Session, step: Step) -> None:
     text = "Measure the clean wash water first, as a blank."
     prompt = Prompt("blank", text, (TAKE, NO_BLANK), tasks=(water,))
     if session.bench.meter is None:  # What is typed can wait for the wash, so one question serves.
-        both = f"Measure the clean wash water as a blank, and type its reading. {washing.text}"
+        both = (
+            "Measure the clean water as a blank. Then wash the whole coat, not the fittings, into"
+            f" a beaker marked {coating.id}. Stir well."
+        )
         prompt = replace(prompt, text=both, actions=(WASHED, NO_BLANK), fields=washing.fields)
     blank, washed_ml = _ask_reading(session, prompt, read)
     context.write(Washed(volume_ml=washed_ml or context.ask_for(washing, volume), blank=blank))
@@ -102,7 +105,10 @@ def _ask_reading(session: Session, prompt: Prompt, read: Callable[[Answer], T]) 
     """A beaker cannot wait until a meter's link is fixed, so its reading can always be typed."""
 
     def type_it() -> T:
-        fields = (*READING, *prompt.fields)
+        first, *others = READING
+        if prompt.key == "blank":  # It must not be taken for the reading of the wash.
+            first = replace(first, label="Blank conductivity", hint="2 µS/cm")
+        fields = (first, *others, *prompt.fields)
         return session.context.ask_for(replace(prompt, fields=fields), read)
 
     if session.bench.meter is None:

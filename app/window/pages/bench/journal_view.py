@@ -10,7 +10,7 @@ from app.window.jobs import BackgroundWorker
 from app.window.pages.bench.steps import local_time
 from app.window.workspace import Workspace
 from creepage.campaign.records import Run
-from protocols.journal.events import Event, Logged
+from protocols.journal.events import Event, HandedOver, Logged
 from protocols.journal.history import History
 
 MOST_LINES = 2000
@@ -57,6 +57,8 @@ class JournalView(QPlainTextEdit):
         if not text or (logged.at, text) in self._read:
             return
         self._entries.append(logged)
+        if isinstance(logged.event, HandedOver):
+            text = f"Handover note from {logged.operator}: {text}"
         if then.date() != self._day:
             self._day = then.date()
             self.appendHtml(f"<u>{then:%A %d %B %Y}</u>")

@@ -10,6 +10,8 @@ from app.window.theme import colours
 from app.window.widgets import plain_tip
 from protocols.bench.status import StepStatus
 
+LONG_TITLE = 27
+
 
 def local_time(at: float) -> datetime:
     return datetime.fromtimestamp(at, UTC).astimezone()
@@ -38,6 +40,7 @@ class StepList(QTreeWidget):
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMaximumSectionSize(400)
         self._listed: object = None
+        self._current = ""
         self._steps: tuple[StepStatus, ...] = ()
 
     @property
@@ -55,13 +58,18 @@ class StepList(QTreeWidget):
         items = {step.id: self._add(step, step.id == current, now) for step in steps}
         if chosen and chosen.id in items:
             self.setCurrentItem(items[chosen.id])
+        moved, self._current = current != self._current, current
         # The list stays still under a hand that is about to choose a step.
-        if current in items and not self.underMouse():
+        if moved and current in items and not self.underMouse():
             self.scrollToItem(items[current], QTreeWidget.ScrollHint.PositionAtCenter)
         else:
             self.doItemsLayout()
             self.verticalScrollBar().setValue(place)
         self.shown.emit()
+
+    @property
+    def _titles_are_long(self) -> bool:
+        return any(len(step.title) > LONG_TITLE for step in self._steps)
 
     def _add(self, step: StepStatus, is_current: bool, now: float) -> QTreeWidgetItem:
         theme, done = colours(), step.done_at is not None
@@ -72,6 +80,8 @@ class StepList(QTreeWidget):
         aside = f"{brief[0][:22]}{' …' * (len(brief) > 1)}" if brief else ""
         if not step.flags:
             aside = f"{aside}  {when}".strip()
+        if self._titles_are_long:  # The condition at the end of a title matters most.
+            aside = "flagged" if step.flags else when
         if step.skipped:
             aside = "skipped"
         title = step.title[:1].upper() + step.title[1:]
