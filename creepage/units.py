@@ -8,6 +8,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -137,15 +138,33 @@ def in_unit(unit: str) -> "BeforeValidator":
     """For a pydantic field. A bare number is already in `unit`; text may name another."""
     from pydantic import BeforeValidator  # Slow to load, and the file readers do without it.
 
-    def convert(value: Any) -> Any:
+    return BeforeValidator(InUnit(unit))
+
+
+@dataclass(frozen=True)
+class InUnit:
+    """What `in_unit` validates with. A form finds a field's unit here."""
+
+    unit: str
+
+    def __call__(self, value: Any) -> Any:
         if isinstance(value, bool):
-            raise CreepageError(f"Give a number of {_shown(unit)}, not true or false.")
+            raise CreepageError(f"Give a number of {_shown(self.unit)}, not true or false.")
         if not isinstance(value, str):
             return value
         parts = _QUANTITY.fullmatch(value.strip())
-        return _convert(value, unit) if parts and parts[2] else parse_number(value)
+        return _convert(value, self.unit) if parts and parts[2] else parse_number(value)
 
-    return BeforeValidator(convert)
+
+def same_unit(typed: str, unit: str) -> bool:
+    """Whether `typed` is a way to write `unit`, as "uS / cm" is for "µS/cm"."""
+    if _factors(typed) == _factors(unit):  # This saves loading pint.
+        return True
+    try:
+        source, target = _resolve(typed, unit)
+    except CreepageError:
+        return False
+    return bool(source == target)
 
 
 def require_between(value: float, low: float, high: float, unit: str, what: str) -> float:

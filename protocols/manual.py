@@ -35,7 +35,7 @@ NO_LIMIT = "none"
 CAPTURE_FIELDS = (
     Field("specimen", "Specimen", hint="A1"),
     Field("coating", "Coating", hint="optional, such as C0008"),
-    Field("voltage", "Voltage", hint="as measured, if left empty"),
+    Field("voltage", "Voltage", hint="as measured, if left empty", unit="kV"),
     Field("note", "Note", hint="optional"),
 )
 
@@ -168,7 +168,7 @@ def _choose(context: StepContext, voltage: str) -> tuple[OvervoltageRating, floa
     journal = context.journal
     fields = (
         Field("specimen", "Specimen", journal.specimen, "A1"),
-        Field("voltage", "Voltage", voltage, "9 kV"),
+        Field("voltage", "Voltage", voltage, "9 kV", unit="kV"),
     )
 
     def read(answer: Answer) -> tuple[str, float]:
@@ -191,6 +191,7 @@ def _ask_rating(context: StepContext, known: Specimen | None) -> OvervoltageRati
         "continuous_kv",
         "Continuous operating voltage",
         hint=f"9 kV, or {NO_LIMIT} for an insulator",
+        unit="kV",
     )
     curve = Field("overvoltage_curve", "Time allowed above it", hint=EXAMPLE)
 
@@ -245,7 +246,7 @@ def _ask_voltage(context: StepContext, text: str) -> float:
     def read(answer: Answer) -> float:
         return context.pause() if answer.action == CANCEL else _kilovolts(context, answer)
 
-    fields = (Field("voltage", "New voltage", hint="9 kV"),)
+    fields = (Field("voltage", "New voltage", hint="9 kV", unit="kV"),)
     return context.ask_for(Prompt("voltage", text, ("Go on", CANCEL), fields), read)
 
 

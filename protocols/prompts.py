@@ -14,6 +14,23 @@ T = TypeVar("T")
 
 PAUSE = "Pause"
 
+#: A meter moves between these by itself, so none can be taken for granted.
+CONDUCTIVITY_UNITS = ("µS/cm", "mS/cm", "mS/m", "S/m")
+UNIT_CHOICES = (
+    CONDUCTIVITY_UNITS,
+    ("V", "kV"),
+    ("µA", "mA", "A", "kA"),
+    ("Ω", "kΩ", "MΩ"),
+    ("Hz", "kHz", "MHz"),
+    ("µs", "ms", "s", "min", "h", "days"),
+    ("°C", "°F"),
+    ("mg", "g", "kg"),
+    ("ml", "l"),
+    ("mm", "cm", "m"),
+    ("mm²", "cm²", "m²"),
+    ("µg/cm²", "mg/cm²"),
+)
+
 
 @dataclass(frozen=True)
 class Field:
@@ -23,13 +40,32 @@ class Field:
     #: Examples of what to type.
     hint: str = ""
     choices: tuple[str, ...] = ()
+    #: Makes it a quantity. The window offers this unit first, among those of `UNIT_CHOICES`.
+    unit: str = ""
+    #: The name under which its last value is kept, to be offered again. Never for a reading.
+    repeats: str = ""
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return next((units for units in UNIT_CHOICES if self.unit in units), (self.unit,))
+
+
+def usual_amount(name: str, label: str, usual: float, unit: str, repeats: bool = True) -> Field:
+    """What a recipe asks for. Another amount is offered again only while the recipe's stands."""
+    default = f"{usual:.12g} {unit}"
+    return Field(name, label, default, unit=unit, repeats=f"{name} in place of {default}" * repeats)
 
 
 #: A conductivity meter's reading.
 READING = (
-    Field("conductivity", "Conductivity", hint="702 µS/cm"),
-    Field("temperature", "Temperature", hint="23.5 C"),
-    Field("compensation", "The meter's compensation", hint="off, or 2.1 %/C at 25 C"),
+    Field("conductivity", "Conductivity", hint="702 µS/cm", unit="µS/cm"),
+    Field("temperature", "Temperature", hint="23.5 C", unit="°C"),
+    Field(
+        "compensation",
+        "The meter's compensation",
+        hint="off, or 2.1 %/C at 25 C",
+        repeats="compensation",
+    ),
 )
 
 

@@ -20,7 +20,7 @@ FACTS = {
     "rated_kv": ("Rated voltage", "kV", ""),
     "continuous_kv": ("Continuous operating voltage", "kV", "9 kV"),
     CURVE: ("Time allowed above it", "", EXAMPLE),
-    "area_cm2": ("Washed area", "cm2", "500 cm2"),
+    "area_cm2": ("Washed area", "cm²", "500 cm2"),
     "creepage_mm": ("Creepage distance", "mm", ""),
     "housing": ("Housing", "", ""),
     "impulse_ka": ("Impulse current, 8/20 µs", "kA", ""),
@@ -40,7 +40,8 @@ def specimen_fields(recipe: Recipe, known: Specimen | None = None) -> tuple[Fiel
             continue
         usual = getattr(recipe.specimen, name, None)  # No recipe can offer a curve.
         default = f"{usual:g} {unit}".strip() if isinstance(usual, int | float) else usual or ""
-        fields.append(Field(name, label, default, hint))
+        repeats = "" if known else f"{name} for {recipe.name} in place of {default}"
+        fields.append(Field(name, label, default, hint, unit=unit, repeats=repeats))
     return tuple(fields)
 
 

@@ -118,4 +118,8 @@ def with_nameplate(fields: Iterable[Field]) -> tuple[Field, ...]:
 
 
 def _offering(fields: Iterable[Field], readings: Mapping[str, str]) -> tuple[Field, ...]:
-    return tuple(replace(f, default=f.default or readings.get(f.name, "")) for f in fields)
+    """What is read off a simulated rig must not be offered again on a real one."""
+    return tuple(
+        replace(f, default=f.default or readings[f.name], repeats="") if f.name in readings else f
+        for f in fields
+    )

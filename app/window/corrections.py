@@ -78,7 +78,7 @@ def correct_readings(workspace: Workspace, coatings: list[str], fields: tuple[Fi
 def correct_esdd(workspace: Workspace, coating: str) -> Task:
     title, field = (
         "Correct an imported ESDD",
-        Field("ESDD", f"ESDD of {coating}", hint="0.12 mg/cm2"),
+        Field("ESDD", f"ESDD of {coating}", hint="0.12 mg/cm2", unit="mg/cm²"),
     )
     return _correct_quantity(workspace, title, coating, field, "mg/cm^2", amend_labels.amend_esdd)
 
@@ -92,12 +92,15 @@ def correct_class(workspace: Workspace, coating: str) -> Task:
 
 
 def correct_salt(workspace: Workspace, coating: str) -> Task:
-    title, field = "Correct the slurry", Field("NaCl", f"NaCl in {coating}", hint="30 g")
+    title, field = "Correct the slurry", Field("NaCl", f"NaCl in {coating}", hint="30 g", unit="g")
     return _correct_quantity(workspace, title, coating, field, "g", amend_labels.amend_salt)
 
 
 def correct_area(workspace: Workspace, specimen: str) -> Task:
-    title, field = "Correct the washed area", Field("area", f"Area of {specimen}", hint="500 cm2")
+    title, field = (
+        "Correct the washed area",
+        Field("area", f"Area of {specimen}", hint="500 cm2", unit="cm²"),
+    )
     return _correct_quantity(workspace, title, specimen, field, "cm^2", amend_labels.amend_area)
 
 
@@ -128,7 +131,11 @@ def correct_shunt(workspace: Workspace) -> Task:
     return _correct(
         workspace,
         "Correct the shunt",
-        (Field("was", "Stored as", hint="10 kΩ"), Field("to", "True value", hint="9.87 kΩ"), *DAYS),
+        (
+            Field("was", "Stored as", hint="10 kΩ", unit="kΩ"),
+            Field("to", "True value", hint="9.87 kΩ", unit="kΩ"),
+            *DAYS,
+        ),
         amend_gains.amend_shunt,
         lambda typed: (ohms(typed["was"]), ohms(typed["to"])),
         _over_days,

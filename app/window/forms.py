@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from app.window.widgets import Text, button, choice_box, column, row, tab_through
+from app.form_memory import FormMemory, keep_values
+from app.window.entries import Entry, make_entry, show_text, text_of
+from app.window.widgets import Text, button, column, row, tab_through
 from app.window.workspace import Workspace
 from creepage.errors import CreepageError
 from creepage.progress import Progress
@@ -26,63 +28,71 @@ class Form(QWidget):
     edited = Signal()
     entered = Signal()
 
-    def __init__(self, fields: Iterable[Field] = (), label_px: int = 0) -> None:
-        """With `label_px`, labels wrap at that width."""
+    def __init__(
+        self, fields: Iterable[Field] = (), label_px: int = 0, *, recall: bool = False
+    ) -> None:
+        """With `label_px`, labels wrap at that width.
+
+        With `recall`, fields that repeat start with the values that `remember` last kept.
+        """
         super().__init__()
-        self._label_px = label_px
+        self._label_px, self._recall = label_px, recall
+        self._fields: tuple[Field, ...] = ()
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._rows.setVerticalSpacing(4)
-        self.inputs: dict[str, QLineEdit | QComboBox] = {}
+        self.inputs: dict[str, Entry] = {}
         self.show_fields(fields)
 
     def show_fields(self, fields: Iterable[Field]) -> None:
         while self._rows.rowCount():
             self._rows.removeRow(0)
-        self.inputs = {}
-        for field in fields:
+        self.inputs, self._fields = {}, tuple(fields)
+        for field in self._fields:
             entry = self.inputs[field.name] = self._entry(field)
-            entry.setAccessibleName(field.label)
-            entry.setToolTip(field.hint)
             label = Text(field.label, wrap=bool(self._label_px))
             if self._label_px:
                 label.setFixedWidth(self._label_px)
             self._rows.addRow(label, entry)
         tab_through(self, self.inputs.values())
+        if self._recall and any(field.repeats for field in self._fields):
+            self._offer_last_values()
+
+    def remember(self) -> None:
+        """Call it when the values are handed in."""
+        typed = self.values()
+        keep_values({field.repeats: typed[field.name] for field in self._fields if field.repeats})
 
     def values(self) -> dict[str, str]:
-        return {
-            name: entry.currentText() if isinstance(entry, QComboBox) else entry.text().strip()
-            for name, entry in self.inputs.items()
-        }
+        return {name: text_of(entry) for name, entry in self.inputs.items()}
 
     def fill(self, **texts: str) -> None:
         for name, text in texts.items():
-            entry = self.inputs[name]
-            if isinstance(entry, QComboBox):
-                entry.setCurrentText(text)
-            else:
-                entry.setText(text)
+            show_text(self.inputs[name], text)
 
     def show_only(self, names: Iterable[str]) -> None:
         shown = set(names)
         for name, entry in self.inputs.items():
             self._rows.setRowVisible(entry, name in shown)
 
-    def _entry(self, field: Field) -> QLineEdit | QComboBox:
-        if field.choices:
-            choice = choice_box(field.label, field.choices)
-            choice.setCurrentText(field.default)
-            choice.currentTextChanged.connect(self.edited)
-            return choice
-        # A bare example would pass for a reading.
-        hint = f"e.g. {field.hint}" if field.hint[:1].isdigit() else field.hint
-        line = QLineEdit(field.default, placeholderText=hint)
-        line.setCursorPosition(0)
-        line.textChanged.connect(self.edited)
-        line.returnPressed.connect(self.entered)
-        return line
+    def _entry(self, field: Field) -> Entry:
+        entry = make_entry(field, self.edited.emit)
+        if isinstance(entry, QLineEdit):
+            entry.returnPressed.connect(self.entered)
+        return entry
+
+    def _offer_last_values(self) -> None:
+        memory, offered = FormMemory.load(), []
+        for field in self._fields:
+            entry = self.inputs[field.name]
+            if (last := memory.value(field.repeats)) and last != text_of(entry):
+                show_text(entry, last)
+                offered.append(
+                    field.label + f" (in place of {field.default})" * bool(field.default)
+                )
+        if offered:
+            self._rows.addRow(Text(f"Filled in as last time: {'; '.join(offered)}.", "muted"))
 
 
 class FormDialog(QDialog):

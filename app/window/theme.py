@@ -80,6 +80,12 @@ QLabel[look="simulated"] {{ background: #6f42c1; color: white; font-size: 11px; 
 QLineEdit {{ border: 1px solid {edge}; border-radius: 4px; padding: 3px; background: {card}; }}
 QLineEdit[look="quiet"] {{ border-color: transparent; background: transparent; color: {muted}; }}
 QLineEdit:focus, QLineEdit[look="quiet"]:hover {{ border-color: {accent}; }}
+QLineEdit[faulty="true"] {{ border-color: {bad}; }}
+QLineEdit QToolButton {{ border: none; border-left: 1px solid {edge}; background: {line};
+    border-top-right-radius: 3px; border-bottom-right-radius: 3px; font-weight: 600; }}
+QLineEdit QToolButton[wanted="true"] {{ background: {caution}; color: {on_caution}; }}
+QLineEdit QToolButton::menu-indicator {{ image: none; }}
+QLabel[look="fault"] {{ color: {bad}; }}
 QComboBox QLineEdit {{ border: none; padding: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; }}
 QCheckBox::indicator:unchecked:focus {{ border: 2px solid {accent}; }}

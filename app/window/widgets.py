@@ -51,10 +51,16 @@ class Text(QLabel):
         """With nothing to say, it takes no room."""
         self.setText(text)
         self.setVisible(bool(text))
-        if look is not None and look != self.property("look"):
-            self.setProperty("look", look)
-            self.style().unpolish(self)
-            self.style().polish(self)
+        if look is not None:
+            restyle(self, "look", look)
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet reads."""
+    if value != widget.property(name):
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
 
 
 class Line(Text):

@@ -15,8 +15,8 @@ from protocols.wording import describe_climate, span
 
 WATCHED_EVERY_S = 10.0
 CLIMATE_FIELDS = (
-    Field("temperature", "Measured temperature", hint="28 C"),
-    Field("humidity", "Measured humidity", hint="70 %"),
+    Field("temperature", "Measured temperature", hint="28 C", unit="°C"),
+    Field("humidity", "Measured humidity", hint="70 %", unit="%"),
 )
 
 

@@ -143,9 +143,9 @@ def test_a_double_click_does_not_also_energise(demo, monkeypatch):
 def test_registration_names_what_is_missing_and_keeps_the_rest(demo):
     form = demo.page("Bench").new_test
     form.specimen.setEditText("<b>A&1</b>")
-    form.form.fill(continuous_kv="9", area_cm2="612,5 cm2")
+    form.form.fill(continuous_kv="9 kg", area_cm2="612,5 cm2")
     click(form.go)
-    wait_until(lambda: "no unit" in form.error.text())
+    wait_until(lambda: "not a unit" in form.error.text())
     form.form.fill(continuous_kv="9 kV")
     click(form.go)
     title = demo.page("Bench").step_card.context

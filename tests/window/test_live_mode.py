@@ -85,8 +85,8 @@ def test_a_capture_goes_to_a_file_and_the_chamber_is_set_with_no_campaign(
     np.testing.assert_allclose(saved, on_screen.waveform.channels[0].values, atol=1e-8)
 
     click(page.tabs.controls.chamber)
-    submit(window, temperature="35", humidity="55 %")
-    assert "no unit" in shown(window, FormDialog).error.text()
+    submit(window, temperature="35 kV", humidity="55")
+    assert "not a unit" in shown(window, FormDialog).error.text()
     submit(window, temperature="35 C")
     wait_until(lambda: "35 °C and 55 %RH" in page.tabs.controls.state.text())
 

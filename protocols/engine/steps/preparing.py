@@ -1,5 +1,7 @@
 """Cleaning, coating and drying."""
 
+from functools import partial
+
 from creepage.campaign.records import Coating, Run
 from creepage.campaign.references import References
 from protocols.engine.board import unwashed_coating
@@ -10,7 +12,7 @@ from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.journal.events import Coated, Logged, StepDone
 from protocols.journal.history import recipe_of
-from protocols.prompts import PAUSE, Answer, Field, Prompt, amount
+from protocols.prompts import PAUSE, Answer, Field, Prompt, amount, usual_amount
 from protocols.recipes.plan import Step, plan
 from protocols.recipes.recipe import Slurry
 from protocols.wording import describe_climate
@@ -45,10 +47,11 @@ def coat(session: Session, step: Step) -> None:
         return
     session.high_voltage.require_earthed()
     slurry, about_series = _offered_slurry(session)
+    offer = partial(usual_amount, repeats=not about_series)  # A series has its own amounts.
     fields = (
-        Field("nacl", "NaCl", f"{slurry.nacl_g:.12g} g"),
-        Field("kaolin", "Kaolin", f"{slurry.kaolin_g:.12g} g"),
-        Field("water", "Deionised water", f"{slurry.water_ml:.12g} ml"),
+        offer("nacl", "NaCl", slurry.nacl_g, "g"),
+        offer("kaolin", "Kaolin", slurry.kaolin_g, "g"),
+        offer("water", "Deionised water", slurry.water_ml, "ml"),
         Field("location", "Where it dries", hint="shelf 2"),
     )
 

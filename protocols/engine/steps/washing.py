@@ -15,7 +15,7 @@ from protocols.engine.review import flags_already_said
 from protocols.engine.session import Session
 from protocols.engine.timers import count_down
 from protocols.journal.events import Labelled, Washed
-from protocols.prompts import PAUSE, READING, Answer, Field, Prompt, amount
+from protocols.prompts import PAUSE, READING, Answer, Field, Prompt, amount, usual_amount
 from protocols.recipes.plan import Step
 from protocols.tasks import MeasureBeaker
 from protocols.washing import run_warnings
@@ -43,7 +43,9 @@ def wash(session: Session, step: Step) -> None:
         f"Wash the whole coat of {session.specimen.id} into a beaker marked {coating.id}, keeping"
         " the metal fittings out of it. Stir it well."
     )
-    washing = Prompt("wash", text, (WASHED,), (Field("volume", "Wash water", f"{volume_ml:g} ml"),))
+    washing = Prompt(
+        "wash", text, (WASHED,), (usual_amount("volume", "Wash water", volume_ml, "ml"),)
+    )
 
     def volume(answer: Answer) -> float:
         return amount(answer.values["volume"], "ml", "volume")

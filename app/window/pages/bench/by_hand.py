@@ -91,8 +91,8 @@ class BenchControls(QWidget):
             return
         campaign, now = workspace.reader, status.climate and status.climate.climate.target
         fields = (
-            Field("temperature", "Temperature", f"{now[0]:g} C" if now else "", "28 C"),
-            Field("humidity", "Humidity", f"{now[1]:g} %" if now else "", "70 %"),
+            Field("temperature", "Temperature", f"{now[0]:g} C" if now else "", "28 C", unit="°C"),
+            Field("humidity", "Humidity", f"{now[1]:g} %" if now else "", "70 %", unit="%"),
         )
         warning = ""
 

@@ -29,7 +29,7 @@ class StepCard(ActionCard):
     def __init__(self, runner: Runner) -> None:
         self.text, self.alert, self.estimate = Text(look="large"), Text(look="calm"), Text()
         self.form, self.gauge, self.warning = (
-            Form(label_px=LABEL_PX),
+            Form(label_px=LABEL_PX, recall=True),
             VoltageGauge(),
             Text(look="caution"),
         )
@@ -136,6 +136,7 @@ class StepCard(ActionCard):
     def _answer(self, action: str) -> None:
         if self.prompt:
             self._runner.answer(self.prompt, Answer(action, self.form.values()))
+            self.form.remember()
             self._answered = True
             self.setFocus()
             self.enable()

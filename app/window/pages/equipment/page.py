@@ -193,7 +193,7 @@ class EquipmentPage(Page):
             )
 
         standard = (
-            Field("standard", "KCl standard, at 25 °C", "1413 µS/cm"),
-            Field("tolerance", "Tolerance", "2 %"),
+            Field("standard", "KCl standard, at 25 °C", "1413 µS/cm", unit="µS/cm"),
+            Field("tolerance", "Tolerance", "2 %", unit="%"),
         )
         Task(workspace, "Check the meter", (*standard, *READING), work)

@@ -22,8 +22,8 @@ METHOD_SETS = {
     "every front end": METHODS,
 }
 CLIMATE_FIELDS = (
-    Field("humidity", "Humidity", hint="70 %"),
-    Field("temperature", "Temperature", hint="28 °C"),
+    Field("humidity", "Humidity", hint="70 %", unit="%"),
+    Field("temperature", "Temperature", hint="28 °C", unit="°C"),
 )
 
 
@@ -145,10 +145,10 @@ class SeverityPanel(ModelPanel):
             return "\n".join([estimate.text, *estimate.notes, ""])
 
         fields = (
-            Field("voltage", "Test voltage", hint="10 kV"),
+            Field("voltage", "Test voltage", hint="10 kV", unit="kV"),
             *CLIMATE_FIELDS,
             Field("specimen", "Specimen", hint="if the model was trained on it"),
-            Field("shunt", "Shunt", "10 kΩ", "empty if the files are in amperes"),
+            Field("shunt", "Shunt", "10 kΩ", "empty if the files are in amperes", unit="kΩ"),
             Field("channel", "Current channel", hint="if a file has several"),
         )
         Task(self.workspace, "Predict", fields, work)

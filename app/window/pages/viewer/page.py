@@ -55,7 +55,7 @@ class ViewerPage(Page):
         def seconds(typed: Values) -> float:
             return parse_quantity(typed["interval"], "s", "sample interval")
 
-        fields = [Field("interval", "Sample interval", hint="20 µs")]
+        fields = [Field("interval", "Sample interval", hint="20 µs", unit="µs")]
         note = f"{path.name} does not say how far apart its samples are."
         task = Task(self.workspace, "Open", fields, lambda typed, _: f"{seconds(typed):g} s", note)
         task.accepted.connect(lambda: self.open(path, seconds(task.form.values())))

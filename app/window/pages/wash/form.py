@@ -14,14 +14,15 @@ from protocols.prompts import READING, Field
 
 READINGS = (
     *READING,
-    Field("volume", "Wash water", hint="100 ml"),
-    Field("area", "Washed area", hint="500 cm2"),
-    Field("blank", "Blank", hint="optional, such as 2 µS/cm"),
-    Field("blank_temperature", "Blank's temperature", hint="if not the sample's"),
+    Field("volume", "Wash water", hint="100 ml", unit="ml", repeats="wash water"),
+    Field("area", "Washed area", hint="500 cm2", unit="cm²"),
+    Field("blank", "Blank conductivity", hint="optional", unit="µS/cm"),
+    Field("blank_temperature", "Blank's temperature", hint="if not the sample's", unit="°C"),
     Field("dilution", "Dilution factor", hint="optional"),
-    Field("filter_before", "Dry filter, for NSDD", hint="optional, such as 1.204 g"),
-    Field("filter_after", "Filter with residue", hint="optional"),
+    Field("filter_before", "Dry filter, for NSDD", hint="optional", unit="g"),
+    Field("filter_after", "Filter with residue", hint="optional", unit="g"),
 )
+HABITS = ("volume", "area", "compensation")
 
 
 class WashForm(QWidget):
@@ -29,7 +30,7 @@ class WashForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.first, self.second = Form(READINGS), Form(READINGS)
+        self.first, self.second = Form(READINGS, recall=True), Form(READINGS, recall=True)
         self.method = Form(
             [Field("b", "Factor b from the", choices=tuple(BSource), default=BSource.POLYNOMIAL)]
         )
@@ -61,8 +62,9 @@ class WashForm(QWidget):
 
     def clear_readings(self) -> None:
         """So that one beaker's readings cannot label the next. The lab's habits stay."""
+        self.first.remember()
         for form in (self.first, self.second):
-            form.fill(**{name: "" for name in form.inputs if name not in ("volume", "area")})
+            form.fill(**{name: "" for name in form.inputs if name not in HABITS})
 
     def _split(self, apart: bool) -> None:
         if apart:

@@ -233,9 +233,9 @@ def _ask_layer(workspace: Workspace) -> None:
         return "\n".join([*layer.working, *layer.flags])
 
     fields = (
-        Field("voltage", "Voltage across the wet layer", hint="250 V"),
-        Field("current", "Current through it", hint="3.2 mA"),
+        Field("voltage", "Voltage across the wet layer", hint="250 V", unit="V"),
+        Field("current", "Current through it", hint="3.2 mA", unit="mA"),
         Field("form_factor", "Form factor", hint="0.8"),
-        Field("temperature", "Its temperature", hint="23 C"),
+        Field("temperature", "Its temperature", hint="23 C", unit="°C"),
     )
     Task(workspace, "Work out the layer's conductivity", fields, work)
