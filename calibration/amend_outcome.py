@@ -1,10 +1,12 @@
 """Correcting or withdrawing the outcome of a wetting test."""
 
 from calibration.correction import Correction, correcting
+from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Arcing, Outcome, Result
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import FULL_LENGTH_ENDS, INTERRUPTED
+from creepage.monitoring.recount import voltage_fault_with
 
 
 def amend_outcome(
@@ -28,6 +30,14 @@ def amend_outcome(
             )
         if result is Result.WITHSTOOD and not outcome.withstood:
             _require_full_test(outcome)
+        if result and result is not outcome.result:
+            try:
+                correction.amend(
+                    outcome, wrong_voltage=voltage_fault_with(campaign, outcome, result)
+                )
+            except StorageError:
+                if result is Result.WITHSTOOD:  # Only that needs the records to vouch for it.
+                    raise
         correction.amend(outcome, result=result or outcome.result, arcing=arcing or outcome.arcing)
         if withdrawn is not None:
             correction.amend(outcome, withdrawn=correction.reason if withdrawn else "")

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from creepage.campaign.folder import StorageError
@@ -17,18 +18,42 @@ def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
         return {"outdated": False}
     monitor, highest_kv = stored.counted()
     before, totals = outcome.summary, outcome.summary | monitor.totals()
-    changes: dict[str, Any] = {"summary": totals, "outdated": False}
-    if flashover_seen(totals) and not flashover_seen(before):
-        changes["result"] = Result.FLASHOVER
+    result = outcome.result
+    if flashover_seen(totals) != flashover_seen(before):
+        result = Result.FLASHOVER if flashover_seen(totals) else _as_confirmed(campaign, outcome)
+    changes: dict[str, Any] = {"summary": totals, "result": result, "outdated": False}
     if outcome.arcing is arcing_seen(before):
         changes["arcing"] = arcing_seen(totals)
-    if stored.series.voltage_gain != stored.first.voltage_gain or outcome.wrong_voltage:
-        tolerance_pct = campaign.get(Run, outcome.run).recipe["voltage"]["tolerance_pct"]
-        flashed = changes.get("result", outcome.result) is Result.FLASHOVER
-        changes["wrong_voltage"] = voltage_fault(
-            highest_kv, outcome.voltage_kv, tolerance_pct, flashed=flashed
-        )
+    new_divider = stored.series.voltage_gain != stored.first.voltage_gain
+    if new_divider or outcome.wrong_voltage or result is not outcome.result:
+        changes["wrong_voltage"] = _voltage_fault(campaign, outcome, highest_kv, result)
     return changes
+
+
+def voltage_fault_with(campaign: Campaign, outcome: Outcome, result: Result) -> str:
+    """Too low a voltage spoils a withstand, but no flashover. So a new result is judged again."""
+    stored = stored_series(campaign, outcome.run)
+    return _voltage_fault(campaign, outcome, stored.counted()[1] if stored else None, result)
+
+
+def _voltage_fault(
+    campaign: Campaign, outcome: Outcome, highest_kv: float | None, result: Result
+) -> str:
+    if highest_kv is None:
+        return ""
+    tolerance_pct = campaign.get(Run, outcome.run).recipe["voltage"]["tolerance_pct"]
+    flashed = result is Result.FLASHOVER
+    return voltage_fault(highest_kv, outcome.voltage_kv, tolerance_pct, flashed=flashed)
+
+
+def _as_confirmed(campaign: Campaign, outcome: Outcome) -> Result:
+    """Its result, without a flashover that came only from an earlier correction of a gain."""
+    made = campaign.amendments(table=Outcome.table, record=outcome.id)
+    for before, each in reversed(list(pairwise([None, *made]))):
+        if each and each.field == "result":
+            by_recount = before and (before.field, before.reason) == ("summary", each.reason)
+            return Result(each.old) if by_recount and outcome.flashover else outcome.result
+    return outcome.result
 
 
 def current_outcomes(campaign: Campaign, **equal: str) -> list[Outcome]:

@@ -91,9 +91,9 @@ class StoredSeries:
             )
         return overview.points
 
-    def counted(self) -> tuple[Monitor, float | None]:
+    def counted(self, monitor: Monitor | None = None) -> tuple[Monitor, float | None]:
         """A monitor that has counted every record, and the highest kV that was measured."""
-        monitor, highest_kv = self._new_monitor(), 0.0
+        monitor, highest_kv = monitor or self._new_monitor(), 0.0
         for record in self.records():
             monitor.restore(record.result)
             highest_kv = max(highest_kv, record.measured_kv or 0.0)

@@ -11,9 +11,10 @@ import pytest
 from app.report.content.blocks import as_text
 from app.report.content.wetting import wetting_test
 from calibration.amend_gains import amend_divider, amend_shunt
+from calibration.amend_outcome import amend_outcome
 from creepage import open_campaign
 from creepage.campaign.products import amended_since, note_product, products, staleness
-from creepage.campaign.records import Capture, Outcome, Run
+from creepage.campaign.records import Capture, Outcome, Result, Run
 from creepage.exporting.single import export_series
 from creepage.prediction.flashover.cases import from_campaign
 from instruments.simulated.fast_clock import FastClock
@@ -83,11 +84,12 @@ def test_a_corrected_shunt_reaches_every_figure(recorded, tmp_path, nacl_g, kilo
     note_product(wrong, "flashover model", tmp_path / "model.h5", wrong.revision)
 
     amend_shunt(wrong, 10 * true_ohm, true_ohm, "Misread its colours")
-    (exact, near), (right_exact, right_near) = figures(wrong, tmp_path), figures(right, tmp_path)
+    exact, near = figures(wrong, tmp_path)
+    right_exact, right_near = figures(right, tmp_path)
     assert exact == right_exact
     assert exact[0].startswith(words)
     for value, wanted in zip(near, right_near, strict=True):
-        assert value == pytest.approx(wanted, rel=1e-3)
+        assert value == pytest.approx(wanted, rel=1e-5)
     assert history.all(AlertChanged) == warnings[0]
     assert [wrong.find(Outcome).summary[key] for key in WARNINGS] == warnings[1]
     assert "Misread" in staleness(wrong, products(wrong)[0])
@@ -103,6 +105,22 @@ def test_a_corrected_divider_decides_whether_a_test_counts(recorded, tmp_path):
     assert not wrong.find(Outcome).not_counted
     amend_divider(right, ratio, ratio * 0.9, "Calibrated")
     assert "voltage out of tolerance" in right.find(Outcome).not_counted
+    for result, counts in ((Result.FLASHOVER, True), (Result.WITHSTOOD, False)):
+        amend_outcome(right, "R0001", "On the video", result=result)
+        assert bool(right.find(Outcome).not_counted) != counts
+
+
+def test_a_mistaken_correction_can_be_undone(recorded):
+    campaign = recorded("right", "insulator-a", 20, 8)
+    before, ohm = campaign.find(Outcome), campaign.find(Capture).shunt_ohm
+    amend_shunt(campaign, ohm, 1e-4, "A slip of the finger")
+    assert campaign.find(Outcome).flashover
+    amend_shunt(campaign, 1e-4, ohm, "It was right before")
+    after = campaign.find(Outcome)
+    assert (after.words, after.summary["surges_seen"]) == (
+        before.words,
+        before.summary["surges_seen"],
+    )
 
 
 def test_a_damaged_series_stops_neither_its_run_nor_a_correction(open_lab):

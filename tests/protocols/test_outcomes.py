@@ -6,7 +6,9 @@ from contextlib import closing
 
 import pytest
 from pypdf import PdfReader
+from typer.testing import CliRunner
 
+from app.main import cli
 from app.report.document import write_report
 from calibration.amend_outcome import amend_outcome
 from creepage import CreepageError, open_campaign
@@ -23,13 +25,19 @@ from tests.protocols.test_wetting import arcing_at
 from tests.test_stored_formats import FIXTURES
 
 
+def command(*arguments):
+    done = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
 def brief(minutes):
     record = {"duration_s": 0.5, "min_rate_hz": 10_000}
     wetting = {"duration_min": minutes}
     return recipe_with("insulator-b", wetting=wetting, record=record, drying={"duration_h": 0})
 
 
-def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(open_lab, creepage):
+def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(open_lab):
     lab = open_lab(kind="insulator")
     for _ in range(2):
         run = lab.start(brief(0.2))
@@ -53,8 +61,8 @@ def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(ope
     lab.close()
 
     def amended(*how):
-        creepage("amend", "outcome", *how, "--reason", "On the video", *where)
-        found = json.loads(creepage("outcomes", *where, "--json").stdout)
+        command("amend", "outcome", *how, "--reason", "On the video", *where)
+        found = json.loads(command("outcomes", *where, "--json"))
         numbers = [test["outcome"]["outcome"] for test in found["tests"]]
         return numbers, found["series"][0]["verdict"]["result"]
 

@@ -82,17 +82,15 @@ def _wrong_voltage(session: Session, found: _Measured, flashed: bool) -> str:
 
 def _measured(session: Session) -> _Measured:
     """A damaged series must not keep the run from ending."""
-    watch, highest_kv, sizes = new_monitor(session), 0.0, {}
+    watch, highest_kv, sizes = new_monitor(session), None, {}
     try:
         if stored := stored_series(session.campaign, session.run.id):
-            for record in stored.records():
-                watch.restore(record.result)
-                highest_kv = max(highest_kv, record.measured_kv or 0.0)
+            _, highest_kv = stored.counted(watch)
             sizes = {stored.series.id: stored.file.size} if stored.file else {}
     except StorageError as error:
         session.context.write(Warned(text=str(error)))
         return _Measured(watch, None, str(error), {})
-    return _Measured(watch, highest_kv or None, unwatched(watch.totals()), sizes)
+    return _Measured(watch, highest_kv, unwatched(watch.totals()), sizes)
 
 
 def _record(session: Session, found: _Measured, answer: str, dry_band: str) -> None:
