@@ -1,7 +1,7 @@
 """The course of a wetting test, in arrays that a plot can zoom through."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -126,15 +126,20 @@ class WettingFigures:
     rows: Sequence[Sequence[str]] = ()
 
     @classmethod
-    def of(cls, monitor: Monitor, course: Course, *, with_rules: bool = True) -> Self:
-        totals, rules = monitor.totals(), monitor.rules() if with_rules else []
+    def of(cls, monitor: Monitor, course: Course) -> Self:
+        return cls.of_totals(monitor.totals(), course, monitor.danger_ma, monitor.rules())
+
+    @classmethod
+    def of_totals(
+        cls, totals: Mapping[str, Any], course: Course, danger_ma: float, rules: Sequence[str] = ()
+    ) -> Self:
         return cls(
             course=course,
             elapsed_s=totals["elapsed_s"],
             coverage=totals["coverage"],
             peak_ma=totals["peak_ma"],
             clipped=totals["clipped_records"] > 0,
-            danger_ma=monitor.danger_ma,
+            danger_ma=danger_ma,
             bins_ma=totals["bins_ma"],
             surges=totals["surges_seen"],
             rows=[*describe_totals(totals), *(("Warning rule", rule) for rule in rules)],

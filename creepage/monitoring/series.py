@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from creepage.campaign.records import Run, Series
 from creepage.campaign.series_file import SeriesFile, SeriesHeader, open_series, series_path
 from creepage.campaign.store import Campaign
 from creepage.monitoring import journal_series, series_blocks
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.course import Course
 from creepage.monitoring.monitor import Monitor
 from creepage.monitoring.overview import Overview, OverviewPoint
 from creepage.monitoring.record import RecordResult, StoredRecord
@@ -51,7 +54,7 @@ def circuit_of_series(series: Series) -> Circuit:
 
 @dataclass(frozen=True)
 class StoredSeries:
-    """Nothing here holds more than a few megabytes of a series at once."""
+    """Its file is read a few megabytes at a time."""
 
     campaign: Campaign
     #: As it is now, and as it was at the time.
@@ -90,6 +93,30 @@ class StoredSeries:
                 (expanded(briefs["positive"]) + expanded(briefs["negative"])) * scale / 1e3,
             )
         return overview.points
+
+    def course_in_brief(self) -> Course:
+        """Every record, without its cycles. It takes 48 bytes of memory for each."""
+        file, scale = self.file, Gains.of(self.series).milliamperes
+        columns, count = np.empty((6, file.frames if file else 0)), 0
+        for frames in file.chunks() if file else ():
+            briefs = briefs_of(frames, len(self.series.bins_ma))
+            start_s, (thd, third) = series_blocks.time_s(briefs), briefs["harmonics"].T[:2]
+            mean, std, positive, negative = (
+                expanded(briefs[name]) for name in ("rms_mean", "rms_std", "positive", "negative")
+            )
+            figures = [
+                start_s,
+                start_s + briefs["duration_s"],
+                np.where(briefs["cycles"], np.sqrt(mean**2 + std**2) * scale, np.nan),
+                briefs["highest"] * scale,
+                (np.abs(positive) + np.abs(negative)) * scale / 1e3,
+                np.where(thd, 100 * expanded(third), np.nan),
+            ]
+            for column, values in zip(columns, figures, strict=True):
+                column[count : count + len(briefs)] = values
+            count += len(briefs)
+        start_s, end_s, rms_ma, peak_ma, charge_c, third_pct = columns[:, :count]
+        return Course(start_s, end_s, rms_ma, peak_ma, charge_c.cumsum(out=charge_c), third_pct)
 
     def counted(self, monitor: Monitor | None = None) -> tuple[Monitor, float | None]:
         """A monitor that has counted every record, and the highest kV that was measured."""

@@ -15,6 +15,8 @@ from creepage.monitoring.monitor import (
     SEVERE_ARCING,
     Monitor,
 )
+from creepage.monitoring.recount import current_outcomes
+from creepage.monitoring.series import stored_series
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE, STAGE_WORDS
 from protocols.engine.outcomes import circuit_of
 from protocols.journal.events import AlertChanged, RecordsMissed, WettingEnded
@@ -67,12 +69,18 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
     circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
     monitor = Monitor(circuit, recipe.wetting.surge_bins_ma)
-    recorder = CourseRecorder(circuit.mains_hz)
-    for record in history.monitored():
-        monitor.restore(record.result)
-        recorder.add(record.result)
+    stored, outcomes = stored_series(campaign, run.id), current_outcomes(campaign, run=run.id)
+    if stored and not stored.series.every_cycle:
+        course = stored.course_in_brief()
+        totals = outcomes[-1].summary if outcomes else stored.counted(monitor)[0].totals()
+    else:
+        recorder = CourseRecorder(circuit.mains_hz)
+        for record in stored.records() if stored else ():
+            monitor.restore(record.result)
+            recorder.add(record.result)
+        course, totals = recorder.course(), monitor.totals()
     # Which model followed the test is not stored, so its rules cannot be told afterwards.
-    figures = WettingFigures.of(monitor, recorder.course(), with_rules=False)
+    figures = WettingFigures.of_totals(totals, course, monitor.danger_ma)
     captures = stored_waveforms(history)
     return WettingCourse(figures, course_events(history, captures), captures)
 

@@ -10,6 +10,7 @@ from creepage.campaign.records import Entry, Run, Series, Specimen
 from creepage.campaign.series_file import CHECKPOINT, SeriesFile, check_series, series_on_disk
 from creepage.monitoring import overview
 from creepage.monitoring.analyser import BINS_MA, count_surges
+from creepage.monitoring.course import CourseRecorder
 from creepage.monitoring.monitor import Monitor
 from creepage.monitoring.series import SeriesWriter, add_series, circuit_of_series, stored_series
 from creepage.waveform import Channel, Waveform
@@ -57,6 +58,7 @@ def test_records_come_back_across_chunks(campaign, monkeypatch, every_cycle, err
     monkeypatch.setattr(overview, "MOST_POINTS", 4)
     writer, live, results = record(campaign, 19, every_cycle=every_cycle)
     stored, expected = stored_series(campaign, "R0001"), overview.Overview()
+    recorder = CourseRecorder(50)
     for result, back in zip(results, stored.records(), strict=True):
         same = ("surges", "events", "began", "stage", "arcing_cycles", "ends_live")
         assert [getattr(back.result, name) for name in same] == [getattr(result, n) for n in same]
@@ -64,11 +66,15 @@ def test_records_come_back_across_chunks(campaign, monkeypatch, every_cycle, err
         assert back.result.harmonics.third == pytest.approx(result.harmonics.third, rel=error)
         assert back.measured_kv == pytest.approx(7.99, rel=error)
         expected.add(result)
+        recorder.add(result)
     totals = stored.counted()[0].totals()
     for name, value in live.totals().items():
         assert totals[name] == pytest.approx(value, rel=error, abs=0.01 * name.endswith("_s"))
     for point, wanted in zip(stored.trend(), expected.points, strict=True):
         assert vars(point) == pytest.approx(vars(wanted), rel=1e-3)
+    for name in ("rms_ma", "peak_ma", "charge_c", "third_pct"):
+        found, wanted = (getattr(c, name) for c in (stored.course_in_brief(), recorder.course()))
+        assert found == pytest.approx(wanted, rel=1e-3)
     header = SeriesFile(writer.file.path).header
     assert (header.series, header.specimen, header.coating) == (writer.series, "A1", "C0001")
     assert series_on_disk(campaign.folder) == ["T0001"]
