@@ -15,7 +15,9 @@ def warnings_before_wash(campaign: Campaign, coating: str) -> list[str]:
     """Captures that are missing or bad, going by the recipe where the coating has one."""
     runs = campaign.all(Run, specimen=campaign.get(Coating, coating).specimen)
     own = next((run for run in reversed(runs) if History(campaign, run).coating == coating), None)
-    return run_warnings(History(campaign, own)) if own else wash_warnings(campaign, coating)
+    if own and own.recipe:  # A rebuild may have recovered a run without its recipe.
+        return run_warnings(History(campaign, own))
+    return wash_warnings(campaign, coating)
 
 
 def run_warnings(history: History, known: Container[str] = ()) -> list[str]:

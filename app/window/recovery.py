@@ -35,8 +35,9 @@ def offer_rebuild(workspace: Workspace, folder: Path, reopen: Opener, finding: s
 
     text = (
         f"{finding}\n\nCreepage can rebuild the database of {folder} from the second copy of the"
-        " records and from the capture files. It deletes nothing, and says what it could not"
-        f" recover.\n\nOr restore a backup to a new folder. {describe_last_backup(folder)}"
+        " records and from the capture and series files. It deletes nothing, and says what it"
+        " could not recover."
+        f"\n\nOr restore a backup to a new folder. {describe_last_backup(folder)}"
     )
     others = {"Restore a backup…": partial(ask_to_restore, workspace, reopen)}
     confirm(workspace.jobs, text.strip(), "Rebuild", start, others=others)

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Container, Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +12,13 @@ from creepage.campaign.backup_age import LastBackup, last_backup, note_backup
 from creepage.campaign.checksums import CHECKSUM, ROWID, StoredRow
 from creepage.campaign.database import contradicts, explained, open_file, open_to_read
 from creepage.campaign.folder import appearing_whole, sole_writer
-from creepage.campaign.layout import CAPTURE_NAME, CAPTURES, DATABASE, SECOND_COPY, is_campaign
+from creepage.campaign.layout import CAPTURES, DATABASE, SECOND_COPY, is_campaign
 from creepage.campaign.permissions import require_writable_campaign
+from creepage.campaign.series_copy import extend
+from creepage.campaign.series_file import series_on_disk
 from creepage.campaign.snapshot import Snapshot, complete_second_copy, is_kept, snapshot
 from creepage.campaign.store import Campaign, require_campaign
+from creepage.campaign.stored_files import id_of, name_of
 from creepage.campaign.verify import Verification, some, verify_folder
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress, part_of
@@ -77,9 +81,7 @@ def _copy_whole(source: Path, target: Path, progress: Progress, to_record_in: bo
         found = verify_folder(copy, part_of(progress, 0.7, 1))
         original = _require_faithful(found, original, source, target)
         # So that every update looks at it again, until the original has been put right.
-        for name in found.bad_files:
-            if (copy / name).is_file():
-                capture_folder.mark_path(copy, Path(name).stem).touch()
+        _mark(copy, (name for name in found.bad_files if (copy / name).is_file()))
     if to_record_in:
         problems = [text.replace(str(copy), str(target)) for text in found.problems]
         return _with_unreadable(replace(found, problems=problems), taken)
@@ -94,7 +96,12 @@ def _update(source: Path, target: Path, progress: Progress, recheck: bool) -> Ve
             raise CreepageError(f"The backup in {target} is damaged. {saved.problems[0]}")
         # A file that was written off may have turned up since.
         wanted = {*saved.bad_files, *saved.written_off}
-        only = None if recheck else wanted
+        grown = {
+            name
+            for name in map(name_of, series_on_disk(source))
+            if _has_grown(source / name, target / name)
+        }
+        only = None if recheck else wanted | grown
         original = verify_folder(source, part_of(progress, 0.3, 0.6), only=only)
         if not original.database_is_sound:
             raise CreepageError(f"{original.problems[0]} The backup in {target} was left as it is.")
@@ -106,11 +113,15 @@ def _update(source: Path, target: Path, progress: Progress, recheck: bool) -> Ve
                 for name, path in taken.files.items()
                 if name in mended or _is_new(name, path, target)
             }
+            new |= _extend_series(taken, new, target, original)
             _bring_over(taken, new, target, saved, part_of(progress, 0.6, 0.9))
         found = verify_folder(target, part_of(progress, 0.9, 1), only=_doubted(target))
         original = _require_faithful(found, original, source, target)
-        for id in set(capture_folder.marked_ids(target)).intersection(found.captures):
-            if capture_folder.name_of(id) not in (*found.bad_files, *found.written_off):
+        for id in set(capture_folder.marked_ids(target)):
+            if name_of(id) in taken.files and name_of(id) not in (
+                *found.bad_files,
+                *found.written_off,
+            ):
                 capture_folder.unmark(target, id)
     notes = list(found.notes)
     if mended := mended + [SECOND_COPY] * (not saved.second_copy_is_sound):
@@ -124,9 +135,7 @@ def _bring_over(
     taken: Snapshot, new: dict[str, Path], target: Path, saved: Verification, progress: Progress
 ) -> None:
     """In an order that leaves the backup sound at every moment."""
-    (target / CAPTURES).mkdir(exist_ok=True)
-    for name in filter(_is_capture, new):  # Marked until it has its row, and has read back.
-        capture_folder.mark_path(target, Path(name).stem).touch()
+    _mark(target, new)
     if not saved.second_copy_is_sound:
         (target / SECOND_COPY).unlink(missing_ok=True)
     copied = second_copy.last_row(target)
@@ -135,10 +144,38 @@ def _bring_over(
     complete_second_copy(target, taken.records / DATABASE)
 
 
+def _extend_series(
+    taken: Snapshot, new: Container[str], target: Path, original: Verification
+) -> dict[str, Path]:
+    """Add to each series file what it has gained. Returns those that must be copied whole."""
+    whole = {}
+    for name in map(name_of, series_on_disk(target)):
+        path = taken.files.get(name)
+        if path and name not in new and _has_grown(path, target / name):
+            _mark(target, [name])
+            is_sound = name not in (*original.bad_files, *original.written_off)
+            try:
+                if not extend(target / name, path) and is_sound:
+                    whole[name] = path
+            except OSError:
+                if is_sound:
+                    raise
+    return whole
+
+
+def _has_grown(path: Path, copy: Path) -> bool:
+    return copy.is_file() and path.stat().st_size > copy.stat().st_size
+
+
+def _mark(target: Path, names: Iterable[str]) -> None:
+    """A file stays marked until it has its row, and has read back."""
+    (target / CAPTURES).mkdir(exist_ok=True)
+    for id in filter(None, map(id_of, names)):
+        capture_folder.mark_path(target, id).touch()
+
+
 def _doubted(target: Path, everything: bool = False) -> set[str] | None:
-    return (
-        None if everything else set(map(capture_folder.name_of, capture_folder.marked_ids(target)))
-    )
+    return None if everything else set(map(name_of, capture_folder.marked_ids(target)))
 
 
 def _require_backup(target: Path) -> None:
@@ -201,19 +238,14 @@ def _require_faithful(
 
 
 def _with_unreadable(found: Verification, taken: Snapshot) -> Verification:
-    """Of a capture, the verification has already said what there is to say."""
-    others = [why for name, why in taken.unreadable.items() if not _is_capture(name)]
+    """Of a capture or series, the verification has already said what there is to say."""
+    others = [why for name, why in taken.unreadable.items() if not id_of(name)]
     return replace(found, problems=[*found.problems, *(f"Not copied. {why}." for why in others)])
-
-
-def _is_capture(name: str) -> bool:
-    id = Path(name).stem
-    return name == capture_folder.name_of(id) and bool(CAPTURE_NAME.fullmatch(f"{id}.h5"))
 
 
 def _is_new(name: str, path: Path, target: Path) -> bool:
     if not (copy := target / name).is_file():
         return True
-    if _is_capture(name):  # It never changes, so if it differs, the original may be damaged.
+    if id_of(name):  # What it holds never changes. If it differs, the original may be damaged.
         return False
     return path.stat().st_size != copy.stat().st_size or path.stat().st_mtime > copy.stat().st_mtime

@@ -21,13 +21,17 @@ from creepage.campaign.records import (
     Capture,
     Coating,
     Record,
+    Run,
+    Series,
     Specimen,
     login_name,
     stored_kinds,
     table_of,
 )
 from creepage.campaign.salvage import Salvage
+from creepage.campaign.series_file import SeriesHeader, series_on_disk
 from creepage.campaign.stand_ins import RUN_LOST, STAND_IN_NOTE
+from creepage.campaign.stored_files import name_of, own_header
 from creepage.campaign.verify import NAMED, some, unamended_changes
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress
@@ -48,8 +52,11 @@ class Builder:
         self._drop_unreadable_rows()
         gaps = self._name_gaps()
         self._read_capture_files(progress, trust_files="amendments" not in gaps)
+        headers = self._read_series_files()
         if not self._found.is_complete:
             self._apply_amendments()
+        self._stand_in_for_runs(headers)
+        if not self._found.is_complete:
             self._name_lost_journals()
         used = self._used_numbers()
         self._stand_in_for_parents()
@@ -95,9 +102,9 @@ class Builder:
                     self._new.execute(f"DELETE FROM {table} WHERE rowid = ?", (row[ROWID],))
 
     def _name_gaps(self) -> set[str]:
-        """Say which rows are gone, and return their tables. Captures can come from their files."""
+        """Say which rows are gone, and return their tables. Captures and series have files."""
         found, tables = self._found, set()
-        for table in sorted(stored_kinds().keys() - {Capture.table}):
+        for table in sorted(stored_kinds().keys() - {Capture.table, Series.table}):
             have = {rowid for (rowid,) in self._new.execute(f"SELECT rowid FROM {table}")}
             last = max([*have, found.last_rowids.get(table, 0)])
             if last > len(have) and not found.is_complete:
@@ -156,6 +163,56 @@ class Builder:
                 " not listed as recovered must be entered again."
             )
 
+    def _read_series_files(self) -> list[SeriesHeader]:
+        known, headers, alone = self._column("SELECT id FROM series"), [], []
+        identity = self._found.rows.get(("identity", 1))
+        uuid = identity.cells["uuid"] if identity else None
+        for id in series_on_disk(self._folder):
+            if header := own_header(self._folder, id, uuid):
+                uuid = header.campaign_uuid
+                self._new.execute("UPDATE identity SET uuid = ?", (uuid,))
+            if id not in known and capture_folder.mark_path(self._folder, id).exists():
+                continue
+            headers += [header] if header else []
+            if id not in known and header:
+                self._add(header.series)
+                alone.append(id)
+            elif id not in known:
+                self.lost.append(
+                    f"{name_of(id)} is damaged, or of another campaign. It is left out."
+                )
+        if alone:
+            self.lost.append(
+                f"Series {some(alone)} came from their files alone, as they were first stored."
+                " Any corrections and outcomes that are not listed as recovered are lost."
+            )
+        return headers
+
+    def _stand_in_for_runs(self, headers: list[SeriesHeader]) -> None:
+        """Keep every series and outcome, which are found by their run."""
+        runs, lost = set(self._column("SELECT id FROM runs")), []
+        specimens = {header.series.run: header.specimen for header in headers}
+        for id, specimen, simulated in self._new.execute(
+            "SELECT run, max(specimen), max(simulated) FROM (SELECT run, simulated,"
+            " (SELECT specimen FROM coatings WHERE coatings.id = coating) AS specimen FROM outcomes"
+            " UNION ALL SELECT run, simulated, NULL FROM series) GROUP BY run"
+        ).fetchall():
+            if id not in runs:
+                specimen = specimens.get(id) or specimen or _UNKNOWN_SPECIMEN
+                self._add(
+                    Run(
+                        id=id,
+                        specimen=specimen,
+                        simulated=simulated,
+                        recipe={},
+                        bench={},
+                        **_STAND_IN,
+                    )
+                )
+                lost.append(id)
+        if lost:
+            self.lost.append(f"The recipes and benches of runs {some(lost)} are lost.")
+
     def _name_lost_captures(self, ids: set[str]) -> None:
         numbers = {int(id[1:]) for id in ids if id[1:].isdecimal()}
         last = max([*numbers, self._found.last_rowids.get(Capture.table, 0)])
@@ -169,7 +226,7 @@ class Builder:
     def _name_lost_journals(self) -> None:
         if runs := self._column(
             "SELECT id FROM runs WHERE id NOT IN (SELECT run FROM journal)"
-            " AND id IN (SELECT run FROM captures)"
+            " AND id IN (SELECT run FROM captures UNION SELECT run FROM series)"
         ):
             self.lost.append(f"The journals of runs {some(runs)} are lost.")
 

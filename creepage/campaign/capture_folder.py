@@ -2,6 +2,7 @@
 
 A file is put in place just before its row is committed. A mark stands beside it meanwhile, to tell
 what a kill leaves, which was never reported as stored, from a capture whose row has been lost.
+A backup marks the series files that it receives in the same way.
 """
 
 import os
@@ -14,19 +15,14 @@ from creepage.atomic import UNFINISHED
 from creepage.campaign import second_copy
 from creepage.campaign.checksums import FIRST_CHECKED_FORMAT
 from creepage.campaign.folder import StorageError, require_space
-from creepage.campaign.layout import CAPTURE_NAME, CAPTURES
+from creepage.campaign.layout import CAPTURE_NAME, CAPTURES, SERIES
 from creepage.campaign.permissions import require_writable
 
 MARK = ".unreported"
 
 
-def name_of(id: str) -> str:
-    """Of its file, within the campaign."""
-    return f"{CAPTURES}/{id}.h5"
-
-
 def capture_path(folder: Path, id: str) -> Path:
-    return folder / name_of(id)
+    return folder / CAPTURES / f"{id}.h5"
 
 
 def staging_path(folder: Path, id: str) -> Path:
@@ -72,7 +68,7 @@ def require_connected(folder: Path) -> None:
 def require_room(folder: Path, size: float) -> None:
     """Refuse unless captures of this size can be stored."""
     require_connected(folder)
-    require_writable(place := folder / CAPTURES)
+    require_writable(place := folder / CAPTURES, folder / SERIES)
     require_space(place if place.is_dir() else folder, size)
 
 

@@ -15,7 +15,7 @@ from creepage.campaign import capture_folder, checksums, second_copy
 from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, ROWID, SERIAL, StoredRow
 from creepage.campaign.damage import survey
 from creepage.campaign.folder import DamageError, StorageError
-from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY, SET_ASIDE
+from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY, SERIES, SET_ASIDE
 from creepage.campaign.migration import begin_migration, migrate, newest_format
 from creepage.campaign.permissions import free_working_files, is_writable
 from creepage.campaign.stand_ins import predates_rebuild
@@ -74,7 +74,7 @@ def connect(
     copied, on_disk = second_copy.last_row(folder), capture_folder.ids_on_disk(folder)
     path = folder / DATABASE
     if not path.is_file():
-        if copied or on_disk:
+        if copied or on_disk or any(folder.glob(f"{SERIES}/T*")):
             raise DamageError(f"{path} is missing, although the campaign has records.", folder)
         if not write:
             # Its first writer is still starting, or was killed then: it holds nothing yet.

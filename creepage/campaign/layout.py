@@ -1,6 +1,7 @@
 """What lies where in a campaign folder."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 DATABASE = "campaign.sqlite"
@@ -22,14 +23,16 @@ SERIES_NAME = re.compile(r"T\d{4,}\.series")
 def is_campaign(folder: Path) -> bool:
     """Also true of what is left of one, so that nothing new is built over it."""
     return any((folder / name).exists() for name in (DATABASE, SECOND_COPY, LOCK)) or any(
-        folder.glob(f"{CAPTURES}/W*.h5")
+        chain(folder.glob(f"{CAPTURES}/W*.h5"), folder.glob(f"{SERIES}/T*.series"))
     )
 
 
 def belongs_to_campaign(path: Path) -> bool:
     """Whether only a campaign may write there, by whichever link the path is reached."""
-    # `captures` may be a link to another disk, where no campaign surrounds it.
-    if CAPTURE_NAME.fullmatch(path.name) and path.exists():
+    # `captures` or `series` may be a link to another disk, where no campaign surrounds it.
+    if path.exists() and any(
+        pattern.fullmatch(path.resolve().name) for pattern in (CAPTURE_NAME, SERIES_NAME)
+    ):
         return True
     own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, SERIES, PHOTOS, PRODUCTS, CACHE, SET_ASIDE)
     return any(

@@ -1,11 +1,16 @@
 """Accepting that a file is lost for good, so that `verify` and backups can pass again."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from creepage.campaign import capture_folder
-from creepage.campaign.records import Capture, Status
+from creepage.campaign.folder import DamageError
+from creepage.campaign.records import CampaignSetting, Capture, Series, Status
+from creepage.campaign.series_file import check_series
 from creepage.campaign.store import Campaign
+from creepage.campaign.stored_files import is_series
 from creepage.errors import CreepageError
+
+_LOST_SERIES = "lost series"
 
 
 def write_off(
@@ -15,10 +20,32 @@ def write_off(
     capture_folder.require_connected(campaign.folder)
     with campaign.transaction():
         for id in ids:
-            capture = campaign.get(Capture, id)
-            try:
-                campaign.checked_content(capture)
-            except (CreepageError, OSError):
-                campaign.amend(capture, reason, operator, status=Status.LOST, status_reason=reason)
+            record = campaign.get(Series, id) if is_series(id) else campaign.get(Capture, id)
+            if _is_sound(campaign, record):
+                raise CreepageError(f"The file of {id} is sound, so it cannot be written off.")
+            if isinstance(record, Capture):
+                campaign.amend(record, reason, operator, status=Status.LOST, status_reason=reason)
             else:
-                raise CreepageError(f"The file of {id} is sound. To leave it out, exclude it.")
+                lost = campaign.find(CampaignSetting, id=_LOST_SERIES) or campaign.add(
+                    CampaignSetting(id=_LOST_SERIES, value={})
+                )
+                campaign.amend(lost, reason, operator, value=lost.value | {id: reason})
+
+
+def lost_series(campaign: Campaign) -> Collection[str]:
+    """The ids of those that were written off."""
+    setting = campaign.find(CampaignSetting, id=_LOST_SERIES)
+    return setting.value.keys() if setting else ()
+
+
+def _is_sound(campaign: Campaign, record: Capture | Series) -> bool:
+    try:
+        if isinstance(record, Series):
+            check_series(campaign, record)
+        else:
+            campaign.checked_content(record)
+    except DamageError:
+        raise
+    except (CreepageError, OSError):
+        return False
+    return True

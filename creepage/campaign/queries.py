@@ -13,6 +13,7 @@ from creepage.campaign.checksums import ROWID
 from creepage.campaign.database import explained, patiently
 from creepage.campaign.folder import DamageError
 from creepage.campaign.records import Amendment, Coating, Entry, Record, Run
+from creepage.campaign.stand_ins import STAND_IN_NOTE
 from creepage.errors import CreepageError
 
 R = TypeVar("R", bound=Record)
@@ -134,10 +135,11 @@ class RecordQueries:
             return self.last_entry(run=run, kind=kind) if found else None
 
     def runs_without(self, kind: str) -> list[Run]:
-        """The runs whose journal has no entry of this kind, oldest first."""
+        """The runs whose journal has no entry of this kind, oldest first. Not the lost ones."""
         with self._reading():
             having = f"SELECT run FROM {self._rows_of('journal', kind=kind)} WHERE kind = ?"
-            return self._all_except(Run, having, (kind,))
+            runs = self._all_except(Run, having, (kind,))
+        return [run for run in runs if run.note != STAND_IN_NOTE]
 
     def unlabelled_coatings(self) -> list[Coating]:
         """Those with neither a wash nor an outcome, oldest first."""

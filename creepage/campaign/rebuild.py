@@ -14,7 +14,14 @@ from creepage.campaign.backup_age import last_backup
 from creepage.campaign.builder import Builder
 from creepage.campaign.database import explained, let_readers_in, open_file
 from creepage.campaign.folder import REBUILD_IN_WINDOW, require_space, sole_writer
-from creepage.campaign.layout import CAPTURES, DATABASE, DATABASE_FILES, SECOND_COPY, SET_ASIDE
+from creepage.campaign.layout import (
+    CAPTURES,
+    DATABASE,
+    DATABASE_FILES,
+    SECOND_COPY,
+    SERIES,
+    SET_ASIDE,
+)
 from creepage.campaign.permissions import require_writable
 from creepage.campaign.records import stored_kinds
 from creepage.campaign.salvage import salvage
@@ -85,7 +92,7 @@ def _where_else(folder: Path) -> str:
     which = f"The backup in {last.folder}, made {last.age}," if last else "A backup"
     return (
         f"{which} may have what is lost. Before you record more here, restore it to a new folder"
-        f" with `creepage restore`, copy the newer files of {folder / CAPTURES} into it, and"
+        f" with `creepage restore`, copy the newer files of {CAPTURES}/ and {SERIES}/ into it, and"
         " rebuild that."
     )
 

@@ -23,6 +23,7 @@ from creepage.campaign.database import (
 from creepage.campaign.folder import require_space
 from creepage.campaign.layout import CACHE, DATABASE, SECOND_COPY
 from creepage.campaign.second_copy import SecondCopyWriter
+from creepage.campaign.stored_files import ids_on_record, name_of
 from creepage.campaign.verify import Verification
 from creepage.errors import explain
 from creepage.progress import Progress
@@ -69,11 +70,9 @@ def snapshot(source: Path, state: Verification, *, to_record_in: bool) -> Iterat
         known = _copy_database(source, records, to_record_in)
         if state.database_is_sound:
             complete_second_copy(records, records / DATABASE)
-        files |= {
-            capture_folder.name_of(id): capture_folder.capture_path(source, id) for id in known
-        }
+        files |= {name_of(id): source / name_of(id) for id in known}
         for id in set(marked) - known:
-            files.pop(capture_folder.name_of(id), None)
+            files.pop(name_of(id), None)
         present = {name: path for name, path in files.items() if _is_file(path)}
         yield Snapshot(records, present, unreadable)
 
@@ -91,7 +90,7 @@ def is_kept(path: Path) -> bool:
 
 
 def _copy_database(source: Path, records: Path, to_record_in: bool) -> set[str]:
-    """Returns the ids of its captures. What SQLite cannot read is copied as it is."""
+    """Returns the ids of its captures and series. What SQLite cannot read is copied as it is."""
     if not (source / DATABASE).is_file():
         return set()
     with explained(source):
@@ -106,7 +105,7 @@ def _copy_database(source: Path, records: Path, to_record_in: bool) -> set[str]:
                 if to_record_in:
                     let_readers_in(copy)
                 tolerate_damaged_text(copy)
-                return capture_folder.ids_on_record(copy)
+                return ids_on_record(copy)
         except READ_ERRORS as error:
             if not is_damage(error):
                 raise

@@ -12,9 +12,12 @@ from creepage.campaign.checksums import StoredRow
 from creepage.campaign.database import explained, outdated
 from creepage.campaign.folder import DamageError, StorageError, rebuild_advice, unfinished_files
 from creepage.campaign.layout import DATABASE, SECOND_COPY
+from creepage.campaign.losses import lost_series
 from creepage.campaign.migration import newest_format, structural_faults
-from creepage.campaign.records import Amendment, Capture, Status, stored_kinds
+from creepage.campaign.records import Amendment, Capture, Series, Status, stored_kinds
+from creepage.campaign.series_file import check_series, open_series, series_on_disk
 from creepage.campaign.store import Campaign, require_campaign
+from creepage.campaign.stored_files import name_of, own_header
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress, no_progress
 
@@ -68,24 +71,26 @@ def verify_folder(
     require_campaign(folder)
     progress(0, "Checking the records")
     copied, on_disk = second_copy.last_row(folder), capture_folder.ids_on_disk(folder)
+    series_files = series_on_disk(folder)
     try:
         audit = _Audit(folder)
     except StorageError as error:
         return Verification([], [str(error)], [], database_is_sound=False)
     with audit:
         audit.check_records(copied, on_disk)
-        lost = [each.id for each in audit.captures if each.status is Status.LOST]
+        series_lost = audit.check_series_files(series_files, only, progress)
+        lost = [each.id for each in audit.captures if each.status is Status.LOST] + series_lost
         present = set(capture_folder.ids_on_disk(folder))
         chosen = [
             each
             for each in audit.captures
             if each.status is not Status.LOST
-            and (only is None or each.id not in present or capture_folder.name_of(each.id) in only)
+            and (only is None or each.id not in present or name_of(each.id) in only)
         ]
         for done, capture in enumerate(chosen):
             progress(done / len(chosen), f"Checking {capture.id}")
             audit.check_file(capture)
-    leftovers = [f"{id}.h5" for id in audit.unreported]
+    leftovers = [f"{id}.h5" for id in audit.unreported] + audit.series_leftovers
     leftovers += [path.name for path in unfinished_files(folder)]
     problems = [*audit.problems, *audit.second_copy_problems, *audit.bad_files.values()]
     return Verification(
@@ -94,7 +99,7 @@ def verify_folder(
         leftovers=sorted(leftovers),
         notes=[f"Written off as lost: {some(lost)}."] if lost else [],
         bad_files=audit.bad_files,
-        written_off=[capture_folder.name_of(id) for id in lost],
+        written_off=[name_of(id) for id in lost],
         database_is_sound=not audit.problems,
         second_copy_is_sound=not audit.second_copy_problems,
     )
@@ -131,6 +136,8 @@ class _Audit(Campaign):
         self.bad_files: dict[str, str] = {}
         self.captures: list[Capture] = []
         self.unreported: list[str] = []
+        self.series: list[Series] = []
+        self.series_leftovers: list[str] = []
         #: None while the amendments are not all known.
         self._amended: set[tuple[str, str]] | None = None
 
@@ -150,7 +157,7 @@ class _Audit(Campaign):
             self._check_age(copied, on_disk)
 
     def check_file(self, capture: Capture) -> None:
-        name = capture_folder.name_of(capture.id)
+        name = name_of(capture.id)
         try:
             original = capture_file.stored_record(self.checked_content(capture), capture.id)
         except CreepageError as error:
@@ -167,6 +174,36 @@ class _Audit(Campaign):
                 f" {', '.join(changed)}. Its file holds the original values."
             )
 
+    def check_series_files(
+        self, on_disk: list[str], only: Container[str] | None, progress: Progress
+    ) -> list[str]:
+        """Returns the ids of those that are lost, and were written off."""
+        lost = []
+        for series in self.series:
+            progress(0, f"Checking {series.id}")
+            name = name_of(series.id)
+            with self._step(in_transaction=False):
+                accepted = series.id in lost_series(self)
+                look = check_series if accepted or only is None or name in only else open_series
+                try:
+                    if (file := look(self, series)) and file.torn_bytes:
+                        self.series_leftovers.append(f"the unfinished end of {file.path.name}")
+                except DamageError:
+                    raise
+                except StorageError as error:
+                    if accepted:
+                        lost.append(series.id)
+                    else:
+                        self.bad_files[name] = str(error)
+        for id in sorted(set(on_disk) - {series.id for series in self.series}):
+            with self._step(in_transaction=False):
+                marked = capture_folder.mark_path(self.folder, id).exists()
+                if not marked and own_header(self.folder, id, self.uuid):
+                    self._note(f"Series {id} has a file, but the database lacks it.")
+                else:
+                    self.series_leftovers.append(Path(name_of(id)).name)
+        return lost
+
     def _check_table(self, table: str) -> None:
         found, survey = self._reader.whole_table(self._reader.layout(table))
         self._note(*(damage.finding for damage in survey.damage))
@@ -174,6 +211,8 @@ class _Audit(Campaign):
         records: list[Any] = self._reader.decode(kind, found) if kind else []
         if kind is Capture:
             self.captures = records
+        elif kind is Series:
+            self.series = records
         elif kind is Amendment and not survey.damage:
             self._amended = {(a.record, a.field) for a in records if a.table == Capture.table}
 

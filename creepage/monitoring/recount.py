@@ -41,7 +41,9 @@ def _voltage_fault(
 ) -> str:
     if highest_kv is None:
         return ""
-    tolerance_pct = campaign.get(Run, outcome.run).recipe["voltage"]["tolerance_pct"]
+    if not (recipe := campaign.get(Run, outcome.run).recipe):
+        raise StorageError(f"The recipe of run {outcome.run} is lost.")
+    tolerance_pct = recipe["voltage"]["tolerance_pct"]
     flashed = result is Result.FLASHOVER
     return voltage_fault(highest_kv, outcome.voltage_kv, tolerance_pct, flashed=flashed)
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from creepage.campaign.records import Entry, Run, Series, Wash
+from creepage.campaign.stand_ins import STAND_IN_NOTE
 from creepage.campaign.store import Campaign
+from creepage.errors import CreepageError
 from creepage.monitoring.record import StoredRecord
 from creepage.monitoring.series import stored_records
 from creepage.settings_file import validated
@@ -148,6 +150,8 @@ class DryingRun:
 
 
 def recipe_of(run: Run) -> Recipe:
+    if run.note == STAND_IN_NOTE:
+        raise CreepageError(f"The recipe of run {run.id} is lost. Restore a backup to get it back.")
     return validated(Recipe, run.recipe, f"The recipe of run {run.id}")
 
 

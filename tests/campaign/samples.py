@@ -1,15 +1,31 @@
 """Small campaigns with known numbers."""
 
+import random
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from creepage.campaign.records import Capture, Coating, Purpose, Record, Specimen, Wash
+from creepage.campaign.records import (
+    Capture,
+    Coating,
+    Entry,
+    Purpose,
+    Record,
+    Series,
+    Specimen,
+    Wash,
+)
+from creepage.campaign.series_file import CHECKPOINT, open_series
+from creepage.monitoring.series import SeriesWriter, add_series
 from creepage.waveform import Channel, Waveform
 
 ESDDS = (0.02, 0.05, 0.09, 0.2)
+SERIES = Series(
+    run="", voltage_kv=8, mains_hz=50, series_ohm=400, shunt_ohm=10, current_gain=0.1, bins_ma=[1.0]
+)
 
 
 def volts(peak=1.0, seconds=0.25, rate=10_000, voltage=True):
@@ -81,3 +97,18 @@ def link_captures(campaign, disk):
         (campaign.folder / "captures").symlink_to(disk, target_is_directory=True)
     except OSError:
         pytest.skip("links cannot be made here")
+
+
+def grow_series(campaign, run, blocks=3):
+    """Add blocks to the run's series, which is begun if need be, and note its size."""
+    series = campaign.find(Series, run=run) or add_series(campaign, replace(SERIES, run=run))
+    file = SeriesWriter(campaign, series, None).file
+    for _ in range(blocks):
+        file.append(random.Random(file.frames).randbytes(3 * file.header.body_bytes))
+    campaign.log(Entry(run, "", CHECKPOINT, 0, "me", {"sizes": {series.id: file.size}}))
+    return file.path
+
+
+def series_content(campaign):
+    files = (open_series(campaign, series) for series in campaign.all(Series))
+    return [b"".join(frames.tobytes() for frames in file.chunks()) for file in files if file]

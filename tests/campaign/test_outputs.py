@@ -16,7 +16,14 @@ from creepage.prediction.model_file import ModelFile, load_model, save_model
 from tests.campaign.samples import add_capture
 from tests.conftest import ROOT
 
-OWN = ("campaign.sqlite", "Campaign.SQLite-wal", "campaign.jsonl", "writer.lock", "cache/x")
+OWN = (
+    "campaign.sqlite",
+    "Campaign.SQLite-wal",
+    "campaign.jsonl",
+    "writer.lock",
+    "cache/x",
+    "series/x",
+)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +39,13 @@ def test_nor_by_way_of_a_link(campaign, tmp_path):
     (tmp_path / "link").symlink_to(campaign.folder)
     (campaign.folder / "captures").rename(tmp_path / "disk")
     (campaign.folder / "captures").symlink_to(tmp_path / "disk")
-    for name in ("link/campaign.sqlite", "disk/W000001.h5", "campaign/captures/W000009.h5"):
+    (tmp_path / "disk" / "T0001.series").touch()
+    for name in (
+        "disk/T0001.series",
+        "link/campaign.sqlite",
+        "disk/W000001.h5",
+        "campaign/captures/W000009.h5",
+    ):
         with pytest.raises(CreepageError, match="own files"):
             atomic_path(tmp_path / name, replace=True)
     for name in ("campaign/set.csv", "campaign/cache/../set.csv"):

@@ -15,10 +15,11 @@ from creepage.campaign.dataset import exclude, labelled
 from creepage.campaign.listing import listing
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Entry, Record, Run, Wash
+from creepage.campaign.series_file import SeriesFile
 from creepage.campaign.verify import verify_folder
 from creepage.prediction.model_file import load_model, save_model
 from tests.campaign.killing import killed_after, needs_fork
-from tests.campaign.samples import add_capture, everything
+from tests.campaign.samples import add_capture, everything, grow_series, series_content
 
 TRIALS = int(os.environ.get("CREEPAGE_TRIALS", "48"))
 SEED = os.environ.get("CREEPAGE_SEED", "")
@@ -33,7 +34,8 @@ def originals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("originals")
     shutil.unpack_archive(FIXTURE, folder)
     shutil.copytree(folder / "campaign", folder / "old")
-    open_campaign(folder / "campaign", write=True).close()
+    with open_campaign(folder / "campaign", write=True) as campaign:
+        grow_series(campaign, "R0001", 20)
     save_model(load_model(folder / "default.h5"), folder / "model.h5")
     return folder
 
@@ -60,6 +62,7 @@ def answers(folder):
 
     questions = [
         labelled,
+        series_content,
         lambda c: [(each.capture, each.wash) for each in listing(c)],
         lambda c: (c.uuid, c.revision, c.amendments()),
         lambda c: c.journal(),
@@ -90,7 +93,11 @@ def unless_refused(work, *arguments):
 def test_a_flipped_bit_in_a_campaign_changes_nothing_or_is_reported(originals, tmp_path):
     right, seen = answers(originals / "campaign"), Counter()
     assert None not in right
-    names = ["campaign.sqlite"] * 6 + ["campaign.jsonl", "captures/W000003.h5"]
+    names = ["campaign.sqlite"] * 6 + [
+        "campaign.jsonl",
+        "captures/W000003.h5",
+        "series/T0001.series",
+    ]
     for trial in range(TRIALS * 9 // 10):
         dice, name = random.Random(f"{SEED}{trial}"), names[trial % len(names)]
         folder = fresh_copy(originals / "campaign", tmp_path / "campaign")
@@ -99,7 +106,7 @@ def test_a_flipped_bit_in_a_campaign_changes_nothing_or_is_reported(originals, t
         assert all(one in (other, None) for one, other in zip(found, right, strict=True)), trial
         assert problems or found == right, trial
         seen[name, "reported" if problems else "no change"] += 1
-        if problems and not name.endswith(".h5"):
+        if problems and name.startswith("campaign"):
             if "newer Creepage" in problems[0]:  # As `rebuild` would advise.
                 (folder / name).unlink()
             assert not rebuild(folder).verification.problems, trial
@@ -132,6 +139,8 @@ def record(folder, report=lambda text: None):
             report(capture.id)
             campaign.log(Entry(run.id, "record", "stored", 0, "me", {"text": f"entry {number}"}))
             report(f"entry {number}")
+            report(f"size {grow_series(campaign, run.id).stat().st_size}")
+            grow_series(campaign, "R0001")
             report(exclude(campaign, capture.id, f"reason {number}").status_reason)
             report(campaign.add(Wash(coating=coating.id, esdd_mg_cm2=0.1)).id)
 
@@ -154,9 +163,14 @@ class Recording:
             (self.folder / "campaign.sqlite").unlink()
             rebuild(self.folder)
         kept = repr(stored(self.folder))
-        assert all(f"'{text}'" in kept for text in reported)
+        for text in reported:
+            if text.startswith("size"):
+                assert SeriesFile(self.folder / "series" / "T0002.series").size >= int(text[5:])
+            else:
+                assert f"'{text}'" in kept
         with open_campaign(self.folder, write=True) as campaign:
             add_capture(campaign)
+            grow_series(campaign, "R0001")
         stored(self.folder)
 
 
@@ -197,6 +211,8 @@ class Backup:
             assert stored(self.saved) in ([later] if len(reported) == 2 else [first, later])
         assert not backup(self.later, self.saved, update=self.saved.exists()).problems
         assert stored(self.saved) == later
+        for path in self.later.glob("series/*"):
+            assert (self.saved / "series" / path.name).read_bytes() == path.read_bytes()
 
 
 class Rebuild:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from creepage.campaign.records import Outcome
+from creepage.campaign.losses import lost_series
+from creepage.campaign.records import Outcome, Series
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.inputs import NAMES, RunningInputs
@@ -113,6 +114,8 @@ def case_of(campaign: Campaign, outcome: Outcome, cutoff_s: float | None) -> Cas
     inputs: list[Any] | None = [totals.get(name) for name in NAMES]
     if cutoff_s is not None:
         undecided = ending_s(totals) > cutoff_s
+        if any(each.id in lost_series(campaign) for each in campaign.all(Series, run=outcome.run)):
+            return None
         records = stored_records(campaign, outcome.run) if undecided else ()
         inputs = early_inputs((each.result for each in records), outcome.voltage_kv * 1e3, cutoff_s)
     if inputs is None or None in inputs:
