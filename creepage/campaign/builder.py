@@ -183,8 +183,8 @@ class Builder:
                 )
         if alone:
             self.lost.append(
-                f"Series {some(alone)} came from their files alone, as they were first stored."
-                " Any corrections and outcomes that are not listed as recovered are lost."
+                f"Only the file is left of series {some(alone)}. Any corrections and outcomes that"
+                " are not listed as recovered are lost."
             )
         return headers
 

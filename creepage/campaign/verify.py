@@ -150,11 +150,11 @@ class _Audit(Campaign):
         with self._step():
             for table, _, parent, _ in self._ask("PRAGMA foreign_key_check"):
                 self._note(f"{DATABASE} is damaged: {table} refer to {parent} that are gone.")
-        with self._step():
-            self._check_second_copy()
         # Outside a transaction, so that a capture which is stored meanwhile is seen.
         with self._step(in_transaction=False):
             self._check_age(copied, on_disk)
+        with self._step():
+            self._check_second_copy()
 
     def check_file(self, capture: Capture) -> None:
         name = name_of(capture.id)
