@@ -20,7 +20,7 @@ MOST_CYCLES = 10_000_000
 
 @dataclass(frozen=True, eq=False)
 class Cycles:
-    """Each mains cycle under voltage."""
+    """Each whole mains cycle."""
 
     time_s: Samples
     rms_ma: NDArray[np.float32]
@@ -80,7 +80,9 @@ class CourseRecorder:
         self._cycle_times, self._cycles = _Columns(1, np.float64), _Columns(2, np.float32)
 
     def add(self, result: RecordResult) -> None:
-        count, rms = len(result.rms_ma), result.rms
+        # A journal of format 1 has only the cycles that were under voltage.
+        cycles, rms = result.cycles or result, result.rms
+        count = len(cycles.rms_ma)
         rms_ma = math.hypot(rms.mean_ma, rms.std_ma) if rms.cycles else math.nan
         self._charge_c += abs(result.positive_c) + abs(result.negative_c)
         third_pct = 100 * result.harmonics.third if result.harmonics else math.nan
@@ -91,7 +93,7 @@ class CourseRecorder:
             return
         period_s = min(self._period_s, result.duration_s / max(count, 1))
         self._cycle_times.extend([result.time_s + period_s * (np.arange(count) + 0.5)])
-        self._cycles.extend([result.rms_ma, result.peak_ma])
+        self._cycles.extend([cycles.rms_ma, cycles.peak_ma])
 
     def course(self) -> Course:
         start_s, end_s, rms_ma, peak_ma, charge_c, third_pct = self._records.filled

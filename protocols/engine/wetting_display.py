@@ -6,6 +6,7 @@ from creepage.monitoring.course import CourseRecorder, WettingFigures
 from creepage.monitoring.monitor import FLASHOVER, NO_VOLTAGE, Monitor
 from creepage.monitoring.record import RecordResult
 from creepage.monitoring.warning import DANGER, FORECAST
+from creepage.waveform import CURRENT
 from protocols.bench.status import Alarm, AlarmLevel, Measurement, WettingStatus
 from protocols.engine.session import Session
 from protocols.recipes.recipe import Wetting
@@ -40,15 +41,25 @@ class WettingDisplay:
         )
         self._raise_alarm(record, result)
 
+    def _peaks_under_voltage(self, result: RecordResult) -> list[float]:
+        """Only up to a short circuit, since the voltage may come back after it."""
+        assert result.cycles is not None
+        clipped_at_ma = result.highest_ma if result.clipped else None
+        live, shorted = result.cycles.live_and_shorted(self._monitor.circuit, clipped_at_ma)
+        peaks_ma: list[float] = result.cycles.peak_ma[live & (shorted.cumsum() == 0)].tolist()
+        return peaks_ma
+
     def _raise_alarm(self, record: Measurement, result: RecordResult) -> None:
-        if len(result.peak_ma) >= LEAD_UP_CYCLES or self._lead_up is None:
+        peaks_ma = self._peaks_under_voltage(result)
+        if len(peaks_ma) >= LEAD_UP_CYCLES or self._lead_up is None:
             self._lead_up = record
-        self._peaks_ma = [*self._peaks_ma, *result.peak_ma][-LEAD_UP_CYCLES:]
+        self._peaks_ma = [*self._peaks_ma, *peaks_ma][-LEAD_UP_CYCLES:]
         level, reason = STAGE_LEVELS.get(result.stage), result.rule
         if FLASHOVER in result.events:
             level, reason = AlarmLevel.FLASHOVER, f"After {span(result.end_s)}."
             if self._peaks_ma:
-                reason += f" The last cycles reached {max(self._peaks_ma):.3g} mA."
+                at_least = "at least " * self._lead_up.clipped(CURRENT)
+                reason += f" Before it: {at_least}{max(self._peaks_ma):z.3g} mA."
         elif NO_VOLTAGE in result.events and self._monitor.ended_in_large_arc:
             level, reason = AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished after a large arc."
         if level and level > (self._level or 0):

@@ -1,5 +1,7 @@
 import re
 
+import numpy as np
+import pytest
 import tomli_w
 
 from creepage.monitoring import record_warning
@@ -8,6 +10,7 @@ from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols.bench.alarms import AlarmLatch
 from protocols.bench.status import Alarm, AlarmLevel
+from protocols.engine.wetting_course import wetting_course
 from protocols.journal.events import AlertChanged
 from tests.app.terminal import Terminal, needs_posix
 from tests.lab import flashing_recipe, recipe_with, spoil
@@ -43,6 +46,29 @@ def test_a_danger_is_still_held_when_its_stage_has_fallen_back(open_lab, monkeyp
     assert stages[0].startswith("DANGER")
     assert not stages[-1].startswith("DANGER")
     assert [alarm.level for alarm in lab.bench.status().alarms] == [AlarmLevel.DANGER]
+
+
+def test_a_flashover_names_the_cycles_before_it_and_not_those_after(open_lab):
+    lab = open_lab(kind="insulator")
+    tables = {"drying": {"duration_h": 0}, "record": {"min_rate_hz": 10_000}}
+    run = lab.start(recipe_with("insulator-b", **tables))
+
+    def short_circuit_that_clears(volts):
+        if not lab.bench.activity.wetting:
+            return volts
+        count, sine = len(volts[2]), volts[2] / np.abs(volts[2]).max()
+        shorted = np.abs(np.arange(count) / count - 0.5) < 0.1
+        amperes = np.where(shorted, 20, 0.03 * (np.arange(count) < count / 2))
+        return {1: sine * amperes * lab.simulated.bench.shunt_ohm, 2: volts[2] * ~shorted}
+
+    spoil(lab, short_circuit_that_clears)
+    lab.work(run)
+    (alarm,) = lab.bench.status().alarms
+    assert alarm.level is AlarmLevel.FLASHOVER
+    assert float(re.search(r"Before it: at least (\S+) mA", alarm.reason)[1]) > 5
+    cycles = wetting_course(lab.campaign, run.id).figures.course.cycles
+    shorted_s = cycles.time_s[cycles.rms_ma > 0.5 * cycles.rms_ma.max()]
+    assert cycles.time_s[-1] - shorted_s[-1] == pytest.approx(0.4, abs=0.05)
 
 
 @needs_posix

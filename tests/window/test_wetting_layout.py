@@ -90,6 +90,7 @@ def test_a_day_is_drawn_with_its_one_surge_and_its_gap_down_to_a_second(window):
     view = window.page("Bench").wetting
     view.show_figures(WettingFigures(course, 86_400, 0.75, 900, False, 100))
     plot = view.trend.plot
+    plot.grab()
     times, heights = plot.curves[0].getData()
     assert len(times) < 4_000
     assert 10 ** heights.max() == pytest.approx(900)
@@ -98,6 +99,9 @@ def test_a_day_is_drawn_with_its_one_surge_and_its_gap_down_to_a_second(window):
     plot.view.setXRange(70_001, 70_001.1, padding=0)
     assert np.diff(plot.span_s) == pytest.approx(1)
     assert view.trend.span.text() == "Zoomed"
+    plot.grab()
+    # Qt does not draw a curve whose bounds are out of view.
+    assert plot.curves[0].boundingRect().left() == pytest.approx(plot.span_s[0])
     assert "Peak 900 mA" in plot.reading_at(70_001.2, 0)
     assert "not recorded" in plot.reading_at(70_000.9, 0)
     plot.show_all()

@@ -31,7 +31,9 @@ CYCLES_WITHIN_S = 15.0
 LEAST_SPAN_S = 1.0
 #: The log axis shows no more than this, and nothing below that current.
 MOST_DECADES, LEAST_MA = 5, 1e-3
-MOST_MARKS = 150
+#: The limits are left out where the current stays this many decades below them.
+FAR_DECADES = 2
+MOST_GAPS = 150
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,7 @@ class CoursePlot(Plot):
         outlines += [nothing] * (len(self.curves) - len(outlines))
         is_close = self.quantity is Quantity.CURRENT and to_s - from_s <= CYCLES_WITHIN_S
         if is_close and (cycles := course.cycles) and has_every_cycle(course, part):
-            # The records' peaks stay: a flashover is in none of the cycles.
+            # The records' peaks stay: a surge at a record's edge is in no whole cycle.
             outlines[-1] = outlines[0]
             near = slice(*np.searchsorted(cycles.time_s, (from_s - 0.1, to_s + 0.1)))
             times = cycles.time_s[near]
@@ -191,8 +193,9 @@ class CoursePlot(Plot):
     def _fit_height(self, values: Samples) -> tuple[float, float]:
         if self.quantity is Quantity.CURRENT:
             limit = math.log10(self._danger_ma)
-            high = values.max(initial=limit) + 0.15
-            low = max(values.min(initial=limit - 0.8) - 0.05, high - MOST_DECADES)
+            is_far = len(values) and values.max() < limit - FAR_DECADES
+            high = (values.max() if is_far else values.max(initial=limit)) + 0.15
+            low = max(values.min(initial=high - 1) - 0.05, high - MOST_DECADES)
             height = (math.floor(4 * low) / 4, math.ceil(4 * high) / 4)
         else:
             height = (0.0, steady_range(self._height, 0, values.max(initial=1e-6))[1])
@@ -209,7 +212,7 @@ class CoursePlot(Plot):
     def _draw_gaps(self, painter: QPainter, area: QRectF) -> None:
         (from_s, to_s), gaps, shade = self.span_s, self.course.gaps, QColor(colours().muted)
         gaps = gaps[(gaps[:, 1] > from_s) & (gaps[:, 0] < to_s)]
-        longest = gaps[np.sort(np.argsort(gaps[:, 0] - gaps[:, 1])[:MOST_MARKS])]
+        longest = gaps[np.sort(np.argsort(gaps[:, 0] - gaps[:, 1])[:MOST_GAPS])]
         for stretches, alpha in ((self._blind, 16), (longest, 70)):
             shade.setAlpha(alpha)
             for start_s, end_s in stretches.tolist():
@@ -233,9 +236,11 @@ class CoursePlot(Plot):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         start_s, stop_s = self.span_s
-        for mark in [each for each in self.marks if start_s <= each.time_s <= stop_s][-MOST_MARKS:]:
-            x = self._x(mark.time_s, area)
-            painter.setBrush(QColor(getattr(theme, mark.colour)))
+        shown = (each for each in self.marks if start_s <= each.time_s <= stop_s)
+        scale = area.width() / (stop_s - start_s)
+        for place, colour in {(round(scale * (m.time_s - start_s)), m.colour): 0 for m in shown}:
+            x = area.left() + place
+            painter.setBrush(QColor(getattr(theme, colour)))
             painter.drawPolygon([QPointF(x - 4, top - 8), QPointF(x + 4, top - 8), QPointF(x, top)])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
@@ -245,6 +250,8 @@ class CoursePlot(Plot):
         for name, share, colour, below in limits:
             milliamperes = share * self._danger_ma
             y = self.view.mapViewToScene(QPointF(0, math.log10(milliamperes))).y()
+            if y < area.top():
+                continue
             painter.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DashLine))
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
             self._label(painter, area.left() + 6, y + below, f"{name}: {milliamperes:.3g} mA peak")

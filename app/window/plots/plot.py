@@ -43,7 +43,9 @@ class Curve(pg.PlotCurveItem):
 
     def boundingRect(self) -> QRectF:
         """The whole view, which is quicker to know than the data's extent."""
-        return self.viewRect() or QRectF()
+        # The item's own `viewRect` keeps its first answer, so the curve would vanish far from it.
+        view = self.getViewBox()
+        return view.viewRect() if isinstance(view, pg.ViewBox) else QRectF()
 
     def viewTransformChanged(self) -> None:
         self.prepareGeometryChange()

@@ -28,8 +28,8 @@ class EventList(QTreeWidget):
         self.setMinimumSize(150, 60)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        self.setColumnWidth(0, 72)
-        self.setColumnWidth(2, 72)
+        self.setColumnWidth(0, 64)
+        self.setColumnWidth(2, 68)
         #: In the order of the rows.
         self.events: list[EventLine] = []
         self.itemSelectionChanged.connect(self._open)

@@ -135,7 +135,7 @@ class WettingView(QWidget):
         surges.note.setText("by peak, in mA")
         events = Panel(self.events, Text("Events", "heading", wrap=False))
         if waveforms:
-            events.note.setText("choose one to see its waveform")
+            events.note.setText("each opens its waveform")
             left = stacked({self.trend: 56, self.waveform: 44})
         else:
             left = stacked({self.trend: 1})

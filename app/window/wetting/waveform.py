@@ -1,5 +1,6 @@
 """One waveform of a test, or its Stockwell spectrogram."""
 
+import numpy as np
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from app.window.plots.panels import Panel
@@ -8,6 +9,9 @@ from app.window.plots.signal_view import PlotRecord, SignalView
 from app.window.plots.traces import PlotTrace
 from app.window.widgets import named
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
+
+#: So much of a record is shown at first. The wheel zooms out to the rest.
+SHOWN_S = 0.24
 
 
 def plot_record(waveform: Waveform) -> PlotRecord:
@@ -18,6 +22,14 @@ def plot_record(waveform: Waveform) -> PlotRecord:
             "Voltage", channel.scaled(1e-3, VOLTAGE, "kV").values, waveform.rate, "kV"
         )
     return PlotRecord((PlotTrace("Current", current, waveform.rate),), voltage)
+
+
+def _up_to_the_peak(current: PlotTrace) -> tuple[float, float]:
+    """The cycles that lead up to the largest current, and the first few of it."""
+    sizes = np.abs(current.values)
+    peak_s = int(np.argmax(sizes >= 0.9 * sizes.max())) / current.rate
+    stop_s = min(max(peak_s + 0.25 * SHOWN_S, SHOWN_S), current.duration_s)
+    return max(0, stop_s - SHOWN_S), stop_s
 
 
 class WaveformPanel(Panel):
@@ -36,7 +48,8 @@ class WaveformPanel(Panel):
 
     def show_waveform(self, waveform: Waveform, caption: str) -> None:
         self.signal.clear("")
-        self.signal.show_record(plot_record(waveform))
+        self.signal.show_record(record := plot_record(waveform))
+        self.signal.waveform.view.setXRange(*_up_to_the_peak(record.traces[0]), padding=0)
         self.note.setText(caption)
 
     def clear(self, hint: str) -> None:

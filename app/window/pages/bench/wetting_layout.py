@@ -7,9 +7,11 @@ from PySide6.QtCore import QTimer
 
 from app.window.header.readings import record_age
 from app.window.jobs import BackgroundWorker
+from app.window.pages.bench.live_plots import NOT_CONNECTED
 from app.window.pages.bench.live_record import View, place_record
 from app.window.wetting.timeline import read_timeline
 from app.window.wetting.view import WettingView
+from app.window.wetting.waveform import SHOWN_S
 from app.window.widgets import button, toggle
 from app.window.workspace import Workspace
 from app.wording import OVER_RANGE, clock_time
@@ -18,8 +20,6 @@ from protocols.bench.status import Measurement, WettingStatus
 from protocols.journal.events import AlertChanged, Event, Logged, Stored, WettingEnded
 
 WAITING = "Waiting for the next record."
-#: So much of each live record is shown, around its peak.
-LIVE_SPAN_S = 0.2
 
 
 class WettingLayout(WettingView):
@@ -86,12 +86,16 @@ class WettingLayout(WettingView):
         if self.test.figures is not self.figures:
             self.show_figures(self.test.figures, self.test.limit_s)
         status, signal = self._workspace.connection.status, self.waveform.signal
-        if not (self.live.isChecked() and status and (record := status.measurement)):
+        if not self.live.isChecked():
+            return
+        if not (status and (record := status.measurement)):
+            self.waveform.clear(WAITING if status else NOT_CONNECTED)
+            self._record = None
             return
         age = record_age(status)
         self.waveform.mark_stale(age and f"The last record came {age}.")
         if record is not self._record and not signal.busy:
-            span_s = signal.span_s if self._record else (0.0, LIVE_SPAN_S)
+            span_s = signal.span_s if self._record else (0.0, SHOWN_S)
             span_s = (span_s[0], min(span_s[1], span_s[0] + record.waveform.duration_s))
             prepare = partial(place_record, record, span_s, View.STOCKWELL, None)
             signal.show_live(prepare, span_s, partial(self._drawn, record))

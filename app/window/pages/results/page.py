@@ -88,7 +88,7 @@ class ResultsPage(Page):
         right = column(chosen, self.view)
         right.setSpacing(GAP_PX)
         right.setStretch(1, 1)
-        return side_by_side({stacked({tests: 58, series: 42}): 34, pane(right): 66})
+        return side_by_side({stacked({tests: 58, series: 42}): 30, pane(right): 70})
 
     def _go_on(self) -> None:
         if self.workspace.reader:
