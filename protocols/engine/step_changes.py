@@ -9,7 +9,7 @@ from protocols.bench.status import StepStatus
 from protocols.engine.board import unwashed_coating
 from protocols.engine.progress import accepted_captures, captures_wanted, order_flags
 from protocols.journal.events import Change, Logged, RunEnded, StepChanged, Washed
-from protocols.journal.history import History, recipe_of
+from protocols.journal.history import History
 from protocols.recipes.plan import TEST, Step, plan
 
 SAFETY_STEPS = ("mount", "isolate")
@@ -43,7 +43,7 @@ class RunSteps:
     """The steps of one run, as its journal stands at this moment."""
 
     def __init__(self, history: History) -> None:
-        self._history, self._recipe = history, recipe_of(history.run)
+        self._history, self._recipe = history, history.recipe
         self._steps = plan(self._recipe)
         self._done, self._skipped = history.done, history.skipped
         self._captures = accepted_captures(history)

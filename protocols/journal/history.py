@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from creepage.campaign.records import Entry, Run, Series, Wash
@@ -36,6 +37,10 @@ class History:
     def __init__(self, campaign: Campaign, run: Run) -> None:
         self.campaign = campaign
         self.run = run
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return recipe_of(self.run)
 
     def all(self, kind: type[E], **equal: str) -> list[Logged[E]]:
         entries = self.campaign.journal(run=self.run.id, kind=kind.kind, **equal)

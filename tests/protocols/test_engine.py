@@ -277,6 +277,12 @@ def test_references_serve_again_until_they_are_too_old(lab):
         lab.clock.advance(days * 86_400)
         lab.work(lab.start())
         assert len(lab.campaign.all(Capture, purpose=Purpose.REFERENCE)) == references
+        if "clean" not in lab.asked:
+            repeat = lab.prompts
+    safety = [prompt.key for prompt in repeat if prompt.safety]
+    assert safety == ["earth", "earth", "arm", "switch-off", "earth"]
+    # One click starts the test, and each tick and each answer takes one.
+    assert 1 + sum(len(prompt.checks) + 1 for prompt in repeat) == 15
 
 
 def test_cleaning_an_unwashed_coating_needs_a_deliberate_choice(lab):

@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from app.main import cli
 from creepage import CreepageError
-from creepage.campaign.dataset import labelled
+from creepage.campaign.dataset import exclude, labelled
 from creepage.campaign.records import Capture, Purpose, Status
 from instruments.bench import save_bench
 from protocols.engine.board import board, hand_over
@@ -142,6 +144,13 @@ def test_a_reference_that_still_serves_can_be_taken_anew_after_cleaning(lab):
     assert len({row.reference.id for row in labelled(lab.campaign)}) == 2
 
 
+def test_a_reference_that_is_lacking_is_taken_before_the_coat_goes_on(lab):
+    run = paused_at(lab, "reference/isolate", quick_recipe(voltage=ONE_LEVEL))
+    exclude(lab.campaign, lab.campaign.find(Capture).id, "A lead was loose")
+    lab.work(run, listener=lab.pause_at(StepDone, "coat"))
+    assert lab.campaign.count(Capture, purpose=Purpose.REFERENCE, status=Status.ACCEPTED) == 1
+
+
 def test_what_cannot_be_changed(lab):
     run = paused_at(lab, "test/10kV")
     reference = lab.campaign.find(Capture, purpose=Purpose.REFERENCE).id
@@ -215,7 +224,10 @@ def test_an_abort_can_be_taken_back_and_needs_a_reason(lab):
 
 
 @needs_posix
-def test_steps_are_changed_in_the_terminal_and_by_command(lab, creepage, tmp_path):
+def test_steps_are_changed_in_the_terminal_and_by_command(lab, tmp_path):
+    def creepage(*arguments):
+        return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+
     run = paused_at(lab, "test/isolate", quick_recipe(voltage=ONE_LEVEL))
     (old,), where = lab.tests(), ("--campaign", lab.campaign.folder)
     lab.campaign.close()

@@ -5,9 +5,10 @@ from PySide6.QtTest import QTest
 
 from app.window.forms import FormDialog
 from creepage.campaign.records import Capture, Purpose, Status
+from creepage.settings_file import save_toml
 from protocols.journal.events import Change
+from tests.lab import quick_recipe
 from tests.window_driver import (
-    answer,
     click,
     click_through,
     press,
@@ -36,9 +37,12 @@ def no_dialog(window):
     wait_until(lambda: not any(each.isVisible() for each in window.findChildren(FormDialog)))
 
 
-def test_steps_are_changed_in_a_run_and_while_paused_and_a_repeat_takes_15_clicks(demo):
+def test_steps_are_changed_in_a_run_and_while_paused(demo, pick, tmp_path):
+    save_toml(tmp_path / "quick.toml", quick_recipe(voltage={"levels_kv": [10]}))
+    pick(tmp_path / "quick.toml")
+    press(demo.page("Bench").new_test, "Open a recipe…")
     page, runner = start(demo), demo.workspace.runner
-    name, campaign = runner.run.specimen, demo.workspace.campaign
+    campaign = demo.workspace.campaign
     wait_for_prompt(demo, "earth")
     dialog = ask(demo, Change.SKIP, "Dry")
     wait_until(lambda: "reason" in dialog.error.text())
@@ -56,18 +60,7 @@ def test_steps_are_changed_in_a_run_and_while_paused_and_a_repeat_takes_15_click
     click(page.new_test.resume)
     click_through(demo)
     tests = campaign.all(Capture, purpose=Purpose.TEST)
-    assert [each.status for each in tests] == [Status.RETAKEN, Status.ACCEPTED, Status.ACCEPTED]
+    assert [each.status for each in tests] == [Status.RETAKEN, Status.ACCEPTED]
     journal = page.tabs.journal.toPlainText()
     assert re.search(r"\d\d:\d\d:\d\d\s+Skipped: Dry. Reason: <b>Dried</b>", journal)
     assert journal.count("Resumed after") == journal.count("to be retaken") == 1
-
-    wait_until(page.new_test.go.isEnabled)
-    page.new_test.specimen.setEditText(name)
-    start(demo)
-    card, clicks, safety = page.step_card, 1, []
-    while wait_until(lambda: card.prompt or not runner.active) and runner.active:
-        clicks += len(card.checks) + 1
-        safety += [card.prompt.key] * card.prompt.safety
-        answer(card)
-    assert safety == ["earth", "earth", "arm", "switch-off", "earth"]
-    assert clicks <= 15

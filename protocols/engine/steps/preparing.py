@@ -9,8 +9,9 @@ from protocols.engine.journal import Note
 from protocols.engine.outcomes import open_series_of
 from protocols.engine.progress import steps_to_do
 from protocols.engine.session import Session
+from protocols.engine.step_changes import StepRequest
 from protocols.engine.timers import count_down
-from protocols.journal.events import Coated, Logged, StepDone
+from protocols.journal.events import Change, Coated, Logged, StepDone
 from protocols.journal.history import recipe_of
 from protocols.prompts import PAUSE, Answer, Field, Prompt, amount, usual_amount
 from protocols.recipes.plan import Step, plan
@@ -45,6 +46,7 @@ def _how_to_clean(session: Session) -> str:
 def coat(session: Session, step: Step) -> None:
     if session.coating:
         return
+    _require_references(session)
     session.high_voltage.require_earthed()
     slurry, about_series = _offered_slurry(session)
     offer = partial(usual_amount, repeats=not about_series)  # A series has its own amounts.
@@ -110,6 +112,21 @@ def dry(session: Session, step: Step) -> None:
         )
     if not session.recipe.climate:  # Stopping the chamber must not cut the test short.
         session.chamber.release()
+
+
+def _require_references(session: Session) -> None:
+    """The last chance for a reference that was excluded, or that an older run took as serving."""
+    references, run, skipped = References(session.campaign), session.run, session.history.skipped
+    lacking = [
+        StepRequest(Change.REPEAT, step.id, "No clean reference serves at this condition.")
+        for step in plan(session.recipe)
+        if step.clean
+        and step.condition
+        and step.id not in skipped
+        and not references.latest_certain(run.specimen, step.condition, run.simulated)
+    ]
+    if lacking:
+        session.steps.change(*lacking)
 
 
 def _reuse_references(session: Session, max_age_s: float) -> None:
