@@ -42,6 +42,7 @@ def test_a_trained_model_estimates_on_the_bench_page_until_it_is_stale(
     pick(tmp_path / "predictions.csv", tmp_path)
     press(panel, "Save the predictions…")
     assert "estimated_mg_cm2" in (tmp_path / "predictions.csv").read_text(encoding="utf-8")
+    panel.form.fill(repeats="1")
     press(panel, "Draw the paper's figures…")
     idle(window)
     assert len(list(tmp_path.glob("figure-*.png"))) == 4

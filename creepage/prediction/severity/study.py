@@ -75,7 +75,7 @@ def _possible(methods: list[str], data: TrainingSet) -> tuple[list[str], list[st
         return methods, []
     possible = [name for name in methods if not name.startswith("xst-")]
     if possible == methods:
-        return methods, [f"{data.missing_references} Such records are judged on their own."]
+        return methods, [f"{data.missing_references} The chosen methods do without."]
     if possible == ["rms"]:
         raise CreepageError(
             f"{data.missing_references} The xst methods need one. Record or import it, exclude the"

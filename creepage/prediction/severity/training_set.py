@@ -179,6 +179,8 @@ def _varied_climate(rows: list[Row], warnings: list[str]) -> list[str]:
 
 
 def _missing_references(rows: list[Row]) -> str:
+    if not any(row.reference for row in rows):
+        return "A clean reference is missing for every record."
     lacking = {f"{r.capture.specimen} at {r.capture.condition}" for r in rows if not r.reference}
     named = _some(sorted(lacking))
     return f"A clean reference is missing for {named}." if lacking else ""

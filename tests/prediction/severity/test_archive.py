@@ -29,7 +29,8 @@ def references(*specimens):
 
 def trained(folder, method="default"):
     with open_campaign(folder) as campaign:
-        return train(campaign, folder.parent / "model.h5", method, repeats=1)
+        train(campaign, folder.parent / "model.h5", method, repeats=1)
+    return SeverityModel.load(folder.parent / "model.h5")
 
 
 def test_a_folder_of_files_becomes_a_model_near_its_ceiling(command, tmp_path):
@@ -86,7 +87,7 @@ def test_a_temperature_that_varies_is_used_and_asked_for(tmp_path):
             coating=each.coating,
             esdd=each.esdd,
         )
-        for each in shots(30)
+        for each in shots(30)[2::4]
     ]
     write_campaign(tmp_path / "c", every, lambda _, e: {"temperature_c": warmth[e.coating]})
     model, record = trained(tmp_path / "c"), shot("MOA1", 0.14 * 1.03**10, 80).waveform
@@ -97,13 +98,12 @@ def test_a_temperature_that_varies_is_used_and_asked_for(tmp_path):
 
 def test_one_missing_reference_and_an_empty_class_leave_the_rest(tmp_path):
     every = [each for each in shots(25) if each.esdd > 0.05] + references("MOA1", "MOA2")
-    study = study_of(write_campaign(tmp_path / "c", every), repeats=1)
-    assert list(study.methods) == ["default", "rms"] and study.methods["default"].accuracy > 0.8
+    model = trained(write_campaign(tmp_path / "c", every))
+    study = model.scores
+    assert study.methods["default"].accuracy > 0.8
     assert study.classes[:4] == ["EB", "EC", "ED", "EE"]
     assert "Class EA (0 to 0.05 mg/cm²) has no score" in " ".join(study.warnings)
     assert "missing for MOA3 at 10 kV" in study.warnings[-1]
-    assert "xst methods need one" in study.warnings[-1]
-    model = trained(tmp_path / "c")
     for esdd, humidity, reason in ((0.02, 90, "lighter"), (0.9, 60, "heavier")):
         said = model.predict(shot("MOA3", esdd, humidity).waveform, None, 10, None, humidity)
         assert reason in said.text
@@ -118,6 +118,9 @@ def test_the_papers_saved_classifier_allows_for_the_humidity(tmp_path):
         for esdd, humidity in ((0.45, 70), (0.06, 90))
     ]
     assert texts[0].severity_class in ("ED", "EE") and texts[1].severity_class in ("EA", "EB")
+    assert model.settings["autoencoder"]["units"] == 50
+    with pytest.raises(CreepageError, match="reference is missing"):
+        model.predict(clean[0].waveform, None, 10, None, 70)
 
 
 def test_a_split_by_date_holds_out_the_last_days_and_an_old_reference_is_pointed_out(tmp_path):

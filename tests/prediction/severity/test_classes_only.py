@@ -44,6 +44,7 @@ def test_too_few_say_how_to_tell_coatings_apart(tmp_path):
 
 def test_the_papers_figures_need_neither_esdd_nor_references(command, tmp_path):
     folder = write_campaign(tmp_path / "c", shots(15)[2::4], washed=lambda _: False)
-    command("figures", tmp_path, "--campaign", folder, "--repeats", 1, "--format", "svg")
+    said = command("figures", tmp_path, "--campaign", folder, "--repeats", 1, "--format", "svg")
+    assert "xst methods need one, so they are left out" in said
     spectra = (tmp_path / "figure-9.svg").read_text("utf-8")
     assert "EE: " in spectra and "|XST|" not in spectra and "mg/cm²" not in spectra

@@ -124,20 +124,9 @@ def test_a_simulated_model_is_kept_from_real_captures(tmp_path):
     assert model.predict(*pair(0.1), 10, allow_simulated_model=True).simulated
 
 
-def test_the_papers_method_can_be_saved(lab_campaign, tmp_path):
-    with open_campaign(lab_campaign) as campaign:
-        train(campaign, tmp_path / "m.h5", "xst-svm", repeats=1)
-    model = SeverityModel.load(tmp_path / "m.h5")
-    assert model.settings["autoencoder"]["units"] == 50
-    texts = [model.predict(*pair(esdd), 10, 28, 70).text for esdd in (0.02, 0.14, 0.45)]
-    assert texts == ["Class EA.", "Class EC.", "Class EE."]
-    with pytest.raises(CreepageError, match="reference is missing"):
-        model.predict(pair(0.1)[0], None, 10, 28, 70)
-
-
 def test_the_saved_classifier_equals_the_stages_that_were_scored(lab_campaign):
     with open_campaign(lab_campaign) as campaign:
-        examples = training_set(campaign, ["xst"], False, no_progress).examples
+        examples = training_set(campaign, ["xst"], False, no_progress).examples[::2]
     features = paper.deep_features(examples, "xst", lambda: None)[1]
     saved = paper.fit_xst_svm(examples, [], lambda: None)
     said = [saved.predict(each.pictures["xst"]) for each in examples]

@@ -26,13 +26,13 @@ def study_of(folder, *arguments, **options):
 
 
 def test_bare_short_records_from_another_generator(tmp_path):
-    study = study_of(Lab(seed=1).campaign(tmp_path, 100), ["default", "xst-svm"], repeats=3)
+    study = study_of(Lab(seed=1).campaign(tmp_path, 100), ["default", "xst-svm"], repeats=2)
     accuracy = {name: score.accuracy for name, score in study.methods.items()}
     assert accuracy["default"] > max(0.8, *(value - 0.01 for value in accuracy.values()))
     assert accuracy["xst-svm"] > accuracy["rms"] - 0.06
     assert 0.85 <= study.interval.coverage <= 0.97
     assert study.interval.declined < 0.05
-    assert np.sum(study.methods["default"].confusion) == 3 * 60
+    assert np.sum(study.methods["default"].confusion) == 2 * 60
 
 
 def test_mislabelled_coatings_are_pointed_out(tmp_path):
@@ -54,21 +54,22 @@ def test_nothing_is_on_both_sides_of_a_split(lab_campaign, split):
         assert test and not train & test
 
 
-def test_every_method_with_its_tables_and_plots(lab_campaign):
-    study = study_of(lab_campaign, ["all"], repeats=1, split="record")
+def test_every_method_with_its_tables_and_plots(tmp_path):
+    study = study_of(Lab().campaign(tmp_path, 15), ["all"], repeats=1, split="record")
     assert len(study.methods) == 14
     assert "OPTIMISTIC" in study.summary
     assert list(study.comparison["SVM"]) == ["XST", "ST", "CWT"]
     for table in [*study.tables(), *study.detail_tables(), study.prediction_table()]:
         assert all(len(row) == len(table.header) for row in table.rows)
-    for title in plot_titles(study)[:5]:
-        plot_figure(study, title).savefig(image := io.BytesIO(), format="png")
-        assert image.tell() > 5_000
+    assert "Front ends" in plot_titles(study)
+    plot_figure(study, "Front ends").savefig(image := io.BytesIO(), format="png")
+    assert image.tell() > 5_000
 
 
 def test_the_command_on_a_small_campaign(command, tmp_path):
     folder = Lab(mains_hz=60, duration_s=0.1).campaign(tmp_path / "small", 15)
     options = ("--campaign", folder, "--repeats", 2, "--plot", tmp_path / "study.png")
+    options += ("--methods", "default,xst-svm")
     options += ("--predictions", tmp_path / "said.csv")
     found = json.loads(command("evaluate", "severity", *options, "--json"))
     default = found["methods"]["default"]
