@@ -8,7 +8,7 @@ from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import Alarm, AlarmLevel, BenchStatus, HighVoltageState, Measurement
 from protocols.wording import describe_climate, span
 
-OVER_RANGE = "over range"
+OVER_RANGE, NO_SIGNAL = "over range", "no signal"
 ALARM_SOUNDS_EVERY_S = dict.fromkeys(AlarmLevel, 1.0) | {AlarmLevel.FORECAST: 5.0}
 STAGE_ADVICE = {AlarmLevel.FORECAST: ADVICE[FORECAST], AlarmLevel.DANGER: ADVICE[DANGER]}
 AFTER_FLASHOVER = "Treat the rig as live until it is switched off and earthed."
@@ -34,9 +34,12 @@ def alarm_text(alarm: Alarm) -> str:
 def figures(measurement: Measurement) -> list[str]:
     """Only those that the record can give."""
     metrics, parts = measurement.metrics, []
-    if (kilovolts := measurement.measured_kv) is not None:
-        clipped = measurement.clipped(VOLTAGE)
-        parts.append(f"voltage {OVER_RANGE}" if clipped else f"{kilovolts:.3f} kV")
+    if (kilovolts := measurement.trusted_kv) is not None:
+        parts.append(f"{kilovolts:.3f} kV")
+    elif measurement.measured_kv is not None:
+        parts.append(
+            f"voltage {OVER_RANGE}" if measurement.clipped(VOLTAGE) else "no voltage signal"
+        )
     if measurement.clipped(CURRENT):
         return [*parts, f"current {OVER_RANGE}"]
     parts += [f"{metrics.rms_a * 1e3:.3f} mA rms", f"{metrics.peak_a * 1e3:.3f} mA peak"]
@@ -48,7 +51,7 @@ def figures(measurement: Measurement) -> list[str]:
 def climate_words(status: BenchStatus) -> str:
     if (reading := status.climate) is None:
         return ""
-    age = f" ({span(status.now - reading.at)} ago)" if reading.is_old(status.now) else ""
+    age = f" ({span(abs(status.now - reading.at))} ago)" if reading.is_old(status.now) else ""
     return describe_climate(reading.climate.temperature_c, reading.climate.humidity_pct) + age
 
 
@@ -57,7 +60,7 @@ def status_line(status: BenchStatus) -> str:
     state = "LIVE" if voltage.state is HighVoltageState.LIVE else voltage.state
     parts = [f"High voltage {state}"]
     if measurement and measurement.is_old(status.now):
-        parts.append(f"no reading for {span(status.now - measurement.ended_at)}")
+        parts.append(f"no reading for {span(abs(status.now - measurement.ended_at))}")
     elif measurement and (measurement.live or voltage.state is HighVoltageState.LIVE):
         parts.append(", ".join(figures(measurement)))
     if voltage.overvoltage_s and voltage.overvoltage_limit_s is not None:

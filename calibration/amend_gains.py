@@ -66,8 +66,11 @@ def amend_divider(
 
     def changes(capture: Capture) -> dict[str, Any]:
         measured = capture.measured_kv and capture.measured_kv * true_ratio / was_ratio
-        flagged = _voltage_flag(campaign, capture, measured)
-        return {"voltage_gain": true_ratio, "measured_kv": measured, **flagged}
+        if measured and _is_labelled_as_measured(capture):
+            follows = {"voltage_kv": capture_flags.as_measured(measured)}
+        else:
+            follows = _voltage_flag(campaign, capture, measured)
+        return {"voltage_gain": true_ratio, "measured_kv": measured, **follows}
 
     with correcting(campaign, reason, operator) as correction:
         captures, series = _stored_with(
@@ -80,6 +83,11 @@ def amend_divider(
     return correction
 
 
+def _is_labelled_as_measured(capture: Capture) -> bool:
+    label = capture_flags.as_measured(capture.measured_kv or 0)
+    return capture.purpose is Purpose.MANUAL and capture.voltage_kv == label
+
+
 def _voltage_flag(
     campaign: Campaign, capture: Capture, measured_kv: float | None
 ) -> dict[str, Any]:
@@ -89,7 +97,8 @@ def _voltage_flag(
             measured_kv, capture.voltage_kv, tolerance_pct
         )
         return _with_flag(capture, capture_flags.WRONG_VOLTAGE, flag)
-    if capture.source_sha256 or _has_flag(capture, capture_flags.DIVIDER_DOUBT):
+    is_one_off = capture.purpose is Purpose.MANUAL and capture.voltage_kv > 0
+    if is_one_off or capture.source_sha256 or _has_flag(capture, capture_flags.DIVIDER_DOUBT):
         flag = capture_flags.voltage_out_of_tolerance(
             measured_kv, capture.voltage_kv, capture_flags.IMPORT_TOLERANCE_PCT
         )

@@ -17,10 +17,15 @@ def least_imported_ma(kilovolts: float) -> float:
     return min(0.02, 0.001 * kilovolts)
 
 
+def as_measured(measured_kv: float) -> float:
+    """The label of a one-off capture for which nobody gave a voltage."""
+    return float(f"{measured_kv:.3g}")
+
+
 def voltage_out_of_tolerance(
     measured_kv: float | None, kilovolts: float, tolerance_pct: float
 ) -> str:
-    if measured_kv is None or abs(measured_kv / kilovolts - 1) * 100 <= tolerance_pct:
+    if measured_kv is None or abs(measured_kv - kilovolts) * 100 <= tolerance_pct * kilovolts:
         return ""
     return f"{WRONG_VOLTAGE}: {measured_kv:.3g} kV, not {kilovolts:g} kV"
 

@@ -38,6 +38,14 @@ class OvervoltageRating:
         seconds = next((seconds for kv, seconds in self.curve if kilovolts <= kv + 1e-9), 0.0)
         return min(seconds, self.at_most_s or math.inf)
 
+    def highest_alike_kv(self, kilovolts: float) -> float:
+        """The highest voltage that is allowed for as long as this one."""
+        if self.continuous_kv is None:
+            return math.inf
+        limits_kv = (self.continuous_kv, *(kv for kv, _ in self.curve))
+        alike = (kv for kv in limits_kv if self.allowed_s(kv) == self.allowed_s(kilovolts))
+        return max(alike, default=kilovolts)
+
     def refusal(self, kilovolts: float, needed_s: float) -> str:
         """Why the specimen must not have this voltage for so long; empty if it may."""
         allowed_s = self.allowed_s(kilovolts)

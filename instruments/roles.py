@@ -65,6 +65,8 @@ class ScopeSetup:
 class Scope(Instrument):
     #: The most volts that one channel can show at 1:1.
     max_peak_v: ClassVar[float] = 20.0
+    #: How long ago the last record had ended when `capture` returned it.
+    transfer_s: float = 0.0
 
     @abstractmethod
     def capture(self, setup: ScopeSetup, interrupt: Interrupt = never) -> Waveform:

@@ -1,23 +1,16 @@
-"""Using the bench with no recipe: driving a programmable source, and saving one capture."""
+"""Using the bench with no recipe: switching off, and driving a programmable source."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 
-from creepage.analysis.faults import clipped_channels
-from creepage.campaign.records import Capture, Coating, Purpose, Specimen
+from creepage.campaign.records import Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.exporting.single import write_waveform
-from creepage.exporting.tables import iso_time
 from creepage.overvoltage import EXAMPLE, OvervoltageRating, parse_curve
 from instruments.bench import Bench
 from instruments.roles import InstrumentError
 from protocols.bench.control import Control, RunFault, Stopped
 from protocols.bench.controller import BenchController
-from protocols.bench.status import Activity, Measurement
-from protocols.captures import CaptureLabels, store_capture
+from protocols.bench.status import Activity
 from protocols.engine.chamber import interruption
 from protocols.engine.context import StepContext
 from protocols.engine.high_voltage import EnergisingRules, HighVoltage
@@ -31,13 +24,6 @@ from protocols.tasks import ReadNameplate
 
 SWITCH_OFF, CHANGE, CANCEL = "Switch off", "Change the voltage", "Cancel"
 NO_LIMIT = "none"
-
-CAPTURE_FIELDS = (
-    Field("specimen", "Specimen", hint="A1"),
-    Field("coating", "Coating", hint="optional, such as C0008"),
-    Field("voltage", "Voltage", hint="as measured, if left empty", unit="kV"),
-    Field("note", "Note", hint="optional"),
-)
 
 
 def drive_by_hand(
@@ -56,12 +42,16 @@ def drive_by_hand(
     if bench.settings.source is None:
         raise CreepageError("This bench's source is manual. Set the voltage on its own controls.")
     with bench.turn(Activity(specimen), control):
+        if not _switch_off(bench, operator, control, listener):
+            return False
         journal = Journal(bench, operator, listener, specimen, campaign)
         context = StepContext(bench, journal, operator, control)
         try:
             rating, kilovolts = _choose(context, voltage)
         except Stopped:
-            return not context.supervisor.may_be_live
+            return not context.supervisor.may_be_live or _switch_off(
+                bench, operator, control, listener
+            )
         rules = EnergisingRules(rating, COOLING_MIN * 60, _shunt_checks(bench.settings))
         high_voltage = HighVoltage(context, rules)
         try:
@@ -72,96 +62,30 @@ def drive_by_hand(
     return confirmed_off
 
 
+def switch_off(
+    bench: BenchController,
+    operator: Operator,
+    control: Control,
+    listener: Listener = lambda logged: None,
+) -> bool:
+    """With no test running: command the source off, or have it confirmed. True if it is off."""
+    with bench.turn(Activity(""), control):
+        return _switch_off(bench, operator, control, listener)
+
+
+def _switch_off(
+    bench: BenchController, operator: Operator, control: Control, listener: Listener
+) -> bool:
+    context = StepContext(bench, Journal(bench, operator, listener, "", None), operator, control)
+    high_voltage = HighVoltage(context, EnergisingRules(OvervoltageRating(None), 0, ()))
+    context.supervisor.may_be_live = True
+    high_voltage.switch_off()
+    return high_voltage.finish()
+
+
 def drying_interrupted_by(campaign: Campaign, bench: BenchController, target: ClimateTarget) -> str:
     """A warning to confirm before the chamber is set by hand; empty if none is needed."""
     return interruption(drying_runs(campaign, bench.clock.now(), bench.simulated), target)
-
-
-def save_capture(
-    campaign: Campaign,
-    bench: BenchController,
-    measurement: Measurement,
-    typed: Mapping[str, str],
-    operator: str,
-) -> Capture:
-    """Keep a record of the live view, apart from the dataset. `typed` fills `CAPTURE_FIELDS`."""
-    labels = _labels(bench, measurement, typed, operator)
-
-    def store() -> Capture:
-        with campaign.transaction():
-            specimen = find_specimen(campaign, labels.specimen)
-            if specimen is None:
-                raise CreepageError(
-                    f"The campaign has no specimen {labels.specimen!r}. Check the name, or save"
-                    " the capture as a file."
-                )
-            bench.require_same_world(specimen.simulated, f"Specimen {specimen.id}")
-            coating = labels.coating and _coating_of(campaign, specimen, labels.coating)
-            own = replace(labels, specimen=specimen.id, coating=coating or None)
-            return store_capture(campaign, bench.settings, measurement, own)
-
-    capture = bench.writer.submit(store).result()
-    bench.acquisition.mark_stored(measurement.at, capture.id)
-    return capture
-
-
-def save_capture_file(
-    path: Path,
-    bench: BenchController,
-    measurement: Measurement,
-    typed: Mapping[str, str],
-    operator: str,
-    replace: bool = False,
-) -> None:
-    """The same with no campaign: a CSV file in amperes and volts, under its labels."""
-    labels = _labels(bench, measurement, typed, operator)
-    climate = labels.climate
-    heading = {
-        "Specimen": labels.specimen,
-        "Coating": labels.coating,
-        "Test voltage": f"{labels.voltage_kv:g} kV",
-        "Temperature": climate and f"{climate.temperature_c:.1f} C",
-        "Humidity": climate and f"{climate.humidity_pct:.1f} %",
-        "Recorded": iso_time(measurement.at),
-        "Operator": labels.operator,
-        "Instrument": measurement.raw.details.get("identity"),
-        "Flags": "; ".join(labels.flags),
-        "Note": labels.note,
-    }
-    known = {name: text for name, text in heading.items() if text}
-    write_waveform(path, measurement.waveform, labels.simulated, known, replace=replace)
-
-
-def _labels(
-    bench: BenchController, measurement: Measurement, typed: Mapping[str, str], operator: str
-) -> CaptureLabels:
-    if text := typed.get("voltage", "").strip():
-        kilovolts = amount(text, "kV", "voltage", zero=True)
-    elif measurement.measured_kv is None:
-        raise CreepageError("This bench does not measure the voltage. Give it, such as 10 kV.")
-    else:
-        kilovolts = float(f"{measurement.measured_kv:.3g}")
-    # The record may have been held on the screen for a while.
-    near = [each for each in bench.climate_trend() if each.at <= measurement.ended_at + 60]
-    reading = min(near, key=lambda each: abs(each.at - measurement.at), default=None)
-    return CaptureLabels(
-        specimen=checked_name(typed.get("specimen", "")),
-        coating=typed.get("coating", "").strip() or None,
-        purpose=Purpose.MANUAL,
-        voltage_kv=kilovolts,
-        climate=reading.climate if reading and not reading.is_old(measurement.at) else None,
-        operator=operator,
-        simulated=bench.simulated,
-        note=typed.get("note", "").strip(),
-        flags=tuple(clipped_channels(measurement.raw)),
-    )
-
-
-def _coating_of(campaign: Campaign, specimen: Specimen, name: str) -> str:
-    for coating in campaign.all(Coating, specimen=specimen.id):
-        if coating.id.casefold() == name.casefold():
-            return coating.id
-    raise CreepageError(f"Specimen {specimen.id} has no coating {name!r}. Check its label.")
 
 
 def _choose(context: StepContext, voltage: str) -> tuple[OvervoltageRating, float]:
@@ -175,7 +99,10 @@ def _choose(context: StepContext, voltage: str) -> tuple[OvervoltageRating, floa
         return checked_name(answer.values["specimen"]), _kilovolts(context, answer)
 
     text = "Which specimen is mounted, and what voltage is it to have?"
-    name, kilovolts = context.ask_for(Prompt("by-hand", text, ("Go on",), fields), read)
+    if journal.specimen and voltage:
+        name, kilovolts = read(Answer("", {"specimen": journal.specimen, "voltage": voltage}))
+    else:
+        name, kilovolts = context.ask_for(Prompt("by-hand", text, ("Go on",), fields), read)
     known = find_specimen(journal.campaign, name) if journal.campaign else None
     journal.specimen = known.id if known else name
     context.show(specimen=journal.specimen)

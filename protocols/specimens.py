@@ -47,7 +47,9 @@ def specimen_fields(recipe: Recipe, known: Specimen | None = None) -> tuple[Fiel
 
 def checked_name(typed: str) -> str:
     name = typed.strip()
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+    if not name:
+        raise CreepageError("Give the specimen's name, such as A1.")
+    if len(name) > MAX_NAME or not name.isprintable():
         raise CreepageError(f"A specimen needs a name of up to {MAX_NAME} characters.")
     return name
 

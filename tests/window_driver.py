@@ -106,3 +106,13 @@ def figure(readout):
     """The number that a readout shows; NaN if it shows none."""
     first = readout.text().split()[0]
     return float(first) if first[0].isdigit() else float("nan")
+
+
+def resume(window):
+    """The main button resumes the specimen in the box, and the one above it any other."""
+    card = window.page("Bench").new_test
+
+    def offers(button):
+        return button.isEnabled() and button.isVisible() and "Resume" in button.text()
+
+    click(wait_until(lambda: next(filter(offers, (card.go, card.resume)), None)))

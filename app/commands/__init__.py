@@ -11,6 +11,7 @@ COMMANDS = {
     "live": ("live:live", "Show the scope's readings, with no recipe."),
     "chamber": ("live:chamber", "Read or set the climate chamber."),
     "energise": ("run:energise", "Drive a programmable source by hand."),
+    "switch-off": ("run:switch_off", "Switch the voltage off, with no test running."),
     "run": ("run:run", "Guide a test in the terminal."),
     "resume": ("run:resume", "Go on with a run after a pause or a crash."),
     "recipes": ("recipes:recipes", "List the shipped recipes, check one, or copy one."),

@@ -1,15 +1,18 @@
 """`creepage doctor`: the connection test."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli import BenchOption, JsonOption, ReplaceOption, print_json, progress_bar
+from app.home import bench_logs
 from creepage.atomic import check_writable
 from instruments.bench import load_bench
 from instruments.doctor import Checkup, examine
 from instruments.transcript import Transcript
+from protocols.bench.bench_log import BenchLog
 
 
 def doctor(
@@ -24,8 +27,9 @@ def doctor(
     if transcript:
         check_writable(transcript, replace)
     wire = Transcript() if transcript else None
-    with progress_bar() as progress:
-        checkup = examine(load_bench(bench), wire, progress)
+    settings = load_bench(bench)
+    with closing(BenchLog(bench_logs(), settings)), progress_bar() as progress:  # It has the lock.
+        checkup = examine(settings, wire, progress)
     if transcript and wire:
         wire.save(transcript, replace=replace)
     if as_json:

@@ -20,14 +20,15 @@ from creepage.campaign.records import login_name
 from creepage.campaign.store import open_campaign
 from creepage.errors import CreepageError
 from creepage.exporting.single import check_csv
-from creepage.waveform import CURRENT, VOLTAGE
+from creepage.waveform import CURRENT
 from instruments.bench import load_bench
 from instruments.roles import InstrumentError, Unsupported
 from protocols.bench.controller import BenchController
 from protocols.bench.safety import ATTEMPTS
 from protocols.bench.status import BenchStatus, Measurement
-from protocols.engine.chamber import parse_climate
-from protocols.manual import drying_interrupted_by, save_capture, save_capture_file
+from protocols.engine.chamber import parse_target
+from protocols.manual import drying_interrupted_by
+from protocols.one_off import save_capture, save_capture_file
 from protocols.specimens import checked_name
 from protocols.wording import describe_climate
 
@@ -71,8 +72,12 @@ def live(
         seconds = JSON_S if as_json or save or campaign else math.inf
     if not 0 < seconds <= (LONGEST_JSON_S if as_json else math.inf):
         raise CreepageError("--seconds must be above zero and, with --json, at most 86400.")
+    if (save or campaign) and not specimen.strip():
+        raise CreepageError("A saved record needs its specimen. Add --specimen, such as A1.")
     if save or campaign:
         checked_name(specimen)
+    elif specimen or coating or voltage or note:
+        raise CreepageError("Labels belong to a saved record. Add --save FILE or --campaign DIR.")
     if save:
         check_csv(save, replace)
     labels = {"specimen": specimen, "coating": coating, "voltage": voltage, "note": note}
@@ -99,13 +104,18 @@ def live(
                     climate_words(status),
                 ]
                 print("  ".join(filter(None, cells)), flush=True)
+        # With too few records to see whether a doubt lasts, it is better said.
+        doubts = status.doubts or last.doubts
+        for doubt in doubts:
+            if (notice := f"Warning: {doubt}") not in said:
+                print(notice, file=sys.stderr)
         if save:
             save_capture_file(save, connected, last, labels, name, replace)
             saved["saved"] = str(save)
         if store:
             saved["stored"] = save_capture(store, connected, last, labels, name).id
     if as_json:
-        about = {"simulated": status.simulated, "scope": status.scope, "doubts": status.doubts}
+        about = {"simulated": status.simulated, "scope": status.scope, "doubts": doubts}
         print_json({"readings": readings, **about, **saved})
     else:
         print(*(f"{word} {where}\n" for word, where in saved.items()), sep="", end="")
@@ -126,7 +136,7 @@ def chamber(
 ) -> None:
     if bool(temperature) != bool(humidity):
         raise CreepageError("Give both --temperature and --humidity, or neither to read it.")
-    target = parse_climate(temperature, humidity) if temperature else None
+    target = parse_target(temperature, humidity) if temperature else None
     settings, name = load_bench(bench), operator or login_name()
     start_log()
     with ExitStack() as opened:
@@ -172,12 +182,12 @@ def _records(
 
 def _notices(status: BenchStatus) -> list[str]:
     source = f"{'SIMULATED bench. ' * status.simulated}Reading the {status.scope}."
-    return [source, *(f"Warning: {text}" for text in (*status.doubts, *status.problems))]
+    return [source, *(f"Warning: {text}" for text in status.troubles)]
 
 
 def _reading(time_s: float, record: Measurement, status: BenchStatus) -> Reading:
     metrics, reading = record.metrics, status.climate
-    current, voltage = not record.clipped(CURRENT), not record.clipped(VOLTAGE)
+    current, voltage = not record.clipped(CURRENT), record.trusted_kv is not None
     has_mains = not math.isnan(metrics.fundamental_hz)
     shaped = current and record.has_current and not math.isnan(metrics.thd)
     climate = reading.climate if reading and not reading.is_old(status.now) else None

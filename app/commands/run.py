@@ -1,4 +1,4 @@
-"""Tests that are guided from the terminal: `run`, `resume` and `energise`."""
+"""Tests that are guided from the terminal: `run`, `resume`, `energise` and `switch-off`."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,12 +12,12 @@ from creepage.campaign.records import Run
 from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.monitor import require_cutoff
+from protocols import manual
 from protocols.bench.control import Stopped
 from protocols.bench.controller import BenchController
 from protocols.engine.board import NOT_CONFIRMED_OFF, find_in_flight, require_in_flight
 from protocols.engine.execution import execute, start_run
 from protocols.journal.events import Ending
-from protocols.manual import drive_by_hand
 from protocols.prompts import Answer, Field, Prompt, ask_until_valid
 from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import checked_name, find_specimen, register_specimen, specimen_fields
@@ -71,9 +71,17 @@ def energise(
     ):
         _introduce(connected, person)
         person.show(HOW_TO_STOP)
-        is_off = drive_by_hand(
+        is_off = manual.drive_by_hand(
             connected, person, person.control, person.show_event, opened, specimen or "", voltage
         )
+    if not is_off:
+        raise CreepageError(NOT_CONFIRMED_OFF)
+
+
+def switch_off(bench: BenchOption, operator: OperatorOption = None) -> None:
+    """It commands a programmable source off, or asks you to. This is not an emergency stop."""
+    with at_the_bench(bench, operator) as (connected, person):
+        is_off = manual.switch_off(connected, person, person.control, person.show_event)
     if not is_off:
         raise CreepageError(NOT_CONFIRMED_OFF)
 

@@ -220,11 +220,13 @@ class TerminalOperator(Screen):
 
     def _show_status(self, shown: BenchStatus, status: BenchStatus) -> None:
         self._shown, self._shown_at = status, time.monotonic()
-        lines = [f"  {problem}" for problem in status.problems if problem not in shown.problems]
+        lines = [f"  {trouble}" for trouble in status.troubles if trouble not in shown.troubles]
         lines.append(f"  [{status_line(status)}] {_doing(status)}".rstrip())
         lines += self._alarm_lines(status)
         if status.voltage.alarm and not shown.voltage.alarm:
-            lines.append(f"  SWITCH OFF NOW. {status.voltage.alarm}")
+            by_source = self._bench.settings.source and not status.problems
+            order = "Switching off." if by_source else "SWITCH OFF NOW."
+            lines.append(f"  {order} {status.voltage.alarm}")
             self.ring()
         self._interject(lines)
 
@@ -277,5 +279,5 @@ def _has_news(shown: BenchStatus, status: BenchStatus) -> bool:
     return (
         (_doing(status) != "" and without_figures(_doing(status)) != without_figures(_doing(shown)))
         or status.voltage.alarm not in ("", shown.voltage.alarm)
-        or not set(status.problems) <= set(shown.problems)
+        or not set(status.troubles) <= set(shown.troubles)
     )

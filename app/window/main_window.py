@@ -25,7 +25,7 @@ from app.window.workspace import Workspace
 from app.wording import alarm_text
 from creepage.campaign.folder import DamageError
 from creepage.campaign.layout import is_campaign
-from protocols.bench.status import Alarm
+from protocols.bench.status import Alarm, HighVoltageState
 from protocols.prompts import Prompt
 
 #: Each is built when it is first shown, which keeps the start quick.
@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
         self.navigation, self.instruments = Navigation(workspace), InstrumentsBar(workspace)
         self.tabs = self.navigation.tabs
         self._pages: dict[str, Any] = {}
-        self._closing = self._signalled = False
+        self._closing = self._signalled = self._told_to_switch_off = False
         ways_in: dict[str, Callable[[], object]] = {
             "Try the simulated bench": self.start_demo,
             "Connect my instruments": workspace.connect_or_describe,
@@ -166,7 +166,11 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """A run switches off and waits for confirmation first, as for any other stop."""
-        workspace = self.workspace
+        workspace, status = self.workspace, self.workspace.connection.status
+        is_live = status is not None and status.voltage.state is HighVoltageState.LIVE
+        if is_live and not (self._told_to_switch_off or workspace.demo or workspace.runner.active):
+            self._told_to_switch_off = True  # Once, or a voltage that stays would trap the window.
+            workspace.switch_off()
         self._closing = workspace.runner.active or workspace.jobs.busy
         if self._closing:
             workspace.runner.pause()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from app.report.content.history import amendments, made_from
@@ -62,7 +64,8 @@ def add_menus(
     add_action(file, "&Quit", files.quit, "Ctrl+Q")
 
     test = bar.addMenu("&Test")
-    add_action(test, "Switch off and &pause", workspace.runner.pause, PAUSE_KEYS)
+    pause = add_action(test, "Switch off and &pause", workspace.switch_off, PAUSE_KEYS)
+    pause.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # Also from a dialog.
     add_action(test, "Ac&knowledge the alarm", acknowledge, ACKNOWLEDGE_KEYS)
     add_action(test, "&Abort…", partial(ask_to_abort, workspace))
 
@@ -82,9 +85,11 @@ def add_menus(
     add_action(campaign, "&Exports and models", partial(_list_products, workspace))
     add_action(campaign, "&Amendments", partial(_list_amendments, workspace))
 
-    view = bar.addMenu("&View")
+    view, themes = bar.addMenu("&View"), QActionGroup(bar)
     for theme, name in (("system", "As the &system"), ("light", "&Light"), ("dark", "&Dark")):
-        add_action(view, name, partial(_choose_theme, workspace, theme))
+        choice = themes.addAction(add_action(view, name, partial(_choose_theme, workspace, theme)))
+        choice.setCheckable(True)
+        choice.setChecked(theme == workspace.preferences.theme)
 
     help = bar.addMenu("&Help")
     add_action(help, "ESDD self-&test", partial(workspace.do, "ESDD self-test", _self_test))

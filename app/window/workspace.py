@@ -25,9 +25,11 @@ from creepage.errors import CreepageError, explain
 from creepage.monitoring.monitor import Forecaster, require_cutoff
 from creepage.progress import Progress
 from instruments.bench import Bench, load_bench
+from protocols import manual
 from protocols.bench.control import Control
 from protocols.bench.controller import BenchController
 from protocols.engine.execution import execute, start_run
+from protocols.engine.journal import Listener
 from protocols.journal.events import (
     Answered,
     ClimateRead,
@@ -38,7 +40,7 @@ from protocols.journal.events import (
     VoltageChanged,
 )
 from protocols.journal.history import recipe_of
-from protocols.manual import drive_by_hand
+from protocols.prompts import Operator
 from protocols.recipes.recipe import Recipe
 
 T = TypeVar("T")
@@ -231,14 +233,14 @@ class Workspace(QObject):
         self._before_run(lambda: campaign.get(Run, run_id), found)
 
     def drive_by_hand(self) -> None:
-        bench, runner, campaign = self.connect_bench(), self.runner, self.reader
+        self._by_hand(partial(manual.drive_by_hand, self.connect_bench(), campaign=self.reader))
 
-        def work(control: Control) -> str:
-            if drive_by_hand(bench, runner, control, runner.logged.emit, campaign):
-                return "The source is off."
-            raise CreepageError("Nobody confirmed that the high voltage is off. Treat it as live.")
-
-        runner.start(work)
+    def switch_off(self) -> None:
+        """Pause whatever has the bench. With the bench free, see that the voltage is off."""
+        if self.runner.active:
+            self.runner.pause()
+        elif bench := self.connection.controller:
+            self._by_hand(partial(manual.switch_off, bench))
 
     def read(self, work: Callable[[Campaign], T], then: Callable[[T], object]) -> None:
         """Look something up, off the window's thread."""
@@ -267,6 +269,17 @@ class Workspace(QObject):
     def show_blocks(self, title: str, blocks: Callable[[], Iterable[Block]]) -> None:
         """A part of the campaign's report, as text."""
         self.do(title, lambda _: "\n".join(as_text(blocks())) or f"{title}: there are none.")
+
+    def _by_hand(self, use: Callable[[Operator, Control, Listener], bool]) -> None:
+        """`use` returns whether the voltage is confirmed off."""
+        runner = self.runner
+
+        def work(control: Control) -> str:
+            if use(runner, control, runner.logged.emit):
+                return "The voltage is off."
+            raise CreepageError("Nobody confirmed that the high voltage is off. Treat it as live.")
+
+        runner.start(work)
 
     def _connect_or_say(self) -> None:
         try:

@@ -87,6 +87,7 @@ class ScopeDriver(Scope):
         link.pace_s = self.pace_s
         self._refused: set[Setting] = set()
         self._spare_time = 1.0
+        self._polled_at = 0.0
 
     @abstractmethod
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
@@ -206,6 +207,7 @@ class ScopeDriver(Scope):
 
         details = {"identity": self.identity, "trigger": "forced" if forced else "line"}
         details |= {setting.header: reply for setting, reply in zip(settings, replies, strict=True)}
+        self.transfer_s = time.monotonic() - self._polled_at
         return _waveform(setup, traces, scales_v, details)
 
     def _volts_per_division(self, channel: ChannelSetup) -> float:
@@ -249,6 +251,7 @@ class ScopeDriver(Scope):
         patience_s = shot.screen_s + _TRIGGER_GRACE_S if on_line else 0
         was_running = forced = False
         for waited_s in _polls(patience_s + 2 * shot.screen_s + self.link.timeout_s, interrupt):
+            self._polled_at = time.monotonic()
             if self.is_running():
                 was_running = True
                 if waited_s >= patience_s:  # repeated, as it is ignored until the scope is ready

@@ -206,7 +206,8 @@ class Acquisition(Worker):
         self.begun += 1
         try:
             self._connect()
-            measurement = self._calibrate(capture(self._station.scope.get()))
+            scope = self._station.scope.get()
+            measurement = self._calibrate(capture(scope), scope.transfer_s)
         except Stopped:
             raise
         except Exception as error:
@@ -223,8 +224,9 @@ class Acquisition(Worker):
         self._on_record(measurement)
         return measurement
 
-    def _calibrate(self, seen: Waveform) -> Measurement:
-        bench, at = self._bench, self._clock.now() - seen.duration_s
+    def _calibrate(self, seen: Waveform, transfer_s: float) -> Measurement:
+        ended_at = self._clock.now() - (transfer_s if self._clock.flows else 0)
+        bench, at = self._bench, ended_at - seen.duration_s
         raw = bench.named(seen)
         if self.latest and _repeats(raw, self.latest.raw):
             raise InstrumentError("The scope sent its last record again instead of a new one.")
@@ -233,7 +235,9 @@ class Acquisition(Worker):
         live = _shows_mains(waveform, metrics, bench)
         wiring = check_wiring(head(waveform, 2 * LIVE_S), metrics, bench)
         self._doubts.append(wiring.doubts)
-        return Measurement(raw, waveform, metrics, at, live, self.begun, wiring.has_current)
+        return Measurement(
+            raw, waveform, metrics, at, live, self.begun, wiring.has_current, wiring.doubts
+        )
 
 
 def _shows_mains(waveform: Waveform, metrics: Metrics, bench: Bench) -> bool:

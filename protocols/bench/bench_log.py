@@ -1,11 +1,13 @@
 """What is kept of a bench itself, whatever campaign is open: its voltage and its climate."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
+from pyvisa import rname
 
 from creepage.atomic import atomic_path
 from creepage.errors import CreepageError
@@ -28,7 +30,7 @@ class BenchLog:
     """Each scope address has a folder under `root`. With no root, nothing outlives this object."""
 
     def __init__(self, root: Path | None, bench: Bench) -> None:
-        self._folder = root and root / re.sub(r"[^\w.]+", "-", bench.scope.address).lower()[:100]
+        self._folder = root and root / _folder_name(bench.scope.address)
         self._lock: FileLock | None = None
         self._voltage = VoltageRecord()
         if self._folder:
@@ -60,6 +62,13 @@ class BenchLog:
         with (self._folder / f"climate-{when:%Y-%m}.csv").open("a", encoding="utf-8") as file:
             header = "" if file.tell() else CLIMATE_HEADER
             file.write(f"{header}{','.join(map(str, cells))},{int(climate.running)}\n")
+
+
+def _folder_name(address: str) -> str:
+    """The same however the address is spelt."""
+    with suppress(rname.InvalidResourceName):
+        address = rname.to_canonical_name(address.upper())
+    return re.sub(r"[^\w.]+", "-", address.lower().replace("localhost", "127.0.0.1"))[:100]
 
 
 def _claim(folder: Path, bench: Bench) -> FileLock:

@@ -22,6 +22,7 @@ POLL_S = 2.0
 SKIPPED_RETRY_S = 30.0
 TREND_EVERY_S = 30
 TREND_POINTS = 6_000
+RECENT_READINGS = 2_000
 
 
 class ClimateMonitor(Worker):
@@ -29,6 +30,7 @@ class ClimateMonitor(Worker):
         super().__init__("climate")
         self.latest: ClimateReading | None = None
         self.trend: deque[ClimateReading] = deque(maxlen=TREND_POINTS)
+        self._recent: deque[ClimateReading] = deque(maxlen=RECENT_READINGS)
         self._role, self._clock, self._log = station.chamber, station.clock, climate_log
         self._next_poll_at, self._polled_at = 0.0, -math.inf
 
@@ -40,6 +42,11 @@ class ClimateMonitor(Worker):
         """By the bench's time, for a clock that skips."""
         every_s = max(every_s, SKIPPED_RETRY_S) if self.problem else every_s
         return not self.manual and self._clock.monotonic() >= self._polled_at + every_s
+
+    def reading_at(self, at: float) -> ClimateReading | None:
+        """The nearest of the last hour's readings, if it describes that moment."""
+        known = (each for each in self._recent.copy() if not each.is_old(at))
+        return min(known, key=lambda each: abs(each.at - at), default=None)
 
     def read(self) -> Job[ClimateReading]:
         return self.submit(self._read)
@@ -99,5 +106,6 @@ class ClimateMonitor(Worker):
         reading = self.latest = ClimateReading(climate, self._clock.now(), typed)
         if typed or not self.trend or abs(reading.at - self.trend[-1].at) >= TREND_EVERY_S:
             self.trend.append(reading)
+        self._recent.append(reading)
         self._log.note(reading)
         return reading

@@ -62,6 +62,7 @@ class BenchController:
         self.clock = station.clock
         #: Whose turn it is. Only that engine's thread changes it.
         self.activity: Activity | None = None
+        #: With nobody looking, the scope rests unless the voltage may be on.
         self._looking = looking
         self._turn = threading.Lock()
         self._closed = threading.Event()
@@ -121,10 +122,6 @@ class BenchController:
 
     def climate_trend(self) -> tuple[ClimateReading, ...]:
         return tuple(self.climate.trend.copy())
-
-    def set_looking(self, looking: bool) -> None:
-        """With nobody looking, the scope rests unless the voltage may be on."""
-        self._looking = looking
 
     def next_record(self, only_new: bool = True) -> Job[Measurement]:
         return self.acquisition.next_record(only_new)

@@ -13,7 +13,7 @@ class OvervoltageTimer:
     """All time above Uc counts against the limit of the highest voltage since the last cooling."""
 
     def __init__(
-        self, rating: OvervoltageRating, last: VoltageChanged | None, now: Instant
+        self, rating: OvervoltageRating, last: VoltageChanged | None, now: Instant, cooling_s: float
     ) -> None:
         """It carries on from `last`, the latest that is on record of this specimen's voltage."""
         self.rating = rating
@@ -21,7 +21,10 @@ class OvervoltageTimer:
         self._highest_kv = max(last.highest_kv, last.kilovolts) if last else 0.0
         self._above_since: Instant | None = None
         self._on = last is not None and last.state.in_doubt
-        off_at = last.off_at if last else 0.0
+        self._own_cooling_s = cooling_s
+        #: The time that is spent may have been spent under a recipe that asks for a longer rest.
+        self.cooling_s = max(cooling_s, last.cooling_s if last and last.highest_kv else 0.0)
+        off_at = now.at if self._on else last.off_at if last else 0.0
         self._off = Instant(off_at, now.monotonic - (now.at - off_at))
         # After a crash nobody knows how long it stayed on, so take the whole limit as spent.
         if last and self._on and math.isfinite(rating.allowed_s(last.kilovolts)):
@@ -61,16 +64,25 @@ class OvervoltageTimer:
         return (
             "The specimen has been above its continuous operating voltage of"
             f" {self.rating.continuous_kv:g} kV for the {span(self.limit_s)} that are allowed."
-            " It must cool before the test goes on."
+            f" It must cool for {span(self.cooling_s)} before it is above that voltage again."
         )
 
     def rested_s(self, now: Instant) -> float:
         return max(0.0, now.shortest_since(self._off))
 
+    def has_cooled(self, now: Instant) -> bool:
+        return not self._on and self.rested_s(now) >= self.cooling_s
+
     def cooled(self) -> None:
         self._spent_s = self._highest_kv = 0.0
+        self.cooling_s = self._own_cooling_s
 
     def stamp(self, change: VoltageChanged, now: Instant) -> VoltageChanged:
         """With what the next timer needs to carry on."""
-        spent_s, highest_kv = self.spent_s(now), self._highest_kv
-        return replace(change, overvoltage_s=spent_s, highest_kv=highest_kv, off_at=self._off.at)
+        return replace(
+            change,
+            overvoltage_s=self.spent_s(now),
+            highest_kv=self._highest_kv,
+            off_at=self._off.at,
+            cooling_s=self.cooling_s,
+        )

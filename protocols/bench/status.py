@@ -7,8 +7,9 @@ from creepage.analysis.metrics import Metrics
 from creepage.campaign.records import Capture
 from creepage.monitoring.course import WettingFigures
 from creepage.monitoring.warning import STAGE_WORDS, Alert
-from creepage.waveform import Waveform
+from creepage.waveform import VOLTAGE, Waveform
 from instruments.roles import Climate
+from instruments.wiring import NO_VOLTAGE
 
 #: Older than this, a record or a polled climate no longer describes the bench.
 RECORD_HOLDS_S = 2.0
@@ -45,6 +46,8 @@ class Measurement:
     number: int = 0
     #: The current stands clear of noise and hum. If not, its THD and phase mean nothing.
     has_current: bool = True
+    #: What looks wrong with the wiring in this record.
+    doubts: tuple[str, ...] = ()
 
     @property
     def ended_at(self) -> float:
@@ -55,14 +58,23 @@ class Measurement:
         volts = self.metrics.voltage_rms_v
         return None if volts is None else volts / 1e3
 
+    @property
+    def lacks_voltage(self) -> bool:
+        """A current flows, but the voltage channel shows nothing that could drive it."""
+        return NO_VOLTAGE in self.doubts
+
+    @property
+    def trusted_kv(self) -> float | None:
+        return None if self.lacks_voltage or self.clipped(VOLTAGE) else self.measured_kv
+
     def clipped(self, name: str) -> bool:
         """The channel ran off the screen, so its figures are too low."""
         channel = self.raw.find(name)
         return channel is not None and channel.clipped
 
     def is_old(self, now: float) -> bool:
-        # The next record may be as long as this one.
-        return now - self.ended_at > RECORD_HOLDS_S + self.raw.duration_s
+        # The next record may be as long as this one. And the clock may have been set back.
+        return abs(now - self.ended_at) > RECORD_HOLDS_S + self.raw.duration_s
 
 
 @dataclass(frozen=True)
@@ -73,7 +85,7 @@ class ClimateReading:
     typed: bool = False
 
     def is_old(self, now: float) -> bool:
-        return now - self.at > (TYPED_CLIMATE_HOLDS_S if self.typed else CLIMATE_HOLDS_S)
+        return abs(now - self.at) > (TYPED_CLIMATE_HOLDS_S if self.typed else CLIMATE_HOLDS_S)
 
 
 @dataclass(frozen=True)
@@ -197,6 +209,10 @@ class BenchStatus:
     activity: Activity | None = None
     #: Those that nobody has acknowledged, the newest first.
     alarms: tuple[Alarm, ...] = ()
+
+    @property
+    def troubles(self) -> tuple[str, ...]:
+        return (*self.problems, *self.doubts)
 
     @property
     def alert(self) -> Alert | None:

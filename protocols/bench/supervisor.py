@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 
 from creepage.overvoltage import OvervoltageRating
+from creepage.waveform import VOLTAGE
 from instruments.clock import Clock, Instant
 from protocols.bench.control import Control, RunFault
 from protocols.bench.overvoltage import OvervoltageTimer
@@ -24,8 +25,14 @@ log = logging.getLogger(__name__)
 #: After this long, someone else may have been at the rig, so the operator is asked again.
 CONFIRMATION_HOLDS_S = 900
 CLOCK_JUMP_S = 30
-#: A measured voltage counts for what it is beyond this error of setting and measuring.
-SETTING_ERROR = 1.05
+#: Up to this factor above the voltage that was asked for, a measurement counts as that voltage.
+SETTING_ERROR = 1.02
+#: The range widens fivefold after each clipped record, so after this many it cannot.
+CLIPPED_RECORDS = 4
+OVER_RANGE = (
+    "The voltage is beyond the scope's range, so the time above Uc cannot be judged. Use a larger"
+    " divider ratio, or a 10:1 probe."
+)
 STOP_ASKED = "The test was stopped."
 
 
@@ -39,10 +46,10 @@ class Supervisor:
         self._claimed: Instant | None = None
         #: The latest record, if it shows voltage and was armed after that claim.
         self._seen: Measurement | None = None
-        self._first_record = 0
+        self._first_record = self._clipped_records = 0
         self._armed: Instant | None = None
         self._control: Control | None = None
-        self._timer = OvervoltageTimer(OvervoltageRating(None), None, Instant.of(clock))
+        self._timer = OvervoltageTimer(OvervoltageRating(None), None, Instant.of(clock), 0)
         self._beat_at = self._assessed_at = time.monotonic()
         self._assessed = Instant.of(clock)
         self._guarding = False
@@ -66,12 +73,13 @@ class Supervisor:
         now = Instant.of(self._clock)
         with self._lock:
             claimed_at = self._claimed.at if self._claimed else None
-            limit_s = self._timer.limit_s
+            is_fresh = self._timer.has_cooled(now)
+            limit_s = math.inf if is_fresh else self._timer.limit_s
             return VoltageStatus(
                 self.state,
                 self._seen.ended_at if self._seen else claimed_at,
                 self._set_kv,
-                self._timer.spent_s(now),
+                0.0 if is_fresh else self._timer.spent_s(now),
                 limit_s if math.isfinite(limit_s) else None,
                 self.alarm,
             )
@@ -89,12 +97,14 @@ class Supervisor:
             self._control, self._guarding = None, False
             if not self.may_be_live:
                 self.alarm = ""
-                self.time_specimen(OvervoltageRating(None), None)
+                self.time_specimen(OvervoltageRating(None), None, 0)
 
-    def time_specimen(self, rating: OvervoltageRating, last: VoltageChanged | None) -> None:
+    def time_specimen(
+        self, rating: OvervoltageRating, last: VoltageChanged | None, cooling_s: float
+    ) -> None:
         now = Instant.of(self._clock)
         with self._lock:
-            self._timer = OvervoltageTimer(rating, last, now)
+            self._timer = OvervoltageTimer(rating, last, now, cooling_s)
             if self._seen:
                 self._follow(now)
 
@@ -129,6 +139,7 @@ class Supervisor:
             if measurement.number < self._first_record:
                 return
             self._seen = measurement if measurement.live else None
+            self._clipped_records = self._clipped_records + 1 if measurement.clipped(VOLTAGE) else 0
             if self._seen:
                 expected = self._claim.in_doubt and self.may_be_live
                 if not self._claim.in_doubt:
@@ -188,6 +199,10 @@ class Supervisor:
         with self._lock:
             return self._timer.left_s(kilovolts, Instant.of(self._clock))
 
+    @property
+    def cooling_s(self) -> float:
+        return self._timer.cooling_s
+
     def rested_s(self) -> float:
         return self._timer.rested_s(Instant.of(self._clock))
 
@@ -197,7 +212,7 @@ class Supervisor:
 
     def _follow(self, now: Instant) -> None:
         measured_kv = (self._seen and self._seen.measured_kv) or 0.0
-        kilovolts = max(self._set_kv, measured_kv / SETTING_ERROR)
+        kilovolts = measured_kv if measured_kv > SETTING_ERROR * self._set_kv else self._set_kv
         on = self._seen is not None or self._claim is State.LIVE
         self._timer.follow(kilovolts, on or (self.may_be_live and self._claim.in_doubt), now)
 
@@ -217,6 +232,8 @@ class Supervisor:
     def _reason_to_stop(self, now: Instant, gap_s: float) -> str:
         if excess := self._timer.excess(now):
             return excess
+        if self._clipped_records >= CLIPPED_RECORDS and self._timer.rating.continuous_kv:
+            return OVER_RANGE
         if gap_s:
             return f"The computer slept, or its clock was set, so {span(gap_s)} went unwatched."
         if time.monotonic() - self._beat_at > self._patience_s:
@@ -233,5 +250,5 @@ class Supervisor:
 def describe_seen(measurement: Measurement) -> str:
     """What a live record shows, such as "10.9 kV and 0.61 mA"."""
     current = f"{measurement.metrics.rms_a * 1e3:.3g} mA"
-    kilovolts = measurement.measured_kv
+    kilovolts = measurement.trusted_kv
     return current if kilovolts is None else f"{kilovolts:.3g} kV and {current}"

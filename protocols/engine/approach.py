@@ -15,7 +15,7 @@ class Approach:
         self._first: Measurement | None = None
 
     def holds(self, latest: Measurement | None) -> bool:
-        kilovolts = latest.measured_kv if latest else None
+        kilovolts = latest.trusted_kv if latest else None
         if latest is None or kilovolts is None:
             self._first = None
         elif not self._band.holds(kilovolts):

@@ -1,7 +1,7 @@
 """The climate round the specimen: setting it, and waiting until it is measured."""
 
 from creepage.errors import CreepageError
-from creepage.units import parse_quantity
+from creepage.units import parse_quantity, require_between
 from instruments.roles import Climate
 from protocols.bench.control import RunFault
 from protocols.bench.status import ClimateReading
@@ -9,7 +9,13 @@ from protocols.engine.context import IDLE_CLIMATE_EVERY_S, StepContext
 from protocols.journal.events import Faulted
 from protocols.journal.history import DryingRun, History, drying_runs
 from protocols.prompts import PAUSE, Answer, Field, Prompt
-from protocols.recipes.recipe import ClimateTarget, Recipe, TestClimate
+from protocols.recipes.recipe import (
+    CELSIUS_RANGE,
+    LEAST_HUMIDITY_PCT,
+    ClimateTarget,
+    Recipe,
+    TestClimate,
+)
 from protocols.tasks import ReadClimate, SetClimate
 from protocols.wording import describe_climate, span
 
@@ -34,6 +40,14 @@ def parse_climate(temperature: str, humidity: str) -> ClimateTarget:
         raise CreepageError(
             f"A chamber cannot be at {describe_climate(temperature_c, humidity_pct)}."
         )
+    return temperature_c, humidity_pct
+
+
+def parse_target(temperature: str, humidity: str) -> ClimateTarget:
+    """A set point given by hand has the limits of a recipe's."""
+    temperature_c, humidity_pct = parse_climate(temperature, humidity)
+    require_between(temperature_c, *CELSIUS_RANGE, "°C", "The chamber's temperature")
+    require_between(humidity_pct, LEAST_HUMIDITY_PCT, 100, "%", "The chamber's humidity")
     return temperature_c, humidity_pct
 
 

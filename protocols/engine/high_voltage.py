@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 
 from creepage.overvoltage import OvervoltageRating
 from instruments.roles import InstrumentError
+from instruments.wiring import NO_VOLTAGE
 from protocols.bench.control import RunFault, Stopped
+from protocols.bench.safety import ATTEMPTS
 from protocols.bench.status import HighVoltageState as State
 from protocols.bench.status import VoltageBand
-from protocols.bench.supervisor import describe_seen
+from protocols.bench.supervisor import SETTING_ERROR, describe_seen
 from protocols.engine.approach import Approach
 from protocols.engine.context import StepContext
 from protocols.journal.events import Faulted, Logged, VoltageChanged
@@ -50,7 +52,7 @@ class HighVoltage:
         changes = (last.event for last in (*of_specimen[1:], *of_rig) if last)
         doubts = [change for change in changes if change.state.in_doubt]
         self._supervisor.may_be_live |= bool(doubts)
-        self._supervisor.time_specimen(rules.rating, latest)
+        self._supervisor.time_specimen(rules.rating, latest, rules.cooling_s)
         # If the bench file has changed, its source says nothing of the supply that was left on.
         self._left_on_by_hand = any(not change.programmable for change in doubts)
 
@@ -96,12 +98,16 @@ class HighVoltage:
             self._arm(kilovolts)
         if self._programmable:
             return self._ramp(kilovolts, tasks)
-        self._set(State.LIVE, kilovolts, f"The operator was asked for {kilovolts:g} kV.")
+        # On the way down, the higher voltage counts until the lower one is reached.
+        higher_kv = max(kilovolts, supervisor.set_kv if raising else 0)
+        self._set(State.LIVE, higher_kv, f"The operator was asked for {kilovolts:g} kV.")
         self._context.flush()
         if by_hand:
             self._context.ask(replace(by_hand, tasks=(SetVoltage(kilovolts), *tasks)))
         else:
             self._await_level(kilovolts, tolerance_pct, raising)
+        if higher_kv > kilovolts:
+            self._set(State.LIVE, kilovolts, "")
 
     def switch_off(self) -> bool:
         """The one path for every stop. Nothing can interrupt it, and it waits for no disk."""
@@ -130,6 +136,11 @@ class HighVoltage:
             if self._unconfirmed:
                 self._context.pause()
 
+    def make_sure_off(self) -> None:
+        """Whatever is on record: someone may have switched on at the supply's own panel."""
+        self._supervisor.may_be_live = True
+        self.require_off()
+
     def require_earthed(self) -> None:
         """Before anyone touches the specimen."""
         context = self._context
@@ -156,7 +167,7 @@ class HighVoltage:
 
     def _cool(self, kilovolts: float, needed_s: float) -> None:
         """With the voltage off, wait until the specimen can stand it for `needed_s`."""
-        supervisor, cooling_s = self._supervisor, self._rules.cooling_s
+        supervisor, cooling_s = self._supervisor, self._supervisor.cooling_s
         left = cooling_s - supervisor.rested_s()
         if left > 0 and supervisor.overvoltage_left_s(kilovolts) >= needed_s:
             return
@@ -170,8 +181,10 @@ class HighVoltage:
     def _arm(self, kilovolts: float) -> None:
         area = "The earthing stick is off, the test area is empty, and its door is closed."
         text = f"Prepare to energise at {kilovolts:g} kV rms."
-        # The prompt itself has the earth taken off.
-        self._set(State.OFF, 0, "")
+        if not self._supervisor.state.in_doubt:
+            self._set(State.OFF, 0, "")  # The prompt itself has the earth taken off.
+        elif self._programmable:
+            self.make_sure_off()
         checks = (*self._rules.checks, area)
         self._context.ask(Prompt("arm", text, ("Ready to energise",), checks=checks, safety=True))
         self._context.check()
@@ -198,12 +211,16 @@ class HighVoltage:
             context.ask(Prompt("energise", text, (action,), tasks=tasks))
             return
         margin_kv = kilovolts * tolerance_pct / 100
-        band = VoltageBand(kilovolts, kilovolts - margin_kv, kilovolts + margin_kv)
+        # The band must not invite a voltage that the specimen may stand for less time.
+        most_kv = max(self._rules.rating.highest_alike_kv(kilovolts), SETTING_ERROR * kilovolts)
+        band = VoltageBand(kilovolts, kilovolts - margin_kv, min(kilovolts + margin_kv, most_kv))
         approach = Approach(band, self._bench.acquisition.latest)
         text += " Recording starts when it holds there. If it will not rise, do not force it."
 
         def held() -> str:
             latest = context.recent_record()
+            if NO_VOLTAGE in self._bench.acquisition.doubts:
+                raise RunFault(NO_VOLTAGE)
             return (
                 f"It held at {latest.measured_kv:.4g} kV"
                 if approach.holds(latest) and latest
@@ -248,7 +265,11 @@ class HighVoltage:
     def _still_measured(self) -> str:
         """Why "it is off" cannot be accepted. A scope that does not answer has no objection."""
         self._context.say("Checking that the voltage is off.")
-        seen = self._context.await_record(self._bench.next_record(), self._supervisor.beat)
+        bench = self._bench
+        for _ in range(ATTEMPTS):
+            seen = self._context.await_record(bench.next_record(), self._supervisor.beat)
+            if seen or bench.scope_has_hung or bench.acquisition.failures >= ATTEMPTS:
+                break
         self._context.say("")
         if not (seen and seen.live):
             return ""

@@ -16,7 +16,8 @@ def recover(context: StepContext, high_voltage: HighVoltage, fault: CreepageErro
     high_voltage.require_off()
     of_source = isinstance(fault, SourceFault)
     retry = "Reset the source and try again" if of_source else "Try again"
-    context.ask_or_pause(Prompt("fault", f"The test has stopped. {fault}", (retry, PAUSE)))
+    stopped = "The test has stopped." if context.activity.run else "The voltage is off."
+    context.ask_or_pause(Prompt("fault", f"{stopped} {fault}", (retry, PAUSE)))
     context.show(problem="")
     if of_source:
         high_voltage.reset_trip()

@@ -143,8 +143,9 @@ class VoltageChanged(Event):
     #: Since the specimen last cooled: its time above Uc, and the highest voltage in that time.
     overvoltage_s: float = 0.0
     highest_kv: float = 0.0
-    #: When the voltage last went off.
+    #: When the voltage last went off, and how long the specimen must then cool.
     off_at: float = 0.0
+    cooling_s: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,14 +27,15 @@ SWITCHING_S = 15.0
 COOLING_MIN = 10.0
 MAX_RECORD_SAMPLES = 2_000_000
 MAX_LIST = 20
+CELSIUS_RANGE, LEAST_HUMIDITY_PCT = (5, 85), 5
 MAX_CONDITIONS = 400
 
 #: Temperature in °C, and relative humidity in per cent.
 ClimateTarget = tuple[float, float]
 
-Celsius = Annotated[float, in_unit("degC"), Field(ge=5, le=85)]
+Celsius = Annotated[float, in_unit("degC"), Field(ge=CELSIUS_RANGE[0], le=CELSIUS_RANGE[1])]
 Percent = Annotated[float, in_unit("percent"), Field(gt=0, le=100)]
-Humidity = Annotated[Percent, Field(ge=5)]
+Humidity = Annotated[Percent, Field(ge=LEAST_HUMIDITY_PCT)]
 Word = BeforeValidator(lambda typed: typed.strip().lower() if isinstance(typed, str) else typed)
 Kilovolts = Annotated[float, in_unit("kV"), Field(gt=0, le=1200)]
 Seconds = Annotated[float, in_unit("s"), Field(gt=0, le=86_400)]

@@ -16,7 +16,7 @@ from protocols.bench.status import HighVoltageState as State
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.journal.events import Answered, ClimateRead, Ending, Faulted, TimerSet, Warned
 from protocols.journal.history import History
-from protocols.manual import save_capture, save_capture_file
+from protocols.one_off import save_capture, save_capture_file
 from protocols.prompts import PAUSE
 from tests.bench.real_time import wait_for
 from tests.lab import spoil

@@ -138,7 +138,6 @@ def test_by_hand_each_voltage_is_armed_and_confirmed(open_lab):
     asked = [prompt.key for prompt in by_hand(lab, on, voltage="10 kV")]
     assert held == pytest.approx([10, 8])
     assert asked == [
-        "by-hand",
         "nameplate",
         "arm",
         "energise",

@@ -22,6 +22,7 @@ from tests.window_driver import (
     finish_closing,
     idle,
     press,
+    resume,
     shown,
     start,
     wait_for_prompt,
@@ -97,7 +98,7 @@ def test_closing_the_window_at_each_prompt_switches_off_and_the_run_carries_on(d
         assert rig.voltage_kv == 0
         demo.show()
         demo.start_demo(folder)
-        click(demo.page("Bench").new_test.resume)
+        resume(demo)
     assert len(seen) > 20
     with open_campaign(folder) as campaign:
         (run,) = campaign.all(Run)
@@ -196,9 +197,11 @@ def test_a_run_starts_and_arms_by_keyboard_alone(demo):
     keys(Qt.Key.Key_Tab, Qt.Key.Key_Tab)
     assert page.new_test.form.inputs["continuous_kv"].hasFocus()
     keys(Qt.Key.Key_Return)
-    for key, checks in (("earth", 0), ("clean", 0), ("mount", 0), ("arm", 2)):
+    for key in ("earth", "clean", "mount"):
         settled(key)
-        keys(*[Qt.Key.Key_Space] * checks, Qt.Key.Key_Return)
+        keys(Qt.Key.Key_Return)
+    settled("arm")
+    keys(Qt.Key.Key_Space, Qt.Key.Key_Tab, Qt.Key.Key_Space, Qt.Key.Key_Return)
     settled("energise")
 
 

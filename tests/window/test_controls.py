@@ -25,6 +25,7 @@ from tests.window_driver import (
     idle,
     press,
     rest,
+    resume,
     shown,
     start,
     wait_for_prompt,
@@ -169,7 +170,7 @@ def test_the_windows_thread_never_touches_the_campaign_while_connected(
     click_through(demo, until=lambda prompt: prompt.key == "arm")
     click(page.pause)
     wait_until(lambda: not demo.workspace.runner.active)
-    click(page.new_test.resume)
+    resume(demo)
     wait_until(lambda: demo.workspace.runner.active)
     for name in PAGES:
         other = demo.show_page(name)

@@ -170,3 +170,18 @@ def test_an_old_reading_says_its_age_and_a_clipped_one_gives_no_number(demo):
     demo.workspace.demo.clock.advance(30)
     wait_until(lambda: " s ago" in demo.instruments.voltage.text())
     assert " s ago" in demo.instruments.rms.text() and " s ago" in plots.signal.waveform.stale
+
+
+def test_stopped_plots_still_see_the_voltage_and_switch_off_needs_no_test(window, connect):
+    simulated, banner = connect(), window.instruments.banner
+    click(window.page("Bench").plots.running)
+    make_live(simulated)
+    wait_until(lambda: banner.notice.headline == "HIGH VOLTAGE LIVE", 10)
+    click(window.instruments.switch_off)
+    answer(wait_for_prompt(window, "switch-off"))
+    wait_until(lambda: banner.notice.headline == "OFF, NOT EARTHED")
+    wait_until(lambda: not window.workspace.runner.active)
+    make_live(simulated)
+    wait_until(lambda: banner.notice.headline == "HIGH VOLTAGE LIVE", 10)
+    window.close()
+    assert wait_for_prompt(window, "switch-off").isVisible()

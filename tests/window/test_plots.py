@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QPaintEvent, QRegion
 from PySide6.QtTest import QTest
 
 from app.window.pages.bench.live_plots import SPANS
@@ -130,3 +131,35 @@ def test_cursors_measure_and_a_panel_is_maximised(plots):
     assert not signal.waveform.isVisible() and not plots.harmonics.isVisible()
     click(signal.spectrogram_panel.maximise)
     wait_until(lambda: signal.spectrogram.height() == before)
+
+
+class PaintedArea(QObject):
+    """`grab` paints everything, so only the events show what reaches the screen."""
+
+    def __init__(self, plot):
+        super().__init__()
+        self.region = QRegion()
+        plot.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if isinstance(event, QPaintEvent):
+            self.region += event.region()
+        return False
+
+
+def test_a_new_record_repaints_the_whole_trace_after_the_axes_have_moved(plots):
+    plot = plots.signal.waveform
+    show(plots, record(amperes=1e-4))
+    plots.span.setText("Whole record")
+    show(plots, record(amperes=5e-2))
+    QTest.qWait(50)
+    painted = PaintedArea(plot)
+    show(plots, record(amperes=5e-2, start=2.0))
+    inside = plot.view.sceneBoundingRect().toRect().adjusted(2, 2, -2, -2)
+    wait_until(lambda: QRegion(inside).subtracted(painted.region).isEmpty(), 3)
+
+
+def test_home_shows_the_whole_record(plots):
+    show(plots, record())
+    plots.signal.waveform.show_all()
+    assert plots.span.text() == "Whole record"

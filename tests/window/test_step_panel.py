@@ -12,6 +12,7 @@ from tests.window_driver import (
     click,
     click_through,
     press,
+    resume,
     shown,
     start,
     wait_for_prompt,
@@ -57,7 +58,7 @@ def test_steps_are_changed_in_a_run_and_while_paused(demo, pick, tmp_path):
     wait_until(lambda: not runner.active)
     ask(demo, Change.RETAKE, "Record at 10 kV")
     no_dialog(demo)
-    click(page.new_test.resume)
+    resume(demo)
     click_through(demo)
     tests = campaign.all(Capture, purpose=Purpose.TEST)
     assert [each.status for each in tests] == [Status.RETAKEN, Status.ACCEPTED]

@@ -43,6 +43,8 @@ def notice_of(status: BenchStatus | None) -> Notice:
         detail = f"▲ {alert.stage.upper()}: {alert.rule}" if alert and warns else ""
     elif voltage.state is HighVoltageState.UNKNOWN or voltage.at is None:
         detail = "Nobody has confirmed that it is off"
+    elif voltage.state is HighVoltageState.OFF:
+        detail = "Earth the rig before you touch it"
     else:
         detail = f"Confirmed {span(max(0, status.now - voltage.at))} ago"
     return Notice(HEADLINES[voltage.state], detail, voltage.state)

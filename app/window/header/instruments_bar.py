@@ -39,7 +39,7 @@ class InstrumentsBar(QWidget):
             (self.chamber, readings.chamber, 19),
             (self.overvoltage, readings.overvoltage, 12),
         )
-        self.switch_off = button("Switch off", workspace.runner.pause, "stop")
+        self.switch_off = button("Switch off", workspace.switch_off, "stop")
         self.switch_off.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.switch_off.setToolTip(PAUSE_TIP)
         self.switch_off.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)
@@ -72,7 +72,7 @@ class InstrumentsBar(QWidget):
         for readout, read, _ in self._readouts:
             readout.show_reading(read(status) if status else Reading())
         may_be_live = status is not None and status.voltage.state.in_doubt
-        self.switch_off.setEnabled(may_be_live and self._workspace.runner.active)
+        self.switch_off.setEnabled(may_be_live)
 
     def _follow_alarms(self) -> None:
         before, alarm = (

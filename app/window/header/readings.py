@@ -3,7 +3,7 @@
 import math
 
 from app.window.header.readout import Reading
-from app.wording import OVER_RANGE
+from app.wording import NO_SIGNAL, OVER_RANGE
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import BenchStatus
 from protocols.wording import span
@@ -16,7 +16,9 @@ def record_age(status: BenchStatus) -> str:
     """Empty while the latest record still describes the bench."""
     record = status.measurement
     return (
-        f"{span(status.now - record.ended_at)} ago" if record and record.is_old(status.now) else ""
+        f"{span(abs(status.now - record.ended_at))} ago"
+        if record and record.is_old(status.now)
+        else ""
     )
 
 
@@ -24,6 +26,8 @@ def voltage(status: BenchStatus) -> Reading:
     record = status.measurement
     if record is None or (kilovolts := record.measured_kv) is None:
         return Reading()
+    if record.lacks_voltage:
+        return Reading(((NO_SIGNAL, ""),), record_age(status), alarming=True)
     # A trough is tested at a few hundred volts.
     in_volts = record.live and kilovolts < 1
     figure = (f"{kilovolts * 1e3:.0f}", "V") if in_volts else (f"{kilovolts:.2f}", "kV")
@@ -57,7 +61,7 @@ def chamber(status: BenchStatus) -> Reading:
     if (read := status.climate) is None:
         return Reading()
     air = read.climate
-    age = f"{span(status.now - read.at)} ago" if read.is_old(status.now) else ""
+    age = f"{span(abs(status.now - read.at))} ago" if read.is_old(status.now) else ""
     return Reading(((f"{air.temperature_c:.1f}", "°C"), (f"{air.humidity_pct:.1f}", "%RH")), age)
 
 

@@ -8,11 +8,13 @@ from app.window.file_dialogs import file_to_save
 from app.window.forms import FormDialog, Task, Values
 from app.window.widgets import Text, button, column, confirm, row
 from app.window.workspace import Workspace
+from creepage.errors import CreepageError
 from creepage.progress import Progress
-from creepage.units import parse_quantity
 from protocols.bench.controller import BenchController
 from protocols.bench.status import HighVoltageState, Measurement
-from protocols.manual import CAPTURE_FIELDS, drying_interrupted_by, save_capture, save_capture_file
+from protocols.engine.chamber import parse_target
+from protocols.manual import drying_interrupted_by
+from protocols.one_off import CAPTURE_FIELDS, capture_labels, save_capture, save_capture_file
 from protocols.prompts import Field
 from protocols.wording import describe_climate
 
@@ -58,7 +60,7 @@ class BenchControls(QWidget):
         if not (status and bench):
             self.state.setText("The instruments are not connected.")
             return
-        lines = list(status.problems)
+        lines = list(status.troubles)
         if status.climate and (target := status.climate.climate.target):
             lines.append(f"The chamber is set to {describe_climate(*target)}.")
         if not bench.chamber:
@@ -138,6 +140,10 @@ def ask_to_save(workspace: Workspace, record: Measurement | None) -> None:
         return f"Capture {save_capture(campaign, bench, record, typed, operator).id} is stored."
 
     def submit(typed: Values) -> None:
+        try:  # Before a file is chosen.
+            capture_labels(bench, record, typed, operator)
+        except CreepageError as error:
+            return task.refuse(str(error))
         if typed["into"] == INTO_FILE:
             to_file(typed)
         else:
@@ -148,13 +154,12 @@ def ask_to_save(workspace: Workspace, record: Measurement | None) -> None:
     )
     note = "The record that was on screen is kept with these labels, apart from the dataset."
     task = FormDialog(workspace, "Save the capture", (*CAPTURE_FIELDS, into), submit, note)
+    if activity := bench.activity:
+        task.form.fill(specimen=activity.specimen, coating=activity.coating or "")
 
 
 def _climate(typed: Values) -> tuple[float, float]:
-    return (
-        parse_quantity(typed["temperature"], "degC", "temperature"),
-        parse_quantity(typed["humidity"], "percent", "humidity"),
-    )
+    return parse_target(typed["temperature"], typed["humidity"])
 
 
 def _set_climate(bench: BenchController, target: tuple[float, float], progress: Progress) -> str:

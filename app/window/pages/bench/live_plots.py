@@ -4,6 +4,7 @@ import math
 from concurrent.futures import Future
 from functools import partial
 
+import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
@@ -25,7 +26,7 @@ from protocols.wording import span
 
 #: Choice → mains cycles; None for all that the record holds.
 SPANS = {"2 cycles": 2, "5 cycles": 5, "10 cycles": 10, "Whole record": None}
-USUAL_SPAN, ZOOMED = "5 cycles", "Zoomed"
+USUAL_SPAN, WHOLE, ZOOMED = "5 cycles", "Whole record", "Zoomed"
 RUN_WORDS = {True: "● Running", False: "■ Stopped"}
 NOT_CONNECTED = "Connect the instruments to see the signal."
 WAITING = "Waiting for the first record from the scope."
@@ -42,7 +43,7 @@ class LivePlots(QWidget):
         self._wetting = False
         self.running = toggle(RUN_WORDS[True], self._run_toggled, on=True)
         self.running.setFixedWidth(self.running.sizeHint().width() + 12)
-        self.running.setToolTip("Stop freezes the plots. It does not stop a test.")
+        self.running.setToolTip("Stop freezes the plots. Measuring and any test go on.")
         self.single = button("Single", self._take_single)
         self.save = button("Save capture…", lambda: ask_to_save(workspace, self.shown))
         self.span = Chooser("Span", list(SPANS), USUAL_SPAN)
@@ -104,9 +105,7 @@ class LivePlots(QWidget):
         self._take_latest()
 
     def _run_toggled(self) -> None:
-        self.running.setText(RUN_WORDS[running := self.running.isChecked()])
-        if controller := self._connection.controller:
-            controller.set_looking(running)
+        self.running.setText(RUN_WORDS[self.running.isChecked()])
         self._take_latest()
 
     def _take_single(self) -> None:
@@ -142,7 +141,8 @@ class LivePlots(QWidget):
 
     def _zoomed(self) -> None:
         if self.shown and self.signal.span_s != self._span_of(self.shown):
-            self.span.setText(ZOOMED)
+            whole = np.allclose(self.signal.span_s, self.signal.waveform.extent)
+            self.span.setText(WHOLE if whole else ZOOMED)
 
     def _summarise(self, record: Measurement) -> None:
         self.shown = record
@@ -179,7 +179,7 @@ class LivePlots(QWidget):
         else:
             self._describe_record(self.shown, status.now)
         age = record_age(status) if self.running.isChecked() else ""
-        self._mark_stale(age and f"The last record came {age}. {' '.join(status.problems)}")
+        self._mark_stale(age and f"The last record came {age}.")
         if age or not self.running.isChecked() or self.shown is None:
             self._follow_trends()
 

@@ -31,16 +31,17 @@ class _Choices:
 
     recipe: Recipe
     specimens: list[Specimen]
-    to_resume: InFlight | None
+    #: The open runs, the most urgent first.
+    to_resume: list[InFlight]
     #: In the demo: the next specimen, and the recipe with a slurry for it.
     demo_test: tuple[str, Recipe] | None
 
 
 def _read_choices(campaign: Campaign, recipe: Recipe, now: float, seed: int | None) -> _Choices:
     runs = (row for row in board(campaign, now) if row.run)
-    first = min(runs, key=lambda row: (not row.in_doubt, row.due_at or 0), default=None)
+    by_urgency = sorted(runs, key=lambda row: (not row.in_doubt, row.due_at or 0))
     demo_test = None if seed is None else next_demo_test(campaign, recipe, seed)
-    return _Choices(recipe, campaign.all(Specimen), first, demo_test)
+    return _Choices(recipe, campaign.all(Specimen), by_urgency, demo_test)
 
 
 class NewTest(ActionCard):
@@ -69,7 +70,7 @@ class NewTest(ActionCard):
         self.title.setText("New test")
         self.context.hide()
         self.go.say("Start the test")
-        self.resume = CardButton(self._resume)
+        self.resume = CardButton(lambda: self._resume(self._open_run(of_typed=False)))
         self._others.addWidget(self.resume)
         self.resume.hide()
         self.guard(self.resume)
@@ -119,19 +120,29 @@ class NewTest(ActionCard):
         if typed != self.specimen.currentText():
             self.specimen.setEditText(typed)
         self._show_fields()
-        self._offer_resume(choices.to_resume)
         self.enable()
         if self.wants_focus and self.isVisible():
             self.wants_focus = False
             self.specimen.setFocus()
 
-    def _offer_resume(self, first: InFlight | None) -> None:
-        self.resume.setVisible(first is not None)
-        if first:
-            due = f", due {first.due(self._workspace.now())}" if first.due_at else ""
-            self.resume.say(f"Resume {first.specimen}: {first.stage}{due}")
-            if first.in_doubt:
-                self.show_error(f"{first.specimen}: {first.warnings[0]}")
+    def _open_run(self, *, of_typed: bool) -> InFlight | None:
+        """That of the specimen in the box, or the most urgent of the others."""
+        name = self.specimen.currentText().strip().casefold()
+        runs = self._choices.to_resume if self._choices else ()
+        return next((run for run in runs if (run.specimen.casefold() == name) == of_typed), None)
+
+    def _offer_resume(self) -> None:
+        own, other = self._open_run(of_typed=True), self._open_run(of_typed=False)
+        self.go.say(self._resume_words(own) if own else "Start the test")
+        self.resume.setVisible(other is not None)
+        if other:
+            self.resume.say(self._resume_words(other))
+        if doubtful := next((run for run in (own, other) if run and run.in_doubt), None):
+            self.show_error(f"{doubtful.specimen}: {doubtful.warnings[0]}")
+
+    def _resume_words(self, run: InFlight) -> str:
+        due = f", due {run.due(self._workspace.now())}" if run.due_at else ""
+        return f"Resume {run.specimen}: {run.stage}{due}"
 
     def _loaded_recipe(self) -> Recipe | None:
         try:
@@ -143,6 +154,7 @@ class NewTest(ActionCard):
     def _show_fields(self) -> None:
         if not (choices := self._choices):
             return
+        self._offer_resume()
         name = self.specimen.currentText().strip().casefold()
         known = next((each for each in choices.specimens if each.id.casefold() == name), None)
         fields = specimen_fields(choices.recipe, known)
@@ -158,6 +170,8 @@ class NewTest(ActionCard):
 
     def _start(self) -> None:
         workspace, name, typed = self._workspace, self.specimen.currentText(), self.form.values()
+        if own := self._open_run(of_typed=True):
+            return self._resume(own)
         if not (self._choices and (recipe := self._loaded_recipe())):
             return
         if self._choices.demo_test:
@@ -177,10 +191,10 @@ class NewTest(ActionCard):
         except (CreepageError, OSError) as error:
             self.show_error(explain(error))
 
-    def _resume(self) -> None:
-        if self._choices and (first := self._choices.to_resume) and first.run:
+    def _resume(self, open_run: InFlight | None) -> None:
+        if open_run and open_run.run:
             self.settle()
-            self._workspace.resume(first.run)
+            self._workspace.resume(open_run.run)
 
     def _offer(self, recipe: str) -> None:
         if recipe and self.recipe.findData(recipe) < 0:

@@ -23,6 +23,7 @@ INTERRUPTIONS = {
     "flagged": "Flagged capture",
 }
 NOTHING_TO_DO = "Nothing to do now"
+SWITCHING_OFF = "The voltage must go off. If it stays on, switch it off by hand."
 
 
 class StepCard(ActionCard):
@@ -61,11 +62,15 @@ class StepCard(ActionCard):
         self.context.setText(" · ".join(filter(None, (activity.specimen, coating))))
         titles = (step.title for step in activity.steps if step.id == activity.step)
         title = next(titles, "Test" if activity.run else "By hand" if status.activity else "")
+        is_stopping = prompt is None and bool(status.voltage.alarm)
         if prompt and prompt.key in INTERRUPTIONS:
             title = INTERRUPTIONS[prompt.key]
+        elif is_stopping:
+            title = INTERRUPTIONS["switch-off"]
         self.title.setText(title[:1].upper() + title[1:])
         if prompt is None:
-            self.text.setText(activity.doing or "Working…")
+            self.text.setText(SWITCHING_OFF if is_stopping else activity.doing or "Working…")
+            self.go.say("Switching off…" if is_stopping else NOTHING_TO_DO)
             self._bar.setValue(round(1000 * min(1, activity.progress or 0)))
         self._bar.setVisible(prompt is None and activity.progress is not None)
         self.gauge.setVisible(activity.band is not None)
@@ -74,7 +79,7 @@ class StepCard(ActionCard):
         alert = status.alert
         self.alert.say(alert.text if alert else "", ALERT_LOOKS[alert.stage] if alert else None)
         troubles = (prompt.error if prompt else "", status.voltage.alarm, activity.problem)
-        unsaid = (each for each in (*troubles, *status.problems) if each not in self.text.text())
+        unsaid = (each for each in (*troubles, *status.troubles) if each not in self.text.text())
         self.show_error(next(unsaid, ""))
 
     def enable(self) -> None:
@@ -83,7 +88,8 @@ class StepCard(ActionCard):
         self.go.setEnabled(ready and not unchecked)
         for control in self._extras:
             control.setEnabled(ready)
-        if ready and self.isVisible():
+        is_ticking = unchecked and any(box.hasFocus() for box in self.checks)
+        if ready and self.isVisible() and not is_ticking:
             next(iter([*unchecked, *self.form.inputs.values()]), self.go).setFocus()
 
     def _show_prompt(self, prompt: Prompt | None) -> None:

@@ -46,7 +46,8 @@ class Trends(Panel):
         plot = self._plots.currentWidget()
         if plot is self.rms:
             self._show_rms(controller.current_trend(), now, controller.settings.least_live_a)
-        elif isinstance(plot, TrendPlot) and (readings := controller.climate_trend()):
+        elif isinstance(plot, TrendPlot) and (latest := controller.climate.latest):
+            readings = (*controller.climate_trend(), latest)
             climates = (each.climate for each in readings)
             humid = plot is self.humidity
             values = [air.humidity_pct if humid else air.temperature_c for air in climates]
