@@ -42,5 +42,5 @@ def demo(
         screen.show(f"SIMULATED bench. Campaign: {folder}")
         ending = run_demo(opened, chosen, coatings, seed, screen.show_event, control)
     if ending is not Ending.FINISHED:
-        raise CreepageError(f"The session is {ending}. Run the same command to carry on.")
+        raise CreepageError(f"The session is {ending}. Run the same command to resume it.")
     screen.show(f'Done. Next: creepage export dataset.h5 --campaign "{folder}"')
