@@ -40,7 +40,13 @@ class References:
 
     def of(self, capture: Capture) -> Capture | None:
         condition = self._condition(capture)
-        return self.latest(capture.specimen, condition, capture.simulated, capture.at)
+        found = self.latest(capture.specimen, condition, capture.simulated, capture.at)
+        if found or capture.run:
+            return found
+        # Nobody can add to an archive, and many measured each clean specimen in just one climate.
+        any_climate = Condition(condition.voltage_kv)
+        only = self.latest(capture.specimen, any_climate, capture.simulated, capture.at)
+        return only if only and not only.run else None
 
     def latest(
         self, specimen: str, condition: Condition, simulated: bool, before: float = math.inf
@@ -82,6 +88,11 @@ class References:
         if (key := (specimen, simulated, wanted)) not in self._serving:
             self._serving[key] = _choose(self._known[specimen, simulated], wanted)
         return self._serving[key]
+
+
+def differ_in_climate(capture: Capture, reference: Capture) -> bool:
+    """Only an imported capture can have such a reference."""
+    return not capture.run and _match(capture.condition, reference.condition) is _Match.OTHER
 
 
 def _choose(

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from creepage.campaign.records import Capture, Purpose
 from creepage.campaign.references import References
 from creepage.condition import Condition
 from creepage.exporting.export import export
+from creepage.prediction.severity.reference_notes import reference_note
 from protocols.journal.events import Ending, StepDone
 from protocols.recipes.outline import outline
 from protocols.recipes.plan import plan
@@ -142,3 +144,13 @@ def test_the_outline_gives_each_step_its_words_and_time():
     assert (steps["dry"].time, steps["coat"].time, told.captures) == ("24 h 00 min", "", 12)
     assert told.seconds == 24 * 3600 + 30 * 60 + 4 * 600 + 8 * (9 + 6)
     assert outline(load_recipe("insulator-a")).seconds == 8 * 3600 + 45 * 60
+
+
+def test_an_archives_only_climate_of_references_serves_all_and_that_is_said(tmp_path):
+    with open_campaign(tmp_path, write=True) as campaign:
+        clean = add_capture(campaign, humidity_pct=50)
+        humid = replace(clean, id="W9", purpose=Purpose.TEST, humidity_pct=90)
+        assert References(campaign).of(humid) == clean
+        assert "(50 %RH), and W9 at 10 kV (90 %RH)" in reference_note(humid, clean)
+        add_capture(campaign, humidity_pct=70)
+        assert References(campaign).of(humid) is None

@@ -20,7 +20,7 @@ from creepage.prediction.severity.envelope import CLIMATE, Envelope
 from creepage.prediction.severity.features import Cycles, Observation, observe
 from creepage.prediction.severity.front_ends import magnitudes, picture
 from creepage.prediction.severity.methods import SavedMethod
-from creepage.prediction.severity.reference_age import age_note
+from creepage.prediction.severity.reference_notes import reference_note
 from creepage.prediction.severity.regression import Regression
 from creepage.prediction.severity.results import Study
 from creepage.prediction.severity.svm_vote import PaperClassifier
@@ -228,7 +228,7 @@ class SeverityModel:
             allow_simulated_model=allow_simulated_model,
         )
         notes = list(estimate.notes)
-        if reference and (note := age_note(capture, reference)):
+        if reference and (note := reference_note(capture, reference)):
             notes.append(note)
         if campaign.uuid == self.training_set.campaign_uuid:
             if capture.coating in self.training_set.coatings:

@@ -25,7 +25,7 @@ from creepage.prediction.severity.labels import (
     ordering_esdd,
     with_usable_labels,
 )
-from creepage.prediction.severity.reference_age import age_note
+from creepage.prediction.severity.reference_notes import reference_note
 from creepage.progress import Progress
 from creepage.severity import ClassScheme, scheme_of
 
@@ -81,7 +81,7 @@ def training_set(
     climate = _varied_climate(chosen, warnings)
     missing = _missing_references(chosen)
     fronts = [name for name in front_ends if name != "xst" or not missing]
-    warnings += _old_references(chosen)
+    warnings += _reference_notes(chosen)
     # Rows that share a reference come together, so that it is read once.
     ordered = sorted(chosen, key=lambda row: row.reference.id if row.reference else "")
     faults: dict[str, str] = {}
@@ -186,9 +186,9 @@ def _missing_references(rows: list[Row]) -> str:
     return f"A clean reference is missing for {named}." if lacking else ""
 
 
-def _old_references(rows: list[Row]) -> list[str]:
-    notes = [note for r in rows if r.reference and (note := age_note(r.capture, r.reference))]
-    more = f" The references of {len(notes) - 1} more records are also far from them in time."
+def _reference_notes(rows: list[Row]) -> list[str]:
+    notes = [note for r in rows if r.reference and (note := reference_note(r.capture, r.reference))]
+    more = f" The references of {len(notes) - 1} more records also differ in time or climate."
     return [notes[0] + more * (len(notes) > 1)] if notes else []
 
 
