@@ -12,6 +12,7 @@ from creepage.settings_file import load_toml, save_toml
 from creepage.shunt import amperes_per_volt, usual_input_ohm
 from creepage.units import in_unit, parse_number
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from instruments.address import visa_address
 from instruments.catalogue import MANUAL, find_driver
 from instruments.roles import ChannelSetup, Scope, ScopeSetup
 
@@ -57,7 +58,7 @@ class BenchSection(BaseModel):
 
 class Connection(BenchSection):
     address: str = _field(
-        ..., "Address", "Such as TCPIP0::192.0.2.7::5025::SOCKET or ASRL3::INSTR.", min_length=1
+        ..., "Address", "Such as 192.0.2.7:5025, COM3 or a VISA address.", min_length=1
     )
     timeout_s: Seconds = _field(5.0, "Timeout (s)", "The wait for one reply.", gt=0, le=120)
 
@@ -86,11 +87,14 @@ class ScopeSettings(Connection):
             raise CreepageError("The scope cannot be manual. Give its address.")
         if self.voltage_channel == self.current_channel:
             raise CreepageError("Current and voltage are on one channel. Give each its own.")
+        self.address = visa_address(self.address, vxi11=True)
         return self
 
 
 class DriverSettings(Connection):
     role: ClassVar[str]
+    #: Key → the one built-in driver that reads it.
+    only_for: ClassVar[dict[str, str]] = {}
     driver: str
     baud: int | None = _field(
         None, "Baud rate", "For a serial port. Empty means the driver's usual rate.", gt=0
@@ -102,9 +106,20 @@ class DriverSettings(Connection):
         find_driver(cls.role, name)
         return name.casefold()
 
+    @model_validator(mode="after")
+    def _address_in_full(self) -> Self:
+        usual_port = getattr(find_driver(self.role, self.driver), "port", None)
+        self.address = visa_address(self.address, usual_port)
+        return self
+
 
 class ChamberSettings(DriverSettings):
     role = "chamber"
+    only_for: ClassVar[dict[str, str]] = {
+        "panel_unit": "thermotron-2800",
+        "run_event": "watlow",
+        "humidity_event": "watlow",
+    }
     driver: str = _field("thermotron", "Controller", "The controller, not the chamber's make.")
     terminator: Terminator | None = _field(
         None, "Line end", "As set on the controller. Empty means the driver's usual one."

@@ -17,6 +17,7 @@ _REFUSALS = {
 
 
 class Espec(Controller):
+    port = 57732
     terminator = "\r\n"
     query_pause_s, command_pause_s = 0.2, 0.5
 

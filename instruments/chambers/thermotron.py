@@ -40,6 +40,7 @@ _STOPS = {
 
 
 class Thermotron(Controller):
+    port = 8888
     terminator = "\r"
     baud = 19200
 

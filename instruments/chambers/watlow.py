@@ -7,6 +7,7 @@ from instruments.roles import Climate
 class WatlowF4T(Controller):
     """It has no run command: each chamber's maker wires running and humidity to events."""
 
+    port = 5025
     command_pause_s = 0.5
 
     def identify(self) -> str:

@@ -28,6 +28,8 @@ _QUESTIONABLE = {
 
 
 class KeysightAC6800(Supply):
+    port = 5025
+
     def identify(self) -> str:
         identity = self.synchronise("*IDN?", "AC680")
         if not re.search(r"AC680\dB", identity):

@@ -9,7 +9,7 @@ from app.window.forms import Form
 from app.window.widgets import Text, column, pane
 from creepage.settings_file import validated
 from instruments.bench import Bench, ChamberSettings, MeterSettings, ScopeSettings, SourceSettings
-from instruments.catalogue import MANUAL, driver_names
+from instruments.catalogue import BUILT_IN, MANUAL, driver_names
 from protocols.prompts import Field
 
 TABLES: dict[str, type[BaseModel]] = {
@@ -35,12 +35,16 @@ class BenchForm(QTabWidget):
             self.addTab(
                 pane(column(note, form, None), 8), about.title or "" if about else "Circuit"
             )
-            form.edited.connect(self._hide_manual)
-        self._hide_manual()
+            form.edited.connect(self._hide_unused)
+        self._hide_unused()
 
     def bench(self) -> Bench:
         typed = {
-            role: {name: text for name, text in form.values().items() if text}
+            role: {
+                name: text
+                for name, text in form.values().items()
+                if text and name in self._used(role)
+            }
             for role, form in self.forms.items()
         }
         return validated(Bench, typed.pop(CIRCUIT) | typed | self._simulation, "The bench")
@@ -54,9 +58,19 @@ class BenchForm(QTabWidget):
             else:
                 form.fill(driver=MANUAL)
 
-    def _hide_manual(self) -> None:
-        for form in self.forms.values():
-            form.show_only(["driver"] if form.values().get("driver") == MANUAL else form.inputs)
+    def _hide_unused(self) -> None:
+        for role, form in self.forms.items():
+            form.show_only(self._used(role))
+
+    def _used(self, role: str) -> list[str]:
+        """The keys that the chosen driver reads. One from another package may read any."""
+        typed = self.forms[role].values()
+        if (driver := typed.get("driver")) == MANUAL:
+            return ["driver"]
+        if driver not in BUILT_IN.get(role, ()):
+            return list(typed)
+        only_for = getattr(TABLES[role], "only_for", {})
+        return [name for name in typed if only_for.get(name, driver) == driver]
 
 
 def _fields(role: str, model: type[BaseModel]) -> list[Field]:
