@@ -22,6 +22,8 @@ class Preferences(BaseModel):
     theme: str = "system"
     bench: str = ""
     recipe: str = ""
+    #: The lab's recipe files that are kept outside the recipes folder.
+    recipes: list[str] = []
     recent: list[str] = []
     #: Kind → file.
     models: dict[str, str] = {}

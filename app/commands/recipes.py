@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from app.cli import ReplaceOption
+from app.preferences import Preferences
+from app.recipe_library import own_recipes
 from protocols.recipes.outline import outline
 from protocols.recipes.recipe import SHIPPED, copy_recipe, load_recipe
 
@@ -18,6 +20,8 @@ def recipes(
     if recipe is None:
         for name in SHIPPED:
             print(f"{name:14} {load_recipe(name).name}")
+        for path, name in own_recipes(Preferences.load()).items():
+            print(f"{path}  {name}")
     elif copy_to:
         copy_recipe(recipe, copy_to, replace)
     else:

@@ -17,6 +17,8 @@ from app.window.jobs import describe_failure
 from app.window.main_window import MainWindow
 from app.window.theme import apply_theme
 from app.window.widgets import tell
+from creepage.campaign.layout import is_campaign
+from creepage.errors import CreepageError, explain
 
 
 def run_application(campaign: Path | None, demo_seed: int | None, recipe: str) -> None:
@@ -48,8 +50,24 @@ def open_window(
         window.start_demo(campaign, demo_seed)
     elif campaign:
         window.open_campaign(campaign)
+    else:
+        _reopen(window, preferences)
     window.show()
     return window
+
+
+def _reopen(window: MainWindow, preferences: Preferences) -> None:
+    """The last campaign and bench. Neither may stop the start, or be made anew if it has gone."""
+    workspace = window.workspace
+    try:
+        if preferences.recent and is_campaign(Path(preferences.recent[0])):
+            window.open_campaign(Path(preferences.recent[0]))
+        elif preferences.recent:
+            workspace.said.emit(f"The last campaign, {preferences.recent[0]}, is not there now.")
+        elif preferences.bench:
+            workspace.connect_or_describe()
+    except (CreepageError, OSError) as error:
+        workspace.said.emit(f"What was last open could not be opened. {explain(error)}")
 
 
 def destroy_window(window: MainWindow) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QPushButton
 
-from app.window.file_dialogs import folder_to_use
+from app.window.file_dialogs import folder_to_fill
 from app.window.jobs import BackgroundWorker
 from app.window.widgets import every, tell
 from app.window.workspace import Workspace
@@ -59,7 +59,7 @@ class AutomaticBackup(QPushButton):
 
     def choose_folder(self) -> None:
         source = self._workspace.campaign.folder
-        if chosen := folder_to_use(self, "Choose where to keep the backup, on another disk"):
+        if chosen := folder_to_fill(self, "Choose where to keep the backup, on another disk"):
             if not is_campaign(chosen) and any(chosen.iterdir()):
                 chosen /= f"{source.name} backup"
 

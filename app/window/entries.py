@@ -16,7 +16,7 @@ from protocols.prompts import CONDUCTIVITY_UNITS, Field
 Entry = QLineEdit | QComboBox
 
 NO_UNIT = "unit?"
-LEAST_UNIT_PX = 46
+LEAST_UNIT_PX = 57
 #: One number or a list of them, and then any unit.
 _NUMBERS = re.compile(r"((?:[-+−.,;'’\s]*\d(?:[eE][-+−]?\d)?)+[.,;]?)\s*(.*)", re.S)
 

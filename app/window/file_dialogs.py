@@ -1,9 +1,11 @@
 """Choosing files and folders, with Switch off still within reach."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
 from creepage.atomic import check_writable
 
@@ -33,11 +35,55 @@ def folder_to_use(parent: QWidget, title: str) -> Path | None:
     return next(iter(_choose(parent, title, Mode.Directory)), None)
 
 
+def folder_to_fill(parent: QWidget, title: str) -> Path | None:
+    """A name that is typed and does not exist yet becomes a new folder."""
+    for folder in _choose(parent, title, Mode.Directory, "", "", _NewFolderDialog):
+        if not folder.is_dir():
+            check_writable(folder, replace=False)
+            folder.mkdir()
+        return folder
+    return None
+
+
+class _NewFolderDialog(QFileDialog):
+    """Qt's own folder dialog, like the system's, refuses a name that does not exist."""
+
+    def __init__(self, window: QWidget, title: str, offered: str, kinds: str) -> None:
+        super().__init__(window, title, offered, kinds)
+        self.setOption(QFileDialog.Option.DontUseNativeDialog)
+        self.setLabelText(QFileDialog.DialogLabel.FileName, "Folder, or a new name:")
+        if name := self.findChild(QLineEdit, "fileNameEdit"):
+            name.textChanged.connect(self._offer_to_create)
+
+    def accept(self) -> None:
+        if self._is_new():
+            self.done(QFileDialog.DialogCode.Accepted)
+        else:
+            super().accept()
+
+    def _is_new(self) -> bool:
+        return any(
+            not os.path.lexists(name) and os.path.isdir(Path(name).parent)  # noqa: PTH112
+            for name in self.selectedFiles()
+        )
+
+    def _offer_to_create(self) -> None:
+        is_new = self._is_new()
+        self.setLabelText(QFileDialog.DialogLabel.Accept, "&Create" if is_new else "&Choose")
+        if is_new and (buttons := self.findChild(QDialogButtonBox)):
+            buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(True)
+
+
 def _choose(
-    parent: QWidget, title: str, mode: Mode, kinds: str = "", offered: str = ""
+    parent: QWidget,
+    title: str,
+    mode: Mode,
+    kinds: str = "",
+    offered: str = "",
+    make: Callable[[QWidget, str, str, str], QFileDialog] = QFileDialog,
 ) -> list[Path]:
     window = parent.window()
-    dialog = QFileDialog(window, title, offered, kinds)
+    dialog = make(window, title, offered, kinds)
     dialog.setFileMode(mode)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly, mode is Mode.Directory)
     if mode is Mode.AnyFile:

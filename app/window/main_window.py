@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 from app.home import demo_campaign
 from app.preferences import Preferences
 from app.window.backups import AutomaticBackup
-from app.window.file_dialogs import BENCH_IN_USE, file_to_open, folder_to_use
+from app.window.file_dialogs import BENCH_IN_USE, file_to_open, folder_to_fill
 from app.window.header.instruments_bar import InstrumentsBar
 from app.window.header.navigation import Navigation
 from app.window.menus import FileActions, add_menus
@@ -37,6 +37,7 @@ PAGES = {
     "Dataset": "dataset.DatasetPage",
     "Models": "models.ModelsPage",
     "Equipment": "equipment.EquipmentPage",
+    "Recipes": "recipes.RecipesPage",
     "File": "viewer.ViewerPage",
     "Recording": "recording.RecordingPage",
 }
@@ -91,6 +92,7 @@ class MainWindow(QMainWindow):
         workspace.connection.changed.connect(self._build_bench_page)
         workspace.said.connect(lambda text: self.statusBar().showMessage(text, 20_000))
         workspace.wants_page.connect(self.show_page)
+        workspace.wants_recipe.connect(lambda recipe: self.show_page("Recipes").edit(recipe))
         workspace.wants_wash.connect(lambda coating: self.show_page("Wash").choose(coating))
         workspace.wants_recording.connect(lambda is_log: self.show_page("Recording").ask(is_log))
         workspace.runner.prompted.connect(self._call_operator)
@@ -125,9 +127,7 @@ class MainWindow(QMainWindow):
         self._open(folder or demo_campaign(), seed)
 
     def open_campaign(self, folder: Path | None = None) -> None:
-        folder = folder or folder_to_use(
-            self, "Choose a campaign, or an empty folder for a new one"
-        )
+        folder = folder or folder_to_fill(self, "Choose a campaign, or type a name for a new one")
         if folder and folder.is_dir() and not is_campaign(folder) and any(folder.iterdir()):
             text = f"{folder} is not a campaign, and it holds other files."
             confirm(self, text, "Start a campaign there", partial(self._open, folder, None))
@@ -176,6 +176,9 @@ class MainWindow(QMainWindow):
             workspace.runner.pause()
             workspace.jobs.cancel()
             workspace.said.emit("Stopping. The window closes once that is done.")
+            event.ignore()
+        elif not self._signalled and "Recipes" in self._pages and self.page("Recipes").unsaved:
+            self.show_page("Recipes").leave(self.close)
             event.ignore()
         elif self.backups.finish(self._stay_open):
             self._closing = True

@@ -13,7 +13,7 @@ from app.report.content.history import amendments, made_from
 from app.shortcut import make_shortcut
 from app.support import save_support_bundle
 from app.window.backups import AutomaticBackup
-from app.window.file_dialogs import file_to_save, folder_to_use
+from app.window.file_dialogs import file_to_save, folder_to_fill
 from app.window.header.alarm_box import ACKNOWLEDGE_KEYS
 from app.window.header.instruments_bar import PAUSE_KEYS
 from app.window.recovery import ask_to_restore, ask_to_write_off, offer_rebuild
@@ -136,7 +136,7 @@ def _verify(workspace: Workspace) -> None:
 
 def _back_up(workspace: Workspace) -> None:
     campaign = workspace.campaign
-    if target := folder_to_use(workspace.jobs, "Choose an empty folder, or an earlier backup"):
+    if target := folder_to_fill(workspace.jobs, "Choose an empty folder, or an earlier backup"):
         work = partial(backup, campaign, target, update=is_campaign(target))
         _check(workspace, f"Backup to {target}", work)
 

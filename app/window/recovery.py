@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from app.window.file_dialogs import folder_to_use
+from app.window.file_dialogs import folder_to_fill, folder_to_use
 from app.window.forms import Task, Values
 from app.window.widgets import confirm, show_document, tell
 from app.window.workspace import Workspace
@@ -46,7 +46,9 @@ def offer_rebuild(workspace: Workspace, folder: Path, reopen: Opener, finding: s
 def ask_to_restore(workspace: Workspace, open_it: Opener) -> None:
     jobs = workspace.jobs
     saved = folder_to_use(jobs, "Choose the backup")
-    if not (saved and (target := folder_to_use(jobs, "Choose an empty folder to restore it into"))):
+    if not (
+        saved and (target := folder_to_fill(jobs, "Choose an empty folder to restore it into"))
+    ):
         return
 
     def show(found: Verification) -> None:

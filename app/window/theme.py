@@ -86,6 +86,12 @@ QLineEdit QToolButton {{ border: none; border-left: 1px solid {edge}; background
 QLineEdit QToolButton[wanted="true"] {{ background: {caution}; color: {on_caution}; }}
 QLineEdit QToolButton::menu-indicator {{ image: none; }}
 QLabel[look="fault"] {{ color: {bad}; }}
+QCheckBox[look="heading"] {{ font-weight: 600; }}
+QListWidget[look="contents"] {{ background: transparent; border: none; outline: none; }}
+QListWidget[look="contents"]::item {{ padding: 6px; border-radius: 4px;
+    border: 1px solid transparent; }}
+QListWidget[look="contents"]::item:selected {{ background: {chosen}; color: {text}; }}
+QListWidget[look="contents"]::item:focus {{ border-color: {text}; }}
 QComboBox QLineEdit {{ border: none; padding: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; }}
 QCheckBox::indicator:unchecked:focus {{ border: 2px solid {accent}; }}

@@ -64,6 +64,8 @@ class Workspace(QObject):
     wants_page = Signal(str)
     #: A coating to choose on the Wash page.
     wants_wash = Signal(str)
+    #: A recipe to show on the Recipes page.
+    wants_recipe = Signal(str)
     wants_campaign = Signal()
     #: A file is to be chosen and analysed; True for a log of RMS or peak values.
     wants_recording = Signal(bool)

@@ -34,11 +34,16 @@ class Outline:
         return sum(step.seconds for step in self.steps)
 
     @property
+    def brief(self) -> str:
+        captures = f"{self.captures} capture{'s' * (self.captures > 1)}"
+        gives = f" and gives {captures}" if self.captures else ""
+        return f"One coating takes {span(self.seconds)}{gives}."
+
+    @property
     def summary(self) -> str:
-        gives = f" and gives {self.captures} capture(s)" if self.captures else ""
         saved = f" Clean references take {span(self.reference_s)} of that."
         return (
-            f"One coating takes {span(self.seconds)}{gives}.{saved if self.reference_s else ''}"
+            f"{self.brief}{saved if self.reference_s else ''}"
             " Add the time for handling, for the chamber to move, and for any cooling."
         )
 

@@ -17,7 +17,7 @@ from pydantic import (
 
 from creepage.atomic import atomic_path
 from creepage.errors import CreepageError
-from creepage.settings_file import load_toml
+from creepage.settings_file import load_toml, save_toml
 from creepage.units import in_unit
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
@@ -276,7 +276,7 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
     recipe = load_toml(path, Recipe)
     # TOML reads [10,5] as two numbers, and whoever meant 10.5 kV would be given 5 kV as well.
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
-        if re.search(r"\d,\d", re.sub(r'"[^"]*"|\'[^\']*\'|#.*', "", line)):
+        if re.search(r"\d,\d", re.sub(r'"(?:[^"\\]|\\.)*"|\'[^\']*\'|#.*', "", line)):
             raise CreepageError(
                 f"{path}, line {number}: a comma between digits is ambiguous. Write a decimal"
                 " point, or put a space after a comma that separates two values."
@@ -286,5 +286,20 @@ def load_recipe(name_or_path: str | Path) -> Recipe:
 
 def copy_recipe(name_or_path: str | Path, target: Path, replace: bool = False) -> None:
     """With its comments, for the lab to edit."""
+    _refuse_shipped(target)
     with atomic_path(target, replace=replace) as temporary:
         temporary.write_bytes(recipe_path(name_or_path).read_bytes())
+
+
+def save_recipe(recipe: Recipe, target: Path, replace: bool = False) -> None:
+    _refuse_shipped(target)
+    save_toml(target, recipe, replace)
+
+
+def is_shipped(path: Path) -> bool:
+    return path.resolve().parent == Path(__file__).resolve().parent
+
+
+def _refuse_shipped(target: Path) -> None:
+    if is_shipped(target):
+        raise CreepageError(f"{target} is among the shipped recipes. Choose another folder.")

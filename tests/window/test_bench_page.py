@@ -147,8 +147,9 @@ def test_registration_names_what_is_missing_and_keeps_the_rest(demo):
     form.form.fill(continuous_kv="9 kg", area_cm2="612,5 cm2")
     click(form.go)
     wait_until(lambda: "not a unit" in form.error.text())
-    form.form.fill(continuous_kv="9 kV")
-    click(form.go)
+    assert form.nameplate.error.text() == form.error.text()
+    form.form.fill(continuous_kv="9")
+    click(form.nameplate.go)
     title = demo.page("Bench").step_card.context
     wait_until(lambda: title.text().startswith("<b>A&1</b>"))
     assert title.textFormat() == Qt.TextFormat.PlainText
@@ -193,9 +194,7 @@ def test_a_run_starts_and_arms_by_keyboard_alone(demo):
         wait_until(lambda: page.step_card.prompt and page.step_card.prompt.key == key)
         QTest.qWait(20)
 
-    wait_until(page.new_test.form.inputs["rated_kv"].isVisible)
-    keys(Qt.Key.Key_Tab, Qt.Key.Key_Tab)
-    assert page.new_test.form.inputs["continuous_kv"].hasFocus()
+    wait_until(page.new_test.go.isEnabled)
     keys(Qt.Key.Key_Return)
     for key in ("earth", "clean", "mount"):
         settled(key)

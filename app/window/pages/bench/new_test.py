@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
-from app.window.file_dialogs import file_to_open, file_to_save
-from app.window.forms import Form
+from app.recipe_library import recipe_id, recipes_on_offer, use_recipe
 from app.window.jobs import BackgroundWorker
-from app.window.pages.bench.action_card import LABEL_PX, ActionCard, CardButton
-from app.window.widgets import Text, choice_box, menu_button, row
+from app.window.pages.bench.action_card import ActionCard, CardButton
+from app.window.pages.bench.nameplate import NameplateDialog
+from app.window.widgets import Text, button, choice_box, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import Specimen
 from creepage.campaign.store import Campaign
@@ -18,11 +18,10 @@ from creepage.errors import CreepageError, explain
 from protocols.bench.controller import BenchController
 from protocols.demo import next_demo_test
 from protocols.engine.board import InFlight, board
-from protocols.recipes.recipe import SHIPPED, Recipe, copy_recipe, load_recipe
-from protocols.specimens import register_specimen, specimen_fields
+from protocols.recipes.outline import outline
+from protocols.recipes.recipe import Recipe, load_recipe
+from protocols.specimens import checked_name, register_specimen, specimen_fields
 from protocols.technician import with_nameplate
-
-RECIPE_FILES = "Recipes (*.toml)"
 
 
 @dataclass(frozen=True)
@@ -50,18 +49,22 @@ class NewTest(ActionCard):
         self.specimen.setEditable(True)
         self.specimen.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.specimen.setCompleter(None)  # type: ignore[arg-type]
-        self.form, self._about = Form(label_px=LABEL_PX), Text(look="muted")
-        files = menu_button(
-            "File", {"Open a recipe…": self._browse, "Save a copy to edit…": self._copy}
-        )
+        self._about, self._takes = Text(look="muted"), Text(look="muted")
+        self.edit = button("Edit…", lambda: workspace.wants_recipe.emit(self.recipe.currentData()))
+        self.edit.setToolTip("See the recipe's steps, change it, or make a new one")
+        self.show_nameplate = button("Nameplate…", self._ask_nameplate)
         titles = Text("Recipe", wrap=False), Text("Specimen", wrap=False)
-        rows = row(titles[0], self.recipe, files), row(titles[1], self.specimen)
+        rows = row(titles[0], self.recipe, self.edit), row(titles[1], self.specimen)
         for title, line in zip(titles, rows, strict=True):
             title.setFixedWidth(titles[1].sizeHint().width())
             line.setStretch(1, 1)
         #: How the last run ended.
         self.outcome = Text(look="calm")
-        super().__init__(self._start, self.outcome, *rows, self._about, self.form)
+        about_specimen = (rows[1], self._about, row(self.show_nameplate, None))
+        super().__init__(self._go, self.outcome, rows[0], self._takes, *about_specimen)
+        self.nameplate = NameplateDialog(self, self._start)
+        self.form = self.nameplate.form
+        self.show_nameplate.hide()
         self.outcome.hide()
         self._workspace, self._loader = workspace, loader
         self._choices: _Choices | None = None
@@ -74,14 +77,20 @@ class NewTest(ActionCard):
         self._others.addWidget(self.resume)
         self.resume.hide()
         self.guard(self.resume)
-        self.setTabOrder(self.recipe, files)
-        self.setTabOrder(files, self.specimen)
-        for name in SHIPPED:
-            self.recipe.addItem(name, name)
-        self._offer(workspace.preferences.recipe)
+        order = (self.recipe, self.edit, self.specimen, self.show_nameplate, self.go, self.resume)
+        for before, after in pairwise(order):
+            self.setTabOrder(before, after)
+        self._offered: dict[str, str] = {}
+        if workspace.preferences.recipe:  # It may have come from the command line.
+            use_recipe(workspace.preferences, workspace.preferences.recipe)
+        self.recipe.setPlaceholderText("Choose one")
+        self._list_recipes()
         self.recipe.currentIndexChanged.connect(self._recipe_chosen)
         self.specimen.editTextChanged.connect(self._show_fields)
-        self.form.entered.connect(self.go.click)
+        self.specimen.editTextChanged.connect(self.nameplate.hide)
+        if name := self.specimen.lineEdit():
+            name.returnPressed.connect(self.go.click)
+            self.guard(self.specimen)
         workspace.closing.connect(self.forget)
         workspace.runner.started.connect(self.forget)
 
@@ -94,15 +103,18 @@ class NewTest(ActionCard):
         self._choices = None
         self.show_error("")
         self.resume.hide()
+        self.nameplate.hide()
         self.enable()
 
     def refresh(self) -> None:
         workspace = self._workspace
+        self._list_recipes()
         if (recipe := self._loaded_recipe()) and (campaign := workspace.reader):
             now, seed = workspace.now(), workspace.demo.seed if workspace.demo else None
             self._loader.submit(lambda: _read_choices(campaign, recipe, now, seed), self._show)
 
     def _recipe_chosen(self) -> None:
+        use_recipe(self._workspace.preferences, self.recipe.currentData())
         self._loader.forget()
         self.forget()
         self.refresh()
@@ -119,6 +131,7 @@ class NewTest(ActionCard):
             self.specimen.blockSignals(False)
         if typed != self.specimen.currentText():
             self.specimen.setEditText(typed)
+        self._takes.setText(outline(choices.recipe).brief)
         self._show_fields()
         self.enable()
         if self.wants_focus and self.isVisible():
@@ -145,6 +158,9 @@ class NewTest(ActionCard):
         return f"Resume {run.specimen}: {run.stage}{due}"
 
     def _loaded_recipe(self) -> Recipe | None:
+        if not self.recipe.currentData():
+            self.show_error("The last recipe's file is not there now. Choose a recipe.")
+            return None
         try:
             return load_recipe(self.recipe.currentData())
         except CreepageError as error:
@@ -160,16 +176,39 @@ class NewTest(ActionCard):
         fields = specimen_fields(choices.recipe, known)
         if choices.demo_test:
             fields = with_nameplate(fields)
-        self._about.setText("It is registered." if known else "It is new. From its nameplate:")
         if fields != self._fields:
             self._fields = fields
             self.form.show_fields(fields)
-            controls = [*self.form.inputs.values(), self.go, self.resume]
-            for before, after in pairwise([self.specimen, *controls]):
-                self.setTabOrder(before, after)
+        self.show_nameplate.setVisible(bool(fields))
+        if not name:
+            self._about.setText("Choose a specimen, or type a name for a new one.")
+        elif known:
+            self._about.setText("It is registered.")
+        else:
+            self._about.setText("It is new. Its nameplate is registered when the test starts.")
+
+    def _go(self) -> None:
+        """A real nameplate is always looked at, since its values may be those of the last."""
+        is_real = self._choices and not self._choices.demo_test
+        if is_real and self.form.inputs and not self._open_run(of_typed=True):
+            self._ask_nameplate()
+        else:
+            self._start()
+
+    def _ask_nameplate(self) -> None:
+        try:
+            self.nameplate.ask(checked_name(self.specimen.currentText()))
+        except CreepageError as error:
+            self.show_error(str(error))
+
+    def _refused(self, message: str) -> None:
+        self.show_error(message)
+        if self.form.inputs and (name := self.specimen.currentText().strip()):
+            self.nameplate.ask(name, message)
 
     def _start(self) -> None:
         workspace, name, typed = self._workspace, self.specimen.currentText(), self.form.values()
+        self.nameplate.hide()
         if own := self._open_run(of_typed=True):
             return self._resume(own)
         if not (self._choices and (recipe := self._loaded_recipe())):
@@ -184,10 +223,9 @@ class NewTest(ActionCard):
 
         self.show_error("")
         self.settle()
-        workspace.preferences.recipe = self.recipe.currentData()
-        workspace.preferences.save()
+        self.form.remember()
         try:
-            workspace.start(recipe, register, self.show_error)
+            workspace.start(recipe, register, self._refused)
         except (CreepageError, OSError) as error:
             self.show_error(explain(error))
 
@@ -196,17 +234,18 @@ class NewTest(ActionCard):
             self.settle()
             self._workspace.resume(open_run.run)
 
-    def _offer(self, recipe: str) -> None:
-        if recipe and self.recipe.findData(recipe) < 0:
-            self.recipe.addItem(Path(recipe).name, recipe)
-        self.recipe.setCurrentIndex(max(0, self.recipe.findData(recipe)))
-
-    def _browse(self) -> None:
-        if path := file_to_open(self, "Open a recipe", RECIPE_FILES):
-            self._offer(str(path))
-
-    def _copy(self) -> None:
-        if path := file_to_save(self, "Save a copy to edit", "recipe.toml", RECIPE_FILES):
-            copy_recipe(self.recipe.currentData(), path, replace=True)
-            self._offer(str(path))
-            self._workspace.said.emit(f"Edit {path} in any text editor. It is read at each start.")
+    def _list_recipes(self) -> None:
+        """The preferences hold the choice, so that the Recipes page can make it too."""
+        preferences, before = self._workspace.preferences, self.recipe.currentData()
+        offered = recipes_on_offer(preferences)
+        with QSignalBlocker(self.recipe):
+            if offered != self._offered:
+                self._offered = offered
+                self.recipe.clear()
+                for source, words in offered.items():
+                    self.recipe.addItem(words, source)
+            chosen = recipe_id(preferences.recipe) or next(iter(offered))
+            self.recipe.setCurrentIndex(self.recipe.findData(chosen))
+        if self.recipe.currentData() != before:
+            self._loader.forget()
+            self.forget()

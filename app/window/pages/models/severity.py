@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from app.window.file_dialogs import file_to_open, file_to_save, folder_to_use
+from app.window.file_dialogs import file_to_open, file_to_save, folder_to_fill
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.models.panel import ModelPanel
 from creepage.errors import CreepageError
@@ -93,7 +93,7 @@ class SeverityPanel(ModelPanel):
 
     def _draw_figures(self) -> None:
         campaign, repeats = self.workspace.campaign, whole_number(self.form.values()["repeats"])
-        if not (folder := folder_to_use(self, "Choose a folder for Figures 7 to 10")):
+        if not (folder := folder_to_fill(self, "Choose a folder for Figures 7 to 10")):
             return
 
         def work(progress: Progress) -> str:

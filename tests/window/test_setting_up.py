@@ -1,0 +1,72 @@
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from app.window.application import destroy_window, open_window
+from app.window.pages.equipment.bench_form import BenchForm
+from creepage.campaign.records import Specimen
+from tests.window_driver import click, click_through, press, shown, wait_until
+
+
+def test_the_chamber_form_shows_only_the_chosen_makers_fields(qt):
+    bench = BenchForm()
+    bench.forms["scope"].fill(address="127.0.0.1:5025")
+    chamber = bench.forms["chamber"]
+
+    def makers_fields(driver):
+        chamber.fill(driver=driver, address="COM3")
+        names = ("panel_unit", "run_event", "humidity_event")
+        return [name for name in names if chamber.inputs[name].isVisibleTo(chamber)]
+
+    assert makers_fields("thermotron-2800") == ["panel_unit"]
+    assert makers_fields("watlow") == ["run_event", "humidity_event"]
+    chamber.fill(run_event="wrong, and then hidden")
+    assert makers_fields("espec") == []
+    assert bench.bench().chamber.address == "ASRL3::INSTR"
+
+
+def test_a_typed_name_makes_a_campaign_that_reopens_with_its_bench(window, connect, tmp_path):
+    def type_a_name():
+        dialog = shown(window, QFileDialog)
+        dialog.setDirectory(str(tmp_path))
+        QTest.keyClicks(name := dialog.findChild(QLineEdit, "fileNameEdit"), "Arresters 2027")
+        QTest.keyClick(name, Qt.Key.Key_Return)
+
+    connect()
+    QTimer.singleShot(0, type_a_name)
+    window.open_campaign()
+    folder = tmp_path / "Arresters 2027"
+    assert window.workspace.campaign.folder == folder
+    window.workspace.close()
+    again = open_window()
+    assert again.workspace.writer.folder == folder
+    assert again.workspace.connection.controller
+    destroy_window(again)
+
+    folder.rename(tmp_path / "elsewhere")
+    again = open_window()
+    assert "is not there now" in again.statusBar().currentMessage()
+    assert not folder.exists()
+    destroy_window(again)
+
+
+def test_a_real_nameplate_is_shown_before_the_start_and_offered_again(window, connect, tmp_path):
+    connect()
+    window.open_campaign(tmp_path / "campaign")
+    page = window.page("Bench")
+    card = page.new_test
+    card.specimen.setEditText("A1")
+    click(card.go)
+    assert not window.workspace.runner.active
+    card.form.fill(continuous_kv="9", overvoltage_curve="11 kV for 120 s", area_cm2="500")
+    click(card.nameplate.go)
+    wait_until(lambda: page.step_card.prompt)
+    assert window.workspace.campaign.get(Specimen, "A1").continuous_kv == 9
+    click(page.pause)
+    click_through(window)
+    wait_until(lambda: card.isVisible() and not card.form.inputs)
+    card.specimen.setEditText("A2")
+    click(card.go)
+    assert card.nameplate.isVisible()
+    assert card.form.values()["overvoltage_curve"] == "11 kV for 120 s"
+    press(card.nameplate, "Back")
