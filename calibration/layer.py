@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from calibration.salinity import at_20_c, factor_b, temperature_flags
+from calibration.working import Step
 from creepage.errors import CreepageError
 from creepage.readers.table import read_table
 from creepage.units import require_between
@@ -15,8 +16,12 @@ from creepage.units import require_between
 @dataclass(frozen=True)
 class Layer:
     conductivity_20_s: float
-    working: list[str]
+    steps: list[Step]
     flags: list[str]
+
+    @property
+    def working(self) -> list[str]:
+        return [step.line for step in self.steps]
 
 
 def layer_conductivity(
@@ -30,13 +35,13 @@ def layer_conductivity(
     conductance_us = 1e6 * amperes / volts
     layer_us = form_factor * conductance_us
     corrected_us = at_20_c(layer_us, temperature_c)
-    working = [
-        f"G = I/U = {amperes:g} A / {volts:g} V = {conductance_us:.5g} µS",
-        f"Kθ = F·G = {form_factor:.5g} × {conductance_us:.5g} = {layer_us:.5g} µS",
-        f"K20 = Kθ·[1 − {factor_b(temperature_c):.6f} × ({temperature_c:g} − 20)]"
-        f" = {corrected_us:.4g} µS",
+    correction = f"Kθ·[1 − {factor_b(temperature_c):.6f} × ({temperature_c:g} − 20)]"
+    steps = [
+        Step("G", ["I/U", f"{amperes:g} A / {volts:g} V"], f"{conductance_us:.5g} µS"),
+        Step("Kθ", ["F·G", f"{form_factor:.5g} × {conductance_us:.5g}"], f"{layer_us:.5g} µS"),
+        Step("K20", [correction], f"{corrected_us:.4g} µS"),
     ]
-    return Layer(corrected_us / 1e6, working, temperature_flags("layer", temperature_c))
+    return Layer(corrected_us / 1e6, steps, temperature_flags("layer", temperature_c))
 
 
 def form_factor_of(profile: Sequence[tuple[float, float]]) -> float:

@@ -42,11 +42,18 @@ class Trial:
     def passed(self) -> bool:
         return abs(self.found_mg_cm2 - self.expected_mg_cm2) <= self.tolerance_mg_cm2
 
+    @property
+    def verdict(self) -> str:
+        return "pass" if self.passed else "FAIL"
+
+    @property
+    def expected(self) -> str:
+        return f"{self.expected_mg_cm2:g} ± {self.tolerance_mg_cm2:.2g}"
+
     def __str__(self) -> str:
-        verdict = "pass" if self.passed else "FAIL"
         return (
-            f"{verdict}  {self.origin:<10}  {self.found_mg_cm2:.6f} against"
-            f" {self.expected_mg_cm2:g} ± {self.tolerance_mg_cm2:.2g} mg/cm² ({self.readings})"
+            f"{self.verdict}  {self.origin:<10}  {self.found_mg_cm2:.6f} against"
+            f" {self.expected} mg/cm² ({self.readings})"
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from calibration.wash_inputs import Surface, WashInputs, salt_density
+from creepage.text_table import TextTable
 
 COVERAGE = 2
 #: An input is moved by this many per cent, or kelvin, to find its sensitivity.
@@ -49,12 +50,33 @@ def combined(contributions: tuple[Contribution, ...]) -> float:
     return math.hypot(*(each.mg_cm2 for each in contributions))
 
 
+def shares(contributions: tuple[Contribution, ...]) -> list[float]:
+    """Of the combined variance."""
+    total = combined(contributions)
+    return [(each.mg_cm2 / total) ** 2 if total else 0 for each in contributions]
+
+
+def budget_table(contributions: tuple[Contribution, ...]) -> TextTable:
+    rows = [
+        (
+            each.source.capitalize(),
+            f"{each.standard:g} {each.unit}",
+            f"{each.sensitivity:+.6f}",
+            f"{each.mg_cm2:.6f}",
+            f"{100 * share:.0f} %",
+        )
+        for each, share in zip(contributions, shares(contributions), strict=True)
+    ]
+    rows.append(("Combined (k = 1)", "", "", f"{combined(contributions):.6f}", ""))
+    header = ("Source", "Standard uncertainty", "mg/cm² per unit", "mg/cm²", "Share")
+    return TextTable(header, rows)
+
+
 def budget_lines(contributions: tuple[Contribution, ...]) -> Iterator[str]:
     """For a fixed-width font."""
     total = combined(contributions)
     yield f"{'Uncertainty budget':<23}{'u(x)':>7}{'mg/cm² per unit':>18}{'mg/cm²':>10}{'share':>7}"
-    for each in contributions:
-        share = (each.mg_cm2 / total) ** 2 if total else 0
+    for each, share in zip(contributions, shares(contributions), strict=True):
         yield (
             f"  {each.source:<21}{each.standard:>5g} {each.unit}{each.sensitivity:>+18.6f}"
             f"{each.mg_cm2:>10.6f}{share:>7.0%}"

@@ -1,6 +1,5 @@
 """`creepage layer`: layer conductivity."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -32,5 +31,6 @@ def layer(
         parse_quantity(temperature, "degC", "temperature"),
     )
     if json:
-        return print_json(asdict(result) | {"form_factor": shape})
+        found = {"conductivity_20_s": result.conductivity_20_s, "working": result.working}
+        return print_json(found | {"flags": result.flags, "form_factor": shape})
     print(*result.working, *(f"Warning: {flag}" for flag in result.flags), sep="\n")

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from app.form_memory import FormMemory, keep_values
+from app.window.document import Answer
 from app.window.entries import Entry, make_entry, show_text, text_of
 from app.window.widgets import Text, button, column, row, tab_through
 from app.window.workspace import Workspace
@@ -149,7 +150,7 @@ class Task(FormDialog):
         workspace: Workspace,
         title: str,
         fields: Iterable[Field],
-        work: Callable[[Values, Progress], str],
+        work: Callable[[Values, Progress], Answer],
         note: str = "",
     ) -> None:
         def submit(typed: Values) -> None:

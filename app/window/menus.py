@@ -12,14 +12,16 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 from app.report.content.history import amendments, made_from
 from app.shortcut import make_shortcut
 from app.support import save_support_bundle
+from app.window.answers import self_test_blocks, verification_blocks
 from app.window.backups import AutomaticBackup
+from app.window.document import Answer, show_document
 from app.window.file_dialogs import file_to_save, folder_to_fill
 from app.window.header.alarm_box import ACKNOWLEDGE_KEYS
 from app.window.header.instruments_bar import PAUSE_KEYS
 from app.window.recovery import ask_to_restore, ask_to_write_off, offer_rebuild
 from app.window.stopping import ask_to_abort
 from app.window.theme import apply_theme
-from app.window.widgets import add_action, show_document, tell
+from app.window.widgets import add_action, tell
 from app.window.workspace import Workspace
 from calibration.selftest import self_test
 from creepage import __version__
@@ -125,7 +127,7 @@ def _choose_theme(workspace: Workspace, theme: str) -> None:
 
 def _check(workspace: Workspace, title: str, work: Callable[[Progress], Verification]) -> None:
     def show(found: Verification) -> None:
-        show_document(workspace.jobs, title, "\n".join(found.lines()))
+        show_document(workspace.jobs, title, verification_blocks(found))
 
     workspace.jobs.start(title, work, show)
 
@@ -163,8 +165,8 @@ def _list_amendments(workspace: Workspace) -> None:
     workspace.show_blocks("Amendments", lambda: amendments(campaign.amendments()))
 
 
-def _self_test(progress: Progress) -> str:
-    return "\n".join(map(str, self_test()))
+def _self_test(progress: Progress) -> Answer:
+    return self_test_blocks(self_test())
 
 
 def _shortcut(progress: Progress) -> str:

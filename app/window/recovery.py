@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from app.window.answers import rebuild_blocks, verification_blocks
+from app.window.document import show_document
 from app.window.file_dialogs import folder_to_fill, folder_to_use
 from app.window.forms import Task, Values
-from app.window.widgets import confirm, show_document, tell
+from app.window.widgets import confirm, tell
 from app.window.workspace import Workspace
 from creepage.campaign.backup import restore
 from creepage.campaign.backup_age import describe_last_backup
@@ -28,9 +30,7 @@ def offer_rebuild(workspace: Workspace, folder: Path, reopen: Opener, finding: s
         workspace.jobs.start("Rebuild", partial(rebuild, folder), show)
 
     def show(done: Rebuilt) -> None:
-        show_document(
-            workspace.jobs, "Rebuild", "\n".join(done.lines() + done.verification.lines())
-        )
+        show_document(workspace.jobs, "Rebuild", rebuild_blocks(done))
         reopen(folder)
 
     text = (
@@ -53,7 +53,7 @@ def ask_to_restore(workspace: Workspace, open_it: Opener) -> None:
 
     def show(found: Verification) -> None:
         if found.problems:
-            show_document(jobs, "Restore", "\n".join(found.lines()))
+            show_document(jobs, "Restore", verification_blocks(found))
         text = f"Restored to {target} and checked: {found.summary}"
         then = partial(open_it, target)
         confirm(jobs, text, "Open it", then, "Not now", bad=bool(found.problems))

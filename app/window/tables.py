@@ -2,18 +2,49 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QTableView
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
+from app.window.theme import colours
 from app.window.widgets import plain_tip
 
-Cell = str | float | None
+
+@dataclass(frozen=True)
+class Share:
+    """A figure, and how much of its whole it is. A bar shows that, or the cell's shade."""
+
+    text: str
+    share: float
+    shaded: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | float | Share | None
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 MAX_COLUMN_PX = 340
+#: A bar starts this far into its cell, after the figure, and is at least this long when full.
+BAR_START_PX, BAR_PX = 48, 90
+NO_MATCH = "No row has all those words. Change the search."
 _TOP = QModelIndex()
 
 
@@ -23,10 +54,20 @@ def cell_text(cell: Cell) -> str:
     return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
 
 
+def with_bars(
+    rows: Sequence[Sequence[str]], column: int, shares: Sequence[float]
+) -> list[list[Cell]]:
+    """Rows after the last share, such as a total, get no bar."""
+    barred: list[list[Cell]] = [list(cells) for cells in rows]
+    for cells, share in zip(barred, shares, strict=False):
+        cells[column] = Share(str(cells[column]), share)
+    return barred
+
+
 def _sort_key(cell: Cell) -> tuple[int, float, str]:
     """Numbers by size, also at the start of a text; then words; then blanks."""
     text = cell_text(cell)
-    if text and not isinstance(cell, str):
+    if text and not isinstance(cell, str | Share):
         return 0, cell or 0.0, ""
     if number := re.match(r"-?\d+(\.\d+)?", text):
         return 0, float(number[0]), text
@@ -57,11 +98,32 @@ class _Model(QAbstractTableModel):
         return self.headers[section] if role == 0 and section < len(self.headers) else None
 
 
+class _ShareDelegate(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, theme = index.model(), colours()
+        assert isinstance(model, _Model)
+        cell, area = model.rows[model.order[index.row()]][index.column()], QRectF(option.rect)
+        if isinstance(cell, Share) and cell.shaded:
+            shade = QColor(theme.current)
+            shade.setAlphaF(0.6 * cell.share)
+            painter.fillRect(area, shade)
+        super().paint(painter, option, index)
+        if isinstance(cell, Share) and not cell.shaded:
+            length = area.width() - BAR_START_PX - 10
+            bar = QRectF(area.left() + BAR_START_PX, area.center().y() - 4, length, 8)
+            painter.fillRect(bar, theme.line)
+            bar.setWidth(length * cell.share)
+            painter.fillRect(bar, theme.current)
+
+
 class TableView(QTableView):
     selected = Signal()
 
-    def __init__(self, name: str, *, many: bool = False) -> None:
+    def __init__(self, name: str, *, many: bool = False, if_empty: str = "") -> None:
         super().__init__(showGrid=False, wordWrap=False)
+        #: Says what to do, in place of the rows.
+        self.if_empty = if_empty
+        self._shares = _ShareDelegate(self)
         self.setAlternatingRowColors(True)
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
@@ -119,6 +181,17 @@ class TableView(QTableView):
         rows = sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})
         return [self._keys[self._model.order[row]] for row in rows]
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._model.order:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(colours().muted)
+                painter.drawText(
+                    self.viewport().rect().adjusted(20, 0, -20, 0),
+                    Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
+                    NO_MATCH if self._model.rows else self.if_empty,
+                )
+
     def _arrange(self, keep: list[str]) -> None:
         model, header = self._model, self.horizontalHeader()
         order = list(range(len(model.rows)))
@@ -152,4 +225,8 @@ class TableView(QTableView):
         sample = rows[:: max(1, len(rows) // 40)]
         for at, header in enumerate(self._model.headers):
             widest = max([width(header) + 12, *(width(cell_text(cells[at])) for cells in sample)])
+            first = rows[0][at] if rows else None
+            if isinstance(first, Share):  # Only here, because a delegate in Python is slow.
+                self.setItemDelegateForColumn(at, self._shares)
+                widest = max(widest, 0 if first.shaded else BAR_START_PX + BAR_PX)
             self.setColumnWidth(at, min(widest + 16, MAX_COLUMN_PX))

@@ -1,6 +1,7 @@
 """Light and dark looks. Wherever colour carries a meaning, words carry it too."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
@@ -11,6 +12,7 @@ Role = QPalette.ColorRole
 ACCENT = "#1f6feb"
 DANGER = "#c62828"
 CAUTION, ON_CAUTION = "#f5c542", "#231b00"
+TICK = Path(__file__).with_name("tick.svg")
 #: Line colours that colour-blind readers can tell apart, on either background.
 SERIES = ("#2f81f7", "#e8871e", "#1aa179", "#c061cb", "#b09500", "#e0524d", "#56b4e9", "#8b949e")
 
@@ -68,6 +70,7 @@ DARK = Colours(
 
 _STYLE = """
 QLabel[look="title"] {{ font-size: 19px; font-weight: 600; }}
+QLabel[look="figure"] {{ font-size: 32px; font-weight: 600; }}
 QLabel[look="heading"] {{ font-weight: 600; }}
 QLabel[look="large"] {{ font-size: 14px; }}
 QLabel[look="muted"] {{ color: {muted}; }}
@@ -93,15 +96,20 @@ QListWidget[look="contents"]::item {{ padding: 6px; border-radius: 4px;
 QListWidget[look="contents"]::item:selected {{ background: {chosen}; color: {text}; }}
 QListWidget[look="contents"]::item:focus {{ border-color: {text}; }}
 QComboBox QLineEdit {{ border: none; padding: 0; }}
-QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; }}
-QCheckBox::indicator:unchecked:focus {{ border: 2px solid {accent}; }}
+QCheckBox::indicator {{ width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }}
+QCheckBox::indicator:checked {{ background: {accent}; image: url("{tick}"); }}
+QCheckBox::indicator:focus {{ width: 12px; height: 12px; border: 2px solid {text}; }}
+QCheckBox::indicator:disabled {{ border-color: {disabled}; }}
+QCheckBox::indicator:checked:disabled {{ background: {disabled}; }}
 QFrame[look="card"] {{ background: {card}; border-radius: 7px; }}
 QFrame[look="navigation"] {{ border-bottom: 1px solid {line}; }}
 QScrollArea[look="bare"], QScrollArea[look="bare"] > .QWidget,
 QPlainTextEdit[look="bare"], QTreeView[look="bare"] {{ background: transparent; border: none; }}
 QTreeView[look="bare"]::item {{ padding: 3px 0; }}
 QTableView, QPlainTextEdit {{ border: 1px solid {line}; }}
-QTableView:focus, QPlainTextEdit:focus, QTreeView:focus {{ border: 1px solid {accent}; }}
+QTextBrowser {{ border: 1px solid transparent; border-radius: 7px; background: {card}; }}
+QTableView:focus, QPlainTextEdit:focus, QTreeView:focus, QTextBrowser:focus {{
+    border: 1px solid {accent}; }}
 QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 4px;
     border-bottom: 1px solid {edge}; }}
 QPushButton {{ border: 1px solid {edge}; border-radius: 5px; padding: 4px 11px;
@@ -156,7 +164,7 @@ def apply_theme(name: str) -> None:
     system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme = DARK if name == "dark" or (name == "system" and system_dark) else LIGHT
     fixed = {"accent": ACCENT, "danger": DANGER, "caution": CAUTION, "on_caution": ON_CAUTION}
-    style = _STYLE.format(**asdict(theme), **fixed)
+    style = _STYLE.format(**asdict(theme), **fixed, tick=TICK.as_posix())
     if style == app.styleSheet():
         return
     font = app.font()

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QFontDatabase, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -191,13 +191,6 @@ def text_view(name: str) -> QPlainTextEdit:
     return named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), name)
 
 
-def fixed_text(name: str) -> QPlainTextEdit:
-    """For workings and tables that line up in columns."""
-    view = text_view(name)
-    view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-    return view
-
-
 def dialog(parent: QWidget, title: str, content: QLayout) -> QDialog:
     made = QDialog(parent.window())
     made.setWindowTitle(title)
@@ -206,13 +199,6 @@ def dialog(parent: QWidget, title: str, content: QLayout) -> QDialog:
     made.setContentsMargins(12, 12, 12, 12)
     made.show()
     return made
-
-
-def show_document(parent: QWidget, title: str, text: str) -> None:
-    view = fixed_text(title)
-    view.setPlainText(text)
-    shown = dialog(parent, title, column(view, row(None, button("Close", lambda: shown.close()))))
-    shown.resize(1000, min(600, 160 + 22 * text.count("\n")))
 
 
 def menu_button(text: str, actions: Actions) -> QPushButton:

@@ -11,13 +11,14 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from app.preferences import Preferences
-from app.report.content.blocks import Block, as_text
+from app.report.content.blocks import Block
 from app.window.connection import BenchConnection
 from app.window.demo_benches import DemoBenches
+from app.window.document import Answer, show_document
 from app.window.jobs import Jobs
 from app.window.models_in_use import ModelsInUse
 from app.window.runner import Runner
-from app.window.widgets import confirm, show_document
+from app.window.widgets import confirm
 from creepage.campaign.layout import is_campaign
 from creepage.campaign.records import Capture, Run, Specimen, login_name
 from creepage.campaign.store import Campaign, open_campaign
@@ -252,25 +253,25 @@ class Workspace(QObject):
     def do(
         self,
         title: str,
-        work: Callable[[Progress], str],
+        work: Callable[[Progress], Answer],
         after: Callable[[], object] = lambda: None,
         failed: Callable[[str], object] | None = None,
     ) -> None:
-        """Long work that may change the campaign, and that answers in words."""
+        """Long work that may change the campaign, and that answers in words or tables."""
 
-        def done(message: str) -> None:
+        def done(answer: Answer) -> None:
             after()
             self.changed.emit()
-            if "\n" in message:
-                show_document(self.jobs, title, message)
+            if isinstance(answer, str) and "\n" not in answer:
+                self.said.emit(answer)
             else:
-                self.said.emit(message)
+                show_document(self.jobs, title, answer)
 
         self.jobs.start(title, work, done, failed)
 
     def show_blocks(self, title: str, blocks: Callable[[], Iterable[Block]]) -> None:
-        """A part of the campaign's report, as text."""
-        self.do(title, lambda _: "\n".join(as_text(blocks())) or f"{title}: there are none.")
+        """A part of the campaign's report, in a dialog."""
+        self.do(title, lambda _: list(blocks()))
 
     def _by_hand(self, use: Callable[[Operator, Control, Listener], bool]) -> None:
         """`use` returns whether the voltage is confirmed off."""

@@ -2,11 +2,12 @@ import shutil
 
 import pytest
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLineEdit, QMessageBox, QPlainTextEdit, QTableView
+from PySide6.QtWidgets import QLineEdit, QMessageBox, QTableView
 
 from app.preferences import Preferences
 from app.window import backups
 from app.window.application import destroy_window, open_window
+from app.window.document import DocumentView
 from app.window.forms import Task
 from creepage import open_campaign
 from creepage.campaign.backup import backup
@@ -61,7 +62,7 @@ def test_a_campaign_that_will_not_open_is_offered_a_rebuild(window, folder):
     (folder / "campaign.sqlite").unlink()
     window.open_campaign(folder)
     press(shown(window, QMessageBox), "Rebuild")
-    assert "No loss was found" in shown(window, QPlainTextEdit).toPlainText()
+    assert "No loss was found" in shown(window, DocumentView).toPlainText()
     assert len(window.workspace.writer.all(Wash)) == 4
 
 

@@ -1,7 +1,6 @@
 import pytest
 
 from calibration.register import add_equipment
-from creepage.waveform import CURRENT, VOLTAGE
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.staging import make_live
 from tests.window_driver import click, idle, wait_until
@@ -12,9 +11,8 @@ def run_test(window):
     page = window.page("Equipment")
     click(page.test)
     idle(window)
-    table = page.checkup.findings
-    rows = [[table.item(row, at).text() for at in range(3)] for row in range(table.rowCount())]
-    return page.verdict.text(), rows
+    (table,) = page.checkup.findings.blocks
+    return page.verdict.text(), table.rows
 
 
 def test_it_shows_the_signal_and_says_what_looks_wrong(window):
@@ -30,20 +28,20 @@ def test_it_shows_the_signal_and_says_what_looks_wrong(window):
         verdict, rows = run_test(window)
         assert verdict == "No fault found" and "your own meter" in rows[0][2]
         assert "3024T" in view.model.text() and "SIMULATED" in view.model.text()
-        assert float(view.figures["Voltage"].text().split()[0]) == pytest.approx(10, rel=0.03)
-        assert view.plots[VOLTAGE].traces[0].values.std() == pytest.approx(10, rel=0.03)
-        assert view.plots[CURRENT].traces[0].values.std() == pytest.approx(0.5, rel=0.2)
+        assert float(view.figures.shown["Voltage"].value.split()[0]) == pytest.approx(10, rel=0.03)
+        assert view.plot.voltage.values.std() == pytest.approx(10, rel=0.03)
+        assert view.plot.traces[0].values.std() == pytest.approx(0.5, rel=0.2)
 
         page.form.forms["scope"].fill(current_channel="2", voltage_channel="1")
         page.form.forms[""].fill(mains_hz="60")
         verdict, rows = run_test(window)
-        assert verdict == "Not ready" and view.plots[CURRENT].isVisible()
+        assert verdict == "Not ready" and view.plot.isVisible()
         problems = [details.partition(":")[0] for _, result, details in rows if result == "PROBLEM"]
         assert problems == ["Swapped channels", "Wrong mains frequency"]
 
     verdict, rows = run_test(window)
-    assert verdict == "Not ready" and rows[0][:2] == ["Scope", "PROBLEM"]
-    assert not view.plots[CURRENT].isVisible()
+    assert verdict == "Not ready" and rows[0][:2] == ("Scope", "PROBLEM")
+    assert not view.plot.isVisible()
 
 
 def test_the_register_is_a_table(window, tmp_path):

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QMessageBox, QPlainTextEdit
+from PySide6.QtWidgets import QMessageBox
 
+from app.window.document import DocumentView
 from app.window.forms import Task
 from app.window.main_window import PAGES
 from app.window.pages.dataset.importing import ImportDialog
@@ -49,7 +50,7 @@ def submit(window, **typed):
 
 
 def document(window, name):
-    views = window.findChildren(QPlainTextEdit)
+    views = window.findChildren(DocumentView)
     return next(view for view in reversed(views) if view.accessibleName() == name).toPlainText()
 
 
@@ -138,10 +139,14 @@ def test_the_wash_page_warns_records_and_corrects(filled):
     page = filled.page("Wash")
     wait_until(lambda: "no captures" in page.warnings.text())
     page.form.first.fill(**WASH | {"conductivity": "1,25"})
-    assert "no unit" in page.flags.text()
+    assert "no unit" in page.result.flags.text()
     assert not page.go.isEnabled()
     page.form.first.fill(**WASH)
-    assert "σ20" in page.working.toPlainText()
+    assert page.result.figures.shown["ESDD"].value.startswith("0.064")
+    (working,) = page.result.working.blocks
+    assert float(working.rows[-1][-1].split()[0]) == pytest.approx(0.06435, abs=1e-5)
+    shares = [float(cells[-1].split()[0]) for cells in page.result.budget.texts()[:-1]]
+    assert sum(shares) == pytest.approx(100, abs=2)
     click(page.go)
     press(shown(filled, QMessageBox), "Record it")
     first = wait_until(lambda: campaign.find(Wash, coating="untested"))

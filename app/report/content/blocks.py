@@ -29,9 +29,10 @@ class Text:
 
 @dataclass(frozen=True)
 class Working:
-    """Lines for a fixed-width font."""
+    """Lines for a fixed-width font, and the same as a table."""
 
     lines: Sequence[str]
+    table: TextTable
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,10 @@ from app.report.content.blocks import (
 from app.report.content.snapshot import CampaignSnapshot, grouped
 from app.report.content.wetting import current_trend, wetting_test
 from calibration.register import when
-from calibration.uncertainty import budget, budget_lines
+from calibration.uncertainty import budget, budget_lines, budget_table
 from calibration.wash import with_uncertainty
 from calibration.wash_inputs import WashInputs
-from calibration.working import working_lines
+from calibration.working import working_lines, working_table
 from creepage.campaign.records import (
     UNKNOWN_TIME,
     Capture,
@@ -244,8 +244,9 @@ def _working(wash: Wash) -> Iterator[Block]:
         yield Text("This ESDD was imported without its readings, so it has no working.")
         return
     inputs = WashInputs.from_json(wash.inputs)
-    yield Working(list(working_lines(inputs)))
-    yield Working(list(budget_lines(budget(inputs))))
+    yield Working(list(working_lines(inputs)), working_table(inputs))
+    sources = budget(inputs)
+    yield Working(list(budget_lines(sources)), budget_table(sources))
 
 
 def _capture_facts(snapshot: CampaignSnapshot, capture: Capture) -> TextTable:

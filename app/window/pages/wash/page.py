@@ -1,13 +1,16 @@
-"""The Wash page: an ESDD with its working, and the labels recorded so far."""
+"""The Wash page: an ESDD with its working, and those recorded so far."""
 
 from dataclasses import dataclass
 from functools import partial
 
 from app.window import corrections
+from app.window.answers import layer_blocks
+from app.window.document import Answer
 from app.window.forms import Task, Values
 from app.window.menus import save_report
 from app.window.pages.page import Page
 from app.window.pages.wash.form import READINGS, WashForm
+from app.window.pages.wash.result_view import ResultView
 from app.window.tables import Cell, TableView
 from app.window.widgets import (
     Text,
@@ -16,7 +19,6 @@ from app.window.widgets import (
     choice_box,
     column,
     confirm,
-    fixed_text,
     menu_button,
     row,
     scrolling,
@@ -24,8 +26,7 @@ from app.window.widgets import (
 from app.window.workspace import Workspace
 from calibration.layer import layer_conductivity
 from calibration.register import when
-from calibration.uncertainty import budget_lines
-from calibration.wash import WashResult, with_uncertainty, work_out
+from calibration.wash import with_uncertainty, work_out
 from calibration.wash_inputs import WashInputs
 from creepage.campaign.records import Coating, Specimen, Wash
 from creepage.campaign.store import Campaign
@@ -39,6 +40,7 @@ from protocols.washing import warnings_before_wash, wash_coating
 
 HEADERS = ("Coating", "Specimen", "ESDD, mg/cm²", "Class", "NSDD", "Read", "Operator", "Flags")
 NO_COATING = "None: only work it out"
+NONE_RECORDED = "None yet. Choose a coating, type its readings and press Record the ESDD."
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ class WashPage(Page):
         self.coating = choice_box("Coating")
         self.coating.addItem(NO_COATING, "")
         self.form, self.warnings = WashForm(), Text(look="caution")
-        self.go = button("Record the label", self._record, "large")
-        self.result, self.flags = Text(look="title"), Text(look="caution")
-        self.working, self.labels = fixed_text("Working"), TableView("Labels", many=True)
+        self.go = button("Record the ESDD", self._record, "large")
+        self.result = ResultView()
+        self.labels = TableView("Recorded ESDDs", many=True, if_empty=NONE_RECORDED)
         chooser = row(Text("Coating", wrap=False), self.coating)
         chooser.setStretch(1, 1)
         entry = scrolling(card(chooser, self.warnings, self.form, None, self.go))
@@ -79,15 +81,15 @@ class WashPage(Page):
             ),
         }
         tools = row(
-            Text("Labels", "heading", wrap=False),
+            Text("Recorded ESDDs", "heading", wrap=False),
             None,
             menu_button("Correct", fixes),
             button("Report…", lambda: save_report(workspace, self._chosen()[0])),
             button("Layer conductivity…", partial(_ask_layer, workspace)),
         )
-        right = column(card(self.result, self.flags, self.working), card(tools, self.labels))
-        right.setStretch(0, 3)
-        right.setStretch(1, 2)
+        right = column(self.result, card(tools, self.labels))
+        right.setStretch(0, 7)
+        right.setStretch(1, 4)
         self.setLayout(row(entry, right))
         self.warnings.hide()
         self.form.edited.connect(self._work_out)
@@ -137,30 +139,19 @@ class WashPage(Page):
         try:
             result = work_out(self.form.inputs(), self._records.scheme)
         except CreepageError as error:
-            self.result.setText("ESDD")
-            self.flags.say("" if self.form.empty else str(error))
-            self.working.setPlainText(
-                "Type the readings, each with its unit. The working appears here."
-            )
+            self.result.clear("" if self.form.empty else str(error))
         else:
-            self._show_result(result, result.flags)
+            self.result.show_result(result, result.flags)
             self.go.setEnabled(bool(self.coating.currentData()))
 
     def _show_stored(self) -> None:
         if (chosen := self.labels.chosen()) and self.form.empty:
-            wash = self._records.washes[chosen[0]]
+            wash, scheme = self._records.washes[chosen[0]], self._records.scheme
             if wash.inputs.get("surfaces"):
-                self._show_result(
-                    work_out(WashInputs.from_json(wash.inputs), self._records.scheme), wash.flags
-                )
-                self.result.setText(f"{wash.coating}: {self.result.text()}")
+                result = work_out(WashInputs.from_json(wash.inputs), scheme)
+                self.result.show_result(result, wash.flags, wash.coating)
             else:
-                self._work_out()
-
-    def _show_result(self, result: WashResult, flags: list[str]) -> None:
-        self.result.setText(result.summary)
-        self.flags.say(" ".join(flags))
-        self.working.setPlainText("\n".join([*result.working, *budget_lines(result.budget)]))
+                self.result.show_imported(wash, scheme.classify(wash.esdd_mg_cm2))
 
     def _record(self) -> None:
         workspace, coating, inputs = self.workspace, self.coating.currentData(), self.form.inputs()
@@ -176,25 +167,25 @@ class WashPage(Page):
                 at=workspace.now(),
                 active_run=active,
             )
-            return f"The label of {coating} is recorded as {wash.id}."
+            return f"The ESDD of {coating} is recorded as {wash.id}."
 
         def warn_first(warnings: list[str]) -> None:
             if runner.active and runner.run and runner.run.specimen == self._specimen(coating).id:
                 text = f"{coating} is in the run on the Bench page. Go on there, or pause it."
                 workspace.jobs.complain(text)
             elif warnings:
-                text = f"{' '.join(warnings)} A label ends this coating's test."
+                text = f"{' '.join(warnings)} Recording its ESDD ends this coating's test."
                 confirm(self, text, "Record it", go)
             else:
                 go()
 
-        go = partial(workspace.do, "Label", store, self.form.clear_readings)
+        go = partial(workspace.do, "Recording the ESDD", store, self.form.clear_readings)
         workspace.read(partial(warnings_before_wash, coating=coating), warn_first)
 
     def _chosen(self) -> list[str]:
         if chosen := self.labels.chosen():
             return chosen
-        raise CreepageError("Choose a row of the labels first.")
+        raise CreepageError("Choose a row of the recorded ESDDs first.")
 
     def _specimen(self, coating: str) -> Specimen:
         return self._records.specimens[coating]
@@ -223,14 +214,14 @@ def _labels(records: _Records) -> dict[str, tuple[Cell, ...]]:
 
 
 def _ask_layer(workspace: Workspace) -> None:
-    def work(typed: Values, progress: Progress) -> str:
+    def work(typed: Values, progress: Progress) -> Answer:
         layer = layer_conductivity(
             parse_quantity(typed["voltage"], "V", "voltage"),
             parse_quantity(typed["current"], "A", "current"),
             parse_number(typed["form_factor"]),
             parse_quantity(typed["temperature"], "degC", "temperature"),
         )
-        return "\n".join([*layer.working, *layer.flags])
+        return layer_blocks(layer)
 
     fields = (
         Field("voltage", "Voltage across the wet layer", hint="250 V", unit="V"),

@@ -1,0 +1,115 @@
+"""Headings, sentences and tables whose rows wrap: the window's form of a report's blocks."""
+
+import html
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
+
+from app.report.content.blocks import Block, Chapter, Heading, Text, Working
+from app.window.theme import CAUTION, ON_CAUTION, colours
+from app.window.widgets import button, column, dialog, row
+from creepage.text_table import TextTable
+
+#: What long work answers with. One line of words goes to the status bar.
+Answer = str | Sequence[Block]
+
+#: A cell that begins with one of these words is bad news.
+BAD_WORDS = ("PROBLEM", "FAIL", "STALE")
+GOOD_WORDS = ("ok", "pass", "current")
+#: A cell up to this long stays on one line, so that only the long ones wrap.
+SHORT_CELL = 26
+DIALOG_WIDTH_PX, SENTENCES_WIDTH_PX = 1000, 620
+
+
+class DocumentView(QTextBrowser):
+    """Its text can be selected and copied, and the keyboard scrolls it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(openLinks=False)
+        self.setTabChangesFocus(True)
+        self.blocks: Sequence[Block] = ()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def show_blocks(self, blocks: Iterable[Block]) -> None:
+        self.blocks, scrolled = list(blocks), self.verticalScrollBar().value()
+        self.setHtml("".join(map(_html, self.blocks)))
+        self.verticalScrollBar().setValue(scrolled)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.__dict__.get("blocks"):
+            self.show_blocks(self.blocks)
+        super().changeEvent(event)
+
+
+def show_document(parent: QWidget, title: str, answer: Answer) -> None:
+    blocks = [Text(line) for line in answer.splitlines()] if isinstance(answer, str) else answer
+    view, close = DocumentView(title), button("Close", lambda: shown.close())
+    view.document().setDocumentMargin(14)
+    view.show_blocks(blocks)
+    room = parent.screen().availableSize()
+    has_table = any(isinstance(block, TextTable) for block in blocks)
+    width = min(DIALOG_WIDTH_PX if has_table else SENTENCES_WIDTH_PX, room.width() - 40)
+    shown = dialog(parent, title, column(view, row(None, close)))
+    shown.resize(width, room.height() - 120)
+    around = shown.height() - view.viewport().height()
+    shown.resize(width, min(shown.height(), around + round(view.document().size().height()) + 8))
+
+
+def _html(block: Block) -> str:
+    """Plots are left out."""
+    match block:
+        case Chapter(text):
+            return _paragraph(text, "font-size: 19px; font-weight: 600; margin-top: 18px")
+        case Heading(text):
+            return _paragraph(text, "font-size: 14px; font-weight: 600; margin-top: 16px")
+        case Text(text, warning=True):
+            return (
+                f'<table width="100%" cellpadding="5" cellspacing="0" bgcolor="{CAUTION}"'
+                f' style="margin: 4px 0; color: {ON_CAUTION}"><tr><td>{_escaped(text)}</td></tr>'
+                "</table>"
+            )
+        case Text(text):
+            return _paragraph(text, "margin-top: 6px")
+        case Working():
+            return _table(block.table)
+        case TextTable():
+            return _table(block)
+    return ""
+
+
+def _escaped(text: str) -> str:
+    return html.escape(text).replace("\n", "<br>")
+
+
+def _paragraph(text: str, style: str) -> str:
+    return f'<p style="margin-bottom: 4px; {style}">{_escaped(text)}</p>'
+
+
+def _table(table: TextTable) -> str:
+    theme = colours()
+    rule = f"color: {theme.muted}; border-bottom: 1px solid {theme.edge}"
+    names = "".join(f'<td style="{rule}">{_escaped(name)}</td>' for name in table.header)
+    rows = [f"<tr>{names}</tr>"] if names else []
+    for place, cells in enumerate(table.rows):
+        row = "".join(_cell(text, not (at or names)) for at, text in enumerate(cells))
+        rows.append(f'<tr bgcolor="{theme.stripe if place % 2 else theme.card}">{row}</tr>')
+    title = _html(Heading(table.title)) if table.title else ""
+    width = 'width="100%"' if names else ""
+    return f'{title}<table {width} cellspacing="0" cellpadding="4">{"".join(rows)}</table>'
+
+
+def _cell(text: str, is_name: bool) -> str:
+    theme, style = colours(), ["padding-right: 14px"]
+    if len(text) <= SHORT_CELL:
+        style.append("white-space: pre")
+    if is_name:
+        style.append(f"color: {theme.muted}")
+    elif text.startswith(BAD_WORDS):
+        style.append(f"color: {theme.bad}; font-weight: 600")
+    elif text in GOOD_WORDS:
+        style.append(f"color: {theme.good}; font-weight: 600")
+    return f'<td style="{"; ".join(style)}">{_escaped(text)}</td>'
