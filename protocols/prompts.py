@@ -62,7 +62,7 @@ READING = (
     Field("temperature", "Temperature", hint="23.5 C", unit="°C"),
     Field(
         "compensation",
-        "The meter's compensation",
+        "Meter compensation",
         hint="off, or 2.1 %/C at 25 C",
         repeats="compensation",
     ),

@@ -30,7 +30,7 @@ class QuantityEntry(QLineEdit):
         super().__init__()
         self._field, self._units = field, field.units
         self.unit = FormMemory.load().unit(field.label)
-        if self.unit not in self._units:
+        if field.default or self.unit not in self._units:  # An offered number is not the user's.
             self.unit = "" if field.unit in CONDUCTIVITY_UNITS else field.unit
         self.chooser = QToolButton(self, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.chooser.setFocusPolicy(Qt.FocusPolicy.NoFocus)

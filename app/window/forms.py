@@ -84,16 +84,19 @@ class Form(QWidget):
         return entry
 
     def _offer_last_values(self) -> None:
-        memory, offered = FormMemory.load(), []
+        memory, filled, changed = FormMemory.load(), [], []
         for field in self._fields:
             entry = self.inputs[field.name]
             if (last := memory.value(field.repeats)) and last != text_of(entry):
                 show_text(entry, last)
-                offered.append(
-                    field.label + f" (in place of {field.default})" * bool(field.default)
-                )
-        if offered:
-            self._rows.addRow(Text(f"Filled in as last time: {'; '.join(offered)}.", "muted"))
+                if field.default:
+                    changed.append(f"{field.label} {last}, not {field.default}")
+                else:
+                    filled.append(field.label)
+        if changed:  # At the top, since its field may be scrolled out of sight.
+            self._rows.insertRow(0, Text(f"As last time: {'; '.join(changed)}.", "calm"))
+        if filled:
+            self._rows.addRow(Text(f"As last time: {'; '.join(filled)}.", "muted"))
 
 
 class FormDialog(QDialog):

@@ -67,7 +67,8 @@ def test_a_conductivity_has_no_unit_until_one_is_chosen_by_keyboard_and_then_kee
 def test_a_remembered_unit_never_replaces_that_of_an_offered_value():
     first = Form([VOLTAGE])
     first.inputs["voltage"].choose("V")
-    assert Form([replace(VOLTAGE, default="9 kV")]).values() == {"voltage": "9 kV"}
+    for offered in ("9 kV", "9"):
+        assert Form([replace(VOLTAGE, default=offered)]).values() == {"voltage": "9 kV"}
 
 
 def test_what_repeats_is_offered_again_but_no_reading_and_not_over_a_changed_recipe():
@@ -79,7 +80,7 @@ def test_what_repeats_is_offered_again_but_no_reading_and_not_over_a_changed_rec
     first.remember()
     again = form(30)
     assert list(again.values().values()) == ["", "", "off", "45 g"]
-    assert "NaCl (in place of 30 g)" in again.findChildren(QLabel)[-1].text()
+    assert "As last time: NaCl 45 g, not 30 g." in [each.text() for each in again.findChildren(QLabel)]
     assert form(60).values()["nacl"] == "60 g"
     assert list(form(30, recall=False).values().values()) == ["", "", "", "30 g"]
     (home() / "forms.toml").write_text("units = 3")

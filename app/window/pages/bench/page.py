@@ -23,7 +23,7 @@ from protocols.bench.status import Measurement
 from protocols.journal.events import Event, Labelled, Logged, Stored, Warned
 
 #: The card takes this share of the page's height, within these bounds, whatever it holds.
-CARD_PERCENT, CARD_PX = 55, (260, 440)
+CARD_PERCENT, CARD_PX = 59, (260, 440)
 LEAST_TABS_PX = 170
 
 
