@@ -61,10 +61,7 @@ READING = (
     Field("conductivity", "Conductivity", hint="702 µS/cm", unit="µS/cm"),
     Field("temperature", "Temperature", hint="23.5 C", unit="°C"),
     Field(
-        "compensation",
-        "Meter compensation",
-        hint="off, or 2.1 %/C at 25 C",
-        repeats="compensation",
+        "compensation", "Meter compensation", hint="off, or 2.1 %/C at 25 C", repeats="compensation"
     ),
 )
 

@@ -65,7 +65,7 @@ LABELS = {
     "wetting.trip_on_danger": ("Switch off on a danger warning", "That aborts the test."),
     "withstand": ("Withstand series", "Wetting tests add up to a verdict."),
     "withstand.least_short_circuit_a": ("Least short-circuit current", ""),
-    "withstand.least_ratio": ("Its least ratio to the highest pulse", ""),
+    "withstand.least_ratio": ("Least ratio to the highest pulse", ""),
     "wash": ("Wash", "Gives the coating its ESDD."),
     "wash.volume_ml": ("Wash water", ""),
     "wash.stand_min": ("Standing time", ""),

@@ -80,7 +80,9 @@ def test_what_repeats_is_offered_again_but_no_reading_and_not_over_a_changed_rec
     first.remember()
     again = form(30)
     assert list(again.values().values()) == ["", "", "off", "45 g"]
-    assert "As last time: NaCl 45 g, not 30 g." in [each.text() for each in again.findChildren(QLabel)]
+    assert "As last time: NaCl 45 g, not 30 g." in [
+        each.text() for each in again.findChildren(QLabel)
+    ]
     assert form(60).values()["nacl"] == "60 g"
     assert list(form(30, recall=False).values().values()) == ["", "", "", "30 g"]
     (home() / "forms.toml").write_text("units = 3")

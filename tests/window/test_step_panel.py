@@ -41,7 +41,9 @@ def no_dialog(window):
 def test_steps_are_changed_in_a_run_and_while_paused(demo, pick, tmp_path):
     save_toml(tmp_path / "quick.toml", quick_recipe(voltage={"levels_kv": [10]}))
     pick(tmp_path / "quick.toml")
-    press(demo.page("Bench").new_test, "Open a recipe…")
+    press(demo.show_page("Recipes"), "Open a file…")
+    card = demo.show_page("Bench").new_test
+    wait_until(lambda: card.recipe.currentData().endswith(".toml"))
     page, runner = start(demo), demo.workspace.runner
     campaign = demo.workspace.campaign
     wait_for_prompt(demo, "earth")

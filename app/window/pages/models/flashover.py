@@ -24,7 +24,7 @@ class FlashoverPanel(ModelPanel):
     kind = "flashover"
     fields = (
         Field("table", "Table", hint="empty for this campaign's tests"),
-        Field("cutoff", "Cut-off", hint="60 s, to warn during a test"),
+        Field("cutoff", "Cut-off", hint="to warn during a test", unit="s"),
         Field("shapes", "Score", choices=("both networks", SWEEP)),
         Field("shape", "Train", choices=("5-3-1", "5-3-8-11-1")),
     )

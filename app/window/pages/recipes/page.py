@@ -135,7 +135,7 @@ class RecipesPage(Page):
         self.steps.show_recipe(checked.recipe)
         shipped = "Shipped. Save makes your own copy."
         where = self._own_file or (shipped if self._source else "")
-        self._where.setText("Not saved yet. " * self.unsaved + str(where))
+        self._where.setText("Not saved yet." if self.unsaved else str(where))
 
     def _duplicate(self) -> None:
         self._now_showing("")

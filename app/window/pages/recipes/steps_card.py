@@ -21,6 +21,7 @@ class StepsCard(QFrame):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header = self.table.horizontalHeader()
+        header.setStretchLastSection(False)  # That would never let it get narrower.
         header.setSortIndicatorShown(False)
         header.setSectionsClickable(False)  # Their order is their meaning.
 

@@ -24,17 +24,17 @@ from protocols.prompts import Field
 RECORDING_FIELDS = (
     Field("channels", "Current channels", hint="empty for all; or CH1, CH2"),
     Field("voltage_channel", "Voltage channel", hint="if the file does not say"),
-    Field("voltage", "Test voltage", hint="8 kV; empty to measure it"),
-    Field("shunt", "Shunt", hint="10 Ω, for channels in volts"),
+    Field("voltage", "Test voltage", hint="empty to measure it", unit="kV"),
+    Field("shunt", "Shunt", hint="for channels in volts", unit="Ω"),
     Field("unit", "Unit of the currents", hint="mA, if the file names none"),
-    Field("interval", "Sample interval", hint="20 µs, if the file has no times"),
-    Field("series", "Series resistance", hint="400 Ω, to tell a flashover"),
-    Field("creepage", "Creepage", hint="320 mm, for the critical current"),
+    Field("interval", "Sample interval", hint="if the file has no times", unit="µs"),
+    Field("series", "Series resistance", hint="to tell a flashover", unit="Ω"),
+    Field("creepage", "Creepage", hint="for the critical current", unit="mm"),
     Field("bins", "Surge bins, mA", hint="1 5 10 20 50 100 250 500"),
 )
 LOGGED = {"as the header says, or else RMS": None, "RMS": RMS, "peak": PEAK}
 LOG_FIELDS = (
-    Field("interval", "Time between values", hint="1 s, if the file has no times"),
+    Field("interval", "Time between values", hint="if the file has no times", unit="s"),
     Field("unit", "Their unit", hint="mA, if the file names none"),
     Field("column", "Column", hint="its name or number, if there are several"),
     Field("values", "The values are", choices=tuple(LOGGED)),
