@@ -133,33 +133,41 @@ def amend_area(
     """Correct a specimen's washed area, and each of its washes that used the old one."""
     check_area(area_cm2)
     with correcting(campaign, reason, operator) as correction:
-        specimen, scheme = campaign.get(Specimen, specimen_id), scheme_of(campaign)
-        correction.amend(specimen, area_cm2=area_cm2)
-        coatings = campaign.all(Coating, specimen=specimen_id)
-        for done, coating in enumerate(coatings):
-            progress(done / len(coatings), f"Recomputing {coating.id}")
-            if not (wash := campaign.find(Wash, coating=coating.id)):
-                continue
-            inputs = _readings(wash) if wash.inputs else None
-            if inputs and math.isclose(inputs.area_cm2, specimen.area_cm2 or 0):
-                surfaces = tuple(
-                    replace(each, area_cm2=area_cm2 * (each.area_cm2 / inputs.area_cm2))
-                    for each in inputs.surfaces
-                )
-                _recompute(correction, wash, replace(inputs, surfaces=surfaces), scheme)
-            else:
-                why = f"has its own area, {inputs.area_cm2:g} cm²" if inputs else "has no readings"
-                correction.left.append(f"Not recomputed: the wash of {coating.id} {why}.")
+        correct_area(correction, campaign.get(Specimen, specimen_id), area_cm2, progress)
     return correction
+
+
+def correct_area(
+    correction: Correction, specimen: Specimen, area_cm2: float, progress: Progress
+) -> None:
+    campaign, scheme = correction.campaign, scheme_of(correction.campaign)
+    correction.amend(specimen, area_cm2=area_cm2)
+    coatings = campaign.all(Coating, specimen=specimen.id)
+    for done, coating in enumerate(coatings):
+        progress(done / len(coatings), f"Recomputing {coating.id}")
+        if not (wash := campaign.find(Wash, coating=coating.id)):
+            continue
+        inputs = _readings(wash) if wash.inputs else None
+        if inputs and math.isclose(inputs.area_cm2, specimen.area_cm2 or 0):
+            surfaces = tuple(
+                replace(each, area_cm2=area_cm2 * (each.area_cm2 / inputs.area_cm2))
+                for each in inputs.surfaces
+            )
+            _recompute(correction, wash, replace(inputs, surfaces=surfaces), scheme)
+        else:
+            why = f"has its own area, {inputs.area_cm2:g} cm²" if inputs else "has no readings"
+            correction.left.append(f"Not recomputed: the wash of {coating.id} {why}.")
 
 
 def amend_salt(
     campaign: Campaign, coating_id: str, nacl_g: float, reason: str, operator: str | None = None
 ) -> Correction:
-    """Correct the NaCl in a coating's slurry, which the planner learns from."""
+    """Correct the NaCl in a coating's slurry, and so in its whole batch."""
     require_between(nacl_g, 0, 100_000, "g", "An amount of NaCl")
     with correcting(campaign, reason, operator) as correction:
-        correction.amend(campaign.get(Coating, coating_id), nacl_g=nacl_g)
+        named = campaign.get(Coating, coating_id)
+        for coating in campaign.all(Coating, batch=named.batch) if named.batch else [named]:
+            correction.amend(coating, nacl_g=nacl_g)
     return correction
 
 

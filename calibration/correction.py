@@ -35,6 +35,7 @@ class Correction:
         more = f" and {len(records) - 10} more" if len(records) > 10 else ""
         return [
             f"Amended {', '.join(records[:10])}{more}." if records else "Nothing was changed.",
+            *(f"{a.old} is now called {a.new}." for a in self.amendments if a.field == "id"),
             *(
                 f"{each.record}: ESDD {each.old:.4g} → {each.new:.4g} mg/cm²"
                 for each in self.amendments

@@ -13,6 +13,7 @@ COMMANDS = {
     "energise": ("run:energise", "Drive a programmable source by hand."),
     "switch-off": ("run:switch_off", "Switch the voltage off, with no test running."),
     "run": ("run:run", "Guide a test in the terminal."),
+    "batch": ("batch:batch", "Coat and dry several specimens together, from one slurry."),
     "resume": ("run:resume", "Go on with a run after a pause or a crash."),
     "recipes": ("recipes:recipes", "List the shipped recipes, check one, or copy one."),
     "board": ("board:show_board", "What is drying, due, mounted or waiting for its wash."),
@@ -79,6 +80,10 @@ COMMANDS = {
         "flashover:evaluate_flashover",
         "Score the flashover networks on tests that they were not trained on.",
     ),
+    "specimen add": ("specimen:add", "Register a specimen, without starting a test."),
+    "specimen list": ("specimen:list_specimens", "List the specimens."),
+    "specimen show": ("specimen:show", "Show a specimen's nameplate, photos and history."),
+    "specimen photo": ("specimen:photo", "Keep photos of a specimen in the campaign."),
     "equipment add": (
         "equipment:add_entry",
         "Put an instrument, or its new certificate, into service.",
@@ -93,6 +98,8 @@ COMMANDS = {
         "amend:swap",
         "Exchange the readings of two coatings whose beakers were mixed up.",
     ),
+    "amend specimen": ("specimen:amend", "Correct a specimen's name, or any of its values."),
+    "amend photo": ("specimen:withdraw", "Withdraw a photo that is wrong, or lost for good."),
     "amend area": (
         "amend:area",
         "Correct a specimen's washed area, and so the ESDD of its washes.",
@@ -125,6 +132,7 @@ GROUPS = {
     "step": "List the steps of a run. Retake, add, repeat or skip, until the wash.",
     "train": "Train a model.",
     "evaluate": "Score methods on held-out data.",
+    "specimen": "The specimen register.",
     "equipment": "The equipment register, and checks of the conductivity meter.",
     "amend": "Correct a record, with a reason. The old value is kept.",
 }

@@ -25,8 +25,9 @@ def show_board(campaign: CampaignOption, as_json: JsonOption = False) -> None:
             filter(None, (row.specimen, row.coating, row.run, "SIMULATED" * row.simulated))
         )
         due = f", due {row.due(now)}" if row.due_at else ""
-        print(f"{names}: {row.stage}{due}. Next: {row.next_action}. Last operator: {row.operator}.")
-        for line in filter(None, (row.location, row.handover, *row.warnings)):
+        print(f"{names}: {row.state}{due}. Next: {row.next_action}. Last operator: {row.operator}.")
+        batch = row.batch and f"Batch {row.batch}"
+        for line in filter(None, (batch, row.location, row.handover, *row.warnings)):
             print(f"  {line}")
 
 

@@ -1,6 +1,8 @@
 """Tests that are guided from the terminal: `run`, `resume`, `energise` and `switch-off`."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +10,7 @@ import typer
 
 from app.cli import BenchOption, CampaignOption, OperatorOption
 from app.commands.terminal import TerminalOperator, at_the_bench
-from creepage.campaign.records import Run
+from creepage.campaign.records import Run, Specimen
 from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.monitor import require_cutoff
@@ -42,7 +44,14 @@ def run(
     model: ModelOption = None,
 ) -> None:
     """Type pause or abort at any time, or steps to see what can be retaken, repeated or skipped."""
-    _guide(bench, campaign, operator, load_recipe(recipe), specimen, model)
+    guide(
+        bench,
+        campaign,
+        operator,
+        model,
+        partial(_choose_run, load_recipe(recipe), specimen),
+        is_new=True,
+    )
 
 
 def resume(
@@ -52,7 +61,7 @@ def resume(
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
-    _guide(bench, campaign, operator, None, specimen, model)
+    guide(bench, campaign, operator, model, partial(_choose_run, None, specimen), is_new=False)
 
 
 def energise(
@@ -86,15 +95,15 @@ def switch_off(bench: BenchOption, operator: OperatorOption = None) -> None:
         raise CreepageError(NOT_CONFIRMED_OFF)
 
 
-def _guide(
+def guide(
     bench_file: Path,
     folder: Path,
     name: str | None,
-    recipe: Recipe | None,
-    specimen: str | None,
     model: Path | None,
+    choose_run: Callable[[Campaign, BenchController, TerminalOperator], Run],
+    *,
+    is_new: bool,
 ) -> None:
-    """Start a run of `recipe`, or with None go on with the specimen's open run."""
     forecaster = None
     if model:
         # Few runs use a model, and it takes long to load its libraries.
@@ -103,14 +112,14 @@ def _guide(
         forecaster = FlashoverModel.load(model)
         require_cutoff(forecaster)
     with at_the_bench(bench_file, name) as (bench, operator):
-        if recipe or forecaster:  # A resumed run may only have to switch off, or wash.
+        if is_new or forecaster:  # A resumed run may only have to switch off, or wash.
             bench.identify()
         _introduce(bench, operator)
         if forecaster:
             forecaster.require_fit_for(bench.simulated)
-        with open_campaign(folder, write=True, create=recipe is not None) as campaign:
+        with open_campaign(folder, write=True, create=is_new) as campaign:
             try:
-                run = _choose_run(campaign, bench, operator, recipe, specimen)
+                run = choose_run(campaign, bench, operator)
             except Stopped:
                 return
             operator.show(f"{HOW_TO_STOP}\n{HOW_TO_CHANGE}")
@@ -131,6 +140,8 @@ def _guide(
         operator.show(
             f'To go on: creepage resume {run.id} --bench "{bench_file}" --campaign "{folder}"'
         )
+    elif run.batch:
+        operator.show(f"`creepage board` lists any other open runs of batch {run.batch}.")
 
 
 def _introduce(bench: BenchController, operator: TerminalOperator) -> None:
@@ -138,38 +149,54 @@ def _introduce(bench: BenchController, operator: TerminalOperator) -> None:
         operator.show("SIMULATED bench.")
 
 
-def _choose_run(
-    campaign: Campaign,
-    bench: BenchController,
-    operator: TerminalOperator,
-    recipe: Recipe | None,
-    specimen: str | None,
-) -> Run:
+def _ask(operator: TerminalOperator, prompt: Prompt) -> Answer:
     def waiting() -> None:
         if operator.control.wanted:
             raise Stopped
 
-    def ask(prompt: Prompt) -> Answer:
-        return operator.ask(prompt, waiting)
+    return operator.ask(prompt, waiting)
 
+
+def _choose_run(
+    recipe: Recipe | None,
+    specimen: str | None,
+    campaign: Campaign,
+    bench: BenchController,
+    operator: TerminalOperator,
+) -> Run:
+    """Start a run of `recipe`, or with None go on with the specimen's open run."""
     if specimen is None:
         prompt = Prompt(
             "specimen", "Which specimen?", ("Go on",), (Field("name", "Name", hint="A1"),)
         )
-        specimen = ask_until_valid(prompt, ask, lambda answer: checked_name(answer.values["name"]))
+        specimen = ask_until_valid(
+            prompt, partial(_ask, operator), lambda answer: checked_name(answer.values["name"])
+        )
     name, now = checked_name(specimen), bench.clock.now()
     if recipe is None:
         return require_in_flight(campaign, name, now)
     if in_flight := find_in_flight(campaign, name, now):
         operator.show(f"Going on with run {in_flight.id}, under the recipe that it began with.")
         return in_flight
-    known = find_specimen(campaign, name)
+    known = registered(campaign, bench, operator, recipe, name)
+    return start_run(campaign, recipe, bench, known, operator.name)
+
+
+def registered(
+    campaign: Campaign,
+    bench: BenchController,
+    operator: TerminalOperator,
+    recipe: Recipe,
+    name: str,
+) -> Specimen:
+    """It asks for whatever the register lacks for this recipe."""
+    known, now = find_specimen(campaign, name), bench.clock.now()
     if (fields := specimen_fields(recipe, known)) or known is None:
         stamp = {"at": now, "operator": operator.name, "simulated": bench.simulated}
         offered = with_nameplate(fields) if bench.simulated else fields
         known = ask_until_valid(
             Prompt("register", f"Register {name}.", ("Register",), offered),
-            ask,
+            partial(_ask, operator),
             lambda answer: register_specimen(campaign, recipe, name, answer.values, **stamp),
         )
-    return start_run(campaign, recipe, bench, known, operator.name)
+    return known

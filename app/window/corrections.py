@@ -1,7 +1,10 @@
-"""Forms for amendments. Each asks for a reason, and shows what it changed and made stale."""
+"""Forms for amendments. Each shows what is stored, asks for a reason, and says what it changed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+
+from PySide6.QtWidgets import QComboBox
 
 from app.window.file_dialogs import file_to_open
 from app.window.forms import Task, Values
@@ -9,14 +12,20 @@ from app.window.workspace import Workspace
 from calibration import amend_gains, amend_labels
 from calibration.correction import Correction
 from calibration.meter_check import withdraw_check
-from calibration.register import period
+from calibration.register import meter_checks, period, when
+from calibration.stored_values import describe_washes, gains_in_use, surfaces_of
 from calibration.typed_surface import TypedSurface
-from creepage.overvoltage import EXAMPLE
+from creepage.campaign.records import Check, Coating, Photo, Specimen, Wash
+from creepage.campaign.store import Campaign
+from creepage.errors import CreepageError
+from creepage.overvoltage import EXAMPLE, describe_curve
 from creepage.progress import Progress
-from creepage.severity import SHIPPED, load_scheme, scheme_of
+from creepage.severity import SHIPPED, ClassScheme, load_scheme, scheme_of
 from creepage.units import parse_number, parse_quantity
 from protocols.prompts import Field
+from protocols.specimen_corrections import withdraw_photo
 
+ALL = "all"
 REASON = Field("reason", "Reason", hint="What was wrong. It is kept with the old value.")
 DAYS = (
     Field("since", "First day", hint="2027-03-01, or empty for all"),
@@ -49,127 +58,215 @@ def _correct_quantity(
     title: str,
     record: str,
     field: Field,
-    unit: str,
     amend: Callable[..., Correction],
-) -> Task:
+    stored: Callable[[Campaign], float | None],
+    note: str = "",
+) -> None:
     """One typed quantity of one record. The field's name is what messages call it."""
 
     def arguments(typed: Values) -> tuple[object, ...]:
-        return record, parse_quantity(typed[field.name], unit, field.name)
+        return record, parse_quantity(typed[field.name], field.unit, field.name)
 
-    return _correct(workspace, title, (field,), amend, arguments)
+    def ask(value: float | None) -> None:
+        now = "" if value is None else f"{value:.10g} {field.unit}"
+        about = f"Stored now: {now or 'nothing'}. {note}".strip()
+        _correct(workspace, title, (replace(field, default=now),), amend, arguments, note=about)
+
+    workspace.read(stored, ask)
 
 
 def _over_days(typed: Values, progress: Progress) -> dict[str, object]:
     return {"period": period(typed["since"] or None, typed["until"] or None), "progress": progress}
 
 
-def correct_readings(workspace: Workspace, coatings: list[str], fields: tuple[Field, ...]) -> Task:
-    def arguments(typed: Values) -> tuple[object, ...]:
-        return coatings, [TypedSurface(**{field.name: typed[field.name] for field in fields})]
-
-    named = ", ".join(coatings[:8]) + " …" * (len(coatings) > 8)
-    note = f"For {named}. Type only what was wrong; empty fields stay as they are."
-    return _correct(
-        workspace, "Correct the readings", fields, amend_labels.amend_washes, arguments, note=note
-    )
+def _with_washes(
+    workspace: Workspace, coatings: list[str], ask: Callable[[list[Wash]], object]
+) -> None:
+    workspace.read(lambda campaign: [amend_labels.wash_of(campaign, id) for id in coatings], ask)
 
 
-def correct_esdd(workspace: Workspace, coating: str) -> Task:
-    title, field = (
+def correct_readings(workspace: Workspace, coatings: list[str], fields: tuple[Field, ...]) -> None:
+    """The readings of one beaker are filled in. Those of several are listed above the form."""
+
+    def ask(washes: list[Wash]) -> None:
+        surfaces = surfaces_of(washes[0])
+        is_one = len(washes) == len(surfaces) == 1
+        stored = surfaces[0] if is_one else TypedSurface()
+        filled = tuple(replace(field, default=getattr(stored, field.name)) for field in fields)
+        if len(surfaces) > 1:
+            filled = (Field("name", "Surface", choices=(ALL, *(s.name for s in surfaces))), *filled)
+
+        def arguments(typed: Values) -> tuple[object, ...]:
+            changed = {f.name: typed[f.name] for f in filled if typed[f.name] != offered[f.name]}
+            if changed.get("blank") == "":
+                changed = changed | {"blank": "none"}
+            return coatings, [TypedSurface(**changed)]
+
+        how = "Change what is wrong." if is_one else "Type only what was wrong."
+        note = f"Stored now:\n{describe_washes(washes)}\n\n{how}"
+        amend = amend_labels.amend_washes
+        task = _correct(workspace, "Correct the readings", filled, amend, arguments, note=note)
+        offered = task.form.values()
+
+    _with_washes(workspace, coatings, ask)
+
+
+def correct_esdd(workspace: Workspace, coating: str) -> None:
+    _correct_quantity(
+        workspace,
         "Correct an imported ESDD",
-        Field("ESDD", f"ESDD of {coating}", hint="0.12 mg/cm2", unit="mg/cm²"),
-    )
-    return _correct_quantity(workspace, title, coating, field, "mg/cm^2", amend_labels.amend_esdd)
-
-
-def correct_class(workspace: Workspace, coating: str) -> Task:
-    field = Field("class", f"Class of {coating}", choices=scheme_of(workspace.campaign).names)
-    amend = amend_labels.amend_stated_class
-    return _correct(
-        workspace, "Correct the class", (field,), amend, lambda typed: (coating, typed["class"])
+        coating,
+        Field("ESDD", f"ESDD of {coating}", unit="mg/cm²"),
+        amend_labels.amend_esdd,
+        lambda campaign: amend_labels.wash_of(campaign, coating).esdd_mg_cm2,
     )
 
 
-def correct_salt(workspace: Workspace, coating: str) -> Task:
-    title, field = "Correct the slurry", Field("NaCl", f"NaCl in {coating}", hint="30 g", unit="g")
-    return _correct_quantity(workspace, title, coating, field, "g", amend_labels.amend_salt)
+def correct_class(workspace: Workspace, coating: str) -> None:
+    def ask(found: tuple[ClassScheme, Coating]) -> None:
+        names, stated = found[0].names, found[1].stated_class
+        _correct(
+            workspace,
+            "Correct the class",
+            (Field("class", f"Class of {coating}", stated, choices=names),),
+            amend_labels.amend_stated_class,
+            lambda typed: (coating, typed["class"]),
+            note=f"Stored now: {stated or 'no class'}.",
+        )
+
+    workspace.read(lambda campaign: (scheme_of(campaign), campaign.get(Coating, coating)), ask)
 
 
-def correct_area(workspace: Workspace, specimen: str) -> Task:
-    title, field = (
+def correct_salt(workspace: Workspace, coating: str) -> None:
+    _correct_quantity(
+        workspace,
+        "Correct the slurry",
+        coating,
+        Field("NaCl", f"NaCl in {coating}", hint="30 g", unit="g"),
+        amend_labels.amend_salt,
+        lambda campaign: campaign.get(Coating, coating).nacl_g,
+        "Any other coatings from the same batch are corrected with it.",
+    )
+
+
+def correct_area(workspace: Workspace, specimen: str) -> None:
+    _correct_quantity(
+        workspace,
         "Correct the washed area",
+        specimen,
         Field("area", f"Area of {specimen}", hint="500 cm2", unit="cm²"),
-    )
-    return _correct_quantity(workspace, title, specimen, field, "cm^2", amend_labels.amend_area)
-
-
-def correct_overvoltage_curve(workspace: Workspace) -> Task:
-    return _correct(
-        workspace,
-        "Correct an overvoltage curve",
-        (Field("specimen", "Specimen", hint="A1"), Field("curve", "Time above Uc", hint=EXAMPLE)),
-        amend_labels.amend_overvoltage_curve,
-        lambda typed: (typed["specimen"], typed["curve"]),
-        note="Take it from the maker's data sheet. It applies from the next mounting.",
+        amend_labels.amend_area,
+        lambda campaign: campaign.get(Specimen, specimen).area_cm2,
     )
 
 
-def swap_beakers(workspace: Workspace, coatings: list[str]) -> Task:
+def correct_overvoltage_curve(workspace: Workspace) -> None:
+    def ask(specimens: list[Specimen]) -> None:
+        curves = {s.id: describe_curve(s.overvoltage_curve) for s in specimens if s.continuous_kv}
+        if not curves:
+            raise CreepageError("No specimen of this campaign has a continuous operating voltage.")
+        first = next(iter(curves.values()))
+        form = _correct(
+            workspace,
+            "Correct an overvoltage curve",
+            (
+                Field("specimen", "Specimen", choices=tuple(curves)),
+                Field("curve", "Time above Uc", first, EXAMPLE),
+            ),
+            amend_labels.amend_overvoltage_curve,
+            lambda typed: (typed["specimen"], typed["curve"]),
+            note="Take it from the maker's data sheet. It applies from the next mounting.",
+        ).form
+        choice = form.inputs["specimen"]
+        assert isinstance(choice, QComboBox)
+        choice.currentTextChanged.connect(lambda name: form.fill(curve=curves[name]))
+
+    workspace.read(lambda campaign: campaign.all(Specimen), ask)
+
+
+def swap_beakers(workspace: Workspace, coatings: list[str]) -> None:
     first, second = [*coatings, "", ""][:2]
-    return _correct(
-        workspace,
-        "Swap two beakers",
-        (Field("first", "One coating", first), Field("second", "The other", second)),
-        amend_labels.swap_beakers,
-        lambda typed: (typed["first"], typed["second"]),
-    )
+
+    def ask(washes: list[Wash]) -> None:
+        _correct(
+            workspace,
+            "Swap two beakers",
+            (Field("first", "One coating", first), Field("second", "The other", second)),
+            amend_labels.swap_beakers,
+            lambda typed: (typed["first"], typed["second"]),
+            note=f"Stored now:\n{describe_washes(washes)}",
+        )
+
+    _with_washes(workspace, coatings[:2], ask)
 
 
-def correct_shunt(workspace: Workspace) -> Task:
-    ohms = partial(parse_quantity, unit="ohm", what="shunt")
-    return _correct(
-        workspace,
-        "Correct the shunt",
-        (
-            Field("was", "Stored as", hint="10 kΩ", unit="kΩ"),
-            Field("to", "True value", hint="9.87 kΩ", unit="kΩ"),
-            *DAYS,
-        ),
-        amend_gains.amend_shunt,
-        lambda typed: (ohms(typed["was"]), ohms(typed["to"])),
-        _over_days,
-    )
+def _correct_gain(
+    workspace: Workspace, what: str, stored_as: str, true: Field, amend: Callable[..., Correction]
+) -> None:
+    """`stored_as` is the field of the captures. A ratio has no unit, and a shunt is in ohms."""
+
+    def ask(in_use: list[tuple[float, int]]) -> None:
+        if not in_use:
+            raise CreepageError(f"No capture of this campaign was stored with a {what}.")
+        ohms = " Ω" * bool(true.unit)
+        values = {f"{value:.10g}{ohms} (records: {count})": value for value, count in in_use}
+        read = partial(parse_quantity, unit="ohm", what=what) if true.unit else parse_number
+        _correct(
+            workspace,
+            f"Correct the {what}",
+            (Field("was", "Stored now", choices=tuple(values)), true, *DAYS),
+            amend,
+            lambda typed: (values[typed["was"]], read(typed["to"])),
+            _over_days,
+        )
+
+    workspace.read(partial(gains_in_use, field=stored_as), ask)
 
 
-def correct_divider(workspace: Workspace) -> Task:
-    return _correct(
-        workspace,
-        "Correct the divider",
-        (Field("was", "Stored ratio", hint="1000"), Field("to", "True ratio", hint="1012"), *DAYS),
-        amend_gains.amend_divider,
-        lambda typed: (parse_number(typed["was"]), parse_number(typed["to"])),
-        _over_days,
-    )
+def correct_shunt(workspace: Workspace) -> None:
+    true = Field("to", "True value", hint="9.87 kΩ", unit="kΩ")
+    _correct_gain(workspace, "shunt", "shunt_ohm", true, amend_gains.amend_shunt)
 
 
-def withdraw_meter_check(workspace: Workspace) -> Task:
-    fields = (Field("check", "Check", hint="K0001"),)
-    return _correct(
-        workspace, "Withdraw a meter check", fields, withdraw_check, lambda typed: (typed["check"],)
-    )
+def correct_divider(workspace: Workspace) -> None:
+    true = Field("to", "True ratio", hint="1012")
+    _correct_gain(workspace, "divider", "voltage_gain", true, amend_gains.amend_divider)
 
 
-def choose_classes(workspace: Workspace, own_file: bool = False) -> Task | None:
+def withdraw_meter_check(workspace: Workspace) -> None:
+    def ask(checks: list[Check]) -> None:
+        if not checks:
+            raise CreepageError("The campaign has no meter check to withdraw.")
+        ids = {
+            f"{each.id} of {when(each.at)}: {'passed' if each.passed else 'failed'}": each.id
+            for each in reversed(checks)
+        }
+        fields, title = (Field("check", "Check", choices=tuple(ids)),), "Withdraw a meter check"
+        _correct(workspace, title, fields, withdraw_check, lambda typed: (ids[typed["check"]],))
+
+    workspace.read(meter_checks, ask)
+
+
+def withdraw_a_photo(workspace: Workspace, photo: Photo) -> None:
+    note = f"{photo.source} leaves the register of {photo.specimen}. Its file is not deleted."
+    _correct(workspace, "Withdraw the photo", (), withdraw_photo, lambda _: (photo.id,), note=note)
+
+
+def choose_classes(workspace: Workspace, own_file: bool = False) -> None:
     choices = tuple(SHIPPED)
     if own_file:
         if not (path := file_to_open(workspace.jobs, "Open a class scheme", "TOML (*.toml)")):
-            return None
+            return
         choices = (str(path),)
-    return _correct(
-        workspace,
-        "Choose the classes",
-        (Field("scheme", "Scheme", choices=choices),),
-        amend_labels.choose_scheme,
-        lambda typed: (load_scheme(typed["scheme"]),),
-    )
+
+    def ask(scheme: ClassScheme) -> None:
+        _correct(
+            workspace,
+            "Choose the classes",
+            (Field("scheme", "Scheme", choices=choices),),
+            amend_labels.choose_scheme,
+            lambda typed: (load_scheme(typed["scheme"]),),
+            note=f"In use now: {scheme.name}, with the classes {', '.join(scheme.names)}.",
+        )
+
+    workspace.read(scheme_of, ask)

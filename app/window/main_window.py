@@ -91,6 +91,7 @@ class MainWindow(QMainWindow):
         workspace.wants_campaign.connect(self.open_campaign)
         workspace.connection.changed.connect(self._build_bench_page)
         workspace.said.connect(lambda text: self.statusBar().showMessage(text, 20_000))
+        workspace.closing.connect(self.statusBar().clearMessage)
         workspace.wants_page.connect(self.show_page)
         workspace.wants_recipe.connect(lambda recipe: self.show_page("Recipes").edit(recipe))
         workspace.wants_wash.connect(lambda coating: self.show_page("Wash").choose(coating))

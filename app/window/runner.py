@@ -19,6 +19,8 @@ class Runner(QObject):
     #: A `Logged` event of the journal.
     logged = Signal(object)
     started = Signal()
+    #: The `Run` of a batch that has the bench from now on.
+    turned = Signal(object)
     #: Why a change to the steps was not made.
     change_refused = Signal(str)
     #: How it ended, in words; and whether that was a failure.
@@ -37,6 +39,7 @@ class Runner(QObject):
         self.run: Run | None = None
         self.prompt: Prompt | None = None
         self._answers: queue.Queue[tuple[Prompt, Answer]] = queue.Queue()
+        self.turned.connect(self._turn_to)
         self._asked.connect(self._show_prompt)
         self._finished.connect(self._finish)
 
@@ -74,6 +77,10 @@ class Runner(QObject):
             self._finished.emit(describe_failure(error), True)
         else:
             self._finished.emit(message, False)
+
+    def _turn_to(self, run: Run) -> None:
+        self.run = run
+        self.started.emit()
 
     def _show_prompt(self, prompt: Prompt | None) -> None:
         self.prompt = prompt

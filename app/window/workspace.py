@@ -34,13 +34,14 @@ from protocols.engine.journal import Listener
 from protocols.journal.events import (
     Answered,
     ClimateRead,
+    Ending,
     Event,
     Logged,
     Monitored,
     Settling,
     VoltageChanged,
 )
-from protocols.journal.history import recipe_of
+from protocols.journal.history import History, recipe_of
 from protocols.prompts import Operator
 from protocols.recipes.recipe import Recipe
 
@@ -219,11 +220,23 @@ class Workspace(QObject):
         """`register` is called off the window's thread."""
         campaign, operator = self.writer, self.operator
 
-        def begin(bench: BenchController, forecaster: Forecaster | None) -> None:
-            def store() -> Run:
-                return start_run(campaign, recipe, bench, register(bench), operator)
+        def create(bench: BenchController) -> Run:
+            return start_run(campaign, recipe, bench, register(bench), operator)
 
-            self._before_run(store, partial(self._carry_out, bench, forecaster), refused)
+        self.start_new(recipe, create, refused)
+
+    def start_new(
+        self,
+        recipe: Recipe,
+        create: Callable[[BenchController], Run],
+        refused: Callable[[str], object],
+    ) -> None:
+        """`create` stores a run, or a batch, and is called off the window's thread."""
+
+        def begin(bench: BenchController, forecaster: Forecaster | None) -> None:
+            self._before_run(
+                partial(create, bench), partial(self._carry_out, bench, forecaster), refused
+            )
 
         self._prepare(recipe, begin)
 
@@ -346,7 +359,10 @@ class Workspace(QObject):
                 runner.logged.emit,
                 forecaster,
                 runner.requests,
+                runner.turned.emit,
             )
+            if run.batch and ending is Ending.PAUSED and not History(campaign, run).coating:
+                return f"Batch {run.batch} is paused."
             return f"The run of {run.specimen} is {ending}."
 
         runner.start(work, run)

@@ -14,6 +14,7 @@ from creepage.campaign.database import contradicts, explained, open_file, open_t
 from creepage.campaign.folder import appearing_whole, sole_writer
 from creepage.campaign.layout import CAPTURES, DATABASE, SECOND_COPY, is_campaign
 from creepage.campaign.permissions import require_writable_campaign
+from creepage.campaign.photo_files import is_photo
 from creepage.campaign.series_copy import extend
 from creepage.campaign.series_file import series_on_disk
 from creepage.campaign.snapshot import Snapshot, complete_second_copy, is_kept, snapshot
@@ -115,7 +116,8 @@ def _update(source: Path, target: Path, progress: Progress, recheck: bool) -> Ve
             }
             new |= _extend_series(taken, new, target, original)
             _bring_over(taken, new, target, saved, part_of(progress, 0.6, 0.9))
-        found = verify_folder(target, part_of(progress, 0.9, 1), only=_doubted(target))
+        fresh = {*(_doubted(target) or ()), *filter(is_photo, new)}
+        found = verify_folder(target, part_of(progress, 0.9, 1), only=fresh)
         original = _require_faithful(found, original, source, target)
         for id in set(capture_folder.marked_ids(target)):
             if name_of(id) in taken.files and name_of(id) not in (
@@ -246,6 +248,6 @@ def _with_unreadable(found: Verification, taken: Snapshot) -> Verification:
 def _is_new(name: str, path: Path, target: Path) -> bool:
     if not (copy := target / name).is_file():
         return True
-    if id_of(name):  # What it holds never changes. If it differs, the original may be damaged.
-        return False
+    if id_of(name) or is_photo(name):
+        return False  # What it holds never changes. If it differs, the original may be damaged.
     return path.stat().st_size != copy.stat().st_size or path.stat().st_mtime > copy.stat().st_mtime

@@ -13,8 +13,9 @@ from typing import Any
 
 from creepage.campaign import capture_file, capture_folder, checksums, rows
 from creepage.campaign.checksums import ROWID, StoredRow
-from creepage.campaign.layout import SECOND_COPY
+from creepage.campaign.layout import PHOTOS, SECOND_COPY
 from creepage.campaign.migration import begin_migration, newest_format
+from creepage.campaign.photo_files import photos_on_disk
 from creepage.campaign.records import (
     UNKNOWN_TIME,
     Amendment,
@@ -58,6 +59,7 @@ class Builder:
         self._stand_in_for_runs(headers)
         if not self._found.is_complete:
             self._name_lost_journals()
+            self._name_lost_photos()
         used = self._used_numbers()
         self._stand_in_for_parents()
         self._drop_orphans()
@@ -230,6 +232,13 @@ class Builder:
         ):
             self.lost.append(f"The journals of runs {some(runs)} are lost.")
 
+    def _name_lost_photos(self) -> None:
+        if ids := sorted(photos_on_disk(self._folder) - {*self._column("SELECT id FROM photos")}):
+            self.lost.append(
+                f"The records of photos {some(ids)} are lost. Their files are still in"
+                f" {self._folder / PHOTOS}: add each to its specimen again."
+            )
+
     def _used_numbers(self) -> dict[str, int]:
         """Table → the highest number that it ever gave out. A lost record keeps its id."""
         used = Counter(self._found.last_rowids)
@@ -249,9 +258,12 @@ class Builder:
 
     def _apply_amendments(self) -> None:
         """A record may have come back in a state from before its last amendment."""
-        sql = "SELECT [table], record, field, new FROM amendments ORDER BY number"
-        latest = {tuple(what): new for *what, new in self._new.execute(sql)}
-        for (table, id, name), new in latest.items():
+        sql = "SELECT [table], record, field, new, serial FROM amendments ORDER BY number"
+        for table, id, name, new, serial in self._new.execute(sql).fetchall():
+            # A specimen that was written later may be another one, under a name that was given up.
+            newer = "SELECT 1 FROM specimens WHERE id = ? AND serial > ?"
+            if table == Specimen.table and self._new.execute(newer, (id, serial)).fetchone():
+                continue
             if table in stored_kinds() and name in rows.names(stored_kinds()[table]):
                 # JSON has null for infinity, which some columns refuse.
                 with suppress(sqlite3.IntegrityError):
@@ -277,7 +289,8 @@ class Builder:
             self._add(Coating(id=id, specimen=specimen, simulated=simulated, **_STAND_IN))
             stand_ins.append(f"coating {id}")
         children = " UNION ALL ".join(
-            f"SELECT specimen, simulated FROM {table}" for table in ("captures", "coatings", "runs")
+            f"SELECT specimen, simulated FROM {table}"
+            for table in ("captures", "coatings", "runs", "photos")
         )
         for id, simulated in self._new.execute(
             f"SELECT specimen, max(simulated) FROM ({children})"

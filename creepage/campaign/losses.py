@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable
 
 from creepage.campaign import capture_folder
 from creepage.campaign.folder import DamageError
-from creepage.campaign.records import CampaignSetting, Capture, Series, Status
+from creepage.campaign.photo_files import checked_picture
+from creepage.campaign.records import CampaignSetting, Capture, Photo, Series, Status
 from creepage.campaign.series_file import check_series
 from creepage.campaign.store import Campaign
 from creepage.campaign.stored_files import is_series
@@ -20,11 +21,15 @@ def write_off(
     capture_folder.require_connected(campaign.folder)
     with campaign.transaction():
         for id in ids:
-            record = campaign.get(Series, id) if is_series(id) else campaign.get(Capture, id)
+            record = campaign.find(Photo, id=id) or (
+                campaign.get(Series, id) if is_series(id) else campaign.get(Capture, id)
+            )
             if _is_sound(campaign, record):
                 raise CreepageError(f"The file of {id} is sound, so it cannot be written off.")
             if isinstance(record, Capture):
                 campaign.amend(record, reason, operator, status=Status.LOST, status_reason=reason)
+            elif isinstance(record, Photo):
+                campaign.amend(record, reason, operator, withdrawn=reason)
             else:
                 lost = campaign.find(CampaignSetting, id=_LOST_SERIES) or campaign.add(
                     CampaignSetting(id=_LOST_SERIES, value={})
@@ -38,10 +43,12 @@ def lost_series(campaign: Campaign) -> Collection[str]:
     return setting.value.keys() if setting else ()
 
 
-def _is_sound(campaign: Campaign, record: Capture | Series) -> bool:
+def _is_sound(campaign: Campaign, record: Capture | Series | Photo) -> bool:
     try:
         if isinstance(record, Series):
             check_series(campaign, record)
+        elif isinstance(record, Photo):
+            checked_picture(campaign.folder, record)
         else:
             campaign.checked_content(record)
     except DamageError:

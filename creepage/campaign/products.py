@@ -9,7 +9,7 @@ from pathlib import Path
 
 from creepage.atomic import unguarded_atomic_path
 from creepage.campaign.layout import PRODUCTS
-from creepage.campaign.records import Amendment
+from creepage.campaign.records import Amendment, Photo
 from creepage.campaign.store import Campaign
 
 #: Amending these changes no number in a dataset.
@@ -59,5 +59,7 @@ def amended_since(campaign: Campaign, revision: int) -> list[Amendment]:
     return [
         amendment
         for amendment in campaign.amendments()
-        if amendment.number > revision and amendment.field not in HARMLESS_FIELDS
+        if amendment.number > revision
+        and amendment.field not in HARMLESS_FIELDS
+        and amendment.table != Photo.table
     ]

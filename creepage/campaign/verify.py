@@ -7,14 +7,21 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from creepage.campaign import capture_file, capture_folder, checksums, rows, second_copy
+from creepage.campaign import (
+    capture_file,
+    capture_folder,
+    checksums,
+    photo_files,
+    rows,
+    second_copy,
+)
 from creepage.campaign.checksums import StoredRow
 from creepage.campaign.database import explained, outdated
 from creepage.campaign.folder import DamageError, StorageError, rebuild_advice, unfinished_files
 from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.losses import lost_series
 from creepage.campaign.migration import newest_format, structural_faults
-from creepage.campaign.records import Amendment, Capture, Series, Status, stored_kinds
+from creepage.campaign.records import Amendment, Capture, Photo, Series, Status, stored_kinds
 from creepage.campaign.series_file import check_series, open_series, series_on_disk
 from creepage.campaign.store import Campaign, require_campaign
 from creepage.campaign.stored_files import name_of, own_header
@@ -79,6 +86,7 @@ def verify_folder(
     with audit:
         audit.check_records(copied, on_disk)
         series_lost = audit.check_series_files(series_files, only, progress)
+        audit.check_photos(only)
         lost = [each.id for each in audit.captures if each.status is Status.LOST] + series_lost
         present = set(capture_folder.ids_on_disk(folder))
         chosen = [
@@ -137,6 +145,7 @@ class _Audit(Campaign):
         self.captures: list[Capture] = []
         self.unreported: list[str] = []
         self.series: list[Series] = []
+        self.photos: list[Photo] = []
         self.series_leftovers: list[str] = []
         #: None while the amendments are not all known.
         self._amended: set[tuple[str, str]] | None = None
@@ -204,6 +213,15 @@ class _Audit(Campaign):
                     self.series_leftovers.append(Path(name_of(id)).name)
         return lost
 
+    def check_photos(self, only: Container[str] | None) -> None:
+        for photo in self.photos:
+            name = photo_files.name_of(photo)
+            if only is None or name in only or not (self.folder / name).exists():
+                try:
+                    photo_files.checked_picture(self.folder, photo)
+                except StorageError as error:
+                    self.bad_files[name] = str(error)
+
     def _check_table(self, table: str) -> None:
         found, survey = self._reader.whole_table(self._reader.layout(table))
         self._note(*(damage.finding for damage in survey.damage))
@@ -211,6 +229,8 @@ class _Audit(Campaign):
         records: list[Any] = self._reader.decode(kind, found) if kind else []
         if kind is Capture:
             self.captures = records
+        elif kind is Photo:
+            self.photos = [photo for photo in records if not photo.withdrawn]
         elif kind is Series:
             self.series = records
         elif kind is Amendment and not survey.damage:

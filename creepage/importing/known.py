@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from creepage.campaign.records import Capture, Coating, Record, Specimen, Wash
+from creepage.campaign.specimen_names import under_todays_names
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 
@@ -30,12 +31,12 @@ class Known:
         self.new: list[Record] = []
         self.washes = {wash.coating: wash for wash in self.stored(Wash)}
         self._specimens = {specimen.id: specimen for specimen in self.stored(Specimen)}
+        self._earlier: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
+        for change in under_todays_names(campaign.amendments()) if campaign else ():
+            self._earlier[change.table, change.record, change.field].append(change.old)
         self._named: dict[str, list[Coating]] = defaultdict(list)
         for coating in self.stored(Coating):
             self._index(coating)
-        self._earlier: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
-        for change in campaign.amendments() if campaign else ():
-            self._earlier[change.table, change.record, change.field].append(change.old)
         self._users: dict[str, set[str]] = defaultdict(set)
         for specimen, name in pairs:
             self._users[folded(name)].add(folded(specimen))
@@ -56,7 +57,12 @@ class Known:
         """The specimen with the id of `wanted`. If there is none, `wanted` is added."""
         _check_name(wanted)
         alike = (known for id, known in self._specimens.items() if folded(id) == folded(wanted.id))
-        found = self._specimens.get(wanted.id) or next(alike, None)
+        renamed = (
+            known
+            for known in self._specimens.values()
+            if folded(wanted.id) in map(folded, self.ever(known, "id"))
+        )
+        found = self._specimens.get(wanted.id) or next(alike, None) or next(renamed, None)
         if not found:
             self._specimens[wanted.id] = wanted
             self.new.append(wanted)
@@ -87,7 +93,8 @@ class Known:
         return found[0]
 
     def _index(self, coating: Coating) -> None:
-        for name in {coating.id, coating.id.removeprefix(f"{coating.specimen}/")}:
+        short = (coating.id.removeprefix(f"{name}/") for name in self.ever(coating, "specimen"))
+        for name in {coating.id, *short}:
             self._named[folded(name)].append(coating)
 
 

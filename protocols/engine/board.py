@@ -6,9 +6,19 @@ from enum import StrEnum
 from creepage.campaign.records import Coating, Outcome, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from protocols.bench.status import HighVoltageState
 from protocols.engine.progress import steps_to_do
-from protocols.journal.events import Answered, Ending, HandedOver, Logged, RunEnded, Warned
-from protocols.journal.history import History, open_runs, recipe_of
+from protocols.journal.events import (
+    Answered,
+    Ending,
+    HandedOver,
+    Logged,
+    Mounted,
+    RunEnded,
+    VoltageChanged,
+    Warned,
+)
+from protocols.journal.history import History, last_voltage, open_runs, recipe_of
 from protocols.recipes.plan import Step, plan
 from protocols.wording import span
 
@@ -40,6 +50,13 @@ class InFlight:
     handover: str
     warnings: tuple[str, ...]
     simulated: bool
+    batch: str = ""
+    #: The rig has not been earthed since this specimen last had voltage.
+    unearthed: bool = False
+
+    @property
+    def state(self) -> str:
+        return f"{self.stage}, not earthed" if self.unearthed else self.stage
 
     @property
     def in_doubt(self) -> bool:
@@ -88,6 +105,7 @@ def board(campaign: Campaign, now: float) -> list[InFlight]:
             handover=coating.note,
             warnings=(),
             simulated=coating.simulated,
+            batch=coating.batch,
         )
         for coating in waiting
     ]
@@ -124,7 +142,8 @@ def _row(history: History, now: float) -> InFlight | None:
         return None
     step = to_do[0] if to_do else Step("test/isolate", "De-energise and earth", "isolate")
     left = history.remaining_s(step.id, now)
-    stage = _stage(step, steps, left)
+    unearthed = _is_unearthed(history)
+    stage = Stage.MOUNTED if unearthed else _stage(step, steps, left)
     if left is not None and left <= 0 and step.id in TIMED:
         step = to_do[min(1, len(to_do) - 1)]
     warnings = [logged.event.text for logged in history.all(Warned)]
@@ -144,13 +163,29 @@ def _row(history: History, now: float) -> InFlight | None:
         handover=f"{handover.event.text} ({handover.operator})" if handover else "",
         warnings=tuple(warnings),
         simulated=run.simulated,
+        batch=run.batch,
+        unearthed=unearthed,
     )
+
+
+def _is_unearthed(history: History) -> bool:
+    """No specimen is mounted before the rig is earthed, so a later mounting ends this too."""
+    own, campaign, simulated = history.last(VoltageChanged), history.campaign, history.run.simulated
+    was_mounted = history.last(Mounted) is not None
+    if not (own and was_mounted) or own.event.state is HighVoltageState.EARTHED:
+        return False
+    mounted = campaign.last_entry_of_runs(Mounted.kind, simulated=simulated)
+    of_rig = last_voltage(campaign, simulated=simulated) or own
+    is_displaced = mounted and mounted.run != history.run.id
+    return not is_displaced and of_rig.event.state is not HighVoltageState.EARTHED
 
 
 def _stage(step: Step, steps: list[Step], left: float | None) -> Stage:
     ids = [each.id for each in steps]
     if step.id in TIMED and left is not None and left <= 0:
         return Stage.DUE
+    if step.clean and step.action != "mount":
+        return Stage.MOUNTED
     if ids.index(step.id) <= ids.index("coat"):
         return Stage.PREPARING
     named = {

@@ -13,6 +13,7 @@ from protocols.bench.climate_log import USUAL_EVERY_S, ActiveRun
 from protocols.bench.control import Control, RunFault, Stop, Stopped
 from protocols.bench.controller import BenchController
 from protocols.bench.status import Activity
+from protocols.engine import batch
 from protocols.engine.board import end_washed_runs, find_in_flight
 from protocols.engine.context import StepContext
 from protocols.engine.handover import show_handover
@@ -52,7 +53,15 @@ ACTIONS: dict[str, Callable[[Session, Step], None]] = {
 def start_run(
     campaign: Campaign, recipe: Recipe, bench: BenchController, specimen: Specimen, operator: str
 ) -> Run:
-    """Freeze the recipe and the bench into a new run. Nothing is switched yet."""
+    """Nothing is switched yet."""
+    run = new_run(campaign, recipe, bench, specimen, operator)
+    return bench.writer.submit(lambda: campaign.add(run)).result()
+
+
+def new_run(
+    campaign: Campaign, recipe: Recipe, bench: BenchController, specimen: Specimen, operator: str
+) -> Run:
+    """Freeze the recipe and the bench into a run that is not stored yet."""
     require_testable(specimen, recipe)
     if reason := unsuitable(bench.settings, recipe):
         raise CreepageError(reason)
@@ -61,7 +70,7 @@ def start_run(
     now = bench.clock.now()
     if busy := find_in_flight(campaign, specimen.id, now):
         raise CreepageError(f"Specimen {specimen.id} is in run {busy.id}. Resume it, or abort it.")
-    run = Run(
+    return Run(
         specimen=specimen.id,
         recipe=recipe.model_dump(mode="json"),
         bench=bench.settings.model_dump(mode="json"),
@@ -69,7 +78,6 @@ def start_run(
         operator=operator,
         simulated=bench.simulated,
     )
-    return bench.writer.submit(lambda: campaign.add(run)).result()
 
 
 def execute(
@@ -81,29 +89,47 @@ def execute(
     listener: Listener = lambda logged: None,
     forecaster: Forecaster | None = None,
     requests: StepRequests | None = None,
+    turned_to: Callable[[Run], object] = lambda run: None,
 ) -> Ending:
-    """Work until the run ends or is paused. However it stops, the voltage goes off first."""
+    """Work until the run ends or is paused. However it stops, the voltage goes off first.
+
+    Before a batch is coated, each of its runs gets the bench in turn, and `turned_to` hears which.
+    """
     bench.require_same_world(run.simulated, f"Run {run.id}")
     require_cutoff(forecaster)
     history, control = History(campaign, run), control or Control()
     if ended := history.last(RunEnded):
         raise CreepageError(f"Run {run.id} is already {ended.event.ending}. Start a new run.")
     requests = requests or StepRequests()
-    with closing(requests), bench.turn(Activity(run.specimen, run.id), control):
-        bench.use_campaign(campaign)
-        journal = Journal(bench, operator, listener, run.specimen, campaign, run)
-        context = StepContext(bench, journal, operator, control)
-        session = Session(context, history, forecaster, requests)
-        last = _carry_on(session)
-        ending = last.ending if isinstance(last, RunEnded) else Ending.PAUSED
-        if ending is Ending.ABORTED:
-            outcome.record_if_cut_short(session)
-        bench.climate_log.active = None
-        context.write(last)
-    return ending
+
+    def work_on(each: Run, until_coat: bool = False) -> Ending:
+        with bench.turn(Activity(each.specimen, each.id), control):
+            bench.use_campaign(campaign)
+            journal = Journal(bench, operator, listener, each.specimen, campaign, each)
+            context = StepContext(bench, journal, operator, control)
+            session = Session(context, History(campaign, each), forecaster, requests)
+            last = _carry_on(session, until_coat)
+            ending = last.ending if isinstance(last, RunEnded) else Ending.PAUSED
+            if ending is Ending.ABORTED:
+                outcome.record_if_cut_short(session)
+            bench.climate_log.active = None
+            context.write(last)
+        return ending
+
+    with closing(requests):
+        first = batch.to_prepare_first(history)
+        for each in first:
+            turned_to(each)
+            ending = work_on(each, until_coat=True)
+            is_ready = ending is Ending.PAUSED and batch.waits_for_its_coat(History(campaign, each))
+            if control.wanted or not is_ready:
+                return ending if each.id == run.id else Ending.PAUSED
+        if first:
+            turned_to(run)
+        return work_on(run)
 
 
-def _carry_on(session: Session) -> RunEnded | RunPaused:
+def _carry_on(session: Session, until_coat: bool) -> RunEnded | RunPaused:
     context, name = session.context, f"Run {session.run.id}"
     opened = False
 
@@ -116,7 +142,7 @@ def _carry_on(session: Session) -> RunEnded | RunPaused:
     while True:
         try:
             try:
-                _work(session, open_once)
+                _work(session, open_once, until_coat)
             finally:
                 confirmed_off = session.high_voltage.finish()
         except Stopped:
@@ -124,6 +150,8 @@ def _carry_on(session: Session) -> RunEnded | RunPaused:
             aborting = confirmed_off and context.control.wanted is Stop.ABORT
             answer = _ask_about_abort(context) if aborting else Answer(PAUSE)
         else:
+            if until_coat:
+                return RunPaused(text=f"{name} waits to be coated with batch {session.run.batch}.")
             return RunEnded(text=f"{name} is finished.", ending=Ending.FINISHED)
         if answer.action == PAUSE:
             return RunPaused(text=f"{name} is paused.")
@@ -136,7 +164,7 @@ def _carry_on(session: Session) -> RunEnded | RunPaused:
         context.journal.add(Answered(text=text, key="abort", action=KEEP_GOING))
 
 
-def _work(session: Session, open_once: Callable[[], None]) -> None:
+def _work(session: Session, open_once: Callable[[], None], until_coat: bool) -> None:
     context, fault = session.context, None
     while True:
         try:
@@ -146,6 +174,8 @@ def _work(session: Session, open_once: Callable[[], None]) -> None:
             upcoming = session.steps.next_step()
             show_handover(context, session.history, bool(upcoming and upcoming.id == "wash"))
             while step := session.steps.next_step():
+                if until_coat and context.read(lambda: batch.waits_for_its_coat(session.history)):
+                    break
                 _do(session, step)
             return
         except (RunFault, InstrumentError) as error:

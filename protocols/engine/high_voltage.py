@@ -16,6 +16,7 @@ from protocols.bench.status import VoltageBand
 from protocols.bench.supervisor import SETTING_ERROR, describe_seen
 from protocols.engine.approach import Approach
 from protocols.engine.context import StepContext
+from protocols.engine.voltage_history import logged_voltages
 from protocols.journal.events import Faulted, Logged, VoltageChanged
 from protocols.journal.history import last_voltage
 from protocols.prompts import Prompt
@@ -43,13 +44,13 @@ class HighVoltage:
         self._programmable = bench.settings.source is not None
 
         journal = context.journal
-        of_specimen = [bench.log.last_voltage(journal.specimen)]
-        of_rig = [bench.log.last_voltage()]
+        of_specimen = logged_voltages(bench.log, journal.campaign, journal.specimen)
+        in_campaign, of_rig = None, [bench.log.last_voltage()]
         if journal.campaign:
-            of_specimen.append(last_voltage(journal.campaign, specimen=journal.specimen))
+            in_campaign = last_voltage(journal.campaign, specimen=journal.specimen)
             of_rig.append(last_voltage(journal.campaign, simulated=journal.stamp()["simulated"]))
-        latest = _latest(of_specimen)
-        changes = (last.event for last in (*of_specimen[1:], *of_rig) if last)
+        latest = _latest([*of_specimen, in_campaign])
+        changes = (last.event for last in (in_campaign, *of_rig) if last)
         doubts = [change for change in changes if change.state.in_doubt]
         self._supervisor.may_be_live |= bool(doubts)
         self._supervisor.time_specimen(rules.rating, latest, rules.cooling_s)

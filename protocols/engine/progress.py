@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from creepage.campaign.records import Capture, Purpose, Status
+from creepage.campaign.references import References
 from protocols.journal.events import ChamberMoved
 from protocols.journal.history import History
 from protocols.recipes.plan import Step, plan
@@ -30,6 +31,19 @@ def steps_to_do(history: History, recipe: Recipe, in_place: Collection[str] | No
         return step.id in pending
 
     return list(filter(is_left, steps))
+
+
+def lacking_references(history: History) -> list[Step]:
+    """The steps, unless skipped, at whose condition the specimen has no clean reference."""
+    references, run, skipped = References(history.campaign), history.run, history.skipped
+    return [
+        step
+        for step in plan(history.recipe)
+        if step.clean
+        and step.condition
+        and step.id not in skipped
+        and not references.latest_certain(run.specimen, step.condition, run.simulated)
+    ]
 
 
 def in_place_after(step: Step, in_place: Collection[str]) -> set[str]:

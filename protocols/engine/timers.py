@@ -2,6 +2,8 @@
 
 from instruments.clock import Instant
 from protocols.bench.supervisor import CLOCK_JUMP_S
+from protocols.engine import batch
+from protocols.engine.journal import Note
 from protocols.engine.session import Session
 from protocols.journal.events import TimerSet
 from protocols.prompts import Prompt
@@ -16,7 +18,7 @@ def count_down(session: Session, seconds: float, doing: str, stride_s: float = 6
     last = Instant.of(clock)
     if left is None:
         left = seconds
-        context.write(TimerSet(text=f"{doing} for {span(seconds)}.", remaining_s=left))
+        _set(session, TimerSet(text=f"{doing} for {span(seconds)}.", remaining_s=left))
     end = last.monotonic + left
     #: Time that the calendar shows and the timer did not count.
     unexplained_s = 0.0
@@ -24,16 +26,28 @@ def count_down(session: Session, seconds: float, doing: str, stride_s: float = 6
         if abs(jump_s := now.jump_since(last)) > CLOCK_JUMP_S:
             last, unexplained_s = now, unexplained_s + jump_s
             text = f"The clock moved by {span(jump_s)}. The timer does not count that yet."
-            context.write(TimerSet(text=text, remaining_s=left))
+            _set(session, TimerSet(text=text, remaining_s=left))
         if left <= unexplained_s:
             if _computer_slept(session, doing, unexplained_s):
                 text = f"The {span(unexplained_s)} in which the computer slept are counted."
-                return context.write(TimerSet(text=text, remaining_s=0))
+                return _set(session, TimerSet(text=text, remaining_s=0))
             unexplained_s = 0.0
             continue
         context.say(f"{doing}: {span(left)} left.", 1 - left / max(seconds, left))
         context.tick()
         clock.sleep(min(left, stride_s))
+
+
+def _set(session: Session, timer: TimerSet) -> None:
+    """A batch dries by one timer, which each of its runs has in its own journal."""
+    step, stamp = session.journal.step, session.journal.stamp()
+
+    def store(note: Note) -> None:
+        note(timer)
+        for other in batch.drying_with(session.history) if step == batch.DRY else ():
+            batch.log_for(other, step, timer, stamp["at"], stamp["operator"])
+
+    session.context.store(store)
 
 
 def _computer_slept(session: Session, doing: str, jump_s: float) -> bool:

@@ -163,15 +163,15 @@ def test_abort_asks_once_more_and_the_board_hands_over(demo):
     press(page.step_card, "Pause")
     wait_until(lambda: not demo.workspace.runner.active)
 
-    coatings = demo.show_page("Coatings")
+    coatings = demo.show_page("Coatings").in_flight
     wait_until(coatings.board.texts)
     coatings.board.selectRow(0)
     click(coatings.note)
     task = shown(demo, Task)
     task.form.fill(note="Beaker is on the left")
     click(task.go)
-    wait_until(lambda: "Beaker is on the left" in coatings.board.texts()[0][7])
-    assert coatings.board.texts()[0][2] == "waiting for its wash"
+    wait_until(lambda: "Beaker is on the left" in coatings.board.texts()[0][8])
+    assert coatings.board.texts()[0][3] == "waiting for its wash"
     click(coatings.go)
     card = wait_for_prompt(demo, "handover")
     assert "Beaker is on the left" in card.text.text()

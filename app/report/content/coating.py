@@ -175,6 +175,9 @@ def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
 def describe_specimen(specimen: Specimen) -> str:
     return listed(
         specimen.kind,
+        specimen.maker,
+        specimen.model,
+        specimen.serial_number and f"serial number {specimen.serial_number}",
         specimen.housing,
         figure(specimen.rated_kv, "kV rated"),
         figure(specimen.continuous_kv, "kV continuous"),

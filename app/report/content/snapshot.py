@@ -20,6 +20,7 @@ from creepage.campaign.records import (
     Wash,
 )
 from creepage.campaign.references import References
+from creepage.campaign.specimen_names import under_todays_names
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.severity import scheme_of
@@ -55,7 +56,7 @@ class CampaignSnapshot:
             self.washes = {each.coating: each for each in campaign.all(Wash)}
             self.wetting = wetting_results(campaign)
             self.series = grouped(campaign.all(Series), lambda each: each.run)
-            self.amendments = campaign.amendments()
+            self.amendments = under_todays_names(campaign.amendments())
             self.checks = meter_checks(campaign)
             self.references = References(campaign)
             coated = map(read_entry, campaign.journal(kind=Coated.kind))

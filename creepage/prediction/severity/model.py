@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from creepage.campaign.products import amended_since
 from creepage.campaign.records import Capture
 from creepage.campaign.references import References
+from creepage.campaign.specimen_names import name_at
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.prediction.model_file import ModelFile, load_model, save_model
@@ -216,14 +217,17 @@ class SeverityModel:
         for field, value in (("temperature_c", temperature_c), ("humidity_pct", humidity_pct)):
             if value is not None and getattr(capture, field) is not None:
                 raise CreepageError(f"{id} has its own {CLIMATE[field].name}. Leave that out.")
-        reference = References(campaign).of(capture)
+        reference, trained = References(campaign).of(capture), self.training_set
+        specimen: str | None = capture.specimen
+        if campaign.uuid == trained.campaign_uuid:
+            specimen = name_at(campaign, capture.specimen, trained.revision)
         estimate = self.predict(
             campaign.waveform(capture),
             campaign.waveform(reference) if reference else None,
             capture.voltage_kv,
             capture.temperature_c if temperature_c is None else temperature_c,
             capture.humidity_pct if humidity_pct is None else humidity_pct,
-            specimen=capture.specimen,
+            specimen=specimen,
             simulated=capture.simulated,
             allow_simulated_model=allow_simulated_model,
         )

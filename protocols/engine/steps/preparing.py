@@ -1,13 +1,15 @@
 """Cleaning, coating and drying."""
 
+from dataclasses import replace
 from functools import partial
 
 from creepage.campaign.records import Coating, Run
 from creepage.campaign.references import References
+from protocols.engine import batch
 from protocols.engine.board import unwashed_coating
 from protocols.engine.journal import Note
 from protocols.engine.outcomes import open_series_of
-from protocols.engine.progress import steps_to_do
+from protocols.engine.progress import lacking_references, steps_to_do
 from protocols.engine.session import Session
 from protocols.engine.step_changes import StepRequest
 from protocols.engine.timers import count_down
@@ -35,12 +37,14 @@ def clean(session: Session, step: Step) -> None:
         left = steps_to_do(history, recipe, None)
         if not (history.changes_of(step.id) or any(each.clean for each in left)):
             return  # Coating comes next, and one question serves for both.
-    session.context.ask(Prompt("clean", _how_to_clean(session), ("It is clean",)))
+    session.context.ask(
+        Prompt("clean", _how_to_clean(session, session.run.specimen), ("It is clean",))
+    )
 
 
-def _how_to_clean(session: Session) -> str:
+def _how_to_clean(session: Session, names: str) -> str:
     agents = ", then ".join(session.recipe.cleaning.agents)
-    return f"Clean {session.specimen.id} with {agents}, and let it dry."
+    return f"Clean {names} with {agents}, and let it dry."
 
 
 def coat(session: Session, step: Step) -> None:
@@ -67,18 +71,29 @@ def coat(session: Session, step: Step) -> None:
             location=answer.values["location"].strip(),
         )
 
-    then = ", and put it in the chamber" if session.recipe.drying else ""
-    text = f"Mix the slurry and coat {session.specimen.id} with it{then}.{about_series}"
-    action = "It is coated"
-    if session.history.cleaning_is_due:
-        text, action = f"{_how_to_clean(session)} {text}", "It is cleaned and coated"
-    coating = session.context.ask_for(Prompt("coat", text, (action,), fields), read)
+    others = batch.coated_with(session.history)
+    everyone = (session.history, *others)
+    them, action = ("them", "They are") if others else ("it", "It is")
+    then = f", and put {them} in the chamber" if session.recipe.drying else ""
+    text = f"Mix the slurry and coat {batch.names(everyone)} with it{then}.{about_series}"
+    if dirty := batch.names(each for each in everyone if each.cleaning_is_due):
+        text, action = f"{_how_to_clean(session, dirty)} {text}", f"{action} cleaned and"
+    coating = session.context.ask_for(Prompt("coat", text, (f"{action} coated",), fields), read)
 
     def store(note: Note) -> None:
-        id = session.campaign.add(coating).id
-        note(Coated(text=f"This is coating {id}.", coating=id))
+        shared = replace(coating, batch=session.run.batch if others else "")
+        note(_coated(session.campaign.add(shared)))
+        for other in others:
+            theirs = session.campaign.add(replace(shared, specimen=other.run.specimen))
+            for event in (_coated(theirs), StepDone()):
+                batch.log_for(other, step.id, event, coating.at, coating.operator)
 
     session.context.store(store)
+
+
+def _coated(coating: Coating) -> Coated:
+    slurry = f", from the slurry of batch {coating.batch}" * bool(coating.batch)
+    return Coated(text=f"This is coating {coating.id}{slurry}.", coating=coating.id)
 
 
 def _offered_slurry(session: Session) -> tuple[Slurry, str]:
@@ -112,21 +127,21 @@ def dry(session: Session, step: Step) -> None:
         )
     if not session.recipe.climate:  # Stopping the chamber must not cut the test short.
         session.chamber.release()
+    if (others := batch.drying_with(session.history)) and batch.is_first_to_dry(session.history):
+        text = (
+            f"Batch {session.run.batch} is dry. Take {batch.names(others)} out of the chamber, to"
+            " wait in a dry, clean place."
+        )
+        context.ask_or_pause(
+            Prompt("batch-dry", text, (f"Go on with {session.run.specimen}", PAUSE))
+        )
 
 
 def _require_references(session: Session) -> None:
     """The last chance for a reference that was excluded, or that an older run took as serving."""
-    references, run, skipped = References(session.campaign), session.run, session.history.skipped
-    lacking = [
-        StepRequest(Change.REPEAT, step.id, "No clean reference serves at this condition.")
-        for step in plan(session.recipe)
-        if step.clean
-        and step.condition
-        and step.id not in skipped
-        and not references.latest_certain(run.specimen, step.condition, run.simulated)
-    ]
-    if lacking:
-        session.steps.change(*lacking)
+    why = "No clean reference serves at this condition."
+    if lacking := lacking_references(session.history):
+        session.steps.change(*(StepRequest(Change.REPEAT, step.id, why) for step in lacking))
 
 
 def _reuse_references(session: Session, max_age_s: float) -> None:

@@ -155,7 +155,7 @@ class NewTest(ActionCard):
 
     def _resume_words(self, run: InFlight) -> str:
         due = f", due {run.due(self._workspace.now())}" if run.due_at else ""
-        return f"Resume {run.specimen}: {run.stage}{due}"
+        return f"Resume {run.specimen}: {run.state}{due}"
 
     def _loaded_recipe(self) -> Recipe | None:
         if not self.recipe.currentData():

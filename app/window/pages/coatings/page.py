@@ -1,160 +1,26 @@
-"""The Coatings page: what is in flight, and how far each class is from its target."""
+"""The Coatings page: what is in flight, and the specimen register."""
 
-from functools import partial
+from PySide6.QtWidgets import QTabWidget
 
-from PySide6.QtCore import QTimer
-
-from app.window import corrections
-from app.window.file_dialogs import file_to_save
-from app.window.forms import Task, Values, whole_number
+from app.window.pages.coatings.in_flight import InFlightView
+from app.window.pages.coatings.specimens import SpecimensView
 from app.window.pages.page import Page
-from app.window.tables import TableView
-from app.window.widgets import Actions, Text, button, card, column, menu_button, row
+from app.window.widgets import MARGIN_PX, column
 from app.window.workspace import Workspace
-from creepage.progress import Progress
-from creepage.settings_file import save_toml
-from creepage.severity import scheme_of
-from protocols.engine.board import InFlight, board, hand_over
-from protocols.planning import (
-    CampaignPlan,
-    class_table,
-    class_target,
-    next_coatings,
-    plan,
-    set_class_target,
-)
-from protocols.prompts import Field
-
-HEADERS = (
-    "Specimen",
-    "Coating",
-    "State",
-    "Next",
-    "Due",
-    "Where",
-    "Operator",
-    "Handover note",
-    "Warnings",
-)
 
 
 class CoatingsPage(Page):
-    needs_campaign = True
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._rows: dict[str, InFlight] = {}
-        self.board, self.classes = TableView("In flight"), TableView("Classes")
-        self.details, self.advice = Text(look="caution"), Text()
-        self.go = button("Go on with it", self._go_on, "primary")
-        self.note = button("Handover note…", self._hand_over)
-        self.board.selected.connect(self._show_selection)
-        self.board.activated.connect(self._go_on)
-        classes: Actions = {
-            "Set the target…": self._set_target,
-            "Choose a shipped scheme…": partial(corrections.choose_classes, workspace),
-            "Use the lab's own scheme…": partial(corrections.choose_classes, workspace, True),
-            "Save this scheme to edit…": self._save_scheme,
-        }
-        new = button("New test", lambda: workspace.wants_page.emit("Bench"))
-        actions = (self.go, self.note, button("Print labels…", self._print_labels), new)
-        in_flight = card(
-            row(Text("In flight", "title", wrap=False), None, *actions), self.board, self.details
+        self.in_flight, self.specimens = InFlightView(workspace), SpecimensView(workspace)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(self.in_flight, "In flight")
+        self.tabs.addTab(self.specimens, "Specimens")
+        self.tabs.tabBar().setStyleSheet(
+            f"QTabBar::tab:first {{ margin-left: {2 * MARGIN_PX}px; }}"
         )
-        heading = row(Text("Classes", "title", wrap=False), None, menu_button("Change", classes))
-        self.setLayout(layout := column(in_flight, card(heading, self.classes, self.advice)))
-        layout.setStretch(0, 11)
-        layout.setStretch(1, 9)
-        timer = QTimer(self, interval=30_000)
-        timer.timeout.connect(self._changed)
-        timer.start()
-        self._show_selection()
+        self.setContentsMargins(0, 4, 0, 0)
+        self.setLayout(column(self.tabs))
 
     def refresh(self) -> None:
-        campaign, now = self.workspace.campaign, self.workspace.now()
-        self.loader.submit(
-            lambda: (board(campaign, now), plan(campaign), now), lambda found: self._show(*found)
-        )
-
-    def _show(self, rows: list[InFlight], planned: CampaignPlan, now: float) -> None:
-        self._rows = {each.run or each.coating or "": each for each in rows}
-        cells = [
-            (
-                *(each.specimen + " (simulated)" * each.simulated, each.coating, each.stage),
-                *(each.next_action, each.due(now), each.location, each.operator, each.handover),
-                " ".join(each.warnings),
-            )
-            for each in rows
-        ]
-        self.board.show_rows(HEADERS, cells, list(self._rows))
-        counts = class_table(planned)
-        self.classes.show_rows(counts.header, counts.rows)
-        order = ", ".join(
-            f"{name} for {aim.name}" for name, aim in next_coatings(planned, 6, seed=len(rows))
-        )
-        self.advice.setText(planned.advice + (f" A random order: {order}." if order else ""))
-        self._show_selection()
-
-    @property
-    def _chosen(self) -> InFlight | None:
-        return next((self._rows[key] for key in self.board.chosen()), None)
-
-    def _show_selection(self) -> None:
-        chosen = self._chosen
-        self.go.setEnabled(chosen is not None)
-        self.note.setEnabled(bool(chosen and chosen.run))
-        notes = (chosen.handover, *chosen.warnings[-3:]) if chosen else ()
-        self.details.say(" ".join(filter(None, notes)))
-
-    def _go_on(self) -> None:
-        chosen, runner = self._chosen, self.workspace.runner
-        if chosen is None:
-            return
-        if chosen.run is None:
-            self.workspace.wants_wash.emit(chosen.coating)
-        elif runner.active and runner.run and runner.run.id == chosen.run:
-            self.workspace.wants_page.emit("Bench")
-        else:
-            self.workspace.resume(chosen.run)
-
-    def _hand_over(self) -> None:
-        workspace, chosen = self.workspace, self._chosen
-        if not (chosen and (run := chosen.run)):
-            return
-
-        def leave(typed: Values, progress: Progress) -> str:
-            hand_over(workspace.writer, run, typed["note"], workspace.operator, workspace.now())
-            return "The note is on the board."
-
-        Task(workspace, "Leave the note", [Field("note", f"Note on {chosen.specimen}")], leave)
-
-    def _print_labels(self) -> None:
-        campaign, chosen = self.workspace.campaign, self._chosen
-        coatings = [chosen.coating] if chosen and chosen.coating else []
-        if path := file_to_save(self, "Save the labels", "labels.pdf", "PDF (*.pdf)"):
-
-            def write(progress: Progress) -> str:
-                # Imported here, because reportlab is slow to load.
-                from app.report.labels import write_labels
-
-                count = write_labels(campaign, path, coatings, replace=True, progress=progress)
-                return f"Wrote {path}, with labels for {count} coating(s). Print it at actual size."
-
-            self.workspace.do("Labels", write)
-
-    def _set_target(self) -> None:
-        campaign = self.workspace.writer
-
-        def store(typed: Values, progress: Progress) -> str:
-            set_class_target(campaign, whole_number(typed["target"]), self.workspace.operator)
-            return "The target is set."
-
-        def ask(target: int) -> None:
-            field = Field("target", "Coatings in each class", str(target))
-            Task(self.workspace, "Set the target", [field], store)
-
-        self.workspace.read(class_target, ask)
-
-    def _save_scheme(self) -> None:
-        if path := file_to_save(self, "Save the class scheme", "classes.toml", "TOML (*.toml)"):
-            self.workspace.read(scheme_of, lambda scheme: save_toml(path, scheme, replace=True))
+        """Each tab reads the campaign for itself."""

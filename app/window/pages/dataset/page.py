@@ -145,9 +145,12 @@ class DatasetPage(Page):
 
         def show(rows: CaptureRows, note: str) -> None:
             if request == self._request:
+                before = self._chosen_captures()
                 self._rows, self._note, self._is_narrowed = rows, note, selection != Selection()
                 self.table.show_rows(HEADINGS, rows.cells, list(rows.by_id))
                 self._show_filtered()
+                if self._chosen_captures() != before:  # Corrected, or of another campaign.
+                    self._plot()
 
         def measure_next(found: tuple[list[Listed], CaptureRows]) -> None:
             captures, rows = [each.capture for each in found[0]], found[1]
@@ -161,6 +164,9 @@ class DatasetPage(Page):
             )
 
         self.loader.submit(load, measure_next)
+
+    def _chosen_captures(self) -> list[Capture]:
+        return [self._rows.by_id[id].capture for id in self.table.chosen()[:MOST_OVERLAID]]
 
     def _show_filtered(self) -> None:
         shown, heading = self.table.shown(), self.figure.text()

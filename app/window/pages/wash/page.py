@@ -95,6 +95,7 @@ class WashPage(Page):
         self.form.edited.connect(self._work_out)
         self.coating.activated.connect(self._coating_chosen)
         self.labels.selected.connect(self._show_stored)
+        workspace.closing.connect(lambda: self._show(_Records(PAPER, [], {}, {})))
         self._work_out()
 
     def choose(self, coating: str) -> None:
@@ -107,18 +108,19 @@ class WashPage(Page):
             self.loader.submit(lambda: _read_records(campaign, now), self._show)
 
     def _show(self, records: _Records) -> None:
-        self._records, labels = records, _labels(records)
         before = self.coating.currentData()
+        is_corrected = self._records.specimens.get(before) != records.specimens.get(before)
+        self._records, labels = records, _labels(records)
         self.coating.clear()
         self.coating.addItem(NO_COATING, "")
         for each in records.in_flight:
             if each.coating:
                 self.coating.addItem(
-                    f"{each.coating} on {each.specimen}: {each.stage}", each.coating
+                    f"{each.coating} on {each.specimen}: {each.state}", each.coating
                 )
         self.coating.setCurrentIndex(max(0, self.coating.findData(self._wanted or before)))
         self._wanted = ""
-        if self.coating.currentData() != before:
+        if self.coating.currentData() != before or is_corrected:
             self._coating_chosen()
         self.labels.show_rows(HEADERS, list(labels.values()), list(labels))
         self._show_stored()
@@ -152,6 +154,8 @@ class WashPage(Page):
                 self.result.show_result(result, wash.flags, wash.coating)
             else:
                 self.result.show_imported(wash, scheme.classify(wash.esdd_mg_cm2))
+        else:
+            self._work_out()
 
     def _record(self) -> None:
         workspace, coating, inputs = self.workspace, self.coating.currentData(), self.form.inputs()

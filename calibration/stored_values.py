@@ -1,0 +1,57 @@
+"""What is stored now, in words, for whoever is about to correct it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from calibration.readings import describe_compensation
+from calibration.typed_surface import TypedSurface
+from calibration.wash_inputs import Surface, WashInputs
+from creepage.campaign.records import Capture, Series, Wash
+from creepage.campaign.store import Campaign
+
+LISTED = 6
+
+
+def as_typed(surface: Surface) -> TypedSurface:
+    def text(value: float | None, unit: str, factor: float = 1) -> str:
+        return "" if value is None else f"{value * factor:.10g} {unit}".strip()
+
+    sample, blank = surface.sample, surface.blank
+    return TypedSurface(
+        conductivity=text(sample.shown_s_m, "µS/cm", 1e4),
+        temperature=text(sample.temperature_c, "°C"),
+        compensation=describe_compensation(sample.compensation),
+        volume=text(surface.volume_ml, "ml"),
+        area=text(surface.area_cm2, "cm²"),
+        blank=text(blank.shown_s_m if blank else None, "µS/cm", 1e4),
+        blank_temperature=text(blank.temperature_c if blank else None, "°C"),
+        dilution=text(surface.dilution, ""),
+        filter_before=text(surface.filter_before_g, "g"),
+        filter_after=text(surface.filter_after_g, "g"),
+        name=surface.name,
+    )
+
+
+def surfaces_of(wash: Wash) -> list[TypedSurface]:
+    """Empty for an ESDD that came without its readings."""
+    return list(map(as_typed, WashInputs.from_json(wash.inputs).surfaces)) if wash.inputs else []
+
+
+def describe_washes(washes: Sequence[Wash]) -> str:
+    lines = []
+    for wash in washes[:LISTED]:
+        readings = (
+            f"{each.name} {each.conductivity} at {each.temperature}, compensation"
+            f" {each.compensation}, {each.volume}, {each.area}".strip()
+            for each in surfaces_of(wash)
+        )
+        lines.append("; ".join([f"{wash.coating}: {wash.esdd_mg_cm2:.4g} mg/cm²", *readings]))
+    more = [f"and {len(washes) - LISTED} more"] * (len(washes) > LISTED)
+    return "\n".join([*lines, *more])
+
+
+def gains_in_use(campaign: Campaign, field: str) -> list[tuple[float, int]]:
+    """Each shunt or divider ratio with the number of its captures and series, the latest first."""
+    records: list[Capture | Series] = [*campaign.all(Capture), *campaign.all(Series)]
+    records.sort(key=lambda record: -record.at)
+    return list(Counter(filter(None, (getattr(each, field) for each in records))).items())
