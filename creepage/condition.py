@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 
 
+def describe_voltage(kilovolts: float) -> str:
+    """Such as "10 kV" or "230 V"."""
+    return f"{kilovolts * 1e3:g} V" if abs(kilovolts) < 1 else f"{kilovolts:g} kV"
+
+
 @dataclass(frozen=True)
 class Condition:
     voltage_kv: float
@@ -16,4 +21,4 @@ class Condition:
         """Such as "10 kV (28 °C, 70 %RH)"."""
         climate = ((self.temperature_c, "°C"), (self.humidity_pct, "%RH"))
         known = [f"{round(value, 1):g} {unit}" for value, unit in climate if value is not None]
-        return f"{self.voltage_kv:g} kV" + (f" ({', '.join(known)})" if known else "")
+        return describe_voltage(self.voltage_kv) + (f" ({', '.join(known)})" if known else "")

@@ -1,4 +1,4 @@
-"""`creepage captures`: a campaign's captures with their labels."""
+"""`creepage captures`: a campaign's captures with their ESDD and class."""
 
 import time
 from dataclasses import replace
@@ -10,6 +10,7 @@ from app.cli import CampaignOption, JsonOption, print_json, progress_bar, with_o
 from app.commands.selection import selection
 from creepage import open_campaign
 from creepage.campaign import listing
+from creepage.condition import describe_voltage
 from creepage.exporting.selection import Selection
 from creepage.text_table import TextTable
 
@@ -21,10 +22,10 @@ LISTED = {
     "coating": ("coating", 1),
     "purpose": ("purpose", 1),
     "status": ("status", 1),
-    "voltage_kv": ("kV", 1),
+    "voltage_kv": ("voltage", 1),
     "temperature_c": ("°C", 1),
     "humidity_pct": ("%RH", 1),
-    "esdd_mg_cm2": ("mg/cm²", 1),
+    "esdd_mg_cm2": ("ESDD mg/cm²", 1),
     "severity_class": ("class", 1),
 }
 MEASURED = {
@@ -33,10 +34,10 @@ MEASURED = {
     "ac_rms_a": ("AC RMS mA", 1000),
     "peak_a": ("peak mA", 1000),
     "thd": ("THD %", 100),
-    "third_a": ("3rd mA", 1000),
-    "phase_deg": ("phase °", 1),
-    "resistive_peak_a": ("resistive mA", 1000),
-    "resistive_third_a": ("its 3rd mA", 1000),
+    "third_a": ("3rd harmonic RMS mA", 1000),
+    "phase_deg": ("phase lead °", 1),
+    "resistive_peak_a": ("resistive peak mA", 1000),
+    "resistive_third_a": ("resistive 3rd harmonic RMS mA", 1000),
 }
 
 
@@ -72,4 +73,6 @@ def captures(
 def _cell(name: str, value: Any, factor: float) -> str:
     if name == "at":
         return time.strftime("%Y-%m-%d", time.localtime(value))
+    if name == "voltage_kv":
+        return describe_voltage(value)
     return f"{value * factor:.4g}" if isinstance(value, float) else str(value or "-")

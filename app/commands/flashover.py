@@ -60,7 +60,9 @@ def train_flashover(
     table: TableOption = None,
     campaign: TestsOption = None,
     cutoff: CutoffOption = "",
-    shape: Annotated[str, Option(help="Such as 5-3-1 or 5-3-8-11-1.")] = "5-3-1",
+    shape: Annotated[
+        str, Option(help="Units in each layer: 5-3-1 has 5 inputs, 3 hidden and 1 output.")
+    ] = "5-3-1",
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:

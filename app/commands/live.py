@@ -59,7 +59,7 @@ def live(
     ] = None,
     save: Annotated[Path | None, typer.Option(help="Save the last record as a CSV file.")] = None,
     campaign: Annotated[Path | None, typer.Option(help="Save it in this campaign.")] = None,
-    specimen: Annotated[str, typer.Option(help="A label for the saved record.")] = "",
+    specimen: Annotated[str, typer.Option(help="The specimen of the saved record.")] = "",
     coating: Annotated[str, typer.Option(help="Its coating, if it has one.")] = "",
     voltage: Annotated[str, typer.Option(help="Its test voltage. Default: as measured.")] = "",
     note: Annotated[str, typer.Option(help="Kept with it.")] = "",
@@ -77,7 +77,9 @@ def live(
     if save or campaign:
         checked_name(specimen)
     elif specimen or coating or voltage or note:
-        raise CreepageError("Labels belong to a saved record. Add --save FILE or --campaign DIR.")
+        raise CreepageError(
+            "Those details describe a saved record. Add --save FILE or --campaign DIR."
+        )
     if save:
         check_csv(save, replace)
     labels = {"specimen": specimen, "coating": coating, "voltage": voltage, "note": note}

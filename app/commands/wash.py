@@ -1,4 +1,4 @@
-"""`creepage wash`: one ESDD, stored as a coating's label."""
+"""`creepage wash`: the ESDD of one coating."""
 
 import sys
 import time
@@ -35,7 +35,7 @@ def wash(
         for warning in warnings:
             print(f"Warning: {warning}", file=sys.stderr)
         if warnings and sys.stdin.isatty() and sys.stdout.isatty():
-            typer.confirm("A label ends this coating's test. Record it all the same?", abort=True)
+            typer.confirm("A wash ends this coating's test. Record it all the same?", abort=True)
         stored = wash_coating(opened, coating, inputs, operator=who, at=time.time(), note=note)
         result = replace(result, flags=stored.flags)
     print_result(result, json, wash=stored.id, simulated=stored.simulated)

@@ -17,6 +17,7 @@ from creepage.atomic import check_writable
 from creepage.campaign.dataset import class_of, class_only, labelled
 from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.prediction.severity.labels import Row, ordering_esdd
 from creepage.prediction.severity.methods import CLASSIFIERS, FRONT_ENDS, REPEATS
@@ -107,7 +108,7 @@ def _typical_records(campaign: Campaign, study: Study) -> list[_Typical]:
         capture = row.capture
         air = "" if capture.humidity_pct is None else f", {capture.humidity_pct:.0f} %RH"
         esdd = f"{row.wash.esdd_mg_cm2:.3g} mg/cm², " if row.wash else ""
-        title = f"{name}: {esdd}{capture.voltage_kv:g} kV{air} ({capture.id})"
+        title = f"{name}: {esdd}{describe_voltage(capture.voltage_kv)}{air} ({capture.id})"
         clean = read(row.reference) if row.reference else None
         typical.append(_Typical(title, read(capture), clean))
     return typical

@@ -11,9 +11,10 @@ from creepage.monitoring.replay import Gap, WarningReplay
 from creepage.monitoring.warning import DANGER, FORECAST, Change
 from creepage.prediction.flashover.marquardt import GOAL_MSE
 from creepage.prediction.flashover.results import THRESHOLD, HeldOut, Study
-from creepage.prediction.flashover.shapes import USUAL
+from creepage.prediction.flashover.shapes import USUAL, parse_shape
 
 SHOWN_PER_OUTCOME = 10
+OUTCOMES = ("0: no arc", "1: arcing", "2: severe\nor flashover")
 STAGE_STYLES = {FORECAST: ("goldenrod", ".."), DANGER: ("firebrick", "//")}
 
 
@@ -28,7 +29,7 @@ def study_figure(study: Study) -> Figure:
         found = study.methods[name]
         row[0].semilogy(np.maximum(found.curve, GOAL_MSE / 10), label="Training")
         row[0].axhline(GOAL_MSE, color="grey", linestyle="--", label="Goal")
-        row[0].set(title=f"{name}: training", xlabel="Epoch", ylabel="MSE")
+        row[0].set(title=_in_words(name), xlabel="Epoch", ylabel="Mean squared error")
         row[0].legend()
         _draw_answers(row[1], found, outcomes)
         _draw_correlation(row[2], found, outcomes)
@@ -70,12 +71,18 @@ def mark_gaps(axes: Axes, gaps: Sequence[Gap]) -> None:
         bars.set(color="lightgrey", zorder=3, label="Gap")
 
 
+def _in_words(shape: str) -> str:
+    inputs, *hidden, _ = parse_shape(shape)
+    return f"Network of {inputs} inputs and {' + '.join(map(str, hidden))} hidden units"
+
+
 def _draw_answers(axes: Axes, found: HeldOut, outcomes: np.ndarray) -> None:
     shown = np.concatenate([np.flatnonzero(outcomes == o)[:SHOWN_PER_OUTCOME] for o in range(3)])
     axes.plot(outcomes[shown], "o", fillstyle="none", label="Observed")
     axes.plot(np.array(found.outputs)[shown], "x", label="Network")
     axes.set(title="The first tests of each outcome, held out", xlabel="Test", ylabel="Outcome")
     axes.locator_params(integer=True)
+    axes.set_yticks(range(3), OUTCOMES)
     axes.legend()
 
 
@@ -84,5 +91,5 @@ def _draw_correlation(axes: Axes, found: HeldOut, outcomes: np.ndarray) -> None:
     axes.plot(outcomes, found.outputs, "o", alpha=0.25, label="Held-out test")
     axes.plot([0, 2], np.polyval(np.polyfit(outcomes, found.outputs, 1), [0, 2]), label="Fit")
     axes.set(title=f"R² = {found.r2:.3f}", xlabel="Observed outcome", ylabel="Network output")
-    axes.set_xticks(range(3))
+    axes.set_xticks(range(3), OUTCOMES)
     axes.legend()

@@ -48,4 +48,5 @@ def _draw_surges(axes: Axes, totals: ChannelTotals) -> None:
         range(len(totals.bins_ma)), [f"{edge:g}" for edge in totals.bins_ma], fontsize=8
     )
     axes.set_yscale("symlog", linthresh=1)
-    axes.set(title="Surges", xlabel="Peak from (mA)", ylim=(0, 3 * max(1, *totals.surges)))
+    axes.set(title="Surges", xlabel="Lowest peak of the group (mA)", ylabel="Count")
+    axes.set_ylim(0, 3 * max(1, *totals.surges))

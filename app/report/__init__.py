@@ -1,1 +1,1 @@
-"""PDF files: reports and printable labels."""
+"""PDF files: reports and printable stickers."""

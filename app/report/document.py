@@ -1,9 +1,11 @@
-"""The PDF report of a coating or of a whole campaign."""
+"""A report, drawn as a PDF file."""
 
+import threading
 import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from reportlab import rl_config
 from reportlab.lib.pagesizes import A4
@@ -19,19 +21,27 @@ from reportlab.platypus import (
     PageTemplate,
 )
 
-from app.report import plots, tables
+from app.report import first_page, plots, tables
 from app.report.content import blocks
-from app.report.content.campaign import campaign_report
-from app.report.content.coating import coating_report
+from app.report.content.reports import Report
 from app.report.content.snapshot import CampaignSnapshot
-from app.report.typeset import ACCENT, ALERT, BOLD, MUTED, PLAIN, RULE, paragraph, style
-from calibration.register import local_time
+from app.report.details import ReportDetails
+from app.report.typeset import (
+    ACCENT,
+    ALERT,
+    BOLD,
+    HEADING,
+    INK,
+    MUTED,
+    PLAIN,
+    RULE,
+    paragraph,
+    style,
+)
+from calibration.register import local_time, when
 from creepage import __version__
-from creepage.atomic import atomic_path
-from creepage.campaign.records import Coating, Record
-from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
-from creepage.progress import Progress, no_progress, part_of
+from creepage.progress import Progress, no_progress
 from creepage.text_table import TextTable
 
 # ASCII85 encoding would make the file a quarter larger, and take an eighth of the time.
@@ -44,35 +54,28 @@ METHOD = (
     "ESDD by a method adapted from IEC 60507. This report does not state compliance with any"
     " standard."
 )
+SIMULATED = {
+    "SIMULATED": "These results are from a simulator. No real specimen was tested.",
+    "PARTLY SIMULATED": "Some of these results are from a simulator. They are marked SIMULATED.",
+}
 
-CHAPTER = style(17, BOLD, textColor=ACCENT, spaceAfter=8)
-HEADING = style(10, BOLD, textColor=ACCENT, spaceBefore=9, spaceAfter=4)
+CHAPTER = style(15, BOLD, textColor=ACCENT, spaceAfter=8)
 BODY = style(8, spaceAfter=3)
+RUNNING_HEAD = style(8, BOLD, textColor=MUTED)
 WARNING = style(8, textColor=ALERT, spaceAfter=3)
 
 
-def write_report(
-    campaign: Campaign,
-    path: Path,
-    coating_id: str | None = None,
-    *,
-    replace: bool = False,
-    progress: Progress = no_progress,
+#: reportlab's fonts are shared, and a preview may still be drawn when a report is saved.
+_drawing = threading.Lock()
+
+
+def draw(
+    report: Report, details: ReportDetails, file: BinaryIO, progress: Progress = no_progress
 ) -> int:
     """Returns the number of pages."""
-    require_pdf_name(path)
-    with atomic_path(path, replace=replace) as temporary:
-        coating = campaign.get(Coating, coating_id) if coating_id is not None else None
-        snapshot = CampaignSnapshot(campaign)
-        records: list[Record]
-        if coating:
-            records, report = snapshot.records_of(coating), coating_report(snapshot, coating)
-        else:
-            kinds = (snapshot.coatings, snapshot.captures, snapshot.washes)
-            records = [record for kind in kinds for record in kind.values()]
-            report = campaign_report(snapshot, part_of(progress, 0, 0.5))
-        document = _Document(temporary, snapshot.revision, _badge(records))
-        document.write(_story(snapshot, list(report), progress))
+    with _drawing:
+        document = _Document(file, report, details)
+        document.write(_story(report, details, progress))
     return document.page
 
 
@@ -81,18 +84,17 @@ def require_pdf_name(path: Path) -> None:
         raise CreepageError(f"{path} would be a PDF file. Give it a name that ends in .pdf.")
 
 
-def _badge(records: list[Record]) -> str:
-    if not any(record.simulated for record in records):
-        return ""
-    return "SIMULATED" if all(record.simulated for record in records) else "PARTLY SIMULATED"
-
-
-def _story(
-    snapshot: CampaignSnapshot, content: list[blocks.Block], progress: Progress
-) -> Iterator[Flowable]:
-    for done, block in enumerate(content):
-        progress(0.5 + 0.5 * done / len(content), "Drawing")
-        yield from _flowables(snapshot, block)
+def _story(report: Report, details: ReportDetails, progress: Progress) -> Iterator[Flowable]:
+    yield from first_page.letterhead(details, WIDTH)
+    yield from first_page.title_block(report.title, details, when(time.time())[:10], WIDTH)
+    if report.badge:
+        yield paragraph(SIMULATED[report.badge], WARNING)
+    for block in report.summary:
+        yield from _flowables(report.snapshot, block)
+    yield first_page.signatures(WIDTH)
+    for done, block in enumerate(report.evidence):
+        progress(done / len(report.evidence), "Drawing")
+        yield from _flowables(report.snapshot, block)
 
 
 def _flowables(snapshot: CampaignSnapshot, block: blocks.Block) -> Iterator[Flowable]:
@@ -103,11 +105,13 @@ def _flowables(snapshot: CampaignSnapshot, block: blocks.Block) -> Iterator[Flow
             title.bookmark = text.encode(errors="replace").decode()
             yield from (PageBreakIfNotEmpty(), title)
         case blocks.Heading(text):
-            yield from (CondPageBreak(25 * mm), paragraph(text, HEADING))
+            yield from (CondPageBreak(20 * mm), paragraph(text, HEADING))
         case blocks.Text(text, warning):
             yield paragraph(f"⚠ {text}", WARNING) if warning else paragraph(text, BODY)
-        case blocks.Working(lines):
-            yield tables.working(lines, WIDTH)
+        case blocks.Finding():
+            yield first_page.finding_box(block, WIDTH)
+        case blocks.Working():
+            yield from _flowables(snapshot, block.table)
         case TextTable(header, rows):
             yield from tables.table(header, rows, WIDTH)
         case blocks.WaveformPlot(capture):
@@ -115,30 +119,48 @@ def _flowables(snapshot: CampaignSnapshot, block: blocks.Block) -> Iterator[Flow
             yield KeepTogether([caption, plots.waveform_plot(snapshot, capture, WIDTH)])
         case blocks.Excerpts(excerpts):
             yield from plots.excerpt_rows(excerpts, WIDTH)
+        case blocks.Photos(photos):
+            heading = paragraph(f"Photos of specimen {photos[0].specimen}", HEADING)
+            yield KeepTogether([heading, plots.photo_row(snapshot, photos, WIDTH)])
         case blocks.Chart(title):
             yield KeepTogether([paragraph(title, HEADING), plots.chart_plot(block, WIDTH)])
 
 
+class _CountingCanvas(Canvas):
+    """Each page refers to a form for its number. The forms are drawn once the count is known."""
+
+    def save(self) -> None:
+        pages = self.getPageNumber() - 1
+        for page in range(1, pages + 1):
+            self.beginForm(f"page{page}")
+            self.setFont(PLAIN, 8)
+            self.setFillColor(INK)
+            self.drawRightString(A4[0] - MARGIN, MARGIN - 8.5 * mm, f"Page {page} of {pages}")
+            self.endForm()
+        super().save()
+
+
 class _Document(BaseDocTemplate):
-    def __init__(self, path: Path, revision: int, badge: str) -> None:
+    def __init__(self, file: BinaryIO, report: Report, details: ReportDetails) -> None:
         frame = Frame(MARGIN, MARGIN, WIDTH, A4[1] - 2 * MARGIN - 4 * mm, 0, 0, 0, 0)
         super().__init__(
-            str(path),
+            file,
             pagesize=A4,
             pageTemplates=[PageTemplate(frames=[frame], onPage=self._decorate)],
-            title=f"Pollution test report {badge}".strip(),
-            author="",
+            title=f"Pollution test report {details.number} {report.badge}".strip(),
+            author=details.lab,
             subject="",
             creator=f"Creepage {__version__}",
         )
         made = f"{local_time(time.time()):%Y-%m-%d %H:%M UTC%z}"
-        self._stamp = f"Creepage {__version__} · made {made} · includes {revision} amendments"
-        self._badge = badge
+        amended = f"includes {report.snapshot.revision} amendment(s)"
+        self._stamp = f"Creepage {__version__} · made {made} · {amended}"
+        self._badge, self._heading = report.badge, f"Pollution test report {details.number}"
 
     def write(self, story: Iterator[Flowable]) -> None:
         """Make parts only as needed. With all in memory, garbage collection stalls the window."""
         self._coming, self._waiting = story, list(islice(story, PARTS_AHEAD))
-        self.build(self._waiting)
+        self.build(self._waiting, canvasmaker=_CountingCanvas)
 
     def filterFlowables(self, _: list[Flowable]) -> None:
         # reportlab stops when the list is empty, so refill it before it takes the next part.
@@ -155,12 +177,13 @@ class _Document(BaseDocTemplate):
         canvas.setStrokeColor(RULE)
         canvas.line(MARGIN, top - 2 * mm, right, top - 2 * mm)
         canvas.setFillColor(MUTED)
-        canvas.setFont(BOLD, 8)
-        canvas.drawString(MARGIN, top, "Pollution test report")
+        heading = paragraph(self._heading, RUNNING_HEAD)
+        heading.wrapOn(canvas, WIDTH - 45 * mm, MARGIN)
+        heading.drawOn(canvas, MARGIN, top - 2.4)
         canvas.setFont(PLAIN, 6.5)
         canvas.drawString(MARGIN, MARGIN - 5 * mm, METHOD)
         canvas.drawString(MARGIN, MARGIN - 8.5 * mm, self._stamp)
-        canvas.drawRightString(right, MARGIN - 8.5 * mm, f"Page {self.page}")
+        canvas.doForm(f"page{self.page}")
         canvas.setFillColor(ALERT)
         canvas.setFont(BOLD, 11)
         canvas.drawRightString(right, top, self._badge)

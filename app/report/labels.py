@@ -1,4 +1,4 @@
-"""Labels for a coated specimen and its beaker, on A4 sheets of 2 × 7 (99.1 × 38.1 mm)."""
+"""Stickers for a coated specimen and its beaker, on A4 sheets of 2 × 7 (99.1 × 38.1 mm)."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,19 +33,21 @@ def write_labels(
     replace: bool = False,
     progress: Progress = no_progress,
 ) -> int:
-    """A row of two labels for each coating named, or for each unwashed one. Returns how many."""
+    """A row of two stickers for each coating named, or for each unwashed one. Returns how many."""
     require_pdf_name(path)
     coatings = [campaign.get(Coating, id) for id in coating_ids]
     if not coatings:
         washed = {wash.coating for wash in campaign.all(Wash)}
         coatings = [coating for coating in campaign.all(Coating) if coating.id not in washed]
     if not coatings:
-        raise CreepageError("No coating is waiting for its wash. Name the coatings to label.")
+        raise CreepageError(
+            "No coating is waiting for its wash. Name the coatings that need stickers."
+        )
     with atomic_path(path, replace=replace) as temporary:
         canvas = Canvas(str(temporary), pagesize=A4)
-        canvas.setTitle("Labels")
+        canvas.setTitle("Stickers")
         for done, coating in enumerate(coatings):
-            progress(done / len(coatings), f"Labelling {coating.id}")
+            progress(done / len(coatings), f"Stickers for {coating.id}")
             row = (done + skip_rows) % ROWS
             if done and not row:
                 canvas.showPage()

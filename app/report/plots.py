@@ -3,23 +3,33 @@
 import io
 from collections.abc import Sequence
 from itertools import cycle
+from textwrap import shorten
 
 import numpy as np
 from matplotlib.figure import Figure
-from reportlab.platypus import Flowable, Image
+from reportlab.platypus import Flowable, Image, Table
 
 from app.figures.waveform import waveform_figure
-from app.report.content.blocks import Chart, Excerpt
+from app.report.content.blocks import Chart, Excerpt, listed
+from app.report.content.captures import condition_of
 from app.report.content.snapshot import CampaignSnapshot
-from app.report.typeset import ACCENT, MUTED, PLAIN, RULE
-from creepage.campaign.records import Capture
+from app.report.pictures import on_paper
+from app.report.tables import padding
+from app.report.typeset import ACCENT, MUTED, PLAIN, RULE, paragraph, style
+from calibration.register import when
+from creepage.campaign.photo_files import checked_picture
+from creepage.campaign.records import Capture, Photo
+from creepage.errors import CreepageError
 
 DOTS_PER_INCH = 170
+PHOTO_PX, PHOTO_MEGAPIXELS = (600, 600), 80
+CAPTION = style(7, textColor=MUTED)
 
 
 def waveform_plot(snapshot: CampaignSnapshot, capture: Capture, width: float) -> Flowable:
     figure = waveform_figure(snapshot.campaign.waveform(capture), "SIMULATED" * capture.simulated)
-    figure.set_size_inches(0.85 * figure.get_size_inches())
+    # So that three fit on a page.
+    figure.set_size_inches(figure.get_size_inches() * (0.85, 0.76))
     return _image(figure, width)
 
 
@@ -27,16 +37,18 @@ def waveform_caption(snapshot: CampaignSnapshot, capture: Capture) -> str:
     state = f"coating {capture.coating}" if capture.coating else "clean reference"
     if wash := snapshot.washes.get(capture.coating or ""):
         state += f", ESDD {wash.esdd_mg_cm2:.3g} mg/cm²"
-    return f"Waveform {capture.id} at {capture.voltage_kv:g} kV: {state}"
+    return f"Waveform {capture.id} at {condition_of(capture)}: {state}"
 
 
 def chart_plot(chart: Chart, width: float) -> Flowable:
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     axes = figure.subplots()
     for (name, points), marker in zip(chart.series.items(), cycle("os^Dv"), strict=False):
-        look = "-" if chart.joined else marker
+        look = chart.style.replace("o", marker) or marker
         axes.plot(*zip(*points, strict=True), look, label=name, markersize=4, alpha=0.8)
-    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, None))
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=(0, 1.08 * axes.get_ylim()[1]))
+    if chart.style != "o-":
+        axes.set_xlim(0, None)
     right = axes.get_xlim()[1]
     for index, (name, (low, high)) in enumerate((chart.bands or {}).items()):
         if low < right:
@@ -47,7 +59,8 @@ def chart_plot(chart: Chart, width: float) -> Flowable:
                 *place, name, transform=axes.get_xaxis_transform(), ha="center", parse_math=False
             )
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="upper left")
+    axes.grid(alpha=0.25, axis="y")
+    figure.legend(frameon=False, loc="outside right upper", ncols=1 + len(chart.series) // 13)
     return _image(figure, width)
 
 
@@ -68,7 +81,7 @@ class ExcerptRow(Flowable):
         canvas.setLineWidth(0.5)
         canvas.setLineJoin(1)
         for left, excerpt in zip((0, wide + self.GAP), self._excerpts, strict=False):
-            span = f"{excerpt.duration_s * 1e3:.3g} ms round its peak, ±{self._top_a * 1e3:.3g} mA"
+            span = f"{excerpt.duration_s * 1e3:.3g} ms, scale ±{self._top_a * 1e3:.3g} mA"
             canvas.drawString(left, 3, f"{excerpt.caption}: {span}")
             canvas.setStrokeColor(RULE)
             canvas.rect(left, self.CAPTION, wide, self.PLOT)
@@ -84,6 +97,26 @@ class ExcerptRow(Flowable):
 def excerpt_rows(excerpts: Sequence[Excerpt], width: float) -> list[Flowable]:
     top_a = 1.1 * max(float(np.abs(each.amperes).max()) for each in excerpts)
     return [ExcerptRow(excerpts[i : i + 2], top_a, width) for i in range(0, len(excerpts), 2)]
+
+
+def photo_row(snapshot: CampaignSnapshot, photos: Sequence[Photo], width: float) -> Flowable:
+    side = width / 3
+    pictures = [_photo(snapshot, each, side - 8) for each in photos]
+    captions = [
+        paragraph(listed(each.id, when(each.at)[:10], shorten(each.note, 200)), CAPTION)
+        for each in photos
+    ]
+    look = [("VALIGN", (0, 1), (-1, 1), "TOP"), *padding(2, 2)]
+    return Table([pictures, captions], [side] * len(photos), style=look, hAlign="LEFT")
+
+
+def _photo(snapshot: CampaignSnapshot, photo: Photo, side: float) -> Flowable:
+    try:
+        content = checked_picture(snapshot.campaign.folder, photo)
+        small = on_paper(content, PHOTO_PX, "JPEG", PHOTO_MEGAPIXELS)
+    except CreepageError as error:  # The report still goes on.
+        return paragraph(f"⚠ It cannot be shown. {error}", CAPTION)
+    return Image(io.BytesIO(small), side, side, "proportional", hAlign="LEFT")
 
 
 def _image(figure: Figure, width: float) -> Flowable:

@@ -5,22 +5,12 @@ from collections.abc import Iterator, Sequence
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable, Table
 
-from app.report.typeset import (
-    BOLD,
-    INK,
-    MONO,
-    MUTED,
-    RULE,
-    TINT,
-    is_plain,
-    paragraph,
-    style,
-    width_of,
-)
+from app.report.typeset import BOLD, INK, MUTED, RULE, TINT, is_plain, paragraph, style, width_of
 
 CELL, HEAD, NAME = style(7.2), style(6.8, BOLD), style(7.2, textColor=MUTED)
-FORMULA = style(7, MONO)
 PADDING = 3.5
+#: So that the values of one table of names stand under those of the next.
+NAMES_WIDTH = 110
 #: reportlab measures all the remaining rows at each page break, so long tables go in pieces.
 PIECE_ROWS = 200
 
@@ -40,24 +30,19 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], width: float) ->
         if header
         else _font(NAME, 0, -1)
     )
+    rules += [*padding(PADDING, 2.5), ("VALIGN", (0, 0), (-1, -1), "TOP")]
     for start in range(0, len(rows), PIECE_ROWS):
-        body = [list(map(_cell, row, looks, widths)) for row in rows[start : start + PIECE_ROWS]]
-        yield _table((top if header else []) + body, widths, rules, 2.5, repeat=bool(header))
+        piece = rows[start : start + PIECE_ROWS]
+        body = [list(map(_cell, row, looks, widths)) for row in piece]
+        # Rows stay whole, unless one may be taller than a page.
+        is_tall = any(len(text) > 400 or text.count("\n") > 15 for row in piece for text in row)
+        splitting = {"repeatRows": int(bool(header)), "splitInRow": int(is_tall)}
+        yield Table((top if header else []) + body, widths, style=rules, spaceAfter=5, **splitting)
 
 
-def working(lines: Sequence[str], width: float) -> Flowable:
-    # Non-breaking spaces keep the indent of a line that has to wrap.
-    cells = [[_cell(line, FORMULA, width, line.replace("  ", "\u00a0\u00a0"))] for line in lines]
-    rules = [("BACKGROUND", (0, 0), (-1, -1), TINT), *_font(FORMULA, -1, -1)]
-    return _table(cells, [width], rules, 0.7, repeat=False)
-
-
-def _table(cells: list, widths: list[float], rules: list, gap: float, repeat: bool) -> Flowable:
-    spacing = {"LEFT": PADDING, "RIGHT": PADDING, "TOP": gap, "BOTTOM": gap}
-    padding = [(f"{side}PADDING", (0, 0), (-1, -1), size) for side, size in spacing.items()]
-    look = [*rules, *padding, ("VALIGN", (0, 0), (-1, -1), "TOP")]
-    # A row is split across pages only where both parts would be tall.
-    return Table(cells, widths, style=look, repeatRows=int(repeat), splitInRow=150, spaceAfter=5)
+def padding(beside: float, above: float) -> list[tuple]:
+    spacing = {"LEFT": beside, "RIGHT": beside, "TOP": above, "BOTTOM": above}
+    return [(f"{side}PADDING", (0, 0), (-1, -1), size) for side, size in spacing.items()]
 
 
 def _font(look: ParagraphStyle, column: int, row: int) -> list[tuple]:
@@ -68,11 +53,11 @@ def _font(look: ParagraphStyle, column: int, row: int) -> list[tuple]:
     ]
 
 
-def _cell(text: str, look: ParagraphStyle, room: float, wrapped: str = "") -> str | Flowable:
+def _cell(text: str, look: ParagraphStyle, room: float) -> str | Flowable:
     """Use a plain string where possible: it is laid out many times faster than a paragraph."""
     if is_plain(text, look.fontName) and _need(text, look) <= room:
         return text
-    return paragraph(wrapped or text, look)
+    return paragraph(text, look)
 
 
 def _need(text: str, look: ParagraphStyle) -> float:
@@ -81,10 +66,10 @@ def _need(text: str, look: ParagraphStyle) -> float:
 
 def _shared_out(needs: list[float], width: float) -> list[float]:
     """Column widths. Narrow columns get what they need, and the widest share the rest."""
+    if len(needs) == 2 and needs[0] < width / 2:
+        first = max(needs[0], NAMES_WIDTH)
+        return [first, width - first]
     if (spare := width - sum(needs)) >= 0:
-        if len(needs) == 2:
-            first = needs[0] + min(spare, 12)
-            return [first, width - first]
         return [need + spare / len(needs) for need in needs]
     for settled, need in enumerate(sorted(needs)):
         if (cap := width / (len(needs) - settled)) < need:

@@ -13,7 +13,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Paragraph
 
-PLAIN, BOLD, MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
+PLAIN, BOLD = "DejaVuSans", "DejaVuSans-Bold"
 INK, MUTED, ACCENT, ALERT = map(HexColor, ("#1c2430", "#5b6675", "#1f4e79", "#a8321e"))
 RULE, TINT = HexColor("#cfd6de"), HexColor("#f1f4f8")
 
@@ -21,7 +21,7 @@ RULE, TINT = HexColor("#cfd6de"), HexColor("#f1f4f8")
 _EAST_ASIAN = {"HeiseiKakuGo-W5": "shift_jis", "STSong-Light": "gbk", "HYGothic-Medium": "euc_kr"}
 
 # matplotlib ships DejaVu on every platform.
-for _name in (PLAIN, BOLD, MONO):
+for _name in (PLAIN, BOLD):
     _file = Path(matplotlib.get_data_path(), "fonts", "ttf", f"{_name}.ttf")
     pdfmetrics.registerFont(TTFont(_name, _file))
 
@@ -29,6 +29,9 @@ for _name in (PLAIN, BOLD, MONO):
 def style(size: float, font: str = PLAIN, **more: object) -> ParagraphStyle:
     look = {"fontName": font, "fontSize": size, "leading": 1.3 * size, "textColor": INK} | more
     return ParagraphStyle(f"{font} {size}", **look)
+
+
+HEADING = style(10, BOLD, textColor=ACCENT, spaceBefore=9, spaceAfter=4)
 
 
 def paragraph(text: str, look: ParagraphStyle) -> Paragraph:

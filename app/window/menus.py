@@ -100,17 +100,13 @@ def add_menus(
     add_action(help, "&About", lambda: tell(bar, ABOUT))
 
 
-def save_report(workspace: Workspace, coating: str | None = None) -> None:
-    campaign = workspace.campaign
-    if path := file_to_save(workspace.jobs, "Save the report", "report.pdf", "PDF (*.pdf)"):
+def save_report(workspace: Workspace, coating: str | None = None, *, test: str = "") -> None:
+    """Offer the report of a coating, of a wetting test's run, or else of the campaign."""
+    from app.report.content.reports import Kind, Subject
+    from app.window.report_dialog import open_report_dialog
 
-        def write(progress: Progress) -> str:
-            from app.report.document import write_report
-
-            write_report(campaign, path, coating, replace=True, progress=progress)
-            return f"Wrote {path}."
-
-        workspace.do("Report", write)
+    kind = Kind.TEST if test else Kind.COATING if coating else Kind.CAMPAIGN
+    open_report_dialog(workspace, Subject(kind, test or coating or ""))
 
 
 def _list_recent(menu: QMenu, workspace: Workspace, files: FileActions) -> None:

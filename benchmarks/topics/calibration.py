@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pint
 
-from app.report.document import write_report
+from app.report.content.reports import Kind, Subject
+from app.report.issuing import write_report
 from benchmarks.measure import Row, best_time, in_command, in_library, in_process
 from calibration.amend_labels import amend_washes
 from calibration.typed_surface import TypedSurface
@@ -57,7 +58,9 @@ def _campaign(folder: Path, coatings: int) -> Iterator[Row]:
             lambda: amend_washes(campaign, ids, next(modes), "timing"),
             repeats=1,
         )
-        seconds = best_time(lambda: write_report(campaign, pdf, ids[0]), repeats=1)
+        seconds = best_time(
+            lambda: write_report(campaign, pdf, Subject(Kind.COATING, ids[0])), repeats=1
+        )
         yield Row("Report of one coating", "library", size, seconds)
     yield in_command("Trace a row", size, "trace", "W000001", "--campaign", folder)
     yield in_command("Campaign report", size, "report", pdf, "--campaign", folder, "--replace")

@@ -248,7 +248,7 @@ def _export(campaign, path, progress):
 
 
 def _report(campaign, path, progress):
-    from app.report.document import write_report
+    from app.report.issuing import write_report
 
     write_report(campaign, path, progress=progress)
 

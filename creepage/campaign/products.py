@@ -1,4 +1,4 @@
-"""Exports and models made from a campaign, and whether amendments have made them stale."""
+"""Exports, models and reports made from a campaign, and whether amendments have made them stale."""
 
 import json
 import time
@@ -23,12 +23,16 @@ class Product:
     at: float
     #: The campaign's revision when its records were read.
     revision: int
+    #: Of a report.
+    number: str = ""
 
 
-def note_product(campaign: Campaign, kind: str, path: Path, revision: int) -> None:
-    """List a new export or model. These notes are files, so that a reader can leave one."""
+def note_product(
+    campaign: Campaign, kind: str, path: Path, revision: int, number: str = ""
+) -> None:
+    """List a new product. These notes are files, so that a reader can leave one."""
     folder = campaign.folder / PRODUCTS
-    product = Product(kind, str(path.absolute()), time.time(), revision)
+    product = Product(kind, str(path.absolute()), time.time(), revision, number)
     # A campaign on read-only media can still be exported; the export holds its revision too.
     with suppress(OSError):
         folder.mkdir(exist_ok=True)
@@ -47,6 +51,8 @@ def products(campaign: Campaign) -> list[Product]:
 def staleness(campaign: Campaign, product: Product) -> str:
     """Why it should be made again; empty if no amendment has touched its numbers since."""
     changes = amended_since(campaign, product.revision)
+    if product.number:  # A report also shows names, notes and photos.
+        changes = [each for each in campaign.amendments() if each.number > product.revision]
     if not changes:
         return ""
     last = changes[-1]

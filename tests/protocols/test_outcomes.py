@@ -3,13 +3,15 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import astuple
 
 import pytest
 from pypdf import PdfReader
 from typer.testing import CliRunner
 
 from app.main import cli
-from app.report.document import write_report
+from app.report.content.reports import Kind, Subject, compose
+from app.report.issuing import write_report
 from calibration.amend_outcome import amend_outcome
 from creepage import CreepageError, open_campaign
 from creepage.campaign.records import Arcing, Capture, Outcome, Result
@@ -87,6 +89,13 @@ def test_the_next_test_offers_the_series_slurry_and_the_report_opens_with_the_ve
     write_report(lab.campaign, tmp_path / "report.pdf")
     first_page = " ".join(PdfReader(tmp_path / "report.pdf").pages[0].extract_text().split())
     assert "160.1 FAILED 0 of 2 completed tests withstood" in first_page
+    for subject, result in (
+        (Subject(Kind.SERIES, "1"), "FAILED at 8 kV 0 of 2 completed tests withstood"),
+        (Subject(Kind.TEST, "R0001"), "FLASHOVER at 8 kV Withstand series 1, after this test: und"),
+    ):
+        report = compose(lab.campaign, subject)
+        assert " ".join(astuple(report.summary[0])).startswith(result)
+        assert report.badge == "SIMULATED"
 
 
 def test_a_test_that_nobody_watched_is_cut_short(open_lab, tmp_path):

@@ -1,7 +1,8 @@
 import pytest
 from pypdf import PdfReader
 
-from app.report.document import write_report
+from app.report.content.reports import WHOLE_CAMPAIGN, Kind, Subject
+from app.report.issuing import write_report
 from app.report.labels import write_labels
 from calibration.amend_labels import amend_washes
 from calibration.register import add_equipment
@@ -28,10 +29,14 @@ def pages(path):
     return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
 
 
+def about(coating):
+    return Subject(Kind.COATING, coating) if coating else WHOLE_CAMPAIGN
+
+
 def reported(campaign, coating=None):
     path = campaign.folder.parent / "report.pdf"
-    count, found = write_report(campaign, path, coating), pages(path)
-    assert count == len(found)
+    said, found = write_report(campaign, path, about(coating)), pages(path)
+    assert f" {len(found)} page(s)" in said
     return found
 
 
@@ -54,7 +59,7 @@ def test_a_coatings_report_holds_all_that_is_behind_its_rows(campaign):
     for fact in (
         "0.224 ± 0.020",
         "(5.7·σ20)^1.03",
-        "wash recovery",
+        "Wash recovery",
         f"{rms_ma:.3f}",
         "28.0 °C (27.0 to 29.0), 75.0 %RH",
         "CERT-7",
@@ -103,14 +108,14 @@ def test_a_wetting_test_shows_its_outcome_totals_and_trend(campaign):
     unrecorded = campaign.add(Run(specimen="A1", recipe={}, bench={})).id
     campaign.add(Outcome(**test, run=unrecorded, at=MONDAY + 99, **FACTS[None]))
     text = " ".join(reported(campaign, id))
-    for fact in ("no arc", "Surges of 1 to 5 mA", "Current during O0001", "aborted"):
+    for fact in ("no arc", "Surges of 1 to 5 mA", "Current during wetting test R0001", "aborted"):
         assert fact in text
-    assert "Current during O0002" not in text
+    assert "Current during wetting test R0002" not in text
     assert f"Waveform {kept.id}" in text and text.count("Waveform W") <= 8
 
 
 def test_an_empty_campaign_has_a_report(campaign):
-    assert "There are none yet." in reported(campaign)[0]
+    assert "No result yet" in reported(campaign)[0]
 
 
 def test_a_refused_or_cancelled_report_leaves_nothing(campaign, tmp_path):
@@ -124,7 +129,7 @@ def test_a_refused_or_cancelled_report_leaves_nothing(campaign, tmp_path):
         write_report(campaign, out / "a.pdf", progress=cancel)
     for name, coating in (("a.pdf", "C9"), ("a.docx", None), ("gone/a.pdf", None)):
         with pytest.raises(CreepageError):
-            write_report(campaign, out / name, coating)
+            write_report(campaign, out / name, about(coating))
     assert list(out.iterdir()) == []
 
 

@@ -209,19 +209,13 @@ def test_dropped_files_are_previewed_then_imported(filled, tmp_path):
 
 
 def test_paperwork_from_the_menus(filled, pick, tmp_path):
-    pick(
-        tmp_path / "report.pdf",
-        tmp_path / "backup",
-        tmp_path / "support.zip",
-        tmp_path / "labels.pdf",
-    )
-    for entry in ("Report…", "Back up…", "Save a support bundle…", "Verify", "ESDD self-test"):
+    pick(tmp_path / "backup", tmp_path / "support.zip", tmp_path / "labels.pdf")
+    for entry in ("Back up…", "Save a support bundle…", "Verify", "ESDD self-test"):
         choose_menu(filled, entry)
         idle(filled)
     press(filled.show_page("Coatings"), "Print labels…")
     press(filled.show_page("Equipment"), "Add…")
     submit(filled, name="Shunt 7", due="2031-01-31")
-    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "labels.pdf").read_bytes().startswith(b"%PDF")
     assert "12" in document(filled, "Verify")
     assert "versions.txt" in zipfile.ZipFile(tmp_path / "support.zip").namelist()

@@ -4,6 +4,7 @@ from pypdf import PdfReader
 
 from app.window.forms import FormDialog
 from app.window.pages.recording import content
+from app.window.report_dialog import ReportDialog
 from creepage.campaign.records import Outcome
 from tests.lab import Lab, flashing_recipe
 from tests.window_driver import choose_menu, click, idle, press, shown, wait_until
@@ -43,12 +44,13 @@ def test_a_series_is_shown_exported_withdrawn_and_corrected(window, pick, tmp_pa
     assert page.view.trend.plot.course.peak_ma.max() == pytest.approx(first.summary["peak_ma"])
 
     pick(tmp_path / "series.csv", tmp_path / "test.pdf")
-    for control in (page.export, page.report):
-        click(control)
-        idle(window)
+    click(page.export)
+    click(page.report)
+    click(shown(window, ReportDialog).save)
+    idle(window)
     lines = (tmp_path / "series.csv").read_text(encoding="utf-8").splitlines()
     assert len(lines) == 1 + len(page.view.trend.plot.course.start_s)
-    assert first.coating in PdfReader(tmp_path / "test.pdf").pages[0].extract_text()
+    assert f"Wetting test {first.run}" in PdfReader(tmp_path / "test.pdf").pages[0].extract_text()
 
     click(page.withdraw)
     assert "needs a reason" in fill_in(window).error.text()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from creepage.campaign.records import Capture, Record
+from creepage.campaign.records import Capture, Photo, Record
 from creepage.text_table import NOTHING, TextTable
 from creepage.waveform import Samples
 
@@ -25,6 +25,14 @@ class Heading:
 class Text:
     text: str
     warning: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The result that a report opens with."""
+
+    headline: str
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -55,18 +63,37 @@ class Excerpts:
 
 
 @dataclass(frozen=True)
+class Photos:
+    """Of one specimen, side by side."""
+
+    each: Sequence[Photo]
+
+
+@dataclass(frozen=True)
 class Chart:
     title: str
     x_label: str
     y_label: str
     #: Legend → points.
     series: Mapping[str, Sequence[tuple[float, float]]]
-    joined: bool = False
+    #: Matplotlib's format of a line. Without one, points stand alone.
+    style: str = ""
     #: Name → the span of x that it covers.
     bands: dict[str, tuple[float, float]] | None = None
 
 
-Block = Chapter | Heading | Text | Working | TextTable | WaveformPlot | Excerpts | Chart
+Block = (
+    Chapter
+    | Heading
+    | Text
+    | Finding
+    | Working
+    | TextTable
+    | WaveformPlot
+    | Excerpts
+    | Photos
+    | Chart
+)
 
 
 def facts(pairs: dict[str, str]) -> TextTable:

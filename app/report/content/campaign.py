@@ -1,64 +1,64 @@
-"""The report of a campaign: its progress, labels and history, then a page for each coating."""
+"""The report of a campaign: its progress, ESDDs and history, then a page for each coating."""
 
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from app.report.content import history
 from app.report.content.blocks import (
     Block,
     Chapter,
     Chart,
-    Heading,
     Text,
     WaveformPlot,
     facts,
     figure,
+    listed,
     marked,
     section,
 )
-from app.report.content.coating import coating_summary, describe_specimen
+from app.report.content.captures import climate_of
+from app.report.content.coating import coating_summary, describe_specimen, photos_of
 from app.report.content.snapshot import CampaignSnapshot, grouped
-from app.report.content.wetting import list_of_tests, verdicts
+from app.report.content.wetting import list_of_tests
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
-from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Purpose, Status
+from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Purpose
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
 from creepage.text_table import NOTHING, TextTable
-from protocols.planning import class_table, plan
+
+MOST_NAMED, MOST_CHARTS = 12, 6
 
 
 def campaign_report(
     snapshot: CampaignSnapshot, progress: Progress = no_progress
 ) -> Iterator[Block]:
     campaign = snapshot.campaign
-    tests = [c for c in snapshot.captures.values() if c.purpose == Purpose.TEST]
-    labelled = {*snapshot.washes, *(id for id, c in snapshot.coatings.items() if c.stated_class)}
-    rows = [c for c in tests if c.status == Status.ACCEPTED and c.coating in labelled]
+    rows = list(filter(snapshot.is_in_dataset, snapshot.captures.values()))
     readable = []
     for done, capture in enumerate(rows):
         progress(done / len(rows), f"Reading {capture.id}")
         if not isinstance(snapshot.examined(capture), CreepageError):
             readable.append(capture)
-    yield Chapter(f"Campaign {campaign.folder.name}")
-    yield from verdicts(snapshot.wetting)
-    yield from [Heading("Overview")] if snapshot.wetting.series else []
-    yield _overview(snapshot, len(rows), len(tests))
+    yield Chapter("The campaign in detail")
     if damaged := len(rows) - len(readable):
         yield Text(f"{damaged} of the dataset's files cannot be read. See their coatings.", True)
-    yield from list_of_tests(snapshot.wetting)
-    planned = plan(campaign)
-    yield from section("Classes", class_table(planned))
-    yield Text(planned.advice)
+    yield from list_of_tests(snapshot.wetting.tests)
+    yield from _classes(snapshot)
     specimens = {id: describe_specimen(each) for id, each in snapshot.specimens.items()}
     yield from section("Specimens", facts(specimens))
+    for specimen in snapshot.specimens:
+        yield from photos_of(snapshot, specimen)
     yield from _plots(snapshot, [each for each in readable if each.coating in snapshot.washes])
     header = ("Coating", "Specimen", "Coated", "NaCl g", "ESDD mg/cm²", "Class", "Dataset rows")
     by_coating = grouped(rows, lambda capture: capture.coating)
-    labels = [
-        _label_row(snapshot, each, by_coating[each.id]) for each in snapshot.coatings.values()
+    esdds = [
+        _coating_row(snapshot, each, by_coating[each.id]) for each in snapshot.coatings.values()
     ]
-    yield from section("Coatings", TextTable(header, labels), "There are none yet.")
-    if labels:
+    yield from section("Coatings", TextTable(header, esdds), "There are none yet.")
+    if any(wash.flags for wash in snapshot.washes.values()):
         yield Text("* The uncertainty reaches into another class.  ! The wash has another flag.")
     yield from history.register(campaign)
     yield from history.amendments(snapshot.amendments)
@@ -67,23 +67,52 @@ def campaign_report(
         yield from coating_summary(snapshot, coating)
 
 
-def _overview(snapshot: CampaignSnapshot, rows: int, tests: int) -> TextTable:
+def overview(snapshot: CampaignSnapshot) -> TextTable:
+    tests = [each for each in snapshot.captures.values() if each.purpose == Purpose.TEST]
+    rows = list(filter(snapshot.is_in_dataset, tests))
+    voltages = {each.voltage_kv for each in rows}
+    voltages |= {test.outcome.voltage_kv for test in snapshot.wetting.tests}
+    climates = dict.fromkeys(filter(None, map(climate_of, rows)))
+    classes = _count_by_class(snapshot)
+    counts = (f"{classes[name]} in {name}" for name in snapshot.scheme.names if classes[name])
     times = [each.at for each in (*snapshot.coatings.values(), *snapshot.washes.values())]
+    times += [test.outcome.at for test in snapshot.wetting.tests]
     times = [at for at in times if at != UNKNOWN_TIME]
     simulated = sum(coating.simulated for coating in snapshot.coatings.values())
     return facts(
         {
             "Period": f"{when(min(times))} to {when(max(times))}" if times else "",
+            "Specimens": _first_few(list(snapshot.specimens)),
+            "Voltages": _first_few(list(map(describe_voltage, sorted(voltages)))),
+            "Climates set": _first_few(list(climates)),
             "Coatings": f"{len(snapshot.coatings)}, of which {len(snapshot.washes)} washed"
             + (f" and {simulated} SIMULATED" if simulated else ""),
-            "Dataset rows": f"{rows} of {tests} test captures;"
-            f" {len(snapshot.captures)} files in all",
+            "Classes": listed(*counts),
+            "Dataset rows": f"{len(rows)} of {len(tests)} test captures" if tests else "",
             "Class scheme": f"{snapshot.scheme.name}. {snapshot.scheme.description}",
-            "Identity": snapshot.campaign.uuid,
-            "Going further": "Each coating has a page below. Its own report adds its waveforms,"
-            " references, checksums and journal.",
+            "Campaign id": snapshot.campaign.uuid,
         }
     )
+
+
+def _count_by_class(snapshot: CampaignSnapshot) -> Counter[str]:
+    stated = {id: each.stated_class for id, each in snapshot.coatings.items() if each.stated_class}
+    washed = {id: snapshot.scheme.classify(w.esdd_mg_cm2) for id, w in snapshot.washes.items()}
+    return Counter((stated | washed).values())
+
+
+def _classes(snapshot: CampaignSnapshot) -> Iterator[Block]:
+    counts, rows = _count_by_class(snapshot), []
+    for name in snapshot.scheme.names if counts else ():
+        low, high = snapshot.scheme.bounds(name)
+        span = f"{low:g} to {high:g}" if math.isfinite(high) else f"above {low:g}"
+        rows.append((name, span, str(counts[name])))
+    return section("Classes", TextTable(("Class", "ESDD mg/cm²", "Coatings"), rows))
+
+
+def _first_few(names: Sequence[str]) -> str:
+    more = f"; and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+    return "; ".join(names[:MOST_NAMED]) + more
 
 
 def _plots(snapshot: CampaignSnapshot, captures: list[Capture]) -> Iterator[Block]:
@@ -95,20 +124,25 @@ def _plots(snapshot: CampaignSnapshot, captures: list[Capture]) -> Iterator[Bloc
         return snapshot.washes[capture.coating or ""].esdd_mg_cm2
 
     def name(capture: Capture) -> str:
-        return f"{capture.voltage_kv:g} kV{', simulated' if capture.simulated else ''}"
+        return f"{describe_voltage(capture.voltage_kv)}{', simulated' if capture.simulated else ''}"
 
-    series: dict[str, list[tuple[float, float]]] = {}
-    for capture in sorted(captures, key=lambda each: each.voltage_kv):
-        if not isinstance(found := snapshot.examined(capture), CreepageError):
-            series.setdefault(name(capture), []).append((esdd(capture), found.metrics.rms_a * 1e3))
     bands = {name: snapshot.scheme.bounds(name) for name in snapshot.scheme.names}
-    title = "Leakage current against ESDD"
-    yield Chart(title, "ESDD (mg/cm²)", "RMS current (mA)", series, bands=bands)
+    # The current depends on the humidity as much as on the salt, so climates are kept apart.
+    climates = sorted(grouped(captures, climate_of).items(), key=lambda each: -len(each[1]))
+    for climate, own in climates[:MOST_CHARTS]:
+        series: dict[str, list[tuple[float, float]]] = {}
+        for each in sorted(own, key=lambda each: each.voltage_kv):
+            if not isinstance(found := snapshot.examined(each), CreepageError):
+                series.setdefault(name(each), []).append((esdd(each), found.metrics.rms_a * 1e3))
+        title = "Leakage current against ESDD" + f" at {climate}" * bool(climate)
+        yield Chart(title, "ESDD (mg/cm²)", "RMS current (mA)", series, bands=bands)
+    if len(climates) > MOST_CHARTS:
+        yield Text(f"These are the {MOST_CHARTS} commonest of {len(climates)} climates.")
     ends = [pick(captures, key=lambda c: (esdd(c), c.voltage_kv)) for pick in (min, max)]
     yield from (WaveformPlot(capture) for capture in {each.id: each for each in ends}.values())
 
 
-def _label_row(
+def _coating_row(
     snapshot: CampaignSnapshot, coating: Coating, rows: list[Capture]
 ) -> tuple[str, ...]:
     esdd, severity = NOTHING, coating.stated_class or NOTHING

@@ -1,6 +1,5 @@
 """The records and the working behind one coating or one capture."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,9 +8,8 @@ from app.report.content import history
 from app.report.content.blocks import (
     Block,
     Chapter,
-    Excerpt,
-    Excerpts,
     Heading,
+    Photos,
     Text,
     WaveformPlot,
     Working,
@@ -21,6 +19,7 @@ from app.report.content.blocks import (
     marked,
     section,
 )
+from app.report.content.captures import capture_figures, humidity_chart, spread_over
 from app.report.content.snapshot import CampaignSnapshot, grouped
 from app.report.content.wetting import current_trend, wetting_test
 from calibration.register import when
@@ -40,14 +39,15 @@ from creepage.campaign.records import (
     Status,
     Wash,
 )
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.overvoltage import describe_curve
 from creepage.text_table import NOTHING, TextTable
-from protocols.journal.events import Change, ClimateRead, StepChanged, Warned
+from protocols.journal.events import ClimateRead, Warned
 from protocols.journal.history import History
 
-#: A longer wetting test keeps hundreds of captures. All are listed; this many are drawn.
-MOST_PLOTS = 8
+#: The newest of a specimen.
+MOST_PHOTOS = 3
 
 
 def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
@@ -56,17 +56,25 @@ def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
     tests = [capture for capture in captures if capture.purpose == Purpose.TEST]
     yield Chapter(f"Coating {marked(coating)}")
     yield _conditions(snapshot, coating)
-    warned = history.logged(snapshot, snapshot.runs_of(coating.id), Warned)
-    changes = history.logged(snapshot, snapshot.runs_of(coating.id), StepChanged)
-    skips = [each.event.text for each in changes if each.event.change is Change.SKIP]
-    doubts = [*(wash.flags if wash else ()), *(each.event.text for each in warned), *skips]
-    yield from (Text(doubt, warning=True) for doubt in dict.fromkeys(doubts) if doubt)
-    yield from _figures(snapshot, tests)
+    yield from (Text(doubt, warning=True) for doubt in doubts_about(snapshot, coating))
+    yield from history.departures(snapshot, coating)
+    yield from capture_figures(snapshot, tests)
+    kept = [each for each in captures if each.purpose == Purpose.MONITOR]
+    for flag in dict.fromkeys(flag for each in kept for flag in each.flags):
+        yield Text(f"{listed(*(each.id for each in kept if flag in each.flags))}: {flag}", True)
     for test in snapshot.tests_of[coating.id]:
         yield from wetting_test(test)
     if wash:
         yield from _working(wash)
-    yield from history.equipment_used([*tests, *([wash] if wash else [])])
+    yield from history.equipment_used([*captures, *([wash] if wash else [])])
+
+
+def doubts_about(snapshot: CampaignSnapshot, coating: Coating) -> list[str]:
+    """The flags of its wash, and the warnings given while it was tested."""
+    wash = snapshot.washes.get(coating.id)
+    warned = history.logged(snapshot, snapshot.runs_of(coating.id), Warned)
+    doubts = [*(wash.flags if wash else ()), *(each.event.text for each in warned)]
+    return [doubt for doubt in dict.fromkeys(doubts) if doubt]
 
 
 def coating_report(
@@ -77,11 +85,14 @@ def coating_report(
     yield from coating_summary(snapshot, coating)
     for test in snapshot.tests_of[coating.id] if plots else ():
         yield from current_trend(snapshot, test.outcome)
+    yield from humidity_chart(snapshot, coating) if plots else ()
+    yield from photos_of(snapshot, coating.specimen) if plots else ()
     yield from history.climate(snapshot, runs)
-    yield from _figures(snapshot, [c for c in captures if c.coating is None], "Clean references")
+    yield from capture_figures(
+        snapshot, [c for c in captures if c.coating is None], "Clean references"
+    )
     drawn = [c for c in captures if c.status == Status.ACCEPTED and c.purpose != Purpose.SETTLING]
-    # Choose from the end, because that is where a wetting test has its flashover.
-    for capture in reversed(drawn[::-1][:: math.ceil(len(drawn) / MOST_PLOTS) or 1]):
+    for capture in spread_over(drawn):
         if plots and not isinstance(snapshot.examined(capture), CreepageError):
             yield WaveformPlot(capture)
     yield from _provenance(snapshot, records)
@@ -95,7 +106,7 @@ def trace(snapshot: CampaignSnapshot, id: str) -> Iterator[Block]:
     if capture:
         yield Chapter(f"Capture {marked(capture)}")
         yield _capture_facts(snapshot, capture)
-        yield from _figures(snapshot, [capture], "Figures")
+        yield from capture_figures(snapshot, [capture], "Figures")
     if coating:
         yield from coating_report(snapshot, coating, plots=False)
     elif capture:
@@ -136,21 +147,20 @@ def _find(snapshot: CampaignSnapshot, id: str) -> tuple[Capture | None, Coating 
 
 def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
     wash = snapshot.washes.get(coating.id)
-    label, severity = "Not washed yet", ""
+    esdd, severity = "Not washed yet", ""
     if coating.stated_class:
-        label, severity = "Not known", f"{coating.stated_class}, as it was imported"
+        esdd, severity = "Not known", f"{coating.stated_class}, as it was imported"
     if wash:
-        esdd = with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2)
-        label = f"{esdd} mg/cm²{' (k = 2)' if wash.uncertainty_mg_cm2 else ''}"
+        esdd = describe_esdd(wash)
         severity = (
             f"{snapshot.scheme.classify(wash.esdd_mg_cm2)}, in the scheme “{snapshot.scheme.name}”"
         )
     return facts(
         {
-            "ESDD": label,
+            "ESDD": esdd,
             "Class": severity,
             "NSDD": figure(wash.nsdd_mg_cm2 if wash else None, "mg/cm²", ".3g"),
-            "Specimen": _specimen(snapshot, coating.specimen),
+            "Specimen": named_specimen(snapshot, coating.specimen),
             "Slurry": describe_slurry(coating),
             "Coated": listed(_signed(coating), coating.location, coating.note),
             "Dried": _drying(snapshot, coating),
@@ -172,6 +182,11 @@ def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
     return listed(lasted, *(history.measured_climate(readings) if readings else ()))
 
 
+def photos_of(snapshot: CampaignSnapshot, specimen: str) -> Iterator[Block]:
+    if photos := snapshot.photos[specimen]:
+        yield Photos(photos[-MOST_PHOTOS:])
+
+
 def describe_specimen(specimen: Specimen) -> str:
     return listed(
         specimen.kind,
@@ -179,13 +194,22 @@ def describe_specimen(specimen: Specimen) -> str:
         specimen.model,
         specimen.serial_number and f"serial number {specimen.serial_number}",
         specimen.housing,
-        figure(specimen.rated_kv, "kV rated"),
-        figure(specimen.continuous_kv, "kV continuous"),
+        _rating(specimen.rated_kv, "rated"),
+        _rating(specimen.continuous_kv, "continuous"),
         describe_curve(specimen.overvoltage_curve),
         figure(specimen.creepage_mm, "mm creepage"),
         figure(specimen.area_cm2, "cm² washed"),
         specimen.note,
     )
+
+
+def _rating(kilovolts: float | None, name: str) -> str:
+    return "" if kilovolts is None else f"{describe_voltage(kilovolts)} {name}"
+
+
+def describe_esdd(wash: Wash) -> str:
+    esdd = with_uncertainty(wash.esdd_mg_cm2, wash.uncertainty_mg_cm2)
+    return f"{esdd} mg/cm²{' (k = 2)' if wash.uncertainty_mg_cm2 else ''}"
 
 
 def describe_slurry(coating: Coating) -> str:
@@ -196,49 +220,12 @@ def describe_slurry(coating: Coating) -> str:
     )
 
 
-def _specimen(snapshot: CampaignSnapshot, id: str) -> str:
+def named_specimen(snapshot: CampaignSnapshot, id: str) -> str:
     return f"{id}: {describe_specimen(snapshot.specimens[id])}"
 
 
 def _signed(record: Record) -> str:
     return f"{when(record.at)} by {record.operator}"
-
-
-def _figures(
-    snapshot: CampaignSnapshot, captures: Sequence[Capture], title: str = "Captures"
-) -> Iterator[Block]:
-    rows, remarks, excerpts = [], [], []
-    for capture in captures:
-        if capture.status != Status.ACCEPTED:
-            remarks.append(f"{capture.id} is {listed(capture.status, capture.status_reason)}")
-        remarks += [f"{capture.id}: {flag}" for flag in capture.flags]
-        examined = snapshot.examined(capture)
-        if isinstance(examined, CreepageError):
-            remarks.append(str(examined))
-            continue
-        found = examined.metrics
-        if capture.status == Status.ACCEPTED:
-            caption = f"{capture.id}, {capture.voltage_kv:g} kV"
-            excerpts.append(Excerpt(caption, examined.excerpt_a, examined.excerpt_s))
-        rows.append(
-            (
-                capture.id,
-                f"{capture.voltage_kv:g} / {figure(capture.measured_kv, form='.4g')}",
-                figure(capture.temperature_c, form=".1f"),
-                figure(capture.humidity_pct, form=".1f"),
-                figure(found.rms_a, form="#.4g", scale=1e3),
-                figure(found.peak_a, form="#.4g", scale=1e3),
-                figure(found.thd, form=".1f", scale=100),
-                figure(found.phase_deg, form=".1f"),
-                figure(found.resistive_peak_a, form="#.3g", scale=1e3),
-            )
-        )
-    header = ("Capture", "kV set / read", "°C", "%RH", "RMS mA", "Peak mA", "THD %", "Lead °")
-    table = TextTable((*header, "Resistive peak mA"), rows)
-    yield from section(title, table, "No file could be read." if captures else "")
-    yield from (Text(remark, warning=True) for remark in remarks)
-    if excerpts:
-        yield Excerpts(excerpts[:MOST_PLOTS])
 
 
 def _working(wash: Wash) -> Iterator[Block]:
@@ -258,7 +245,7 @@ def _capture_facts(snapshot: CampaignSnapshot, capture: Capture) -> TextTable:
         {
             "Taken": listed(_signed(capture), capture.run or "", capture.step),
             "Use": listed(capture.purpose, capture.status, capture.status_reason),
-            "Specimen": _specimen(snapshot, capture.specimen),
+            "Specimen": named_specimen(snapshot, capture.specimen),
             "Coating": capture.coating or "none: the specimen was clean",
             "Clean reference": clean.id if clean else "",
             "Source": listed(capture.source, capture.source_sha256 or ""),

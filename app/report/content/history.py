@@ -11,11 +11,11 @@ from calibration.meter_check import describe_check
 from calibration.readings import describe_compensation
 from calibration.register import equipment_at, local_time, when
 from creepage.campaign.products import products, staleness
-from creepage.campaign.records import Amendment, Capture, Check, Equipment, Run, Wash
+from creepage.campaign.records import Amendment, Capture, Check, Coating, Equipment, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.conductivity import Compensation
 from creepage.text_table import NOTHING, TextTable
-from protocols.journal.events import ClimateRead, Logged
+from protocols.journal.events import ClimateRead, Logged, StepChanged
 from protocols.journal.history import E, History
 
 
@@ -25,13 +25,29 @@ def logged(
     return [each for run in runs for each in History(snapshot.campaign, run).all(kind, **equal)]
 
 
+def step_changes(snapshot: CampaignSnapshot, coating: Coating) -> list[Logged[StepChanged]]:
+    return logged(snapshot, snapshot.runs_of(coating.id), StepChanged)
+
+
+def departures(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
+    rows = [(when(e.at), e.operator, e.event.text) for e in step_changes(snapshot, coating)]
+    table = TextTable(("When", "Who", "What, and why"), rows)
+    return section("Steps retaken, added, repeated or skipped", table)
+
+
 def climate(snapshot: CampaignSnapshot, runs: Sequence[Run]) -> Iterator[Block]:
     steps = grouped(logged(snapshot, runs, ClimateRead), lambda each: (each.run, each.step))
     rows = [
-        (own[0].step, when(own[0].at), when(own[-1].at), str(len(own)), *measured_climate(own))
+        (
+            own[0].step,
+            when(own[0].at),
+            f"{(own[-1].at - own[0].at) / 60:.0f}",
+            str(len(own)),
+            *measured_climate(own),
+        )
         for own in steps.values()
     ]
-    header = ("Step", "From", "To", "Readings", "Temperature: mean (range)", "Humidity")
+    header = ("Step", "From", "Minutes", "Readings", "Mean temperature", "Mean humidity")
     return section("Climate as measured", TextTable(header, rows))
 
 
@@ -39,7 +55,7 @@ def measured_climate(readings: Sequence[Logged[ClimateRead]]) -> Iterator[str]:
     temperatures = [reading.event.temperature_c for reading in readings]
     humidities = [reading.event.humidity_pct for reading in readings]
     for values, unit in ((temperatures, "°C"), (humidities, "%RH")):
-        span = f" ({min(values):.1f} to {max(values):.1f})" if len(values) > 1 else ""
+        span = f" ({min(values):.1f} to {max(values):.1f})" if max(values) > min(values) else ""
         yield f"{sum(values) / len(values):.1f} {unit}{span}"
 
 
@@ -50,7 +66,7 @@ def journal(snapshot: CampaignSnapshot, run: Run) -> Iterator[Block]:
     ]
     yield from section(f"Journal of run {run.id}", TextTable(("When", "Who", "What"), rows))
     for title, frozen in (("Recipe", run.recipe), ("Bench", run.bench)):
-        settings = facts({key: _words(value) for key, value in frozen.items()})
+        settings = facts({key: _words(value) for key, value in frozen.items() if value is not None})
         yield from section(f"{title} of run {run.id}", settings)
 
 
@@ -61,9 +77,13 @@ def equipment_used(records: Iterable[Capture | Wash]) -> Iterator[Block]:
         for role, entry in record.equipment.items():
             if isinstance(record, Wash) == (role in ("meter", "balance", "thermometer")):
                 users.setdefault(_equipment_row(role, entry), []).append(record.id)
-    rows = [(*row, ", ".join(ids)) for row, ids in users.items()]
+    rows = [(*row, _in_short(ids)) for row, ids in users.items()]
     table = TextTable(("Role", "Equipment", "Certificate", "Due", "Used for"), rows)
     return section("Equipment at the time", table, "No equipment was registered.")
+
+
+def _in_short(ids: Sequence[str]) -> str:
+    return ", ".join(ids) if len(ids) <= 8 else f"{len(ids)} records, from {ids[0]} to {ids[-1]}"
 
 
 def _equipment_row(role: str, entry: dict[str, Any]) -> tuple[str, ...]:
@@ -97,9 +117,10 @@ def made_from(campaign: Campaign) -> Iterator[Block]:
     rows = []
     for each in products(campaign):
         why = staleness(campaign, each)
-        rows.append((each.kind, when(each.at), each.path, f"STALE: {why}" if why else "current"))
+        kind = f"{each.kind} {each.number}".rstrip()
+        rows.append((kind, when(each.at), each.path, f"STALE: {why}" if why else "current"))
     table = TextTable(("Kind", "Made", "File", "State"), rows)
-    return section("Exports and models", table, "None has been made.")
+    return section("Exports, models and reports", table, "None has been made.")
 
 
 def amendments(made: Sequence[Amendment]) -> Iterator[Block]:

@@ -13,10 +13,13 @@ from creepage.campaign.records import (
     Amendment,
     Capture,
     Coating,
+    Photo,
+    Purpose,
     Record,
     Run,
     Series,
     Specimen,
+    Status,
     Wash,
 )
 from creepage.campaign.references import References
@@ -56,6 +59,8 @@ class CampaignSnapshot:
             self.washes = {each.coating: each for each in campaign.all(Wash)}
             self.wetting = wetting_results(campaign)
             self.series = grouped(campaign.all(Series), lambda each: each.run)
+            #: By specimen.
+            self.photos = grouped(campaign.all(Photo, withdrawn=""), lambda each: each.specimen)
             self.amendments = under_todays_names(campaign.amendments())
             self.checks = meter_checks(campaign)
             self.references = References(campaign)
@@ -81,6 +86,11 @@ class CampaignSnapshot:
         series = [each for run in runs for each in self.series[run.id]]
         own = [coating, *captures, *wash, *series, *outcomes, *runs]
         return [self.specimens[coating.specimen], *own, *clean.values()]
+
+    def is_in_dataset(self, capture: Capture) -> bool:
+        coating = self.coatings.get(capture.coating or "")
+        has_class = coating is not None and bool(coating.id in self.washes or coating.stated_class)
+        return has_class and (capture.purpose, capture.status) == (Purpose.TEST, Status.ACCEPTED)
 
     def amendments_of(self, records: Iterable[Record]) -> list[Amendment]:
         found = [each for record in records for each in self._amended[record.table, record.id]]

@@ -1,12 +1,13 @@
 """How a wetting test went."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from app.report.content.blocks import Block, Chart, Text, facts, figure, listed, marked, section
 from app.report.content.snapshot import CampaignSnapshot
 from calibration.register import when
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome
+from creepage.condition import describe_voltage
 from creepage.monitoring.series import stored_series
 from creepage.monitoring.summary import describe_totals
 from creepage.text_table import TextTable
@@ -19,30 +20,31 @@ def verdicts(results: WettingResults) -> Iterator[Block]:
         (
             str(series.number),
             f"{series.last.specimen}{' (SIMULATED)' * series.last.outcome.simulated}",
-            f"{series.last.outcome.voltage_kv:g}",
+            describe_voltage(series.last.outcome.voltage_kv),
             figure(series.last.coating.nacl_g, form=".4g"),
             series.verdict.result.upper(),
             series.verdict.reason,
         )
         for series in reversed(results.series)
     ]
-    header = ("Series", "Specimen", "kV", "NaCl g", "Verdict", "Why")
+    header = ("Series", "Specimen", "Voltage", "NaCl g", "Verdict", "Why")
     return section("Withstand verdicts", TextTable(header, rows))
 
 
-def list_of_tests(results: WettingResults) -> Iterator[Block]:
+def list_of_tests(tests: Sequence[WettingTest]) -> Iterator[Block]:
     rows = [
         (
             test.outcome.run,
             marked(test.coating),
             test.specimen,
-            f"{test.outcome.voltage_kv:g}",
+            when(test.outcome.at)[:10],
+            describe_voltage(test.outcome.voltage_kv),
             figure(test.series),
             test.outcome.words,
         )
-        for test in results.tests
+        for test in tests
     ]
-    header = ("Run", "Coating", "Specimen", "kV", "Series", "Result")
+    header = ("Run", "Coating", "Specimen", "Day", "Voltage", "Series", "Result")
     return section("Wetting tests", TextTable(header, rows))
 
 
@@ -51,9 +53,12 @@ def wetting_test(test: WettingTest) -> Iterator[Block]:
     series = (
         f"{test.series}, after this test: {verdict.result}. {verdict.reason}" if verdict else ""
     )
-    ended = listed(f"{when(outcome.at)} by {outcome.operator}", outcome.run, outcome.note)
+    ended = listed(
+        f"{when(outcome.at)} by {outcome.operator}", f"recorded as {outcome.id}", outcome.note
+    )
     totals = dict(describe_totals(outcome.summary)) if "coverage" in outcome.summary else {}
-    title = f"Wetting test {marked(outcome)} at {outcome.voltage_kv:g} kV"
+    name = f"{outcome.run}{' (SIMULATED)' * outcome.simulated}"
+    title = f"Wetting test {name} at {describe_voltage(outcome.voltage_kv)}"
     found = {"Outcome": outcome.words, "Withstand series": series, "Ended": ended}
     yield from section(title, facts(found | totals))
 
@@ -71,4 +76,4 @@ def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Bloc
             "RMS": [(point.time_s, point.rms_ma) for point in points if point.cycles],
         }
         axes = "Time from switch-on (s)", "Current (mA)"
-        yield Chart(f"Current during {outcome.id}", *axes, series, joined=True)
+        yield Chart(f"Current during wetting test {outcome.run}", *axes, series, style="-")

@@ -52,7 +52,7 @@ def record_if_cut_short(session: Session) -> None:
 
 def _question(session: Session, found: _Measured) -> Prompt:
     end, totals = _end(session), found.watch.totals()
-    text = "What did you see? The records suggest the first."
+    text = "What did you see? The first answer is the one that fits the records."
     if wrong := _wrong_voltage(session, found, flashed=end == FLASHOVER):
         text = f"The test had its {wrong}. So it will not count. {text}"
     if end == FLASHOVER:

@@ -38,7 +38,7 @@ class ResultsPage(Page):
         self.tests, self.series = TableView("Wetting tests"), TableView("Withstand series")
         self.verdict, self.title, self.outcome = Text(), Line(look="heading"), Text()
         self.view = WettingView(workspace, self.worker())
-        self.report = button("Report…", lambda: save_report(workspace, self.test.coating.id))
+        self.report = button("Report…", lambda: save_report(workspace, test=self.test.outcome.run))
         self.export = button("Export series…", lambda: actions.save_series(workspace, self.test))
         self.correct = button("Correct…", lambda: actions.correct(workspace, self.test))
         self.withdraw = button("Withdraw…", lambda: actions.withdraw(workspace, self.test))

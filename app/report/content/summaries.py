@@ -1,0 +1,187 @@
+"""The first page of each kind of report: the verdict, and what it rests on."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from app.report.content import history
+from app.report.content.blocks import (
+    Block,
+    Finding,
+    Heading,
+    Text,
+    facts,
+    figure,
+    listed,
+    marked,
+    section,
+)
+from app.report.content.campaign import overview
+from app.report.content.captures import currents_by_condition
+from app.report.content.coating import describe_esdd, describe_slurry, doubts_about, named_specimen
+from app.report.content.snapshot import CampaignSnapshot
+from app.report.content.wetting import list_of_tests, verdicts
+from calibration.register import when
+from creepage.campaign.records import Coating, Outcome, Purpose, Status
+from creepage.condition import describe_voltage
+from creepage.errors import CreepageError
+from creepage.monitoring.withstand import NEEDED
+from creepage.text_table import TextTable
+from protocols.engine.outcomes import WettingTest, WithstandSeries
+
+RULE = (
+    f"A series withstands if {NEEDED} tests withstand with at most one flashover. It fails at the"
+    " second flashover."
+)
+USED = (Purpose.TEST, Purpose.MONITOR)
+#: With more, the signatures would leave the first page.
+MOST_REMARKS = 5
+
+
+def of_campaign(snapshot: CampaignSnapshot) -> Iterator[Block]:
+    found = [_count_of_verdicts(snapshot), _count_of_tests(snapshot), _count_of_washes(snapshot)]
+    headline, *others = [each for each in found if each] or ["No result yet"]
+    yield Finding(headline, " ".join(f"{each}." for each in others))
+    yield from verdicts(snapshot.wetting)
+    yield from section("Summary", overview(snapshot))
+    coatings = snapshot.coatings.values()
+    if doubted := [each.id for each in coatings if any(_remarks(snapshot, each))]:
+        named = listed(*doubted[:10]) + " and others" * (len(doubted) > 10)
+        yield Text(f"Coatings with remarks on their pages: {named}.", True)
+
+
+def of_coating(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
+    tests = snapshot.tests_of[coating.id]
+    wetted = " ".join(f"Wetting test {t.outcome.run}: {_told(t.outcome)}." for t in tests)
+    if wash := snapshot.washes.get(coating.id):
+        severity = snapshot.scheme.classify(wash.esdd_mg_cm2)
+        scheme = f"The class is from the scheme “{snapshot.scheme.name}”."
+        yield Finding(f"ESDD {describe_esdd(wash)}: class {severity}", f"{scheme} {wetted}")
+    elif coating.stated_class:
+        imported = "The class was imported, and the ESDD is not known."
+        yield Finding(f"Class {coating.stated_class}", f"{imported} {wetted}")
+    else:
+        yield Finding("No ESDD yet", f"The coating has not been washed. {wetted}")
+    yield from section("Summary", facts(_test_object(snapshot, coating)))
+    yield from currents_by_condition(snapshot, coating)
+    yield from _first_remarks(snapshot, [coating])
+
+
+def of_test(snapshot: CampaignSnapshot, test: WettingTest) -> Iterator[Block]:
+    outcome, verdict = test.outcome, test.verdict
+    at = f"at {describe_voltage(outcome.voltage_kv)}"
+    series = "One test alone gives no withstand verdict."
+    if verdict:
+        series = f"Withstand series {test.series}, after this test: {verdict.result}."
+        series += f" {verdict.reason}"
+    if outcome.not_counted:
+        yield Finding(f"NOT COUNTED, {at}", f"The test: {outcome.words}. {series}")
+    else:
+        arcing = f", with {outcome.arcing.words}" * outcome.withstood
+        yield Finding(f"{outcome.result.upper()} {at}{arcing}", series)
+    wash = snapshot.washes.get(test.coating.id)
+    measured = {
+        "ESDD": describe_esdd(wash) if wash else "Not measured",
+        "Test ended": f"{when(outcome.at)} by {outcome.operator}",
+        "Duration": figure(outcome.summary.get("elapsed_s"), "s", ".0f"),
+        "Highest peak seen": _highest_peak(outcome),
+    }
+    yield from section("Summary", facts(_test_object(snapshot, test.coating) | measured))
+    yield from _first_remarks(snapshot, [test.coating])
+
+
+def of_series(snapshot: CampaignSnapshot, series: WithstandSeries) -> Iterator[Block]:
+    last, verdict = series.last, series.verdict
+    voltage = describe_voltage(last.outcome.voltage_kv)
+    yield Finding(f"{verdict.result.upper()} at {voltage}", verdict.reason)
+    about = {
+        "Specimen": named_specimen(snapshot, last.specimen),
+        "Slurry": describe_slurry(last.coating),
+        "Procedure": _procedure(snapshot, last.coating),
+        "Rule": RULE,
+    }
+    yield from section("Summary", facts(about))
+    yield from list_of_tests(series.tests)
+    rows = [
+        (marked(test.coating), describe_esdd(wash), snapshot.scheme.classify(wash.esdd_mg_cm2))
+        for test in series.tests
+        if (wash := snapshot.washes.get(test.coating.id))
+    ]
+    table = TextTable(("Coating", "ESDD", "Class"), rows)
+    yield from section("Pollution as measured", table, "No coating of this series was washed.")
+    yield from _first_remarks(snapshot, [test.coating for test in series.tests])
+
+
+def _told(outcome: Outcome) -> str:
+    return f"at {describe_voltage(outcome.voltage_kv)}, {outcome.words}"
+
+
+def _highest_peak(outcome: Outcome) -> str:
+    if not outcome.summary.get("cycles_seen"):
+        return ""
+    at_least = "at least " * bool(outcome.summary["clipped_records"])
+    return f"{at_least}{outcome.summary['peak_ma']:.4g} mA"
+
+
+def _test_object(snapshot: CampaignSnapshot, coating: Coating) -> dict[str, str]:
+    return {
+        "Specimen": named_specimen(snapshot, coating.specimen),
+        "Coating": listed(marked(coating), describe_slurry(coating)),
+        "Coated": f"{when(coating.at)} by {coating.operator}",
+        "Procedure": _procedure(snapshot, coating),
+    }
+
+
+def _procedure(snapshot: CampaignSnapshot, coating: Coating) -> str:
+    names = (run.recipe.get("name", "") for run in snapshot.runs_of(coating.id))
+    return listed(*dict.fromkeys(names))
+
+
+def _remarks(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[str]:
+    """What the person who signs should know, the weightiest first."""
+    yield from doubts_about(snapshot, coating)
+    yield from (each.event.text for each in history.step_changes(snapshot, coating))
+    for capture in snapshot.captures_of[coating.id]:
+        if snapshot.is_in_dataset(capture) and isinstance(
+            snapshot.examined(capture), CreepageError
+        ):
+            yield f"The file of capture {capture.id} cannot be read."
+        if capture.status == Status.ACCEPTED and capture.purpose in USED:
+            yield from (f"Capture {capture.id}: {flag}" for flag in capture.flags)
+
+
+def _first_remarks(snapshot: CampaignSnapshot, coatings: Sequence[Coating]) -> Iterator[Block]:
+    remarks = [
+        f"{coating.id}: " * (len(coatings) > 1) + remark
+        for coating in coatings
+        for remark in _remarks(snapshot, coating)
+    ]
+    yield from [Heading("Remarks")] if remarks else []
+    yield from (Text(remark, warning=True) for remark in remarks[:MOST_REMARKS])
+    if len(remarks) > MOST_REMARKS:
+        yield Text(f"There are {len(remarks) - MOST_REMARKS} more of these.", warning=True)
+
+
+def _count_of_verdicts(snapshot: CampaignSnapshot) -> str:
+    counts = Counter(str(series.verdict.result) for series in snapshot.wetting.series)
+    return _counted("Withstand series", counts)
+
+
+def _count_of_tests(snapshot: CampaignSnapshot) -> str:
+    outcomes = (test.outcome for test in snapshot.wetting.tests)
+    counts = Counter(
+        "not counted" if each.not_counted else "flashed over" if each.flashover else "withstood"
+        for each in outcomes
+    )
+    return _counted("Wetting tests", counts)
+
+
+def _counted(what: str, counts: Counter[str]) -> str:
+    return f"{what}: {listed(*(f'{n} {name}' for name, n in counts.items()))}" if counts else ""
+
+
+def _count_of_washes(snapshot: CampaignSnapshot) -> str:
+    esdds = sorted(wash.esdd_mg_cm2 for wash in snapshot.washes.values())
+    if not esdds:
+        return ""
+    span = " to ".join(dict.fromkeys(f"{each:.3g}" for each in (esdds[0], esdds[-1])))
+    return f"{len(esdds)} coating{'s' * (len(esdds) > 1)} measured: ESDD {span} mg/cm²"
