@@ -128,7 +128,7 @@ def test_a_terminal_that_is_closed_while_live_leaves_the_voltage_in_doubt(tmp_pa
         terminal.converse(until="Name")
         terminal.type("")
         terminal.converse(until="to 11 kV rms", replies=NAMEPLATE)
-        assert "needs a name" in terminal.text
+        assert "Give the specimen's name" in terminal.text
         assert terminal.close() == 0
     with open_campaign(tmp_path / "campaign") as campaign:
         unknown, paused = campaign.journal()[-2:]
