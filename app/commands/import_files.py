@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli import CampaignOption, JsonOption, OperatorOption, progress_bar
-from app.commands.import_plan import PreviewOption, print_plan
+from app.commands.import_plan import PreviewOption, print_plan, ways_out
+from creepage.errors import CreepageError
 from creepage.importing.file_list import parse_settings
 from creepage.importing.files import import_files, preview_files
 from creepage.importing.folder import read_folder
 from creepage.importing.manifest import read_manifest
-from creepage.importing.plan import destination, for_preview
+from creepage.importing.plan import UnsoundPlan, destination, for_preview
 from creepage.severity import load_scheme
 
 
@@ -33,6 +34,9 @@ def import_scope_files(
     classes: Annotated[
         str | None, Option(help="The classes of a new campaign: a shipped scheme, or a TOML file.")
     ] = None,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out and list the files that cannot be used.")
+    ] = False,
     preview: PreviewOption = False,
     operator: OperatorOption = None,
     as_json: JsonOption = False,
@@ -44,10 +48,18 @@ def import_scope_files(
     with progress_bar() as progress:
         if preview:
             with for_preview(campaign) as existing:
-                plan = preview_files(existing, files, progress, scheme=scheme)
+                plan = preview_files(existing, files, progress, scheme=scheme, skip_bad=skip_bad)
         else:
-            with destination(campaign) as opened:
-                plan = import_files(
-                    opened, files, operator=operator, scheme=scheme, progress=progress
-                )
+            try:
+                with destination(campaign) as opened:
+                    plan = import_files(
+                        opened,
+                        files,
+                        operator=operator,
+                        scheme=scheme,
+                        skip_bad=skip_bad,
+                        progress=progress,
+                    )
+            except UnsoundPlan as error:
+                raise CreepageError("\n".join([str(error), *ways_out(error.plan)])) from None
     print_plan(plan, preview, as_json)

@@ -10,7 +10,7 @@ from creepage.errors import CreepageError
 from creepage.importing.cells import is_bare_number, is_yes
 from creepage.importing.columns import COLUMNS, RATIOS, named_column
 from creepage.importing.known import CLEAN, folded
-from creepage.importing.scope_file import Wiring
+from creepage.importing.scope_file import Wiring, is_wav
 from creepage.readers.dates import parse_date
 from creepage.units import parse_number, parse_quantity, require_between
 
@@ -159,10 +159,18 @@ class FileList:
     unmatched_files: tuple[str, ...] = ()
 
     def with_settings(self, settings: Mapping[str, str]) -> Self:
-        """Each setting fills its column in the rows that leave it empty."""
+        """Each setting fills its column in the rows that leave it empty.
+
+        Where WAV files lie among others, a `unit` such as "2.5 V" is their full scale, and one
+        such as "mV" is for the others. Given to the wrong kind, either would scale it wrongly.
+        """
+        is_mixed = len({is_wav(row.text("file")) for row in self.rows}) > 1
 
         def filled(row: TypedRow) -> TypedRow:
             for column, text in settings.items():
+                is_scale = bool(re.match("[0-9.,]", text))
+                if column == "unit" and is_mixed and is_scale != is_wav(row.text("file")):
+                    continue
                 row = row if row.text(column) else row.edited(column, text)
             return row
 

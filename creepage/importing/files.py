@@ -22,14 +22,17 @@ from creepage.importing.matrix import read_records
 from creepage.importing.plan import Action, ImportPlan, PlannedRow
 from creepage.importing.quality import check_record
 from creepage.importing.repeats import Repeats
-from creepage.importing.scope_file import ALL, ScopeFile, record_wirings, scope_file
+from creepage.importing.row_texts import label_text, reading_text
+from creepage.importing.scope_file import ScopeFile, record_wirings, scope_file
 from creepage.progress import Progress, no_progress
 from creepage.readers.reading import companions
+from creepage.readers.traces import NO_INTERVAL
 from creepage.severity import ClassScheme
 from creepage.units import require_between
 from creepage.waveform import CURRENT, Waveform
 
 LATER = "Given by a later import."
+NO_TIMES = "the file has no times. Give its `rate_hz` or its `interval_s`."
 
 Files = FileList | Sequence[FileRow]
 
@@ -40,11 +43,14 @@ def preview_files(
     progress: Progress = no_progress,
     *,
     scheme: ClassScheme | None = None,
+    skip_bad: bool = False,
 ) -> ImportPlan:
     """Read every file and say what `import_files` would do. None stands for a new campaign."""
     examiner = _FilePlanner(campaign, files, login_name(), scheme)
     for _ in examiner.new_captures(progress):
         pass
+    if skip_bad:
+        examiner.plan.leave_out_bad_rows()
     return examiner.plan
 
 
@@ -54,19 +60,23 @@ def import_files(
     *,
     operator: str | None = None,
     scheme: ClassScheme | None = None,
+    skip_bad: bool = False,
     progress: Progress = no_progress,
 ) -> ImportPlan:
     """Store all that is new, or nothing if any row has a problem.
 
-    `scheme` gives a new campaign its classes.
+    `scheme` gives a new campaign its classes. `skip_bad` leaves out the rows that are bad in
+    themselves, such as an empty file.
     """
     examiner = _FilePlanner(campaign, files, operator or login_name(), scheme)
     with ExitStack() as staging:
         staged = [
             staging.enter_context(campaign.staged_capture(capture, raw))
             for capture, raw in examiner.new_captures(progress)
-            if not examiner.plan.problems
+            if skip_bad or not examiner.plan.problems
         ]
+        if skip_bad:
+            examiner.plan.leave_out_bad_rows()
         examiner.plan.require_sound()
         progress(1, "Storing")
         with campaign.transaction():
@@ -96,6 +106,7 @@ class _FilePlanner:
         sound = list(_sound(self._rows))
         self.known = Known(campaign, [(row.specimen, row.coating) for row in sound])
         self.classes = StatedClasses(campaign, self.known, sound, scheme)
+        self._has_dates = any(row.at is not None for row in sound)
         self._repeats = Repeats(self.known)
         # The rows of a matrix follow each other, and name the same file.
         self._read = lru_cache(maxsize=1)(_read)
@@ -108,10 +119,7 @@ class _FilePlanner:
         for done, row in enumerate(self._rows):
             where = row.where if isinstance(row, TypedRow) else row.where or row.file.name
             progress(done / len(self._rows), f"Reading {where}")
-            found: list[tuple[Capture, Waveform]] = []
-            with self.plan.examining(where):
-                found = self._examine_file(_parsed(row), where)
-            for capture, raw in found:
+            for capture, raw in self._examine_file(row, where):
                 self.plan.added[Capture.table] += 1
                 self.plan.excluded += capture.status is Status.EXCLUDED
                 yield capture, raw
@@ -119,17 +127,26 @@ class _FilePlanner:
         if self.classes.completed:
             self.plan.added["classes"] = len(self.classes.completed)
 
-    def _examine_file(self, row: FileRow, where: str) -> list[tuple[Capture, Waveform]]:
-        _check_facts(row)
-        file, checksum = self._read(row.file, row.wiring.interval_s, row.mains_hz)
-        found = [
-            self._examine(row, scope_file(file, row.file, wiring), checksum, where)
-            for wiring in record_wirings(file, row.wiring)
-        ]
-        return [new for new in found if new]
+    def _examine_file(
+        self, typed: FileRow | TypedRow, where: str
+    ) -> list[tuple[Capture, Waveform]]:
+        recordings: list[ScopeFile] = []
+        with self.plan.examining(where, alone=True):
+            row = _parsed(typed)
+            _check_facts(row)
+            file, checksum = self._read(row.file, row.wiring.interval_s, row.mains_hz)
+            recordings = [scope_file(file, row.file, w) for w in record_wirings(file, row.wiring)]
+        found: list[tuple[Capture, Waveform]] = []
+        with self.plan.examining(where):
+            for recording in recordings:
+                channel = f" ({recording.raw.details['current channel']})" * (len(recordings) > 1)
+                if new := self._examine(row, recording, row.file.name + channel, checksum, where):
+                    found.append(new)
+                    self.plan.undated += self._has_dates and row.at is None
+        return found
 
     def _examine(
-        self, row: FileRow, recording: ScopeFile, checksum: str, where: str
+        self, row: FileRow, recording: ScopeFile, source: str, checksum: str, where: str
     ) -> tuple[Capture, Waveform] | None:
         common: dict[str, Any] = {
             "at": time.time() if row.at is None else row.at,
@@ -146,7 +163,7 @@ class _FilePlanner:
                 raise CreepageError(f"coating {coating.id} is {kind}, and this file is not.")
         elif row.esdd_mg_cm2:
             warnings.append("A clean reference has no label, so its ESDD is not kept.")
-        capture = _capture(row, recording, specimen, coating, checksum, common)
+        capture = _capture(row, recording, specimen, coating, source, checksum, common)
         stored = self._repeats.same_as(capture)
         new = None if stored else self._repeats.as_new(capture, recording.raw, where)
         completes = stored and self._completes(stored, capture)
@@ -154,8 +171,10 @@ class _FilePlanner:
         if coating:
             labels = self.classes.labels(coating, row) or labels
             warnings += filter(None, [self.classes.doubt(coating, row)])
-        reading = _reading_text(capture, recording.raw)
-        text = f"{capture.source}: {_label_text(capture, row)}, {reading}"
+        reading = reading_text(capture, recording.raw)
+        if stored:
+            reading = f"same as {stored.id or stored.source}, {reading}"
+        text = f"{capture.source}: {label_text(capture, row)}, {reading}"
         warnings += new.flags if new else ()
         warnings += self._repeats.doubts(stored, capture) if stored else ()
         action = Action.ADD if new or labels or completes else Action.SKIP
@@ -226,7 +245,10 @@ def _check_facts(row: FileRow) -> None:
 def _read(path: Path, interval_s: float | None, mains_hz: float | None) -> tuple[Waveform, str]:
     with ThreadPoolExecutor(1) as pool:
         checksum = pool.submit(_file_checksum, path)
-        return read_records(path, interval_s, mains_hz), checksum.result()
+        try:
+            return read_records(path, interval_s, mains_hz), checksum.result()
+        except CreepageError as error:
+            raise CreepageError(str(error).replace(NO_INTERVAL, NO_TIMES)) from None
 
 
 def _file_checksum(path: Path) -> str:
@@ -243,6 +265,7 @@ def _capture(
     recording: ScopeFile,
     specimen: Specimen,
     coating: Coating | None,
+    source: str,
     checksum: str,
     common: dict[str, Any],
 ) -> Capture:
@@ -250,7 +273,6 @@ def _capture(
     samples = hashlib.sha256(np.ascontiguousarray(current.codes).data)
     samples.update(f"{current.gain:.6g} {current.offset:.6g} {raw.interval_s:.5g}".encode())
     quality = check_record(recording.waveform, row.voltage_kv, row.mains_hz)
-    is_one_of_many = row.wiring.channel.casefold() == ALL
     return Capture(
         specimen=specimen.id,
         coating=coating.id if coating else None,
@@ -266,37 +288,9 @@ def _capture(
         status=Status.EXCLUDED if quality.faults else Status.ACCEPTED,
         status_reason="; ".join(quality.faults),
         flags=[*raw.warnings, *quality.faults],
-        source=row.file.name + f" ({raw.details['current channel']})" * is_one_of_many,
+        source=source,
         source_sha256=checksum,
         samples_sha256=samples.hexdigest(),
         note=row.note,
         **common,
     )
-
-
-def _label_text(capture: Capture, row: FileRow) -> str:
-    esdd = row.esdd_mg_cm2
-    parts = [
-        f"specimen {capture.specimen}",
-        f"coating {capture.coating}" if capture.coating else "clean reference",
-        *([f"{esdd:g} mg/cm²"] if capture.coating and esdd is not None else []),
-        *([f"class {row.severity_class}"] if row.severity_class and esdd is None else []),
-        f"{capture.voltage_kv:g} kV",
-        *([] if capture.humidity_pct is None else [f"{capture.humidity_pct:g} %RH"]),
-        *([] if capture.temperature_c is None else [f"{capture.temperature_c:g} °C"]),
-    ]
-    return ", ".join(parts)
-
-
-def _reading_text(capture: Capture, raw: Waveform) -> str:
-    current = raw.channel(CURRENT)
-    extremes = np.array([current.codes.min(), current.codes.max()], float)
-    peak_ma = 1000 * capture.current_gain * np.abs(extremes * current.gain + current.offset).max()
-    parts = [
-        f"peak {peak_ma:.3g} mA",
-        f"{raw.duration_s:.3g} s",
-        f"channel {raw.details['current channel']}",
-        f"across {capture.shunt_ohm:g} Ω" if capture.shunt_ohm else "already in amperes",
-        *(["SIMULATED"] if capture.simulated else []),
-    ]
-    return ", ".join(parts)

@@ -25,6 +25,11 @@ def read_folder(folder: Path, patterns: Sequence[str]) -> FileList:
             rows.append(TypedRow(name, folder, cells, facts.faults))
             taken.update([folder / name, *companions(folder / name)])
     if not rows:
+        if better := _at_right_depth(folder, patterns, names):
+            raise CreepageError(
+                f"No file matches the pattern. It starts inside {folder.resolve().name}, and has a"
+                f" part for each folder below. Try {better}"
+            )
         fault = "No file matches the pattern" if patterns else "A folder needs a name pattern"
         raise CreepageError(
             f"{fault}. Write the path of a file, such as {names[len(names) // 2]}, with columns in"
@@ -32,6 +37,17 @@ def read_folder(folder: Path, patterns: Sequence[str]) -> FileList:
         )
     unmatched = tuple(name for name in names if folder / name not in taken)
     return FileList(tuple(rows), unmatched_files=unmatched)
+
+
+def _at_right_depth(folder: Path, patterns: Sequence[str], names: Sequence[str]) -> str | None:
+    """A pattern that would match but for the folders at its start."""
+    for pattern in patterns:
+        own = pattern.strip().replace("\\", "/").removeprefix(f"{folder.resolve().name}/")
+        for depth in sorted({name.count("/") for name in names}):
+            text = "{}/" * (depth - own.count("/")) + own
+            if text and any(map(NamePattern(text).facts, names)):
+                return text
+    return None
 
 
 def file_names(folder: Path) -> list[str]:

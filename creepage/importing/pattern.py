@@ -83,6 +83,10 @@ class NamePattern:
                 cell = _date_text(cell)
             if column == "esdd_mg_cm2" and re.fullmatch(r"0+[1-9][0-9]*( .*)?", cell):
                 faults[column] = f"the ESDD {cell} lacks its decimal point. Write it like 0.05."
+            if column == "esdd_mg_cm2" and cell == "0" and (cut := _skipped_digits(match, group)):
+                faults[column] = (
+                    f"the ESDD 0{cut} may be 0.{cut[1:]}, or 0. Write it like 0.05, or as clean."
+                )
             if folded(cells.setdefault(column, cell)) != folded(cell):
                 faults[column] = f"the path gives {column} as both {cells[column]} and {cell}."
         return NameFacts(cells, faults)
@@ -91,6 +95,14 @@ class NamePattern:
 def names_reference(path: str, cells: dict[str, str]) -> bool:
     """Whether a file with no label of any kind calls itself clean, ref or reference."""
     return not any(map(cells.get, _LABELS)) and bool(_REFERENCE.search(path))
+
+
+def _skipped_digits(match: re.Match[str], group: int) -> str:
+    """Such as the _05 of 0_05, unless the next column starts with them."""
+    end = match.end(group)
+    digits = re.match(rf"[-_](0[0-9]+|[0-9]+(?![0-9]|[.,p][0-9]|{_LETTERS}))", match.string[end:])
+    is_taken = group < match.re.groups and match.start(group + 1) == end + 1
+    return digits[0] if digits and not is_taken else ""
 
 
 def _can_touch(before: _Field | None, field: _Field | None) -> bool:

@@ -1,9 +1,9 @@
 """What an import will do, row by row, and the campaign that it goes to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError, explain
 from creepage.progress import Cancelled
 
-SHOWN_PROBLEMS = 10
+SHOWN_PROBLEMS, SHOWN_ROWS = 10, 5
 
 
 class Action(StrEnum):
@@ -23,6 +23,8 @@ class Action(StrEnum):
     #: The campaign, or an earlier row, has it already.
     SKIP = "skip"
     PROBLEM = "problem"
+    #: It is bad, and the user asked to do without such rows.
+    LEFT_OUT = "left out"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class PlannedRow:
     warnings: tuple[str, ...] = ()
     #: The part of `text` that says what a scope file was found to hold.
     reading: str = ""
+    #: Whether its problem is its own. Where two rows disagree, either may be the wrong one.
+    can_be_left_out: bool = False
 
 
 @dataclass
@@ -44,6 +48,8 @@ class ImportPlan:
     problems: list[str] = field(default_factory=list)
     #: How many of the new captures are faulty, and so stay out of the dataset.
     excluded: int = 0
+    #: How many of the new captures have no date, where other rows have one.
+    undated: int = 0
     unused_columns: tuple[str, ...] = ()
     unmatched_files: tuple[str, ...] = ()
 
@@ -54,6 +60,10 @@ class ImportPlan:
         said = [f"New: {new or 'nothing'}. Rows already there: {skipped}."]
         if self.excluded:
             said.append(f"Captures that are kept, but excluded as faulty: {self.excluded}.")
+        if self.undated:
+            said.append(f"Captures with no date, which get today's: {self.undated}.")
+        if left_out := sum(row.action is Action.LEFT_OUT for row in self.rows):
+            said.append(f"Bad files that are left out: {left_out}.")
         if self.unmatched_files:
             said.append(f"Files that match no pattern: {len(self.unmatched_files)}.")
         if self.unused_columns:
@@ -61,23 +71,53 @@ class ImportPlan:
         return " ".join(said)
 
     @contextmanager
-    def examining(self, where: str) -> Iterator[None]:
-        """Record an error against its row and go on, so that all rows can be fixed at once."""
+    def examining(self, where: str, *, alone: bool = False) -> Iterator[None]:
+        """Record an error against its row and go on, so that all rows can be fixed at once.
+
+        `alone` is for checks that look at no other row, and add nothing to the plan.
+        """
         try:
             yield
         except Cancelled:
             raise
         except (CreepageError, OSError) as error:
-            text = explain(error).removeprefix(f"{where}: ")
-            self.rows.append(PlannedRow(where, Action.PROBLEM, text))
+            text = explain(error).removeprefix(f"{where}: ").removeprefix(f"{Path(where).name}: ")
+            self.rows.append(PlannedRow(where, Action.PROBLEM, text, can_be_left_out=alone))
             self.problems.append(f"{where}: {text}")
+
+    def leave_out_bad_rows(self) -> None:
+        """Unless that would leave none."""
+        if all(row.can_be_left_out for row in self.rows):
+            return
+        self.rows = [
+            replace(row, action=Action.LEFT_OUT) if row.can_be_left_out else row
+            for row in self.rows
+        ]
+        self.problems = [f"{r.where}: {r.text}" for r in self.rows if r.action is Action.PROBLEM]
+
+    def problems_in_brief(self) -> list[str]:
+        """A line for each kind of problem, with the first rows that have it."""
+        places = defaultdict(list)
+        for row in self.rows:
+            if row.action is Action.PROBLEM:
+                places[row.text].append(row.where)
+        lines = []
+        for text, rows in places.items():
+            more = f" and {len(rows) - SHOWN_ROWS} more" * (len(rows) > SHOWN_ROWS)
+            lines.append(f"{'; '.join(rows[:SHOWN_ROWS])}{more}: {text}")
+        if len(lines) > SHOWN_PROBLEMS:
+            lines[SHOWN_PROBLEMS:] = [f"The preview lists {len(lines) - SHOWN_PROBLEMS} more."]
+        return lines
 
     def require_sound(self) -> None:
         if self.problems:
-            more = len(self.problems) - SHOWN_PROBLEMS
-            rest = [f"The preview lists {more} more."] if more > 0 else []
-            lines = ["Nothing was imported.", *self.problems[:SHOWN_PROBLEMS], *rest]
-            raise CreepageError("\n".join(lines))
+            raise UnsoundPlan(self)
+
+
+class UnsoundPlan(CreepageError):
+    def __init__(self, plan: ImportPlan) -> None:
+        super().__init__("\n".join(["Nothing was imported.", *plan.problems_in_brief()]))
+        self.plan = plan
 
 
 @contextmanager

@@ -67,6 +67,10 @@ def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
     return scope_file(read_records(path, wiring.interval_s, None), path, wiring)
 
 
+def is_wav(path: Path | str) -> bool:
+    return Path(path).suffix.lower() == ".wav"
+
+
 def record_wirings(file: Waveform, wiring: Wiring) -> list[Wiring]:
     """One for each record of the file: with the channel "all", each channel is a record."""
     if wiring.channel.casefold() != ALL:
@@ -81,7 +85,7 @@ def scope_file(file: Waveform, path: Path, wiring: Wiring) -> ScopeFile:
     chosen = _named(file, wiring.channel) if wiring.channel else _current_of(file, voltage)
     if chosen is voltage:
         raise CreepageError(f"Channel {chosen.name} cannot be both the current and the voltage.")
-    if path.suffix.lower() == ".wav" and not wiring.unit:
+    if is_wav(path) and not wiring.unit:
         raise CreepageError(
             "A WAV file has no scale. Say what its full scale is with `unit`, such as 2.5 V."
         )
@@ -89,7 +93,9 @@ def scope_file(file: Waveform, path: Path, wiring: Wiring) -> ScopeFile:
     shunt_ohm, gain = None, 1.0
     if current.unit == "V":
         if not (shunt_ohm := wiring.shunt_ohm):
-            raise CreepageError(f"Channel {chosen.name} is in volts. Give the shunt's resistance.")
+            raise CreepageError(
+                f"Channel {chosen.name} is in volts. Give the shunt's resistance, with `shunt`."
+            )
         ratio, setting = _probe(file, chosen, wiring)
         current = current.scaled(ratio / setting, CURRENT, "V")
         input_ohm = usual_input_ohm(abs(ratio)) if wiring.input_ohm is None else wiring.input_ohm
@@ -119,8 +125,9 @@ def _probe(file: Waveform, channel: Channel, wiring: Wiring) -> tuple[float, flo
         setting = wiring.probe_setting
     elif wiring.probe_ratio not in (None, setting, -setting) and setting != 1:
         raise CreepageError(
-            f"The scope was set to a {setting:g}× probe, but probe_ratio is {wiring.probe_ratio:g}."
-            f" If the scope was right, leave it empty. If not, also give probe_setting {setting:g}."
+            f"The scope was set to a {setting:g}× probe, but `probe_ratio` is"
+            f" {wiring.probe_ratio:g}. If the scope was right, leave it out. If not, also give"
+            f" `probe_setting` {setting:g}."
         )
     ratio = setting if wiring.probe_ratio is None else wiring.probe_ratio
     for value in (abs(ratio), setting):

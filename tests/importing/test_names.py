@@ -122,7 +122,7 @@ def test_doubtful_patterns_and_names_are_refused(tmp_path, pattern, name, messag
 
 def test_a_pattern_that_fits_nothing_shows_a_name(tmp_path):
     with pytest.raises(CreepageError, match=r"No file matches.*A/1\.csv"):
-        read_folder(archive(tmp_path, ["A/1.csv"]), ["{specimen}.csv"])
+        read_folder(archive(tmp_path, ["A/1.csv"]), ["{specimen}.txt"])
 
 
 @pytest.mark.parametrize("texts", [["shunt"], ["colour=red"], ["shunt=1", "shunt_ohm=2"]])
