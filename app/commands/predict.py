@@ -1,5 +1,6 @@
 """`predict`, for a model of either kind."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +31,10 @@ def predict(
     shunt: Annotated[str, Option(help='For files in volts, such as "10 kohm".')] = "",
     scope_input: Annotated[str, Option(help="What loads the shunt, if not the usual input.")] = "",
     probe_ratio: Annotated[float | None, Option(help="Of the probe on the shunt.")] = None,
+    probe_setting: Annotated[
+        float | None, Option(help="The probe that the scope was set to, if that was another.")
+    ] = None,
+    interval: Annotated[str, Option(help='For files with no times, such as "20 us".')] = "",
     channel: Annotated[str, Option(help="The current, in files with several channels.")] = "",
     unit: Annotated[str, Option(help="Of that channel, if the files name none.")] = "",
     voltage_channel: Annotated[str, Option(help="The divider's channel, if any.")] = "",
@@ -41,6 +46,8 @@ def predict(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
+    if Path(target).is_dir() and not campaign:
+        raise CreepageError(f"{target} is a folder. Name one file in it.")
     if load_model(model).kind == "flashover":
         _predict_outcomes(model, target, campaign, allow_simulated_model, as_json)
         return
@@ -74,22 +81,27 @@ def predict(
             shunt_ohm=quantity(shunt, "ohm", "--shunt"),
             input_ohm=quantity(scope_input, "ohm", "--scope-input"),
             probe_ratio=probe_ratio,
+            probe_setting=probe_setting,
+            interval_s=quantity(interval, "s", "--interval"),
             channel=channel,
             unit=unit,
             voltage_channel=voltage_channel,
             divider_ratio=divider_ratio,
         )
-        estimate = predict_file(
-            loaded,
-            Path(target),
-            reference,
-            wiring,
-            parse_quantity(voltage, "kV", "--voltage"),
-            temperature_c,
-            humidity_pct,
-            specimen=specimen,
-            allow_simulated_model=allow_simulated_model,
-        )
+        try:
+            estimate = predict_file(
+                loaded,
+                Path(target),
+                reference,
+                wiring,
+                parse_quantity(voltage, "kV", "--voltage"),
+                temperature_c,
+                humidity_pct,
+                specimen=specimen,
+                allow_simulated_model=allow_simulated_model,
+            )
+        except CreepageError as error:
+            raise CreepageError(_with_options(str(error))) from None
     else:
         raise CreepageError(
             "For a capture, give its --campaign. For a scope file, give --voltage and --shunt, and"
@@ -99,6 +111,11 @@ def predict(
         print_json(asdict(estimate) | {"text": estimate.text})
     else:
         print(estimate.text, *estimate.notes, sep="\n")
+
+
+def _with_options(message: str) -> str:
+    """A reader's message names a column of an import, such as `unit`. Here that is an option."""
+    return re.sub(r"`(\w+)`", lambda column: f"--{column[1].replace('_', '-')}", message)
 
 
 def _predict_outcomes(

@@ -154,7 +154,8 @@ def _current_of(file: Waveform, voltage: Channel | None) -> Channel:
     candidates = in_amperes or so_named or on_shunt or others or list(file.channels)
     if len(candidates) > MOST_CHANNELS:
         raise CreepageError(
-            f"The file holds {len(candidates)} records. Give one's number as `channel`, or all."
+            f"The file holds {len(candidates)} records. Give one's number as `channel`."
+            " An import also takes all."
         )
     if len(candidates) > 1:
         names = ", ".join(channel.name for channel in file.channels)

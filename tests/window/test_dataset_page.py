@@ -50,6 +50,21 @@ def test_what_a_name_gave_can_be_corrected(window, dialog):
     assert [row.wash.esdd_mg_cm2 for row in rows[-2:]] == [0.2, 0.09]
 
 
+def test_bad_files_are_unticked_at_once(window, dialog):
+    press(dialog, "Untick the bad files")
+    idle(window)
+    assert "Left out: the ESDD 005" in cell(dialog, 6, "result").data()
+    click(dialog.go)
+    idle(window)
+    assert len(labelled(window.workspace.campaign)) == 6
+
+
+def test_the_names_stay_in_view_while_the_pattern_is_written(dialog):
+    dialog.source.fill(pattern="{specimen}/ESDD{es")
+    wait_until(lambda: "brace" in dialog.verdict.text() and dialog.table.preview.rowCount() == 8)
+    assert not dialog.preview.isEnabled()
+
+
 def test_points_open_their_captures_and_the_filter_limits_the_export(
     window, dialog, pick, tmp_path
 ):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from creepage import CreepageError, open_campaign
+from creepage import CreepageError, open_campaign, read_waveform
 from creepage.prediction.severity.model import SeverityModel
 from creepage.prediction.severity.training import train
 from tests.prediction.severity.archive import (
@@ -50,6 +50,20 @@ def test_a_folder_of_files_becomes_a_model_near_its_ceiling(command, tmp_path):
     for options in ((), ("--specimen", "MOA2")):
         found = json.loads(command(*predict, "--humidity", "85 %", *options, "--json"))
         assert found["esdd_mg_cm2"] == pytest.approx(0.14, rel=0.1)
+
+    predict += ("--humidity", "85 %")
+    known = command(*predict, "--specimen", "MOA2")
+    assert command(*predict, "--specimen", " moa2") == known
+    assert "It knows MOA1, MOA2, MOA3" in command(*predict, "--specimen", "MOA 2")
+    recording, bare = read_waveform(new), tmp_path / "bare.npy"
+    np.save(bare, recording.channels[0].values * 100)
+    predict = ("predict", bare, *predict[2:], "--specimen", "MOA2")
+    predict += ("--interval", f"{recording.interval_s} s")
+    with pytest.raises(CreepageError, match="with --unit"):
+        command(*predict)
+    assert command(*predict, "--unit", "10 mA") == known
+    with pytest.raises(CreepageError, match="is a folder"):
+        command("predict", folder, *predict[2:])
 
 
 def test_shuffled_labels_score_chance_also_with_each_file_as_its_own_coating(tmp_path):

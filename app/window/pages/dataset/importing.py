@@ -13,9 +13,10 @@ from app.window.tables import TableView
 from app.window.widgets import Text, button, column, pane, row
 from app.window.workspace import Workspace
 from calibration.wash_log import import_wash_log, preview_wash_log
+from creepage.errors import CreepageError
 from creepage.importing.file_list import FileList, loose_files, parse_settings
 from creepage.importing.files import import_files, preview_files
-from creepage.importing.folder import read_folder
+from creepage.importing.folder import file_names, read_folder
 from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import Action, ImportPlan
 from creepage.progress import Progress
@@ -72,7 +73,8 @@ class ImportDialog(QDialog):
         self.table, self.washes, self.verdict = PreviewTable(), TableView("Washes"), Text()
         self.preview = button("Preview", self._preview)
         self.go = button("Import", self._import, "primary")
-        buttons = row(None, button("Close", self.reject), self.preview, self.go)
+        self.untick = button("Untick the bad files", self._untick_bad_files)
+        buttons = row(self.untick, None, button("Close", self.reject), self.preview, self.go)
         parts = (self.source, self._for_all, self.table, self.washes, self.verdict, buttons)
         self.setLayout(layout := column(*parts))
         for table in (self.table, self.washes):
@@ -93,6 +95,7 @@ class ImportDialog(QDialog):
     def _edited(self) -> None:
         self._revision += 1
         self.go.setEnabled(False)
+        self.untick.setEnabled(False)
         self.verdict.say(NOT_YET, "muted")
 
     def _list_files(self, *, then_preview: bool = False) -> None:
@@ -105,8 +108,12 @@ class ImportDialog(QDialog):
             widget.setVisible(kind != WASH_LOG)
         self.preview.setEnabled(False)
 
-        def show(files: FileList) -> None:
+        def show(listing: tuple[FileList, str]) -> None:
+            files, fault = listing
             self.table.preview.show_files(files)
+            if fault:
+                self._refuse(fault)
+                return
             self.preview.setEnabled(not self._lister.busy)
             if kind != WASH_LOG:
                 counts = f"Files: {len(files.rows)}. Left out: {len(files.unmatched_files)}."
@@ -115,7 +122,7 @@ class ImportDialog(QDialog):
                 self._preview()
 
         typed = {k: v for form in (self.source, *self.settings) for k, v in form.values().items()}
-        self._lister.submit(partial(_file_list, self._paths, typed), show)
+        self._lister.submit(partial(_listing, self._paths, typed), show)
 
     def _no_files(self, message: str) -> None:
         self.table.preview.show_files(FileList(()))
@@ -141,11 +148,16 @@ class ImportDialog(QDialog):
             self._show_plan(plan)
             if plan.problems:
                 self._refuse(f"Rows to fix first: {len(plan.problems)}. {plan.problems[0]}")
+                self.untick.setEnabled(0 < len(self.table.preview.bad_files()) < len(plan.rows))
             else:
                 self.verdict.say(plan.summary, "heading")
                 self.go.setEnabled(any(each.action is not Action.SKIP for each in plan.rows))
 
         self._workspace.jobs.start("Preview", self._work(store=False), show, self._refuse)
+
+    def _untick_bad_files(self) -> None:
+        self.table.preview.untick_bad_files()
+        self._preview()
 
     def _show_plan(self, plan: ImportPlan) -> None:
         if self._kind() == WASH_LOG:
@@ -185,6 +197,16 @@ def _kinds(paths: list[Path]) -> tuple[str, ...]:
     elif paths[0].suffix.lower() == ".xlsx":
         likeliest = WASH_LOG
     return tuple(dict.fromkeys([likeliest, SCOPE_FILES, MANIFEST, WASH_LOG]))
+
+
+def _listing(paths: list[Path], typed: Values) -> tuple[FileList, str]:
+    """And any fault in what is typed. A folder's names stay in view, to write the pattern from."""
+    try:
+        return _file_list(paths, typed), ""
+    except CreepageError as error:
+        if typed["kind"] != FOLDER:
+            raise
+        return FileList((), unmatched_files=tuple(file_names(paths[0]))), str(error)
 
 
 def _file_list(paths: list[Path], typed: Values) -> FileList:

@@ -52,7 +52,8 @@ class PreviewModel(QAbstractTableModel):
         self.endResetModel()
 
     def show_plan(self, plan: ImportPlan) -> None:
-        self._planned = {}
+        # An unticked row goes on showing what was wrong with it.
+        self._planned = {at: rows for at, rows in self._planned.items() if at in self._unticked}
         for row in plan.rows:
             self._planned.setdefault(row.where, []).append(row)
         result = self.columns.index(RESULT)
@@ -62,6 +63,18 @@ class PreviewModel(QAbstractTableModel):
         """The ticked rows, as they were edited."""
         ticked = (row for row in self._files.rows if row.where not in self._unticked)
         return replace(self._files, rows=tuple(map(self._edited, ticked)))
+
+    def bad_files(self) -> set[str]:
+        """The ticked rows whose problem is their own."""
+        planned = (each for rows in self._planned.values() for each in rows)
+        return {each.where for each in planned if each.can_be_left_out} - self._unticked
+
+    def untick_bad_files(self) -> None:
+        self._unticked |= self.bad_files()
+        self.dataChanged.emit(
+            self.index(0, 0), self.index(self.rowCount() - 1, len(self.columns) - 1)
+        )
+        self.edited.emit()
 
     def first_problem(self) -> Index:
         rows = self._files.rows
@@ -131,18 +144,20 @@ class PreviewModel(QAbstractTableModel):
         return row
 
     def _actions(self, row: TypedRow) -> set[Action]:
-        return {each.action for each in self._planned.get(row.where, ())}
+        planned = () if row.where in self._unticked else self._planned.get(row.where, ())
+        return {each.action for each in planned}
 
     def _text(self, index: Index) -> str:
         row, name = self._row(index), self.columns[index.column()]
         if not row:
             file = self._files.unmatched_files[index.row() - len(self._files.rows)]
             return {FILE: file, RESULT: UNMATCHED}.get(name, "")
-        return (
-            _result(self._planned.get(row.where, []))
-            if name == RESULT
-            else self._edited(row).text(name)
-        )
+        if name != RESULT:
+            return self._edited(row).text(name)
+        planned = self._planned.get(row.where, [])
+        if row.where in self._unticked:
+            return f"Left out: {planned[-1].text}" if planned else "Left out."
+        return _result(planned)
 
 
 def _result(planned: list[PlannedRow]) -> str:
