@@ -99,7 +99,9 @@ def correct_readings(workspace: Workspace, coatings: list[str], fields: tuple[Fi
         def arguments(typed: Values) -> tuple[object, ...]:
             changed = {f.name: typed[f.name] for f in filled if typed[f.name] != offered[f.name]}
             if changed.get("blank") == "":
-                changed = changed | {"blank": "none"}
+                changed |= {"blank": "none", "blank_temperature": offered["blank_temperature"]}
+            if emptied := next((f for f in filled if changed.get(f.name) == ""), None):
+                raise CreepageError(f"{emptied.label} cannot be removed. Type the true value.")
             return coatings, [TypedSurface(**changed)]
 
         how = "Change what is wrong." if is_one else "Type only what was wrong."

@@ -97,6 +97,7 @@ def execute(
     """
     bench.require_same_world(run.simulated, f"Run {run.id}")
     require_cutoff(forecaster)
+    run = campaign.get(Run, run.id)  # Its specimen may have been renamed.
     history, control = History(campaign, run), control or Control()
     if ended := history.last(RunEnded):
         raise CreepageError(f"Run {run.id} is already {ended.event.ending}. Start a new run.")

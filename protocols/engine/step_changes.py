@@ -34,7 +34,7 @@ def change_paused_run(
 ) -> StepChanged:
     """For a run that does not have the bench. It takes effect when the run is resumed."""
     with campaign.transaction():
-        changed = RunSteps(History(campaign, run)).change(request, operator)
+        changed = RunSteps(History(campaign, campaign.get(Run, run.id))).change(request, operator)
         campaign.log(Logged(changed, run.id, changed.steps[0], now, operator).to_entry())
     return changed
 

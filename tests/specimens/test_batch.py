@@ -4,7 +4,6 @@ from calibration.amend_labels import amend_salt
 from creepage import CreepageError, open_campaign
 from creepage.campaign import dataset
 from creepage.campaign.records import Capture, Coating, Purpose, Run, Specimen
-from creepage.settings_file import save_toml
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols.batches import start_batch
@@ -99,11 +98,10 @@ def test_a_batch_starts_whole_or_not_at_all(lab):
 @needs_posix
 def test_a_batch_in_the_terminal(tmp_path):
     where = ["--bench", tmp_path / "bench.toml", "--campaign", tmp_path / "campaign"]
-    save_toml(tmp_path / "quick.toml", RECIPE)
-    with SimulatedBench() as simulated:
+    with SimulatedBench(kind="insulator") as simulated:
         save_bench(tmp_path / "bench.toml", simulated.bench)
-        terminal = Terminal("batch", tmp_path / "quick.toml", "A1", "A2", *where)
-        terminal.converse(until="Mount A2")
+        terminal = Terminal("batch", "insulator-a", "A1", "A2", *where)
+        terminal.converse(until="coat A1 and A2 with it")
         terminal.type("pause")
         assert terminal.converse() == 0
     assert "To go on: creepage resume R0001" in terminal.text

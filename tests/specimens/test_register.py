@@ -21,7 +21,7 @@ from protocols.bench.bench_log import BenchLog
 from protocols.bench.status import HighVoltageState
 from protocols.engine.voltage_history import logged_voltages
 from protocols.journal.events import Ending, Logged, StepDone, VoltageChanged
-from protocols.journal.history import last_voltage, open_runs
+from protocols.journal.history import last_voltage
 from protocols.specimen_corrections import amend_specimen
 from protocols.specimen_history import history_of
 from protocols.specimens import add_specimen, register_fields
@@ -145,14 +145,14 @@ def test_a_rebuild_gives_no_correction_to_the_next_holder_of_a_name(campaign, lo
 
 
 def test_a_paused_run_goes_on_under_the_new_name_with_its_time_above_uc(lab):
-    lab.work(lab.start(), listener=lab.pause_at(StepDone, "reference/10kV"))
+    lab.work(run := lab.start(), listener=lab.pause_at(StepDone, "reference/10kV"))
     used = last_voltage(lab.campaign, specimen="A1").event.overvoltage_s
     with pytest.raises(CreepageError, match="abort that run"):
         amend_specimen(lab.campaign, "A1", {"kind": "insulator"}, "Wrong")
     rename(lab.campaign, "A1", "A2")
     seen = []
     on = {"mount": lambda _: seen.append(lab.bench.status().voltage.overvoltage_s)}
-    assert lab.work(open_runs(lab.campaign)[0], on) is Ending.FINISHED
+    assert lab.work(run, on) is Ending.FINISHED
     assert seen[0] == used > 0
     assert {row.capture.specimen for row in labelled(lab.campaign) if row.reference} == {"A2"}
 

@@ -103,6 +103,10 @@ def test_corrections_show_what_is_stored_and_the_pages_follow_them(washed):
     before = campaign.all(Wash)[0].esdd_mg_cm2
     press(page, "The readings…")
     assert offered(washed).items() >= {"conductivity": "700 µS/cm", "volume": "100 ml"}.items()
+    press(page, "The readings…")
+    refused = submit(washed, volume="", reason="Misread")
+    assert "Wash water cannot be removed" in refused.error.text()
+    refused.reject()
     press(page, "The slurry's NaCl…")
     assert offered(washed)["NaCl"] == "30 g"
     press(page, "The specimen's area…")
@@ -129,16 +133,18 @@ def test_nothing_of_one_campaign_shows_in_the_next(washed, tmp_path):
 def test_a_batch_is_started_from_the_coatings_page(demo):
     workspace = demo.workspace
     for name in ("A1", "A2", "A3"):
-        add_specimen(workspace.writer, name, {} if name == "A2" else NAMEPLATE, simulated=True)
+        plate = {"kind": "insulator", "area_cm2": "" if name == "A2" else "900 cm2"}
+        add_specimen(workspace.writer, name, plate, simulated=True)
     view = demo.show_page("Coatings").in_flight
     press(view, "New batch…")
     dialog = shown(demo, FormDialog)
-    assert "needs its continuous" in dialog.list.item(1).text()
-    for place in (0, 2):
-        dialog.list.item(place).setCheckState(Qt.CheckState.Checked)
+    dialog.form.fill(recipe="insulator-a")
+    assert not dialog.boxes["A2"].isEnabled()
+    for name in ("A1", "A3"):
+        QTest.keyClick(dialog.boxes[name], Qt.Key.Key_Space)
     click(dialog.go)
     wait_until(lambda: workspace.runner.active)
-    click_through(demo, until=lambda prompt: "Mount A3" in prompt.text)
+    click_through(demo, until=lambda prompt: "Clean A3" in prompt.text)
     assert workspace.runner.run.specimen == "A3"
     workspace.runner.pause()
     wait_until(lambda: not workspace.runner.active)

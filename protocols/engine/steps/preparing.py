@@ -14,7 +14,7 @@ from protocols.engine.session import Session
 from protocols.engine.step_changes import StepRequest
 from protocols.engine.timers import count_down
 from protocols.journal.events import Change, Coated, Logged, StepDone
-from protocols.journal.history import recipe_of
+from protocols.journal.history import History, recipe_of
 from protocols.prompts import PAUSE, Answer, Field, Prompt, amount, usual_amount
 from protocols.recipes.plan import Step, plan
 from protocols.recipes.recipe import Slurry
@@ -37,14 +37,12 @@ def clean(session: Session, step: Step) -> None:
         left = steps_to_do(history, recipe, None)
         if not (history.changes_of(step.id) or any(each.clean for each in left)):
             return  # Coating comes next, and one question serves for both.
-    session.context.ask(
-        Prompt("clean", _how_to_clean(session, session.run.specimen), ("It is clean",))
-    )
+    session.context.ask(Prompt("clean", _how_to_clean(session, [history]), ("It is clean",)))
 
 
-def _how_to_clean(session: Session, names: str) -> str:
+def _how_to_clean(session: Session, dirty: list[History]) -> str:
     agents = ", then ".join(session.recipe.cleaning.agents)
-    return f"Clean {names} with {agents}, and let it dry."
+    return f"Clean {batch.names(dirty)} with {agents}, and let {'them' if dirty[1:] else 'it'} dry."
 
 
 def coat(session: Session, step: Step) -> None:
@@ -76,7 +74,7 @@ def coat(session: Session, step: Step) -> None:
     them, action = ("them", "They are") if others else ("it", "It is")
     then = f", and put {them} in the chamber" if session.recipe.drying else ""
     text = f"Mix the slurry and coat {batch.names(everyone)} with it{then}.{about_series}"
-    if dirty := batch.names(each for each in everyone if each.cleaning_is_due):
+    if dirty := [each for each in everyone if each.cleaning_is_due]:
         text, action = f"{_how_to_clean(session, dirty)} {text}", f"{action} cleaned and"
     coating = session.context.ask_for(Prompt("coat", text, (f"{action} coated",), fields), read)
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,6 +10,7 @@ import pytest
 from creepage import CreepageError, open_campaign
 from creepage.campaign.dataset import exclude
 from creepage.campaign.products import products
+from creepage.campaign.records import Capture, Purpose
 from creepage.prediction.model_file import load_model, save_model
 from creepage.prediction.severity import paper
 from creepage.prediction.severity.choices import Choice
@@ -17,6 +19,7 @@ from creepage.prediction.severity.regression import Regression
 from creepage.prediction.severity.training import train
 from creepage.prediction.severity.training_set import training_set
 from creepage.progress import Cancelled, no_progress
+from protocols.specimen_corrections import amend_specimen
 from tests.analysis.signals import angles, waveform
 from tests.prediction.severity.generator import Lab
 
@@ -198,3 +201,12 @@ def test_predicting_from_scope_files(command, model_path, tmp_path):
     with pytest.raises(CreepageError, match="--humidity"):
         command(*predict)
     assert "class EC" in command(*predict, "--reference", files[1], "--humidity", "70 %")
+
+
+def test_a_model_still_knows_a_renamed_specimen(model, lab_campaign, tmp_path):
+    with open_campaign(shutil.copytree(lab_campaign, tmp_path / "copy"), write=True) as campaign:
+        capture = campaign.find(Capture, purpose=Purpose.TEST)
+        before = model.predict_capture(campaign, capture.id)
+        amend_specimen(campaign, capture.specimen, {"name": "Renamed"}, "Mislabelled")
+        after = model.predict_capture(campaign, capture.id)
+    assert replace(after, notes=after.notes[:-1]) == before

@@ -62,7 +62,9 @@ class InFlightView(Page):
         batch = button("New batch…", partial(ask_for_batch, workspace))
         actions = (self.go, self.note, button("Print labels…", self._print_labels), batch, new)
         in_flight = card(
-            row(Text("In flight", "title", wrap=False), None, *actions), self.board, self.details
+            row(Text("Runs and coatings", "title", wrap=False), None, *actions),
+            self.board,
+            self.details,
         )
         heading = row(Text("Classes", "title", wrap=False), None, menu_button("Change", classes))
         self.setLayout(layout := column(in_flight, card(heading, self.classes, self.advice)))

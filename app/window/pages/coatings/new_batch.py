@@ -3,10 +3,11 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QVBoxLayout
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
+from app.recipe_library import recipe_id, recipes_on_offer
 from app.window.forms import FormDialog, Values
-from app.window.widgets import Text, named
+from app.window.widgets import Line, card, column, pane, row, scrolling, tab_through
 from app.window.workspace import Workspace
 from creepage.campaign.records import Run, Specimen
 from creepage.errors import CreepageError, explain
@@ -14,14 +15,13 @@ from protocols.batches import require_batch, start_batch, why_not_in_batch
 from protocols.bench.controller import BenchController
 from protocols.engine.board import board
 from protocols.prompts import Field
-from protocols.recipes.recipe import SHIPPED, load_recipe
+from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import require_specimen
 
 NOTE = (
     "The specimens are coated from one slurry and dried together. Missing clean references are"
     " taken first. After the drying, each specimen is tested in its own run."
 )
-NAME = Qt.ItemDataRole.UserRole
 
 
 def ask_for_batch(workspace: Workspace) -> None:
@@ -38,56 +38,56 @@ def ask_for_batch(workspace: Workspace) -> None:
 
 class NewBatch(FormDialog):
     def __init__(self, workspace: Workspace, specimens: list[Specimen], busy: set[str]) -> None:
-        last = workspace.preferences.recipe
-        recipes = tuple(dict.fromkeys(filter(None, (last, *SHIPPED))))
-        fields = [Field("recipe", "Recipe", choices=recipes)]
+        offered = recipes_on_offer(workspace.preferences)
+        self._recipes = {words: source for source, words in offered.items()}
+        last = offered.get(recipe_id(workspace.preferences.recipe), "")
+        fields = [Field("recipe", "Recipe", last, choices=tuple(self._recipes))]
         super().__init__(workspace, "Start the batch", fields, self._start, NOTE)
         self._workspace, self._specimens, self._busy = workspace, specimens, busy
-        self.list, self.count = named(QListWidget(), "Specimens"), Text(look="muted")
-        self.list.setMinimumHeight(220)
+        self.boxes: dict[str, QCheckBox] = {}
+        self.count, self._list = Line(look="muted"), scrolling(QWidget())
+        (listing := card(self._list)).setMinimumHeight(220)
         layout = self.layout()
         assert isinstance(layout, QVBoxLayout)
-        for widget in (self.count, self.list):
-            layout.insertWidget(layout.indexOf(self.form) + 1, widget)
-        self.setTabOrder(self.form.inputs["recipe"], self.list)
+        layout.insertWidget(place := layout.indexOf(self.form) + 1, listing, stretch=100)
+        layout.insertWidget(place + 1, self.count)
+        tab_through(self.form, [*self.form.inputs.values(), self._list])
         self.form.edited.connect(self._offer)
         workspace.runner.started.connect(self._close, Qt.ConnectionType.SingleShotConnection)
-        self.list.itemChanged.connect(self._count)
         self._offer()
-        self.adjustSize()
+        self.resize(620, 440)
 
     def ticked(self) -> list[str]:
-        items = map(self.list.item, range(self.list.count()))
-        return [item.data(NAME) for item in items if item.checkState() is Qt.CheckState.Checked]
+        return [name for name, box in self.boxes.items() if box.isChecked()]
 
     def _close(self) -> None:
         """This batch has the bench now, or another run has."""
         self.accept()
 
+    def _recipe(self) -> Recipe:
+        return load_recipe(self._recipes[self.form.values()["recipe"]])
+
     def _offer(self) -> None:
-        ticked = self.ticked()
-        self.list.clear()
+        ticked, self.boxes, lines = self.ticked(), {}, []
         self.error.say("")
         try:
-            recipe = load_recipe(self.form.values()["recipe"])
+            recipe = self._recipe()
         except CreepageError as error:
             self.error.say(str(error))
         else:
             for each in self._specimens:
                 if each.kind == recipe.specimen.kind:
                     why = "It is in a run." * (each.id in self._busy)
-                    self._add(each.id, why or why_not_in_batch(each, recipe), each.id in ticked)
+                    why = why or why_not_in_batch(each, recipe)
+                    box = self.boxes[each.id] = QCheckBox(each.id.replace("&", "&&"))
+                    box.setEnabled(not why)
+                    box.setChecked(each.id in ticked and not why)
+                    box.toggled.connect(self._count)
+                    lines.append(row(box, Line(why, "muted")))
+        self._list.setWidget(content := pane(column(*lines, None)))
+        content.setAutoFillBackground(False)
+        tab_through(self._list, self.boxes.values())
         self._count()
-
-    def _add(self, name: str, why_not: str, ticked: bool) -> None:
-        item = QListWidgetItem(f"{name}  –  {why_not}" if why_not else name)
-        item.setData(NAME, name)
-        item.setCheckState(
-            Qt.CheckState.Checked if ticked and not why_not else Qt.CheckState.Unchecked
-        )
-        if why_not:
-            item.setFlags(Qt.ItemFlag.NoItemFlags)
-        self.list.addItem(item)
 
     def _count(self) -> None:
         count = len(self.ticked())
@@ -103,7 +103,7 @@ class NewBatch(FormDialog):
             return start_batch(workspace.writer, recipe, bench, specimens, operator)[0]
 
         try:
-            require_batch(recipe := load_recipe(typed["recipe"]), names)
+            require_batch(recipe := self._recipe(), names)
             workspace.start_new(recipe, create, self.refuse)
         except (CreepageError, OSError) as error:
             self.refuse(explain(error))

@@ -1,6 +1,7 @@
 """The forms of the specimen register."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QComboBox
@@ -87,13 +88,19 @@ def ask_to_correct(workspace: Workspace, specimen: Specimen, stored: Stored) -> 
         done = amend_specimen(campaign, specimen.id, changed, reason, who, progress=progress)
         return "\n".join(done.lines())
 
+    def follow(name: str) -> None:
+        """The Bench page still shows the steps of a run that has stopped."""
+        if (run := workspace.runner.run) and run.specimen == specimen.id:
+            workspace.runner.run = replace(run, specimen=name)
+        stored(name)
+
     note = (
         "Change what is wrong. The old values are kept. A new area changes the ESDDs that used"
         " the old one. New voltage limits apply from the next mounting."
     )
     fields = (*register_fields(specimen), REASON)
     filled = tuple(name for name in ONLY_ARRESTERS if getattr(specimen, name))
-    form = SpecimenForm(workspace, "Correct the specimen", fields, work, stored, note, filled)
+    form = SpecimenForm(workspace, "Correct the specimen", fields, work, follow, note, filled)
     offered = form.form.values()
 
 

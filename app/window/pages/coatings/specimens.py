@@ -15,7 +15,7 @@ from calibration.register import when
 from creepage.campaign.records import Specimen
 from protocols.specimen_history import Registered, SpecimenHistory, history_of, register
 
-HEADERS = ("Specimen", "Kind", "Serial number", "Coatings", "State", "Maker", "Model")
+HEADERS = ("Specimen", "Maker", "Serial number", "Coatings", "State")
 HISTORY = ("When", "What", "Record", "Operator", "Details")
 NONE_YET = "No specimen is registered yet.\nPress Register, or start a test on the Bench page."
 CHOOSE_ONE = "Choose a specimen in the list."
@@ -44,6 +44,7 @@ class SpecimensView(Page):
         about = card(row(self.title, self.simulated, *actions), plate, self.photos)
         self.history = TableView("History")
         self.history.setWordWrap(True)
+        self.history.setVerticalScrollMode(TableView.ScrollMode.ScrollPerPixel)
         past = card(Text("History", "heading"), self.history)
         self.hint = Text(NONE_YET, "muted")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -73,9 +74,8 @@ class SpecimensView(Page):
 
     def _show_list(self, rows: list[Registered]) -> None:
         cells = [
-            (each.id, each.kind, each.serial_number, r.coatings, r.state, each.maker, each.model)
+            (r.specimen.id, r.specimen.maker, r.specimen.serial_number, r.coatings, r.state)
             for r in rows
-            for each in (r.specimen,)
         ]
         self._total = len(rows)
         self.table.show_rows(HEADERS, cells, [each.specimen.id for each in rows])
