@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from calibration.register import when
 from creepage.campaign.records import (
     Amendment,
     Capture,
@@ -123,7 +124,9 @@ def _corrections(campaign: Campaign, specimen: Specimen, records: set[str]) -> I
         return change.record in records and change.field != "specimen"
 
     own = filter(is_shown, under_todays_names(campaign.amendments()))
-    for (record, reason), group in groupby(own, lambda change: (change.record, change.reason)):
+    for (record, reason, *_), group in groupby(
+        own, lambda c: (c.record, c.reason, c.operator, when(c.at))
+    ):
         changes = list(group)
         told = filter(None, map(describe_change, changes))
         what = "; ".join(told) or ", ".join(change.field for change in changes)

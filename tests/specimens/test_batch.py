@@ -106,7 +106,4 @@ def test_a_batch_in_the_terminal(tmp_path):
         assert terminal.converse() == 0
     assert "To go on: creepage resume R0001" in terminal.text
     with open_campaign(tmp_path / "campaign") as campaign:
-        assert (campaign.count(Run, batch="B0001"), campaign.count(Capture, specimen="A1")) == (
-            2,
-            1,
-        )
+        assert [row.next_action for row in board(campaign, 0) if row.batch] == ["Coat"] * 2
