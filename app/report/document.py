@@ -104,8 +104,8 @@ def _flowables(snapshot: CampaignSnapshot, block: blocks.Block) -> Iterator[Flow
             # A folder's name may hold bytes that are not text.
             title.bookmark = text.encode(errors="replace").decode()
             yield from (PageBreakIfNotEmpty(), title)
-        case blocks.Heading(text):
-            yield from (CondPageBreak(20 * mm), paragraph(text, HEADING))
+        case blocks.Heading(text, rows):
+            yield from (CondPageBreak((14 + 5.1 * rows) * mm), paragraph(text, HEADING))
         case blocks.Text(text, warning):
             yield paragraph(f"⚠ {text}", WARNING) if warning else paragraph(text, BODY)
         case blocks.Finding():

@@ -79,6 +79,7 @@ def test_a_campaign_report_marks_every_page_and_outlives_a_damaged_file(campaign
     campaign.add(Wash(coating=coat(campaign, None), esdd_mg_cm2=0.4))
     campaign.capture_path("W000002").write_bytes(b"cut")
     found = reported(campaign)
+    assert "1 coating measured: ESDD 0.4 mg/cm²" in found[0]
     assert all("PARTLY SIMULATED" in page for page in found)
     for fact in (*ids, "checksum differs", "Not washed yet", "without its readings", "EE"):
         assert fact in " ".join(found)

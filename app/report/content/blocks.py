@@ -19,6 +19,8 @@ class Chapter:
 @dataclass(frozen=True)
 class Heading:
     text: str
+    #: On paper, this many rows of a table stay on its page.
+    rows: int = 2
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def campaign_report(
         yield Text("* The uncertainty reaches into another class.  ! The wash has another flag.")
     yield from history.register(campaign)
     yield from history.amendments(snapshot.amendments)
-    yield from history.made_from(campaign)
+    yield from history.made_from(campaign, reports=False)
     for coating in snapshot.coatings.values():
         yield from coating_summary(snapshot, coating)
 

@@ -81,6 +81,7 @@ def humidity_chart(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Blo
     """Its lines follow the order of the test, because salt remembers its humidity."""
     series: dict[str, list[tuple[float, float]]] = {}
     for _, in_climate in _accepted_tests(snapshot, coating):
+        in_climate.sort(key=lambda each: each.voltage_kv)
         for own in grouped(in_climate, lambda each: each.voltage_kv).values():
             first, rms_ma = own[0], _mean_rms_ma(snapshot, own)
             if first.nominal_humidity_pct is not None and rms_ma is not None:

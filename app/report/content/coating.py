@@ -229,14 +229,17 @@ def _signed(record: Record) -> str:
 
 
 def _working(wash: Wash) -> Iterator[Block]:
-    yield Heading("ESDD working")
     if not wash.inputs:
+        yield Heading("ESDD working")
         yield Text("This ESDD was imported without its readings, so it has no working.")
         return
     inputs = WashInputs.from_json(wash.inputs)
-    yield Working(list(working_lines(inputs)), working_table(inputs))
     sources = budget(inputs)
-    yield Working(list(budget_lines(sources)), budget_table(sources))
+    for title, lines, table in (
+        ("ESDD working", working_lines(inputs), working_table(inputs)),
+        ("Uncertainty of the ESDD", budget_lines(sources), budget_table(sources)),
+    ):
+        yield from (Heading(title, len(table.rows)), Working(list(lines), table))
 
 
 def _capture_facts(snapshot: CampaignSnapshot, capture: Capture) -> TextTable:

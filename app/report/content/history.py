@@ -113,14 +113,16 @@ def register(campaign: Campaign) -> Iterator[Block]:
     yield from checks("Meter checks", campaign.all(Check, role="meter"))
 
 
-def made_from(campaign: Campaign) -> Iterator[Block]:
+def made_from(campaign: Campaign, *, reports: bool = True) -> Iterator[Block]:
+    """A report leaves out the other reports, whose files may name other customers."""
     rows = []
-    for each in products(campaign):
+    for each in (each for each in products(campaign) if reports or not each.number):
         why = staleness(campaign, each)
         kind = f"{each.kind} {each.number}".rstrip()
         rows.append((kind, when(each.at), each.path, f"STALE: {why}" if why else "current"))
     table = TextTable(("Kind", "Made", "File", "State"), rows)
-    return section("Exports, models and reports", table, "None has been made.")
+    title = "Exports, models and reports" if reports else "Exports and models"
+    return section(title, table, "None has been made.")
 
 
 def amendments(made: Sequence[Amendment]) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """The first page of each kind of report: the verdict, and what it rests on."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from app.report.content import history
 from app.report.content.blocks import (
@@ -162,26 +162,30 @@ def _first_remarks(snapshot: CampaignSnapshot, coatings: Sequence[Coating]) -> I
 
 
 def _count_of_verdicts(snapshot: CampaignSnapshot) -> str:
-    counts = Counter(str(series.verdict.result) for series in snapshot.wetting.series)
-    return _counted("Withstand series", counts)
+    results = ((each.verdict.result, each.last.outcome) for each in snapshot.wetting.series)
+    return _counted("Withstand series", results)
 
 
 def _count_of_tests(snapshot: CampaignSnapshot) -> str:
-    outcomes = (test.outcome for test in snapshot.wetting.tests)
-    counts = Counter(
-        "not counted" if each.not_counted else "flashed over" if each.flashover else "withstood"
-        for each in outcomes
-    )
-    return _counted("Wetting tests", counts)
+    def result(outcome: Outcome) -> str:
+        counted = "flashed over" if outcome.flashover else "withstood"
+        return "not counted" if outcome.not_counted else counted
+
+    outcomes = [test.outcome for test in snapshot.wetting.tests]
+    return _counted("Wetting tests", ((result(each), each) for each in outcomes))
 
 
-def _counted(what: str, counts: Counter[str]) -> str:
+def _counted(what: str, results: Iterable[tuple[str, Outcome]]) -> str:
+    counts = Counter(f"{result}{' (SIMULATED)' * each.simulated}" for result, each in results)
     return f"{what}: {listed(*(f'{n} {name}' for name, n in counts.items()))}" if counts else ""
 
 
 def _count_of_washes(snapshot: CampaignSnapshot) -> str:
-    esdds = sorted(wash.esdd_mg_cm2 for wash in snapshot.washes.values())
+    """A simulated ESDD never widens the range of the real ones."""
+    real = [wash for wash in snapshot.washes.values() if not wash.simulated]
+    esdds = sorted(wash.esdd_mg_cm2 for wash in real or snapshot.washes.values())
     if not esdds:
         return ""
     span = " to ".join(dict.fromkeys(f"{each:.3g}" for each in (esdds[0], esdds[-1])))
-    return f"{len(esdds)} coating{'s' * (len(esdds) > 1)} measured: ESDD {span} mg/cm²"
+    how = "measured" if real else "simulated"
+    return f"{len(esdds)} coating{'s' * (len(esdds) > 1)} {how}: ESDD {span} mg/cm²"
