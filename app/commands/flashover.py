@@ -13,6 +13,8 @@ from creepage.errors import CreepageError
 from creepage.prediction.flashover import cases, study
 from creepage.units import parse_quantity
 
+SHAPE_KEY = "A network is named by its layers: 5-3-1 has 5 inputs, 3 hidden units and 1 output."
+
 TableOption = Annotated[
     Path | None,
     Option(help="CSV or XLSX with voltage_v, initial_ma, mean_ma, max_ma, std_ma and outcome."),
@@ -53,6 +55,7 @@ def evaluate_flashover(
         print_json(found.to_json())
     else:
         print_study(found, (t for shape in study.USUAL for t in found.method_tables(shape)))
+        print(f"\n{SHAPE_KEY}")
 
 
 def train_flashover(
@@ -60,9 +63,7 @@ def train_flashover(
     table: TableOption = None,
     campaign: TestsOption = None,
     cutoff: CutoffOption = "",
-    shape: Annotated[
-        str, Option(help="Units in each layer: 5-3-1 has 5 inputs, 3 hidden and 1 output.")
-    ] = "5-3-1",
+    shape: Annotated[str, Option(help=SHAPE_KEY)] = "5-3-1",
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -81,7 +82,7 @@ def train_flashover(
         print_json(found.to_json() | {"model": str(model)})
     else:
         print_study(found, found.method_tables(shape))
-        print(f"\nWrote {model}.")
+        print(f"\n{SHAPE_KEY}\nWrote {model}.")
 
 
 def _source(table: Path | None, campaign: Path | None, cutoff: str) -> tuple[Path, float | None]:

@@ -73,7 +73,7 @@ def mark_gaps(axes: Axes, gaps: Sequence[Gap]) -> None:
 
 def _in_words(shape: str) -> str:
     inputs, *hidden, _ = parse_shape(shape)
-    return f"Network of {inputs} inputs and {' + '.join(map(str, hidden))} hidden units"
+    return f"{inputs} inputs, {' + '.join(map(str, hidden))} hidden units"
 
 
 def _draw_answers(axes: Axes, found: HeldOut, outcomes: np.ndarray) -> None:
