@@ -21,6 +21,7 @@ from protocols.prompts import Answer, Field, Operator, Prompt, amount
 from protocols.recipes.recipe import COOLING_MIN, SWITCHING_S, ClimateTarget
 from protocols.specimens import checked_name, find_specimen
 from protocols.tasks import ReadNameplate
+from protocols.wording import describe_voltage
 
 SWITCH_OFF, CHANGE, CANCEL = "Switch off", "Change the voltage", "Cancel"
 NO_LIMIT = "none"
@@ -143,7 +144,8 @@ def _kilovolts(context: StepContext, answer: Answer) -> float:
     assert source is not None
     if kilovolts > source.max_kv:
         raise CreepageError(
-            f"{kilovolts:g} kV is above the source's ceiling of {source.max_kv:g} kV."
+            f"{describe_voltage(kilovolts)} is above the source's ceiling of"
+            f" {describe_voltage(source.max_kv)}."
         )
     return kilovolts
 
@@ -160,7 +162,7 @@ def _drive(
             while refusal := rating.refusal(kilovolts, SWITCHING_S):
                 kilovolts = _ask_voltage(context, refusal)
             high_voltage.energise(kilovolts, 0)
-            text = f"The source is giving {kilovolts:g} kV rms."
+            text = f"The source is giving {describe_voltage(kilovolts)} rms."
             if context.ask(Prompt("holding", text, (SWITCH_OFF, CHANGE))).action == SWITCH_OFF:
                 return high_voltage.require_off()
             high_voltage.require_off()

@@ -16,6 +16,7 @@ from protocols.bench.status import Measurement
 from protocols.captures import CaptureLabels, store_capture
 from protocols.prompts import Field, amount
 from protocols.specimens import checked_name, find_specimen
+from protocols.wording import describe_voltage
 
 CAPTURE_FIELDS = (
     Field("specimen", "Specimen", hint="e.g. A1"),
@@ -67,7 +68,7 @@ def save_capture_file(
     heading = {
         "Specimen": labels.specimen,
         "Coating": labels.coating,
-        "Test voltage": f"{labels.voltage_kv:g} kV",
+        "Test voltage": describe_voltage(labels.voltage_kv),
         "Temperature": climate and f"{climate.temperature_c:.1f} C",
         "Humidity": climate and f"{climate.humidity_pct:.1f} %",
         "Recorded": iso_time(measurement.at),

@@ -22,7 +22,7 @@ from protocols.journal.history import last_voltage
 from protocols.prompts import Prompt
 from protocols.recipes.recipe import SWITCHING_S
 from protocols.tasks import SetVoltage, Task
-from protocols.wording import span
+from protocols.wording import describe_voltage, span
 
 CANNOT_CONFIRM = "I cannot confirm it"
 RECORD_NOW = "Record now"
@@ -101,7 +101,9 @@ class HighVoltage:
             return self._ramp(kilovolts, tasks)
         # On the way down, the higher voltage counts until the lower one is reached.
         higher_kv = max(kilovolts, supervisor.set_kv if raising else 0)
-        self._set(State.LIVE, higher_kv, f"The operator was asked for {kilovolts:g} kV.")
+        self._set(
+            State.LIVE, higher_kv, f"The operator was asked for {describe_voltage(kilovolts)}."
+        )
         self._context.flush()
         if by_hand:
             self._context.ask(replace(by_hand, tasks=(SetVoltage(kilovolts), *tasks)))
@@ -181,7 +183,7 @@ class HighVoltage:
 
     def _arm(self, kilovolts: float) -> None:
         area = "The earthing stick is off, the test area is empty, and its door is closed."
-        text = f"Prepare to energise at {kilovolts:g} kV rms."
+        text = f"Prepare to energise at {describe_voltage(kilovolts)} rms."
         if not self._supervisor.state.in_doubt:
             self._set(State.OFF, 0, "")  # The prompt itself has the earth taken off.
         elif self._programmable:
@@ -194,21 +196,21 @@ class HighVoltage:
     def _ramp(self, kilovolts: float, tasks: tuple[Task, ...]) -> None:
         context = self._context
         context.result(self._bench.safety.arm(kilovolts))
-        text = f"The source is armed. It will ramp to {kilovolts:g} kV rms."
-        action = f"Energise at {kilovolts:g} kV"
+        text = f"The source is armed. It will ramp to {describe_voltage(kilovolts)} rms."
+        action = f"Energise at {describe_voltage(kilovolts)}"
         context.ask(Prompt("energise", text, (action,), safety=True, tasks=tasks))
         context.check()
-        self._set(State.LIVE, kilovolts, f"Ramping the source to {kilovolts:g} kV.")
+        self._set(State.LIVE, kilovolts, f"Ramping the source to {describe_voltage(kilovolts)}.")
         context.flush()  # "Live" is on disk before the voltage goes on.
-        context.say(f"Ramping to {kilovolts:g} kV.")
+        context.say(f"Ramping to {describe_voltage(kilovolts)}.")
         context.result(self._bench.safety.energise())
 
     def _await_level(self, kilovolts: float, tolerance_pct: float, raising: bool) -> None:
         context = self._context
         verb = "Bring the voltage" if raising else "Switch on, and raise the voltage"
-        text = f"{verb} to {kilovolts:g} kV rms."
+        text = f"{verb} to {describe_voltage(kilovolts)} rms."
         if not self._bench.settings.scope.voltage_channel:
-            action, tasks = f"It is at {kilovolts:g} kV", (SetVoltage(kilovolts),)
+            action, tasks = f"It is at {describe_voltage(kilovolts)}", (SetVoltage(kilovolts),)
             context.ask(Prompt("energise", text, (action,), tasks=tasks))
             return
         margin_kv = kilovolts * tolerance_pct / 100
@@ -223,7 +225,7 @@ class HighVoltage:
             if NO_VOLTAGE in self._bench.acquisition.doubts:
                 raise RunFault(NO_VOLTAGE)
             return (
-                f"It held at {latest.measured_kv:.4g} kV"
+                f"It held at {describe_voltage(latest.measured_kv, '.4g')}"
                 if approach.holds(latest) and latest
                 else ""
             )

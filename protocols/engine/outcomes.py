@@ -11,6 +11,7 @@ from creepage.monitoring.series import circuit_of_series, series_of
 from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.recipe import Recipe
+from protocols.wording import describe_voltage
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class WettingTest:
         series = f" Series: {self.verdict.result}. {self.verdict.reason}" if self.verdict else ""
         return (
             f"{'SIMULATED. ' * outcome.simulated}Run {outcome.run}, {self.specimen} at"
-            f" {outcome.voltage_kv:g} kV: {outcome.words}.{series}"
+            f" {describe_voltage(outcome.voltage_kv)}: {outcome.words}.{series}"
         )
 
     def to_json(self) -> dict[str, Any]:

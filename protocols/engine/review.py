@@ -8,6 +8,7 @@ from protocols.journal.events import Change, FlagsAccepted
 from protocols.journal.history import History
 from protocols.prompts import Prompt
 from protocols.recipes.plan import plan
+from protocols.wording import describe_voltage
 
 NEVER_SETTLED = "never settled"
 KEEP_FLAGGED, RETAKE_FLAGGED = "Keep, flagged", "Retake"
@@ -29,7 +30,7 @@ def offer_retake(session: Session, group: str) -> None:
 
     if not (captures := context.read(unsettled)):
         return
-    named = ", ".join(f"{each.id} at {each.voltage_kv:g} kV" for each in captures)
+    named = ", ".join(f"{each.id} at {describe_voltage(each.voltage_kv)}" for each in captures)
     text = (
         f"The current never settled for {named}. A heavy coat that arcs does that, and so does a"
         " loose lead or a drifting supply. The specimen is still mounted, so you can retake."

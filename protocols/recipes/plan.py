@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from creepage.condition import Condition
 from protocols.recipes.recipe import ClimateTarget, Recipe
-from protocols.wording import describe_climate
+from protocols.wording import describe_climate, describe_voltage
 
 REFERENCE, TEST = "reference", "test"
 
@@ -78,7 +78,7 @@ def _energised(
         records = [
             Step(
                 f"{prefix}/{kv:g}kV",
-                f"{title} at {kv:g} kV{where}",
+                f"{title} at {describe_voltage(kv)}{where}",
                 action,
                 Condition(kv, *climate, nominal=True) if climate else Condition(kv),
                 climate,

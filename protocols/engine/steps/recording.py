@@ -19,6 +19,7 @@ from protocols.recipes.recipe import SWITCHING_S
 from protocols.recipes.suitability import circuit_changes, overvoltage_refusal, unsuitable
 from protocols.specimens import register_specimen, specimen_fields
 from protocols.tasks import ReadNameplate
+from protocols.wording import describe_voltage
 
 RETAKE, CHECK_LEADS, KEEP = "Retake", "Switch off and check the leads", "Keep it, flagged"
 NOT_MORE_VOLTAGE = (
@@ -134,7 +135,8 @@ def _settle(session: Session, kilovolts: float) -> bool:
     while True:
         began = context.clock.monotonic()
         context.say(
-            f"Waiting for steady state at {kilovolts:g} kV.", (began - start) / wanted.max_wait_s
+            f"Waiting for steady state at {describe_voltage(kilovolts)}.",
+            (began - start) / wanted.max_wait_s,
         )
         measurement = session.recorder.take()
         current, metrics = measurement.waveform.channel(CURRENT).values, measurement.metrics
@@ -178,7 +180,7 @@ def _settling_s(session: Session, kilovolts: float) -> float:
 def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> bool:
     """Store one record, good or bad. False if it is to be taken again."""
     context = session.context
-    context.say(f"Recording at {kilovolts:g} kV.")
+    context.say(f"Recording at {describe_voltage(kilovolts)}.")
     measured_climate = session.chamber.read()
     measurement = session.recorder.take()
     session.high_voltage.confirm_held()

@@ -28,7 +28,7 @@ from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Wetting
 from protocols.tasks import Wet
-from protocols.wording import span
+from protocols.wording import describe_voltage, span
 
 SWITCH_ON_S = 120
 #: The next record waits this long for the disk. Usually, then, a kill loses only the one in hand.
@@ -129,7 +129,8 @@ def _energise(session: Session, wanted: Wetting, kilovolts: float) -> None:
             session.context.ask(Prompt("fog", text, ("The fog is on",), tasks=(Wet(),)))
     if wanted.procedure == "a":
         count_down(session, wanted.fog_first_min * 60, "Wetting the layer")
-    text = f"Start recording. Then switch on at once, at {kilovolts:g} kV rms.{_then_fog(wanted)}"
+    voltage = describe_voltage(kilovolts)
+    text = f"Start recording. Then switch on at once, at {voltage} rms.{_then_fog(wanted)}"
     by_hand = Prompt("energise", text, ("Start recording",), safety=True)
     session.high_voltage.energise(kilovolts, 0, by_hand=by_hand, tasks=(Wet(),))
 
@@ -146,7 +147,9 @@ def _await_voltage(
     deadline = context.clock.monotonic() + SWITCH_ON_S
     while context.clock.monotonic() < deadline:
         context.tick()
-        context.say(f"Recording. Switch on now, at {kilovolts:g} kV.{_then_fog(wanted)}")
+        context.say(
+            f"Recording. Switch on now, at {describe_voltage(kilovolts)}.{_then_fog(wanted)}"
+        )
         record = session.recorder.take_next(ranges)
         if record.raw.channel(CURRENT).clipped:
             return record
@@ -156,7 +159,8 @@ def _await_voltage(
         elif record.measured_kv >= SWITCHED_ON * kilovolts:
             return record
     raise RunFault(
-        f"The scope saw no {kilovolts:g} kV within {span(SWITCH_ON_S)}. Check the leads."
+        f"The scope saw no {describe_voltage(kilovolts)} within {span(SWITCH_ON_S)}."
+        " Check the leads."
     )
 
 

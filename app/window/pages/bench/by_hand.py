@@ -152,7 +152,7 @@ def ask_to_save(workspace: Workspace, record: Measurement | None) -> None:
     into = Field(
         "into", "Save it in", choices=(INTO_CAMPAIGN, INTO_FILE) if campaign else (INTO_FILE,)
     )
-    note = "The record that was on screen is kept with these labels, apart from the dataset."
+    note = "The record that was on screen is kept with these details, apart from the dataset."
     task = FormDialog(workspace, "Save the capture", (*CAPTURE_FIELDS, into), submit, note)
     if activity := bench.activity:
         task.form.fill(specimen=activity.specimen, coating=activity.coating or "")

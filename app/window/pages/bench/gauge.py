@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from app.window.theme import colours
 from creepage.waveform import VOLTAGE
 from protocols.bench.status import BenchStatus, VoltageBand
+from protocols.wording import describe_voltage
 
 #: The band takes this part of the scale, whatever its width in kV.
 BAND_FROM, BAND_TO = 0.62, 0.86
@@ -41,11 +42,12 @@ class VoltageGauge(QWidget):
         elif record.clipped(VOLTAGE):
             advice = "Over range: do not raise it"
         elif band.holds(kilovolts := record.measured_kv):
-            advice = f"✓ {kilovolts:.4g} kV: in the band, hold it"
+            advice = f"✓ {describe_voltage(kilovolts, '.4g')}: in the band, hold it"
         elif kilovolts < band.low_kv:
-            advice = f"{kilovolts:.2f} kV: below the band"
+            reading = f"{kilovolts * 1e3:.0f} V" if band.low_kv < 1 else f"{kilovolts:.2f} kV"
+            advice = f"{reading}: below the band"
         else:
-            advice = f"▼ {kilovolts:.4g} kV: too high, turn it down"
+            advice = f"▼ {describe_voltage(kilovolts, '.4g')}: too high, turn it down"
         if (band, advice) != (self.band, self.advice):
             self.band, self.kilovolts, self.advice = band, kilovolts, advice
             self.setAccessibleDescription(advice)
@@ -63,7 +65,7 @@ class VoltageGauge(QWidget):
             painter.setPen(QColor(theme.muted))
             painter.drawText(QRectF(2, 48, 60, 18), Align.AlignLeft, "0")
             middle = 2 + width * (BAND_FROM + BAND_TO) / 2
-            limits = f"{band.low_kv:.4g} to {band.high_kv:.4g} kV"
+            limits = " to ".join(describe_voltage(kv, ".4g") for kv in (band.low_kv, band.high_kv))
             painter.drawText(QRectF(middle - 80, 48, 160, 18), Align.AlignHCenter, limits)
             painter.setPen(Qt.PenStyle.NoPen)
             for colour, left, right in ((theme.line, 0.0, 1.0), (theme.good, BAND_FROM, BAND_TO)):

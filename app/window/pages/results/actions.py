@@ -16,12 +16,13 @@ from creepage.exporting.single import export_series
 from creepage.progress import Progress
 from protocols.engine.outcomes import WettingTest
 from protocols.prompts import Field
+from protocols.wording import describe_voltage
 
 
 def title_of(test: WettingTest) -> str:
     outcome = test.outcome
     day = time.strftime("%Y-%m-%d %H:%M", time.localtime(outcome.at))
-    return f"{outcome.run} · {test.specimen} at {outcome.voltage_kv:g} kV · {day}"
+    return f"{outcome.run} · {test.specimen} at {describe_voltage(outcome.voltage_kv)} · {day}"
 
 
 def save_series(workspace: Workspace, test: WettingTest) -> None:
