@@ -69,7 +69,7 @@ def budget_table(contributions: tuple[Contribution, ...]) -> TextTable:
     ]
     rows.append(("Combined (k = 1)", "", "", f"{combined(contributions):.6f}", ""))
     header = ("Source", "Standard uncertainty", "mg/cm² per unit", "mg/cm²", "Share")
-    return TextTable(header, rows)
+    return TextTable(header, rows, "Uncertainty budget")
 
 
 def budget_lines(contributions: tuple[Contribution, ...]) -> Iterator[str]:

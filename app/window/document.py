@@ -4,18 +4,19 @@ import html
 from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
 
 from app.report.content.blocks import Block, Chapter, Heading, Text, Working
 from app.window.theme import CAUTION, ON_CAUTION, colours
-from app.window.widgets import button, column, dialog, row
+from app.window.widgets import button, column, dialog, paint_hint, row
 from creepage.text_table import TextTable
 
 #: What long work answers with. One line of words goes to the status bar.
 Answer = str | Sequence[Block]
 
-#: A cell that begins with one of these words is bad news.
-BAD_WORDS = ("PROBLEM", "FAIL", "STALE")
+#: A cell with one of these words is bad news.
+BAD_WORDS = ("PROBLEM", "FAIL", "STALE", "OVERDUE")
 GOOD_WORDS = ("ok", "pass", "current")
 #: A cell up to this long stays on one line, so that only the long ones wrap.
 SHORT_CELL = 26
@@ -29,6 +30,8 @@ class DocumentView(QTextBrowser):
         super().__init__(openLinks=False)
         self.setTabChangesFocus(True)
         self.blocks: Sequence[Block] = ()
+        #: Says what to do, in place of the blocks.
+        self.if_empty = ""
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -38,6 +41,11 @@ class DocumentView(QTextBrowser):
         self.blocks, scrolled = list(blocks), self.verticalScrollBar().value()
         self.setHtml("".join(map(_html, self.blocks)))
         self.verticalScrollBar().setValue(scrolled)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.blocks:
+            paint_hint(self.viewport(), self.if_empty)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.__dict__.get("blocks"):
@@ -51,7 +59,7 @@ def show_document(parent: QWidget, title: str, answer: Answer) -> None:
     view.document().setDocumentMargin(14)
     view.show_blocks(blocks)
     room = parent.screen().availableSize()
-    has_table = any(isinstance(block, TextTable) for block in blocks)
+    has_table = any(isinstance(block, TextTable) and block.header for block in blocks)
     width = min(DIALOG_WIDTH_PX if has_table else SENTENCES_WIDTH_PX, room.width() - 40)
     shown = dialog(parent, title, column(view, row(None, close)))
     shown.resize(width, room.height() - 120)
@@ -68,7 +76,7 @@ def _html(block: Block) -> str:
             return _paragraph(text, "font-size: 14px; font-weight: 600; margin-top: 16px")
         case Text(text, warning=True):
             return (
-                f'<table width="100%" cellpadding="5" cellspacing="0" bgcolor="{CAUTION}"'
+                f'<table width="99%" cellpadding="5" cellspacing="0" bgcolor="{CAUTION}"'
                 f' style="margin: 4px 0; color: {ON_CAUTION}"><tr><td>{_escaped(text)}</td></tr>'
                 "</table>"
             )
@@ -98,8 +106,8 @@ def _table(table: TextTable) -> str:
         row = "".join(_cell(text, not (at or names)) for at, text in enumerate(cells))
         rows.append(f'<tr bgcolor="{theme.stripe if place % 2 else theme.card}">{row}</tr>')
     title = _html(Heading(table.title)) if table.title else ""
-    width = 'width="100%"' if names else ""
-    return f'{title}<table {width} cellspacing="0" cellpadding="4">{"".join(rows)}</table>'
+    shape = 'width="99%" cellspacing="0" cellpadding="4" style="margin-bottom: 12px"'
+    return f"{title}<table {shape}>{''.join(rows)}</table>"
 
 
 def _cell(text: str, is_name: bool) -> str:
@@ -108,8 +116,9 @@ def _cell(text: str, is_name: bool) -> str:
         style.append("white-space: pre")
     if is_name:
         style.append(f"color: {theme.muted}")
-    elif text.startswith(BAD_WORDS):
+    elif any(word in text for word in BAD_WORDS):
         style.append(f"color: {theme.bad}; font-weight: 600")
     elif text in GOOD_WORDS:
         style.append(f"color: {theme.good}; font-weight: 600")
-    return f'<td style="{"; ".join(style)}">{_escaped(text)}</td>'
+    narrow = 'width="1%"' if is_name and len(text) <= SHORT_CELL else ""
+    return f'<td {narrow} style="{"; ".join(style)}">{_escaped(text)}</td>'

@@ -153,12 +153,14 @@ def _rebuild(workspace: Workspace, files: FileActions) -> None:
 
 def _list_products(workspace: Workspace) -> None:
     campaign = workspace.campaign
-    workspace.show_blocks("Exports and models", lambda: made_from(campaign))
+    hint = "Export on the Dataset page, or train on the Models page."
+    workspace.show_blocks("Exports and models", lambda: made_from(campaign), hint)
 
 
 def _list_amendments(workspace: Workspace) -> None:
     campaign = workspace.campaign
-    workspace.show_blocks("Amendments", lambda: amendments(campaign.amendments()))
+    hint = "To put a record right, press Correct on its page. The change is then listed here."
+    workspace.show_blocks("Amendments", lambda: amendments(campaign.amendments()), hint)
 
 
 def _self_test(progress: Progress) -> Answer:

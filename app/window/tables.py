@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.window.theme import colours
-from app.window.widgets import plain_tip
+from app.window.widgets import paint_hint, plain_tip
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,7 @@ class _ShareDelegate(QStyledItemDelegate):
             shade = QColor(theme.current)
             shade.setAlphaF(0.6 * cell.share)
             painter.fillRect(area, shade)
+            option.displayAlignment = Qt.AlignmentFlag.AlignCenter
         super().paint(painter, option, index)
         if isinstance(cell, Share) and not cell.shaded:
             length = area.width() - BAR_START_PX - 10
@@ -161,6 +162,11 @@ class TableView(QTableView):
         if resize:
             self._fit_columns()
 
+    def fit_height(self, rows: int) -> None:
+        """Leave room for this many rows, and for a scroll bar."""
+        bars = self.horizontalHeader().sizeHint() + self.horizontalScrollBar().sizeHint()
+        self.setFixedHeight(bars.height() + rows * self.verticalHeader().defaultSectionSize() + 2)
+
     def filter(self, text: str) -> None:
         """Keep the rows that hold every word."""
         self._words = text.casefold().split()
@@ -184,13 +190,7 @@ class TableView(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._model.order:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(colours().muted)
-                painter.drawText(
-                    self.viewport().rect().adjusted(20, 0, -20, 0),
-                    Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
-                    NO_MATCH if self._model.rows else self.if_empty,
-                )
+            paint_hint(self.viewport(), NO_MATCH if self._model.rows else self.if_empty)
 
     def _arrange(self, keep: list[str]) -> None:
         model, header = self._model, self.horizontalHeader()

@@ -96,8 +96,10 @@ QListWidget[look="contents"]::item {{ padding: 6px; border-radius: 4px;
 QListWidget[look="contents"]::item:selected {{ background: {chosen}; color: {text}; }}
 QListWidget[look="contents"]::item:focus {{ border-color: {text}; }}
 QComboBox QLineEdit {{ border: none; padding: 0; }}
-QCheckBox::indicator {{ width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }}
-QCheckBox::indicator:checked {{ background: {accent}; image: url("{tick}"); }}
+QCheckBox::indicator, QTableView::indicator {{
+    width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }}
+QCheckBox::indicator:checked, QTableView::indicator:checked {{
+    background: {accent}; image: url("{tick}"); }}
 QCheckBox::indicator:focus {{ width: 12px; height: 12px; border: 2px solid {text}; }}
 QCheckBox::indicator:disabled {{ border-color: {disabled}; }}
 QCheckBox::indicator:checked:disabled {{ background: {disabled}; }}
@@ -148,6 +150,7 @@ QScrollBar {{ background: transparent; width: 10px; height: 10px; }}
 QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 2px; min-height: 24px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+QAbstractScrollArea::corner {{ border: none; background: transparent; }}
 QStatusBar {{ color: {muted}; }}
 QStatusBar::item {{ border: none; }}
 """

@@ -86,6 +86,14 @@ def plain_tip(text: str) -> str:
     return f"<p>{html.escape(text)}</p>"
 
 
+def paint_hint(viewport: QWidget, hint: str) -> None:
+    """In the middle of a view that has nothing to show."""
+    with QPainter(viewport) as painter:
+        painter.setPen(viewport.palette().placeholderText().color())
+        centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(viewport.rect().adjusted(20, 0, -20, 0), centred, hint)
+
+
 def named(widget: W, name: str) -> W:
     """For screen readers, where no label stands beside it."""
     widget.setAccessibleName(name)

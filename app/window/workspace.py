@@ -11,7 +11,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from app.preferences import Preferences
-from app.report.content.blocks import Block
+from app.report.content.blocks import Block, Text
 from app.window.connection import BenchConnection
 from app.window.demo_benches import DemoBenches
 from app.window.document import Answer, show_document
@@ -25,6 +25,7 @@ from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError, explain
 from creepage.monitoring.monitor import Forecaster, require_cutoff
 from creepage.progress import Progress
+from creepage.text_table import TextTable
 from instruments.bench import Bench, load_bench
 from protocols import manual
 from protocols.bench.control import Control
@@ -282,9 +283,17 @@ class Workspace(QObject):
 
         self.jobs.start(title, work, done, failed)
 
-    def show_blocks(self, title: str, blocks: Callable[[], Iterable[Block]]) -> None:
-        """A part of the campaign's report, in a dialog."""
-        self.do(title, lambda _: list(blocks()))
+    def show_blocks(
+        self, title: str, blocks: Callable[[], Iterable[Block]], if_empty: str = ""
+    ) -> None:
+        """A part of the campaign's report, in a dialog. With no table, it says `if_empty` too."""
+
+        def work(progress: Progress) -> Answer:
+            found = list(blocks())
+            has_table = any(isinstance(block, TextTable) for block in found)
+            return found if has_table else [*found, Text(if_empty)]
+
+        self.do(title, work)
 
     def _by_hand(self, use: Callable[[Operator, Control, Listener], bool]) -> None:
         """`use` returns whether the voltage is confirmed off."""

@@ -35,7 +35,13 @@ def test_a_trained_model_estimates_on_the_bench_page_until_it_is_stale(
     pick(tmp_path / "model.h5")
     click(panel.fit)
     wait_until(lambda: "SIMULATED" in panel.in_use.text())
-    assert {"default", "rms"} <= {cells[0] for cells in panel.results.table.texts()}
+    overview = panel.results.overview
+    assert {"default", "rms"} <= set(overview.scores.shown())
+    overview.scores.choose("rms")
+    counts = [[int(cell) for cell in cells[1:]] for cells in overview.confusion.texts()]
+    assert counts == panel.study.methods["rms"].confusion
+    drawn = {point.capture: 10**point.value for point in overview.estimates.points}
+    assert drawn == pytest.approx({p.capture: p.estimated_mg_cm2 for p in panel.study.predictions})
     panel.results.choice.setCurrentIndex(panel.results.choice.count() - 1)
     assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
 
@@ -70,4 +76,4 @@ def test_the_flashover_network_scores_a_table(window, pick, tmp_path):
     pick(tmp_path / "tests.csv")
     press(panel, "Choose a table…")
     click(panel.score)
-    assert {"5-3-1", "5-3-8-11-1"} <= {cells[0] for cells in wait_until(panel.results.table.texts)}
+    assert {"5-3-1", "5-3-8-11-1"} <= set(wait_until(panel.results.overview.scores.shown))

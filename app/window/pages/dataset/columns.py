@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.window.pages.dataset.esdd_plot import Point
+from app.window.plots.esdd import Point
 from app.window.tables import Cell
 from creepage.campaign.listing import Listed
 from creepage.campaign.records import Status
@@ -28,10 +28,10 @@ FIGURES = {
     "AC RMS mA": ("ac_rms_a", 1e3),
     "Offset mA": ("offset_a", 1e3),
     "THD %": ("thd", 100.0),
-    "3rd mA": ("third_a", 1e3),
+    "3rd harmonic mA": ("third_a", 1e3),
     "Phase °": ("phase_deg", 1.0),
-    "Resistive mA": ("resistive_peak_a", 1e3),
-    "Resistive 3rd mA": ("resistive_third_a", 1e3),
+    "Resistive peak mA": ("resistive_peak_a", 1e3),
+    "Resistive 3rd harmonic mA": ("resistive_third_a", 1e3),
 }
 HEADINGS = (*FACTS, *FIGURES, "Remarks")
 

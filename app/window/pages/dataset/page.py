@@ -13,10 +13,10 @@ from app.window.corrections import correct_class
 from app.window.file_dialogs import file_to_save, files_to_open, folder_to_use
 from app.window.forms import Task, Values
 from app.window.pages.dataset.columns import FIGURES, HEADINGS, CaptureRows, capture_rows
-from app.window.pages.dataset.esdd_plot import EsddPlot
 from app.window.pages.dataset.exporting import ask_export
 from app.window.pages.dataset.importing import ImportDialog
 from app.window.pages.page import Page
+from app.window.plots.esdd import EsddPlot
 from app.window.plots.panels import Panel, side_by_side, stacked
 from app.window.plots.pictures import STEADY_TOP_DB, WETTING_TOP_DB
 from app.window.plots.signal_view import PlotRecord, SignalView
@@ -58,6 +58,7 @@ SHOWN = {
 }
 MOST_OVERLAID = 8
 CHOOSE_ONE = "Choose a capture in the table."
+NO_CAPTURES = "No captures to show. Change the filters, run a test on the Bench page, or import."
 
 
 class DatasetPage(Page):
@@ -78,7 +79,10 @@ class DatasetPage(Page):
             choice_box("Humidity", ["Any %RH"], 8),
         )
         self.against, self.figure = EsddPlot(), Chooser("Figure", list(FIGURES))
-        self.table, self.count = TableView("Captures", many=True), Text(look="muted")
+        self.table, self.count = (
+            TableView("Captures", many=True, if_empty=NO_CAPTURES),
+            Text(look="muted"),
+        )
         self.signal, self.harmonics = SignalView(self, CHOOSE_ONE), HarmonicsPlot()
         self.harmonics.show_hint(CHOOSE_ONE)
         of_capture: Actions = {

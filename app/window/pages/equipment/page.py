@@ -64,8 +64,8 @@ class EquipmentPage(Page):
         )
         kept = card(row(Text("Register", "title"), None, *actions), self.register)
         self.setLayout(layout := row(column(bench, kept), tests))
-        layout.setStretch(0, 4)
-        layout.setStretch(1, 5)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
 
     def refresh(self) -> None:
         workspace = self.workspace

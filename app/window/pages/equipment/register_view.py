@@ -10,6 +10,9 @@ from app.window.tables import TableView
 from app.window.widgets import Text, column
 from creepage.text_table import TextTable
 
+#: These columns go last, so that what is due and in service shows without scrolling.
+DETAILS = ("Certificate", "From")
+
 
 class RegisterView(QWidget):
     def __init__(self) -> None:
@@ -34,7 +37,9 @@ class RegisterView(QWidget):
             if title not in self.tables:
                 self.tables[title] = TableView(title)
                 self._tabs.addTab(self.tables[title], title)
-            self.tables[title].show_rows(table.header, table.rows)
+            order = sorted(range(len(table.header)), key=lambda at: table.header[at] in DETAILS)
+            header, *rows = ([cells[at] for at in order] for cells in (table.header, *table.rows))
+            self.tables[title].show_rows(header, rows)
         for at, title in enumerate(self.tables):
             self._tabs.setTabVisible(at, title in found)
         self._note.say("" if found else "No equipment is registered. Press Add to begin.")

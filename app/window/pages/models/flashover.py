@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from app.window.document import Answer
 from app.window.file_dialogs import file_to_open
 from app.window.forms import Values
 from app.window.pages.models.panel import ModelPanel
@@ -12,11 +13,13 @@ from creepage.prediction.flashover import cases, study
 from creepage.prediction.flashover.cases import Cases
 from creepage.prediction.flashover.results import Study
 from creepage.progress import Progress
+from creepage.text_table import TextTable
 from creepage.units import parse_quantity
 from protocols.engine.outcomes import wetting_tests
 from protocols.prompts import Field
 
 SWEEP = "the paper's sweeps"
+NETWORKS = {"1 hidden layer (5-3-1)": "5-3-1", "3 hidden layers (5-3-8-11-1)": "5-3-8-11-1"}
 TABLES = "Tables (*.csv *.txt *.xlsx)"
 
 
@@ -26,9 +29,10 @@ class FlashoverPanel(ModelPanel):
         Field("table", "Table", hint="empty for this campaign's tests"),
         Field("cutoff", "Cut-off", hint="to warn during a test", unit="s"),
         Field("shapes", "Score", choices=("both networks", SWEEP)),
-        Field("shape", "Train", choices=("5-3-1", "5-3-8-11-1")),
+        Field("shape", "Train", choices=tuple(NETWORKS)),
     )
     use = "If it has a cut-off, it adds to the warning during wetting tests."
+    about = "A network's name gives its layers: 5-3-1 has 5 inputs, 3 hidden units and 1 output."
 
     def extra_actions(self) -> dict[str, Any]:
         return {"Choose a table…": self._choose_table, "Predict the tests": self._predict}
@@ -43,7 +47,7 @@ class FlashoverPanel(ModelPanel):
         return study.evaluate(tests, shapes, progress=progress)
 
     def train(self, typed: Values, path: Path, progress: Progress) -> Study:
-        shape, cutoff_s = typed["shape"], _cutoff_s(typed)
+        shape, cutoff_s = NETWORKS[typed["shape"]], _cutoff_s(typed)
         if typed["table"]:
             tests = cases.from_table(Path(typed["table"]))
             return study.train(tests, path, shape, replace=True, progress=progress)
@@ -65,7 +69,7 @@ class FlashoverPanel(ModelPanel):
     def _predict(self) -> None:
         model, table = self.model, self.form.values()["table"]
 
-        def work(progress: Progress) -> str:
+        def work(progress: Progress) -> Answer:
             if table:
                 cases = model.cases_in_table(Path(table))
             else:
@@ -76,10 +80,10 @@ class FlashoverPanel(ModelPanel):
                     if test.outcome.summary["cycles_seen"]
                 ]
                 cases = [case for run in runs for case in model.cases_in_run(campaign, run)]
-            return (
-                "".join(f"{each.name}: {each.text}\n" for each in map(model.predict, cases))
-                or "There are no tests."
-            )
+            rows = [(each.name, each.text) for each in map(model.predict, cases)]
+            if not rows:
+                return "There are no tests. Run a wetting test, or choose a table."
+            return [TextTable(("Test", "Prediction"), rows)]
 
         self.workspace.do("Predictions", work)
 

@@ -27,6 +27,8 @@ class ModelPanel(QWidget):
     fields: ClassVar[tuple[Field, ...]]
     #: What a model in use does.
     use: ClassVar[str]
+    #: Explains the form.
+    about: ClassVar[str]
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -42,6 +44,7 @@ class ModelPanel(QWidget):
         extras = [button(text, act) for text, act in self.extra_actions().items()]
         controls = card(
             self.form,
+            Text(self.about, "muted"),
             self.score,
             self.fit,
             button("Use a saved model…", self._open),
@@ -102,7 +105,7 @@ class ModelPanel(QWidget):
 
         def show(found: tuple[Any, list[TextTable], dict[str, Any]]) -> None:
             self.study, tables, plots = found
-            self.results.show_study(self.study.summary, self.study.warnings, tables, plots)
+            self.results.show_study(self.study, tables, plots)
             if saved:
                 self.workspace.models.use(self.kind, saved)
 

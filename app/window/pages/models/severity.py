@@ -4,6 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
+from app.report.content.blocks import Chapter, Text
+from app.window.document import Answer
 from app.window.file_dialogs import file_to_open, file_to_save, folder_to_fill
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.models.panel import ModelPanel
@@ -40,6 +42,7 @@ class SeverityPanel(ModelPanel):
         Field("method", "Train", choices=get_args(SavedMethod)),
     )
     use = "It estimates each coating on the Bench page, before the wash."
+    about = "Each split holds some coatings out, trains on the rest, and scores on those held out."
 
     def extra_actions(self) -> dict[str, Any]:
         return {
@@ -108,14 +111,14 @@ class SeverityPanel(ModelPanel):
     def _predict_capture(self) -> None:
         model, campaign = self.model, self.workspace.campaign
 
-        def work(typed: Values, progress: Progress) -> str:
+        def work(typed: Values, progress: Progress) -> Answer:
             estimate = model.predict_capture(
                 campaign,
                 typed["capture"].upper(),
                 temperature_c=_quantity(typed, "temperature", "degC"),
                 humidity_pct=_quantity(typed, "humidity", "percent"),
             )
-            return "\n".join([estimate.text, *estimate.notes, ""])
+            return [Chapter(estimate.text), *map(Text, estimate.notes)]
 
         fields = (Field("capture", "Capture", hint="W000012"), *CLIMATE_FIELDS)
         Task(
@@ -128,7 +131,7 @@ class SeverityPanel(ModelPanel):
             return
         clean = file_to_open(self, "Open that of the same specimen, clean. Cancel if there is none")
 
-        def work(typed: Values, progress: Progress) -> str:
+        def work(typed: Values, progress: Progress) -> Answer:
             # Imported here, because a model's libraries are slow to load.
             from creepage.prediction.severity.from_files import predict_file
 
@@ -142,7 +145,7 @@ class SeverityPanel(ModelPanel):
                 _quantity(typed, "humidity", "percent"),
                 specimen=typed["specimen"] or None,
             )
-            return "\n".join([estimate.text, *estimate.notes, ""])
+            return [Chapter(estimate.text), *map(Text, estimate.notes)]
 
         fields = (
             Field("voltage", "Test voltage", hint="10 kV", unit="kV"),

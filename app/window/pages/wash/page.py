@@ -142,6 +142,7 @@ class WashPage(Page):
             result = work_out(self.form.inputs(), self._records.scheme)
         except CreepageError as error:
             self.result.clear("" if self.form.empty else str(error))
+            self._show_stored()
         else:
             self.result.show_result(result, result.flags)
             self.go.setEnabled(bool(self.coating.currentData()))

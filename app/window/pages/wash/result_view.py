@@ -65,7 +65,6 @@ class ResultView(QWidget):
         )
 
     def _show_no_working(self, why: str) -> None:
-        self.working.setPlaceholderText(why)
+        self.working.if_empty = self.budget.if_empty = why
         self.working.show_blocks(())
-        self.budget.if_empty = why
         self.budget.show_rows((), ())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.window.widgets import Text, button, card, column, pane, row
 
@@ -25,13 +25,15 @@ class WelcomePage(QWidget):
         super().__init__()
         self.buttons = {name: button(name, go, "large") for name, go in ways_in.items()}
         cards = [card(go, Text(EXPLANATIONS[name]), None) for name, go in self.buttons.items()]
+        for each in cards:
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         campaigns = [
             button(folder.replace("&", "&&"), partial(open_campaign, Path(folder)))
             for folder in recent[:5]
             if Path(folder).is_dir()
         ]
         content = column(
-            Text("Creepage", "title"),
+            Text("Creepage", "figure"),
             Text(
                 "From a coated specimen to its leakage current, its ESDD and a labelled dataset.",
                 "large",

@@ -14,7 +14,7 @@ from app.window.plots.axes import number
 from app.window.plots.plot import Plot, label_axis, steady_range
 from app.window.theme import colours
 
-NO_POINTS = "None of these captures has both an ESDD and this figure."
+NO_POINTS = "No capture here has an ESDD and this figure yet. Record a wash, or change the filter."
 REACH_PX, TICK_GAP_PX = 10, 44
 
 
@@ -23,10 +23,11 @@ class Point:
     capture: str
     esdd_mg_cm2: float
     value: float
-    is_accepted: bool
+    #: Such as accepted, or given the right class.
+    is_good: bool
 
 
-def _esdd_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+def esdd_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
     """For an axis in log10 of the ESDD."""
     gap, ticks = TICK_GAP_PX * (high - low) / pixels, dict[float, str]()
     for multiple, decade in product((1, 5, 2, 3, 7), range(math.floor(low), math.ceil(high) + 1)):
@@ -37,12 +38,12 @@ def _esdd_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str
 
 
 class EsddPlot(Plot):
-    """Accepted captures are dots, and the others crosses. The chosen ones have a ring."""
+    """Good points are dots, and the others crosses. The chosen ones have a ring."""
 
     picked = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__("Against ESDD", _esdd_ticks, "")
+        super().__init__("Against ESDD", esdd_ticks, "")
         self.points: Sequence[Point] = ()
         self._places = np.empty((0, 2))
         self._chosen: Collection[str] = ()
@@ -59,9 +60,9 @@ class EsddPlot(Plot):
         is_same = (points, quantity) == (self.points, self.left.labelText)
         self.points = points
         self._places = np.reshape([(math.log10(p.esdd_mg_cm2), p.value) for p in points], (-1, 2))
-        accepted = np.array([point.is_accepted for point in points], bool)
-        self._dots.setData(*self._places[accepted].T)
-        self._crosses.setData(*self._places[~accepted].T)
+        good = np.array([point.is_good for point in points], bool)
+        self._dots.setData(*self._places[good].T)
+        self._crosses.setData(*self._places[~good].T)
         label_axis(self.left, quantity)
         self.show_hint("" if points else NO_POINTS)
         self.mark(self._chosen)
