@@ -30,17 +30,27 @@ class Correction:
     def amend(self, record: Record, **changes: Any) -> None:
         self.campaign.amend(record, self.reason, self.operator, **changes)
 
-    def lines(self) -> list[str]:
+    @property
+    def summary(self) -> str:
         records = list(dict.fromkeys(amendment.record for amendment in self.amendments))
         more = f" and {len(records) - 10} more" if len(records) > 10 else ""
+        return f"Amended {', '.join(records[:10])}{more}." if records else "Nothing was changed."
+
+    @property
+    def renamings(self) -> list[str]:
+        return [f"{a.old} is now called {a.new}." for a in self.amendments if a.field == "id"]
+
+    @property
+    def esdds(self) -> list[tuple[str, str, str]]:
+        """(wash, old ESDD, new ESDD), in mg/cm²."""
+        changed = [each for each in self.amendments if each.field == "esdd_mg_cm2"]
+        return [(each.record, f"{each.old:.4g}", f"{each.new:.4g}") for each in changed]
+
+    def lines(self) -> list[str]:
         return [
-            f"Amended {', '.join(records[:10])}{more}." if records else "Nothing was changed.",
-            *(f"{a.old} is now called {a.new}." for a in self.amendments if a.field == "id"),
-            *(
-                f"{each.record}: ESDD {each.old:.4g} → {each.new:.4g} mg/cm²"
-                for each in self.amendments
-                if each.field == "esdd_mg_cm2"
-            ),
+            self.summary,
+            *self.renamings,
+            *(f"{wash}: ESDD {old} → {new} mg/cm²" for wash, old, new in self.esdds),
             *(f"{coating}: class {old} → {new}" for coating, old, new in self.reclassified),
             *self.left,
             *(f"Now stale: {each.kind} {each.path} of {when(each.at)}" for each in self.stale),

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from app.report.content.blocks import Block, Chapter, Text, facts, section
+from app.report.content.blocks import Block, Chapter, Heading, Text, facts, section
+from calibration.correction import Correction
 from calibration.layer import Layer
+from calibration.register import when
 from calibration.selftest import Trial
 from calibration.working import STEP_HEADER
 from creepage.campaign.rebuild import UNCONFIRMED, Rebuilt
@@ -32,6 +34,18 @@ def rebuild_blocks(done: Rebuilt) -> list[Block]:
         *([Text(f"The old files are kept in {done.set_aside}.")] if done.set_aside else []),
         *section("Recovered", facts(counts), "No records."),
         *verification_blocks(done.verification),
+    ]
+
+
+def correction_blocks(done: Correction) -> list[Block]:
+    stale = [(each.kind, when(each.at), each.path) for each in done.stale]
+    return [
+        Heading(done.summary),
+        *map(Text, done.renamings),
+        *(Text(text, warning=True) for text in done.left),
+        *section("ESDD, mg/cm²", TextTable(("Wash", "Was", "Now"), done.esdds)),
+        *section("Class", TextTable(("Coating", "Was", "Now"), done.reclassified)),
+        *section("Now stale, so make these again", TextTable(("Kind", "Made", "File"), stale)),
     ]
 
 

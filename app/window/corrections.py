@@ -6,6 +6,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox
 
+from app.window.answers import correction_blocks
+from app.window.document import Answer
 from app.window.file_dialogs import file_to_open
 from app.window.forms import Task, Values
 from app.window.workspace import Workspace
@@ -45,10 +47,10 @@ def _correct(
     """Every `amend` takes the campaign, its own arguments, the reason and the operator."""
     campaign = workspace.writer
 
-    def work(typed: Values, progress: Progress) -> str:
+    def work(typed: Values, progress: Progress) -> Answer:
         more = options(typed, progress)
         done = amend(campaign, *arguments(typed), typed["reason"], workspace.operator, **more)
-        return "\n".join([*done.lines(), ""])
+        return correction_blocks(done)
 
     return Task(workspace, title, (*fields, REASON), work, note)
 

@@ -20,6 +20,8 @@ BAD_WORDS = ("PROBLEM", "FAIL", "STALE", "OVERDUE")
 GOOD_WORDS = ("ok", "pass", "current")
 #: A cell up to this long stays on one line, so that only the long ones wrap.
 SHORT_CELL = 26
+#: Laying out a longer table would hold up the window.
+MOST_ROWS = 500
 DIALOG_WIDTH_PX, SENTENCES_WIDTH_PX = 1000, 620
 
 
@@ -102,10 +104,13 @@ def _table(table: TextTable) -> str:
     rule = f"color: {theme.muted}; border-bottom: 1px solid {theme.edge}"
     names = "".join(f'<td style="{rule}">{_escaped(name)}</td>' for name in table.header)
     rows = [f"<tr>{names}</tr>"] if names else []
-    for place, cells in enumerate(table.rows):
+    for place, cells in enumerate(table.rows[:MOST_ROWS]):
         row = "".join(_cell(text, not (at or names)) for at, text in enumerate(cells))
         rows.append(f'<tr bgcolor="{theme.stripe if place % 2 else theme.card}">{row}</tr>')
     title = _html(Heading(table.title)) if table.title else ""
+    if len(table.rows) > MOST_ROWS:
+        cut = f"These are the first {MOST_ROWS} of {len(table.rows)} rows."
+        title += _html(Text(f"{cut} The `creepage` command lists them all.", warning=True))
     shape = 'width="99%" cellspacing="0" cellpadding="4" style="margin-bottom: 12px"'
     return f"{title}<table {shape}>{''.join(rows)}</table>"
 

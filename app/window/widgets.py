@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QMessageBox,
-    QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -193,10 +192,6 @@ def _message(parent: QWidget, text: str, bad: bool) -> QMessageBox:
 
 def tell(parent: QWidget, text: str, *, bad: bool = False) -> None:
     _message(parent, text, bad).show()
-
-
-def text_view(name: str) -> QPlainTextEdit:
-    return named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), name)
 
 
 def dialog(parent: QWidget, title: str, content: QLayout) -> QDialog:

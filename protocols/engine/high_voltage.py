@@ -226,7 +226,7 @@ class HighVoltage:
                 raise RunFault(NO_VOLTAGE)
             return (
                 f"It held at {describe_voltage(latest.measured_kv, '.4g')}"
-                if approach.holds(latest) and latest
+                if approach.holds(latest) and latest and latest.measured_kv is not None
                 else ""
             )
 

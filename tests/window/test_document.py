@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QDialog
 
 from app.report.content.blocks import Chapter, Text
+from app.window import document
 from app.window.answers import verification_blocks
 from app.window.document import DocumentView, show_document
 from app.window.theme import apply_theme, colours
@@ -47,6 +48,14 @@ def test_every_problem_is_listed_and_the_keyboard_reaches_them(window):
     assert view.verticalScrollBar().value() == view.verticalScrollBar().maximum() > 0
     QTest.keyClick(view, Qt.Key.Key_Escape)
     assert not dialog.isVisible()
+
+
+def test_a_table_that_is_cut_short_says_so(window, monkeypatch):
+    monkeypatch.setattr(document, "MOST_ROWS", 2)
+    show_document(window, "Long", [TextTable(["Name"], [["a"], ["b"], ["c"]])])
+    view = shown(window, DocumentView)
+    assert "first 2 of 3 rows" in view.toPlainText()
+    assert cells(view) == [["Name"], ["a"], ["b"]]
 
 
 def test_the_self_test_is_a_table(window):

@@ -254,6 +254,8 @@ def test_an_area_and_a_slurry_are_corrected_from_the_labels(filled):
     page.labels.selectRow(0)
     press(page, "The specimen's area…")
     submit(filled, area="250 cm2", reason="Measured again")
+    changed = shown(filled, DocumentView).blocks[2]
+    assert changed.rows == [("L0003", f"{before:.4g}", f"{2 * before:.4g}")]
     press(page, "The slurry's NaCl…")
     submit(filled, NaCl="12,5 g", reason="Misread")
     assert campaign.find(Wash, coating="C0003").esdd_mg_cm2 == pytest.approx(2 * before)

@@ -3,12 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QPaintEvent, QRegion
+from PySide6.QtGui import QFontMetrics, QPaintEvent, QRegion
 from PySide6.QtTest import QTest
 
 from app.window.pages.bench.live_plots import SPANS
 from app.window.pages.bench.live_record import View, place_record
 from app.window.plots.pictures import BLANK
+from app.window.plots.traces import PlotTrace, TracePlot
 from creepage.analysis.metrics import measure
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 from protocols.bench.status import Activity, Measurement
@@ -163,3 +164,14 @@ def test_home_shows_the_whole_record(plots):
     show(plots, record())
     plots.signal.waveform.show_all()
     assert plots.span.text() == "Whole record"
+
+
+def test_long_tick_labels_leave_room_for_the_axis_title(qt):
+    plot = TracePlot()
+    plot.resize(500, 200)
+    plot.show_traces([PlotTrace("small", 3e-5 * np.sin(np.arange(1000) / 50), 1000)])
+    plot.grab()
+    widths = map(
+        QFontMetrics(plot.left.style["tickFont"]).horizontalAdvance, plot.left.ticks().values()
+    )
+    assert plot.left.width() >= max(widths) + plot.left.label.boundingRect().height() - 5

@@ -6,7 +6,7 @@ from itertools import product
 
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from app.window.theme import colours
 
@@ -14,6 +14,8 @@ from app.window.theme import colours
 Ticker = Callable[[float, float, float], Sequence[tuple[float, str]]]
 
 TIME_GAP_PX, VALUE_GAP_PX, LOG_GAP_PX = 80, 26, 17
+#: What an upright axis needs beside its numbers, for its title.
+TITLE_PX = 20
 #: Multiples of a power of ten, the most wanted first.
 LOG_TICKS = (5, 1, 2.5, 1.5, 3.5, 2, 7, 3, 4, 6, 8)
 CLOCK_STEPS_S: tuple[int, ...] = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1_800)
@@ -112,12 +114,27 @@ def _kilo(hertz: float) -> str:
 
 
 class Axis(pg.AxisItem):
+    _least_px = 0
+
     def __init__(self, side: str, ticker: Ticker = value_ticks) -> None:
         super().__init__(side, maxTickLength=0)
         self.ticker = ticker
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
+
+    def keep_width(self, pixels: int) -> None:
+        """It grows only where long numbers would otherwise be printed over its title."""
+        self._least_px = pixels
+        self.setWidth(pixels)
+
+    def setRange(self, low: float, high: float) -> None:
+        super().setRange(low, high)
+        if self._least_px and (font := self.style["tickFont"]):
+            widths = map(QFontMetrics(font).horizontalAdvance, self.ticks().values())
+            wanted = max(self._least_px, max(widths, default=0) + TITLE_PX * bool(self.labelText))
+            if wanted != self.fixedWidth:
+                self.setWidth(wanted)
 
     def ticks(self) -> dict[float, str]:
         low, high = self.range

@@ -74,7 +74,7 @@ class Plot(pg.PlotWidget):
         self.item.hideButtons()
         self.item.hideAxis("right")
         self.item.setContentsMargins(0, 8, 16, 0)
-        self.left.setWidth(AXIS_WIDTH_PX)
+        self.left.keep_width(AXIS_WIDTH_PX)
         self.right.setWidth(AXIS_WIDTH_PX)
         self.bottom.setHeight(20)
         font = self.font()

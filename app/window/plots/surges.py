@@ -25,7 +25,7 @@ class SurgePlot(Plot):
         self._danger_ma = math.inf
         self._bars = pg.BarGraphItem(x=[0], height=0, width=0.8, pen=pg.mkPen(None))
         self.view.addItem(self._bars, ignoreBounds=True)
-        self.left.setWidth(46)
+        self.left.keep_width(46)
         self.item.setContentsMargins(0, 10, 8, 0)
         self.recolour()
 

@@ -5,8 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from app.home import home
+from app.report.content import blocks
 from app.report.content.history import register
 from app.window import corrections
+from app.window.answers import correction_blocks
+from app.window.document import Answer
 from app.window.file_dialogs import file_to_open, file_to_save
 from app.window.forms import Task, Values
 from app.window.pages.equipment.bench_form import BenchForm
@@ -173,7 +176,7 @@ class EquipmentPage(Page):
     def _check_meter(self) -> None:
         workspace, campaign = self.workspace, self.workspace.writer
 
-        def work(typed: Values, progress: Progress) -> str:
+        def work(typed: Values, progress: Progress) -> Answer:
             check, correction = check_meter(
                 campaign,
                 typed_reading(
@@ -185,12 +188,10 @@ class EquipmentPage(Page):
                 at=workspace.now(),
                 simulated=workspace.simulated,
             )
-            return "\n".join(
-                [
-                    f"Check {check.id} {describe_check(check)}.",
-                    *(() if check.passed else correction.lines()),
-                ]
-            )
+            said = f"Check {check.id} {describe_check(check)}."
+            if check.passed:
+                return said
+            return [blocks.Text(said, warning=True), *correction_blocks(correction)]
 
         standard = (
             Field("standard", "KCl standard, at 25 °C", "1413 µS/cm", unit="µS/cm"),

@@ -94,7 +94,7 @@ class WashPage(Page):
         self.warnings.hide()
         self.form.edited.connect(self._work_out)
         self.coating.activated.connect(self._coating_chosen)
-        self.labels.selected.connect(self._show_stored)
+        self.labels.selected.connect(self._work_out)
         workspace.closing.connect(lambda: self._show(_Records(PAPER, [], {}, {})))
         self._work_out()
 
@@ -123,7 +123,7 @@ class WashPage(Page):
         if self.coating.currentData() != before or is_corrected:
             self._coating_chosen()
         self.labels.show_rows(HEADERS, list(labels.values()), list(labels))
-        self._show_stored()
+        self._work_out()
 
     def _coating_chosen(self) -> None:
         self.warnings.hide()
@@ -155,8 +155,6 @@ class WashPage(Page):
                 self.result.show_result(result, wash.flags, wash.coating)
             else:
                 self.result.show_imported(wash, scheme.classify(wash.esdd_mg_cm2))
-        else:
-            self._work_out()
 
     def _record(self) -> None:
         workspace, coating, inputs = self.workspace, self.coating.currentData(), self.form.inputs()
