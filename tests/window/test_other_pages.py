@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QDialog, QMessageBox
 
 from app.window.document import DocumentView
 from app.window.forms import Task
@@ -254,7 +254,7 @@ def test_an_area_and_a_slurry_are_corrected_from_the_labels(filled):
     page.labels.selectRow(0)
     press(page, "The specimen's area…")
     submit(filled, area="250 cm2", reason="Measured again")
-    changed = shown(filled, DocumentView).blocks[2]
+    changed = shown(filled, QDialog).findChild(DocumentView).blocks[2]
     assert changed.rows == [("L0003", f"{before:.4g}", f"{2 * before:.4g}")]
     press(page, "The slurry's NaCl…")
     submit(filled, NaCl="12,5 g", reason="Misread")

@@ -103,6 +103,10 @@ class Plot(pg.PlotWidget):
         if hint != self.hint:
             self.hint = hint
             self.item.setVisible(not hint)
+            # pyqtgraph gives no room to an axis that was changed while it was hidden.
+            self.bottom.setHeight(self.bottom.fixedHeight)
+            for axis in (self.left, self.right):
+                axis.setWidth(axis.fixedWidth)
             self.setAccessibleDescription(hint)
             self.viewport().update()
 

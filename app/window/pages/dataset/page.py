@@ -58,6 +58,7 @@ SHOWN = {
 }
 MOST_OVERLAID = 8
 CHOOSE_ONE = "Choose a capture in the table."
+MEASURING = "Measuring the waveforms…"
 NO_CAPTURES = "No captures to show. Change the filters, run a test on the Bench page, or import."
 
 
@@ -160,7 +161,7 @@ class DatasetPage(Page):
             captures, rows = [each.capture for each in found[0]], found[1]
             _offer(self.voltage, (each.voltage_kv for each in captures), "kV")
             _offer(self.humidity, (humidity_level(each.humidity_pct) for each in captures), "%RH")
-            show(rows, "Measuring the waveforms…")
+            show(rows, MEASURING)
             listed = list(rows.by_id.values())
             self._measurer.submit(
                 lambda: capture_rows(with_metrics(campaign, listed, still_wanted)),
@@ -176,6 +177,8 @@ class DatasetPage(Page):
         shown, heading = self.table.shown(), self.figure.text()
         self.count.setText(f"{len(shown)} captures. ESDD is in mg/cm². {self._note}")
         self.against.show_points(self._rows.points(shown, heading), heading)
+        if self.against.hint and self._note == MEASURING:
+            self.against.show_hint(MEASURING)
 
     def _export(self) -> None:
         is_filtered = self._is_narrowed or self.search.text().strip()
