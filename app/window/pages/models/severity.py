@@ -42,7 +42,7 @@ class SeverityPanel(ModelPanel):
         Field("method", "Train", choices=get_args(SavedMethod)),
     )
     use = "It estimates each coating on the Bench page, before the wash."
-    about = "Each split holds some coatings out, trains on the rest, and scores on those held out."
+    about = "Each split holds some data out, trains on the rest, and scores on what it held out."
 
     def extra_actions(self) -> dict[str, Any]:
         return {
