@@ -119,7 +119,7 @@ def test_the_window_works_while_the_scope_hangs(demo):
         volume="100 ml",
         area="500 cm2",
     )
-    assert "0.112" in demo.page("Wash").result.text()
+    assert demo.page("Wash").result.figures.shown["ESDD"].value.startswith("0.112")
     demo.activateWindow()
     wait_until(demo.isActiveWindow)
     click(demo.instruments.switch_off)
