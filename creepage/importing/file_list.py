@@ -43,6 +43,8 @@ class FileRow:
     simulated: bool = False
     #: How messages name the row, if not by its file.
     where: str = ""
+    #: Whether the interval was set for many files, so that it is no fault if this one has its own.
+    is_interval_preset: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,16 @@ class TypedRow:
     cells: Mapping[str, str]
     #: A column → why its cell cannot be used as it stands.
     faults: Mapping[str, str] = field(default_factory=dict)
+    #: The columns that a setting filled.
+    preset: frozenset[str] = frozenset()
 
     def text(self, column: str) -> str:
         return self.cells.get(column, "")
 
     def edited(self, column: str, text: str) -> Self:
         faults = {name: fault for name, fault in self.faults.items() if name != column}
-        return replace(self, cells={**self.cells, column: text.strip()}, faults=faults)
+        cells = {**self.cells, column: text.strip()}
+        return replace(self, cells=cells, faults=faults, preset=self.preset - {column})
 
     def file_row(self) -> FileRow:
         for fault in self.faults.values():
@@ -88,6 +93,7 @@ class TypedRow:
             note=self.text("note"),
             simulated=is_yes(self.text("simulated"), "simulated"),
             where=self.where,
+            is_interval_preset=bool(self.preset & {"interval_s", "rate_hz"}),
         )
 
     def _coating_and_esdd(self) -> tuple[str, float | None]:
@@ -127,6 +133,7 @@ class TypedRow:
             probe_setting=self._number("probe_setting"),
             channel=self.text("channel"),
             unit=self.text("unit"),
+            is_unit_preset="unit" in self.preset,
             voltage_channel=self.text("voltage_channel"),
             divider_ratio=self._number("divider_ratio"),
             interval_s=interval_s,
@@ -171,7 +178,8 @@ class FileList:
                 is_scale = bool(re.match("[0-9.,]", text))
                 if column == "unit" and is_mixed and is_scale != is_wav(row.text("file")):
                     continue
-                row = row if row.text(column) else row.edited(column, text)
+                if not row.text(column):
+                    row = replace(row.edited(column, text), preset=row.preset | {column})
             return row
 
         return replace(self, rows=tuple(map(filled, self.rows)))

@@ -25,7 +25,7 @@ from creepage.importing.repeats import Repeats
 from creepage.importing.row_texts import label_text, reading_text
 from creepage.importing.scope_file import ScopeFile, record_wirings, scope_file
 from creepage.progress import Progress, no_progress
-from creepage.readers.reading import companions
+from creepage.readers.reading import OWN_INTERVAL, companions
 from creepage.readers.traces import NO_INTERVAL
 from creepage.severity import ClassScheme
 from creepage.units import require_between
@@ -134,7 +134,9 @@ class _FilePlanner:
         with self.plan.examining(where, alone=True):
             row = _parsed(typed)
             _check_facts(row)
-            file, checksum = self._read(row.file, row.wiring.interval_s, row.mains_hz)
+            file, checksum = self._read(
+                row.file, row.wiring.interval_s, row.mains_hz, row.is_interval_preset
+            )
             recordings = [scope_file(file, row.file, w) for w in record_wirings(file, row.wiring)]
         found: list[tuple[Capture, Waveform]] = []
         with self.plan.examining(where):
@@ -242,12 +244,16 @@ def _check_facts(row: FileRow) -> None:
             require_between(value, low, high, unit, what)
 
 
-def _read(path: Path, interval_s: float | None, mains_hz: float | None) -> tuple[Waveform, str]:
+def _read(
+    path: Path, interval_s: float | None, mains_hz: float | None, is_preset: bool
+) -> tuple[Waveform, str]:
     with ThreadPoolExecutor(1) as pool:
         checksum = pool.submit(_file_checksum, path)
         try:
             return read_records(path, interval_s, mains_hz), checksum.result()
         except CreepageError as error:
+            if is_preset and OWN_INTERVAL in str(error):
+                return read_records(path, None, mains_hz), checksum.result()
             raise CreepageError(str(error).replace(NO_INTERVAL, NO_TIMES)) from None
 
 

@@ -39,6 +39,8 @@ class Wiring:
     channel: str = ""
     #: Of the current channel, such as "mA" or "2.5 V", where the file names none.
     unit: str = ""
+    #: Whether `unit` was set for many files, so that it is no fault if this one names another.
+    is_unit_preset: bool = False
     voltage_channel: str = ""
     divider_ratio: float | None = None
     #: For a file that has no times.
@@ -72,11 +74,11 @@ def is_wav(path: Path | str) -> bool:
 
 
 def record_wirings(file: Waveform, wiring: Wiring) -> list[Wiring]:
-    """One for each record of the file: with the channel "all", each channel is a record."""
+    """One for each record of the file: with the channel "all", each current is a record."""
     if wiring.channel.casefold() != ALL:
         return [wiring]
     voltage = _named(file, wiring.voltage_channel) if wiring.voltage_channel else None
-    return [replace(wiring, channel=each.name) for each in file.channels if each is not voltage]
+    return [replace(wiring, channel=each.name) for each in _possible_currents(file, voltage)]
 
 
 def scope_file(file: Waveform, path: Path, wiring: Wiring) -> ScopeFile:
@@ -89,7 +91,8 @@ def scope_file(file: Waveform, path: Path, wiring: Wiring) -> ScopeFile:
         raise CreepageError(
             "A WAV file has no scale. Say what its full scale is with `unit`, such as 2.5 V."
         )
-    current, doubts = _with_unit(chosen, wiring.unit, wiring.shunt_ohm)
+    unit = "" if wiring.is_unit_preset and chosen.unit in ("V", "A") else wiring.unit
+    current, doubts = _with_unit(chosen, unit, wiring.shunt_ohm)
     shunt_ohm, gain = None, 1.0
     if current.unit == "V":
         if not (shunt_ohm := wiring.shunt_ohm):
@@ -146,12 +149,16 @@ def _named(file: Waveform, name: str) -> Channel:
     return short[0] if len(short) == 1 and not file.find(name) else file.channel(name)
 
 
-def _current_of(file: Waveform, voltage: Channel | None) -> Channel:
+def _possible_currents(file: Waveform, voltage: Channel | None) -> list[Channel]:
     others = [channel for channel in file.channels if channel is not voltage]
     in_amperes = [channel for channel in others if channel.unit == "A"]
     so_named = [channel for channel in others if _NAMES_CURRENT.search(channel.name)]
     on_shunt = [channel for channel in others if _NAMES_SHUNT.search(channel.name)]
-    candidates = in_amperes or so_named or on_shunt or others or list(file.channels)
+    return in_amperes or so_named or on_shunt or others or list(file.channels)
+
+
+def _current_of(file: Waveform, voltage: Channel | None) -> Channel:
+    candidates = _possible_currents(file, voltage)
     if len(candidates) > MOST_CHANNELS:
         raise CreepageError(
             f"The file holds {len(candidates)} records. Give one's number as `channel`."

@@ -18,6 +18,7 @@ from creepage.readers.traces import MAX_MB, NOT_UTF8, SPECTRUM, TOO_SHORT
 from creepage.readers.xlsx import read_xlsx
 from creepage.waveform import Channel, Waveform
 
+OWN_INTERVAL = "the file's own sample interval"
 _MAKERS = re.compile(rb"(?s)[AR]G[01][0-9]|...WFM#|.{0,32}WAVEDESC|\xa5\xa5|<\?xml")
 _MATLAB = re.compile(rb"MATLAB [0-9.]+ MAT-file")
 #: SCPI instruments write 9.9e37 for a sample beyond their range.
@@ -38,9 +39,7 @@ def checked_waveform(waveform: Waveform, given_interval_s: float | None) -> Wave
     if given_interval_s is not None and not math.isclose(
         given_interval_s, waveform.interval_s, rel_tol=0.01
     ):
-        raise CreepageError(
-            f"the file's own sample interval is {waveform.interval_s:g} s. Give no other."
-        )
+        raise CreepageError(f"{OWN_INTERVAL} is {waveform.interval_s:g} s. Give no other.")
     return waveform
 
 

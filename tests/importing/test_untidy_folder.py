@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from creepage.campaign.records import Capture, Coating
 from creepage.importing.files import import_files, preview_files
 from creepage.importing.folder import read_folder
 from creepage.importing.plan import destination
-from tests.importing.test_files import load, stored
+from tests.importing.test_files import load, scope_file, stored
 from tests.importing.test_names import archive, row_of
 
 SINE = np.sin(2 * np.pi * 50 * np.arange(500) / 2000)
@@ -105,3 +106,21 @@ def test_half_of_an_esdd_is_not_taken_for_the_whole(tmp_path, pattern, name):
 
 def test_an_esdd_of_zero_may_stand_before_another_number(tmp_path):
     assert row_of("E{esdd}_{kv}kV", "E0_10kV", tmp_path).esdd_mg_cm2 == 0
+
+
+@pytest.mark.parametrize("timing", [{"rate_hz": "4000"}, {"interval_s": "250 us"}])
+def test_a_setting_yields_to_a_files_own_times_and_unit(tmp_path, timing):
+    archive(tmp_path, ["0.1_a.csv"])
+    np.save(tmp_path / "0.2_a.npy", 3 * SINE)
+    files = listed(tmp_path, unit="mA", **timing)
+    readings = [row.reading.split(", ")[:2] for row in preview_files(None, files).rows]
+    assert readings == [["peak 1 mA", "0.25 s"], ["peak 3 mA", "0.125 s"]]
+    stated = replace(files, rows=(files.rows[0].edited("unit", "mA"),))
+    assert "in V, not in mA" in preview_files(None, stated).problems[0]
+
+
+@pytest.mark.parametrize("header", ["Voltage (V),I (mA)", "CH1 (V),Shunt (V)"])
+def test_all_does_not_take_the_test_voltage_for_a_current(tmp_path, header):
+    scope_file(tmp_path / "0.1_a.csv", [14, 1], header)
+    (row,) = preview_files(None, listed(tmp_path, channel="all")).rows
+    assert row.reading.startswith("peak 1 mA")

@@ -54,6 +54,7 @@ def test_bad_files_are_unticked_at_once(window, dialog):
     press(dialog, "Untick the bad files")
     idle(window)
     assert "Left out: the ESDD 005" in cell(dialog, 6, "result").data()
+    assert "Unticked: 1" in dialog.verdict.text()
     click(dialog.go)
     idle(window)
     assert len(labelled(window.workspace.campaign)) == 6

@@ -150,12 +150,14 @@ class ImportDialog(QDialog):
                 self._refuse(f"Rows to fix first: {len(plan.problems)}. {plan.problems[0]}")
                 self.untick.setEnabled(0 < len(self.table.preview.bad_files()) < len(plan.rows))
             else:
-                self.verdict.say(plan.summary, "heading")
+                count = self.table.preview.unticked_count()
+                self.verdict.say(plan.summary + f" Unticked: {count}." * bool(count), "heading")
                 self.go.setEnabled(any(each.action is not Action.SKIP for each in plan.rows))
 
         self._workspace.jobs.start("Preview", self._work(store=False), show, self._refuse)
 
     def _untick_bad_files(self) -> None:
+        self.preview.setFocus()
         self.table.preview.untick_bad_files()
         self._preview()
 

@@ -64,6 +64,9 @@ class PreviewModel(QAbstractTableModel):
         ticked = (row for row in self._files.rows if row.where not in self._unticked)
         return replace(self._files, rows=tuple(map(self._edited, ticked)))
 
+    def unticked_count(self) -> int:
+        return sum(row.where in self._unticked for row in self._files.rows)
+
     def bad_files(self) -> set[str]:
         """The ticked rows whose problem is their own."""
         planned = (each for rows in self._planned.values() for each in rows)
@@ -182,7 +185,7 @@ class PreviewTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setResizeContentsPrecision(40)
+        self.horizontalHeader().setResizeContentsPrecision(500)
         self.preview = PreviewModel()
         self.setModel(self.preview)
         self.preview.modelReset.connect(self._fit_columns)
