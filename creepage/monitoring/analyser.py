@@ -27,6 +27,7 @@ LEAST_SAMPLES_PER_CYCLE = 16
 NOISE_SIGMAS = 6.0
 #: Samples are kept in single precision, which must not drop a peak on a bin's edge below it.
 _ROUNDING = 1 + 2e-7
+_PRECISION = 1e-5
 
 
 def check_bins(bins_ma: Sequence[float]) -> None:
@@ -40,8 +41,12 @@ def count_surges(peaks_ma: Samples, bins_ma: Sequence[float]) -> list[int]:
 
 
 def converter_step(channel: Channel) -> float:
-    """0 where the codes are not a converter's."""
-    return abs(channel.gain) if channel.codes.dtype.kind in "iu" else 0.0
+    """0 where the codes are not a converter's. A word's lowest 8 bits may be only padding."""
+    codes = channel.codes
+    if codes.dtype.kind not in "iu":
+        return 0.0
+    changing = int(np.bitwise_or.reduce(codes ^ codes[:1])) if codes.itemsize > 1 else 1
+    return abs(channel.gain) * min(max(changing & -changing, 1), 256)
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,6 +213,8 @@ class LeakageAnalyser:
         noise, steps = noise_of(currents, cut.period), self.steps_a[channels]
         floors = np.maximum(NOISE_SIGMAS * noise, 2 * steps * _ROUNDING)
         harmonic_floors = np.maximum(NOISE_SIGMAS * cut.harmonic_noise(noise), steps / 2)
+        # Rounding gives harmonics even to a constant.
+        harmonic_floors = np.maximum(harmonic_floors, _PRECISION * np.abs(currents[:, 0]))
         cycles = cut.whole_cycles(currents)
         phasors = cycle_phasors(cycles, cut.period)
         sums, voltage_v, voltage_phasors = cut.sums(currents), None, None

@@ -13,6 +13,10 @@ from creepage.waveform import Samples
 ORDERS = 25
 #: A cycle arcs when a third harmonic of this share sharpens its peaks. Clipping flattens them.
 ARCING_THIRD = 0.08
+#: No supply has a larger third harmonic. Its channel may be clipped, so the current must confirm.
+MOST_SUPPLY_THIRD = 0.05
+#: With more distortion than this, a cycle is noise or ripple, and does not follow the mains.
+MOST_THD = 2.0
 #: Periods that differ by less than this share use the same fit.
 _SAME_PERIOD = 2e-4
 
@@ -63,12 +67,16 @@ def arcing_cycles(
 ) -> NDArray[np.bool_]:
     """`least_third` is the smallest third harmonic that the noise of each channel lets through."""
     first, third = current[..., 0], current[..., 2]
+    size, turn = np.abs(first), np.exp(-3j * np.angle(first))
+    least = np.maximum(ARCING_THIRD * size, least_third[:, None])
+    arcing = (third * turn).real > least
     if voltage is not None:
         # A resistance passes the supply's own third harmonic on, and a capacitance triples it.
         linear = _admittance(current, voltage)
-        third = third - voltage[..., 2] * (linear.real + 3j * linear.imag)
-    sharpening = (third * np.exp(-3j * np.angle(first))).real
-    return (sharpening > ARCING_THIRD * np.abs(first)) & (sharpening > least_third[:, None])
+        own = third - voltage[..., 2] * (linear.real + 3j * linear.imag)
+        is_plausible = np.abs(voltage[..., 2]) <= MOST_SUPPLY_THIRD * np.abs(voltage[..., 0])
+        arcing = (arcing | is_plausible) & ((own * turn).real > least)
+    return arcing & (np.vecdot(current, current).real <= (1 + MOST_THD**2) * size**2)
 
 
 @lru_cache(maxsize=64)

@@ -29,6 +29,8 @@ from creepage.text_table import NOTHING, TextTable
 VOLTAGE_WINDOW_S = 0.5
 #: A lower voltage than this was probably recorded behind a divider.
 LEAST_TEST_V = 100.0
+#: Even narrow arcs have this share of their RMS at the mains frequency.
+LEAST_MAINS_SHARE = 0.4
 
 
 class ChannelAnalysis:
@@ -180,10 +182,20 @@ def analyse_recording(
     take(analyser.flush())
     if not analyser.totals[0].cycles:
         raise CreepageError(f"{path.name} holds no whole mains cycle. Record for longer.")
+    for name, totals in zip(roles.names, analyser.totals, strict=True):
+        if _is_mostly_not_mains(totals):
+            warnings.append(
+                f"Little of {name} is at the mains frequency, so its figures may be those of noise"
+                " or an offset. Check its lead, its zero and the interval."
+            )
     warnings += [describe_gaps(gaps)] if gaps else []
     return RecordingAnalysis(
         channels, analyser.totals, roles.voltage, voltage_v, analyser.rate, gaps, tuple(warnings)
     )
+
+
+def _is_mostly_not_mains(totals: ChannelTotals) -> bool:
+    return totals.harmonic_squares[0] / 2 <= LEAST_MAINS_SHARE**2 * totals.rms_squares
 
 
 def _highest_rms(parts: Iterator[Part], name: str, progress: Progress) -> float:

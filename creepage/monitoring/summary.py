@@ -16,7 +16,9 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
         rms = "initial {initial_ma:.3g}, mean {mean_ma:.3g}, highest {max_ma:.3g} mA"
         rows.append(("RMS current", rms.format_map(totals)))
         rows.append(("Highest peak seen", f"{at_least}{totals['peak_ma']:.4g} mA"))
-    charge = f"+{totals['positive_c_seen']:.3g} C, −{abs(totals['negative_c_seen']):.3g} C"
+    # An offset can turn the charge of one polarity round.
+    charges = totals["positive_c_seen"] or 0.0, -(totals["negative_c_seen"] or 0.0)
+    charge = ", ".join(f"{each:+.3g} C" for each in charges).replace(" -", " −")
     if not totals["capacitive_removed"]:
         charge += " (with the capacitive part, since no voltage was recorded)"
     rows.append((f"Charge in that {share}", charge))

@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from creepage import CreepageError, LeakageAnalyser
+from creepage.monitoring.analyser import converter_step
+from creepage.waveform import Channel
 
 BINS = [1, 5, 10, 20, 50, 100, 250, 500]
 SIZES_MA = [3, 7, 15, 35, 70, 150, 400, 800]
@@ -194,3 +196,29 @@ def test_a_bad_block_is_refused_and_changes_nothing():
     assert analyser.totals == before
     with pytest.raises(CreepageError, match="Record 800 or more"):
         LeakageAnalyser(100)
+
+
+ANGLE = np.arange(20_000) * np.pi / 100 + 0.3
+FLICKER = np.random.default_rng(0).normal(0, 0.2, 20_000).round()
+
+
+@pytest.mark.parametrize("top", [0.9, 0.8, 0.7, 0.3])
+def test_a_clipped_voltage_neither_makes_arcs_nor_hides_them(top):
+    sine = np.sin(ANGLE)
+    volts = 11e3 * sine.clip(-top, top)
+    assert totals_of(3e-3 * sine, volts).arcing_cycles == 0
+    assert totals_of(3e-3 * sine * (np.abs(sine) > 0.7), volts).arcing_cycles > 95
+
+
+@pytest.mark.parametrize("volts", [None, 11e3 * np.sin(ANGLE)])
+@pytest.mark.parametrize("milliamperes", [3 + 0 * ANGLE, 3 * np.sin(2 * ANGLE), 0.8 * FLICKER])
+def test_an_offset_ripple_or_a_flickering_digit_is_no_arc(milliamperes, volts):
+    assert totals_of(milliamperes / 1e3, volts).arcing_cycles < 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "step", "zero"), [("i2", 256, 0), ("u2", 16, 32767), ("i2", 1, 0)]
+)
+def test_the_step_of_a_converter_is_found_in_padded_words(kind, step, zero):
+    codes = (FLICKER * step + zero).astype(kind)
+    assert converter_step(Channel("I", "A", codes, gain=-2.0)) == 2 * step

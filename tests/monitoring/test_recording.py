@@ -133,3 +133,12 @@ def test_the_command(creepage, tmp_path):
     assert "Choose from" in creepage("analyse", path, "--channels", "I2", ok=False).stderr
     np.savetxt(path, np.c_[np.arange(99), np.ones(99)], "%g", ",", header="time_s,current_mA")
     assert "cannot show the half cycles" in creepage("analyse", path, ok=False).stderr
+
+
+def test_an_offset_is_named_and_its_charge_keeps_its_sign(tmp_path):
+    signal = Planted(rate=RATE, seconds=1, share=0)
+    signal.amperes += 2e-3
+    path = as_csv(tmp_path / "offset.csv", TIME_S[:RATE], signal)
+    text = "\n".join(analyse_recording(path, RecordingSetup()).lines())
+    assert "Little of leakage is at the mains frequency" in text
+    assert " C, +0.0009" in text
