@@ -28,6 +28,8 @@ DEAD = 0.2
 #: Restlessness is the mean, over this many values, of how far each one turns back on the last.
 #: Steps and ramps never turn back. One turn counts for at most this share of the level.
 RESTLESS_VALUES, LARGEST_TURN = 30, 0.1
+#: A log can be faster than its meter, and repeat each reading up to this many times.
+MOST_REPEATS = 5
 #: A current is restless at this many times its own mean so far, and at least this share.
 RESTLESS_OVER_PAST, LEAST_RESTLESS = 3.0, 0.005
 #: A surge is this many times the last minute's level. A jump is a level that much higher.
@@ -118,12 +120,21 @@ class Trend:
     def _restless(self, values: Samples, level: Samples, first: int, is_new: bool) -> Flags:
         assert self.baseline
         change = np.diff(values, prepend=values[0])
-        size, before = np.abs(change), _earlier(change, 1)
+        size, just_before = np.abs(change), _earlier(change, 1)
+        places = np.arange(len(change))
+        changed_at = _earlier(np.maximum.accumulate(places * (change != 0)), 1)
+        # A log that repeats its readings never changes twice in a row.
+        repeats = _running_sum(change * just_before != 0, RESTLESS_VALUES) == 0
+        is_held = repeats & (places - changed_at <= MOST_REPEATS)
+        before = np.where(is_held, change[changed_at], just_before)
         is_live = level > DEAD * _TIE * self.baseline
         per_level = is_live / np.maximum(level, DEAD * self.baseline)
         turns = np.minimum(size, np.abs(before)) * (change * before < 0) * per_level
         np.minimum(turns, LARGEST_TURN, out=turns)
-        now = _running_sum(turns, RESTLESS_VALUES)[first:] / RESTLESS_VALUES
+        now, unrepeated = (
+            _running_sum(each, RESTLESS_VALUES)[first:] / RESTLESS_VALUES
+            for each in (turns, turns * (just_before != 0))
+        )
 
         # The past begins with the minute that gave the baseline.
         start = first - MINUTE * is_new
@@ -133,10 +144,10 @@ class Trend:
         steps = np.minimum(steps, self._step)
         self._turn_sum, self._turn_count, self._step = sums[-1], counts[-1], steps[-1]
         past = (sums / np.maximum(counts, 1))[first - start :]
-        # A logger's last digit flickers by itself.
+        # A logger's last digit flickers by itself, and rests in between.
         flicker = np.minimum(steps[first - start :], level[first:]) * per_level[first:] / 2
-        least = np.maximum(np.maximum(RESTLESS_OVER_PAST * past, flicker), LEAST_RESTLESS)
-        return now * _TIE >= least
+        least = np.maximum(RESTLESS_OVER_PAST * past, LEAST_RESTLESS)
+        return (now * _TIE >= least) & (np.maximum(unrepeated, now / 2) * _TIE >= flicker)
 
 
 def _running_median(values: Samples, count: int) -> Samples:

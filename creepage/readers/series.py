@@ -21,6 +21,9 @@ from creepage.waveform import Samples
 
 RMS, PEAK = "rms", "peak"
 _KINDS = {RMS: re.compile(r"(?i)rms"), PEAK: re.compile(r"(?i)peak|pk(?![a-z])")}
+#: Milliseconds since 1970, from the year 2001 to 2096.
+_EPOCH_MS = (1e12, 4e12)
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _DATE = re.compile(
     rb"(?m)(?<![0-9.])([0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}"
     rb"|[0-9]{1,2}([-/.])(?:[0-9]{1,2}|[A-Za-z]{3})\3[0-9]{4})(?![0-9]).*"
@@ -63,19 +66,36 @@ def read_series(path: Path | str, column: str | None = None) -> LoggedSeries:
             raise CreepageError(TOO_SHORT)
         time = columns.time
         times = time.values * time.label.unit.scale if time else _stamps(grid, len(signal.values))
+        unnamed = time and not time.label.unit.symbol
+        if times is not None and unnamed and _EPOCH_MS[0] < times[rows[0]] < _EPOCH_MS[1]:
+            times = (times - times[rows[0]]) / 1e3
         if times is not None:
             times = _rising(times[rows], rows, grid)
+        places = _places_of_rows(grid, len(signal.values))
     heading = " ".join(row[signal.place] for row in grid.header[-2:] if len(row) > signal.place)
     kinds = [kind for kind, word in _KINDS.items() if word.search(heading)]
     return LoggedSeries(
         signal.values[rows],
-        rows,
+        places[rows],
         signal.label.unit.symbol,
         signal.label.unit.scale,
         kinds[0] if len(kinds) == 1 else None,
         times,
         not time or bool(time.label.unit.symbol),
         tuple(grid.warnings),
+    )
+
+
+def _places_of_rows(grid: Grid, count: int) -> NDArray[np.intp]:
+    """In a lone column, a blank line is an empty cell, unless one follows every value."""
+    body = grid.body
+    if not body or len(grid.columns) > 1 or not _BLANK_LINE.search(body.read().rstrip()):
+        return np.arange(count)
+    lines = np.array([line for line, _ in body.rows(grid.separator)][grid.first_row :])
+    return (
+        (lines - lines[0]) // np.gcd.reduce(np.diff(lines))
+        if len(lines) == count
+        else np.arange(count)
     )
 
 

@@ -80,6 +80,12 @@ def test_repeated_surges_are_danger_at_any_interval(interval_s):
     assert [stage for _, stage in stages(values, interval_s)] == ["forecast", "danger"]
 
 
+@pytest.mark.parametrize("repeats", [2, 3, 5])
+def test_a_log_that_repeats_each_reading_still_warns(repeats):
+    values = np.r_[RESTLESS[:900], noisy(held(3), 0.1)]
+    assert stages(values[::repeats].repeat(repeats))[0] == (pytest.approx(930, abs=30), "danger")
+
+
 def test_values_are_rms_unless_they_are_peaks():
     values = np.r_[np.full(5, 30), -75, np.full(99, 30)]
     assert stages(values) == [(5, "danger"), (66, "secure")]
@@ -141,6 +147,7 @@ def test_real_series(shared_data, name, scale):
         ("Insulator 3\n\nTime (s);Current (mA)\n", "{time};{comma}\n", {}),
         ("time_s,current_ma\n", "{time},{value}\n", {"interval_s": 1, "unit_ma": 1}),
         ("time,I (mA)\n", "{time}000,{value}\n", {"interval_s": 1}),
+        ("timestamp,I (mA)\n", "170000{time:04}000,{value}\n", {}),
         ("", "{time}\t{value}\n", {"interval_s": 1, "unit_ma": 1}),
         ("", "0.5,{value},0.7\n", {"interval_s": 1, "unit_ma": 1, "column": "2"}),
         ("t (s),A1 (mA),A2 (mA)\n", "{time},1,{value}\n", {"column": "a2"}),
@@ -169,6 +176,13 @@ def test_stamps_give_the_times_and_gaps_are_reported(tmp_path, form, gap_s):
     assert f"gap of {gap_s} s" in found["warnings"][0]
     with pytest.raises(CreepageError, match="steps by 10 s"):
         replay_file(path, 1, 1)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\n\n"])
+def test_blank_lines_in_a_lone_column_are_a_gap(tmp_path, end):
+    cells = ["current (mA)", *["1.5", "1.4"] * 10, *[""] * 7, *["1.5", "1.4"] * 10, "", ""]
+    (path := tmp_path / "log.csv").write_bytes(end.join(cells).encode())
+    assert replay_file(path, 1).to_json()["gaps"] == [{"time_s": 20, "duration_s": 7}]
 
 
 def test_an_empty_cell_is_a_gap_and_a_coarse_clock_is_spread(tmp_path):
