@@ -30,5 +30,5 @@ def export_series(
     replace: ReplaceOption = False,
 ) -> None:
     with open_campaign(campaign) as opened:
-        single.export_series(opened, run, out, replace=replace)
-    print(f"Wrote {out}.")
+        left_out = single.export_series(opened, run, out, replace=replace)
+    print(f"Wrote {out}.", *left_out, sep="\n")

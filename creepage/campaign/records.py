@@ -257,7 +257,7 @@ class Outcome(Record):
     voltage_kv: float
     result: Result
     arcing: Arcing = Arcing.NONE
-    #: Whether its records cover enough of it.
+    #: Whether its records cover enough of it, and show a current.
     watched: bool = True
     #: How the measured voltage missed the nominal one; empty if it did not.
     wrong_voltage: str = ""

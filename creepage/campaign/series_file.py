@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -65,10 +66,12 @@ def series_on_disk(folder: Path) -> list[str]:
     return sorted(path.stem for path in paths if SERIES_NAME.fullmatch(path.name))
 
 
-def open_series(campaign: RecordQueries, series: Series) -> "SeriesFile | None":
+def open_series(
+    campaign: RecordQueries, series: Series, *, past_damage: bool = False
+) -> "SeriesFile | None":
     """Its file, provided that it is this series' and holds all that the journal says it has.
 
-    None if a kill came before its first block.
+    None if a kill came before its first block. With `past_damage`, its last block may be damaged.
     """
     path = series_path(campaign.folder, series.id)
     # The journal is read first, since a writer keeps the file ahead of it.
@@ -82,6 +85,8 @@ def open_series(campaign: RecordQueries, series: Series) -> "SeriesFile | None":
     first = file.header.series
     if (file.header.campaign_uuid, first.id, first.at) != (campaign.uuid, series.id, series.at):
         raise _damaged(path, "belongs to another test")
+    if past_damage and file.size < least <= file.size + file.torn_bytes:
+        file.extend_to(least)
     if file.size < least:
         raise _damaged(path, "was cut short or altered at its end")
     return file
@@ -144,17 +149,32 @@ class SeriesFile:
 
     def chunks(self) -> Iterator[Frames]:
         """Whole blocks, checked, a few megabytes at a time."""
-        begun = np.empty(0, self._frame)
-        for first, frames in self._unchecked_chunks():
-            if damaged := _damaged_among(frames, first):
-                place = self._start + damaged[0] * self._frame.itemsize
+        for frames in self.sound_chunks():
+            if frames is None:
+                place = self._start + self.damaged_frames()[0] * self._frame.itemsize
                 raise _damaged(self.path, f"is damaged near byte {place}")
-            frames = np.concatenate([begun, frames]) if len(begun) else frames
-            ends = np.flatnonzero(frames["is_last"])
-            whole = ends[-1] + 1 if len(ends) else 0
-            begun = frames[whole:]
-            if whole:
-                yield frames[:whole]
+            yield frames
+
+    def sound_chunks(self) -> Iterator[Frames | None]:
+        """As `chunks`, with None in place of the blocks that a damaged frame may belong to."""
+        begun, is_lost = np.empty(0, self._frame), False
+        for first, frames in self._unchecked_chunks():
+            damaged = [place - first for place in _damaged_among(frames, first)]
+            for before, stop in pairwise([-1, *damaged, len(frames)]):
+                part = frames[before + 1 : stop]
+                part = np.concatenate([begun, part]) if len(begun) else part
+                ends = (np.flatnonzero(part["is_last"]) + 1).tolist() or [0]
+                if len(blocks := part[ends[0] if is_lost else 0 : ends[-1]]):
+                    yield blocks
+                begun, is_lost = part[ends[-1] :], is_lost and not ends[-1]
+                if stop < len(frames):
+                    begun, is_lost = begun[:0], True
+                    yield None
+
+    def extend_to(self, size: int) -> None:
+        """These bytes were reported as stored, so they are damaged and not torn."""
+        self.frames = (size - self._start) // self._frame.itemsize
+        self.size, self.torn_bytes = size, self.size + self.torn_bytes - size
 
     def check(self) -> None:
         for _ in self.chunks():

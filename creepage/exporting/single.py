@@ -17,7 +17,7 @@ from creepage.errors import CreepageError
 from creepage.exporting.delimited import BOM, csv_line
 from creepage.exporting.tables import iso_time
 from creepage.monitoring.record import StoredRecord
-from creepage.monitoring.series import stored_records
+from creepage.monitoring.series import stored_series
 from creepage.progress import Progress, no_progress
 from creepage.waveform import Waveform
 
@@ -64,17 +64,23 @@ def write_waveform(
             pyarrow.csv.write_csv(table.slice(start, BATCH_SAMPLES), file, options)
 
 
-def export_series(campaign: Campaign, run_id: str, path: Path, *, replace: bool = False) -> None:
-    """What a wetting test measured, one line for each record of the scope."""
+def export_series(
+    campaign: Campaign, run_id: str, path: Path, *, replace: bool = False
+) -> list[str]:
+    """What a wetting test measured, one line for each record. Returns what was left out."""
     check_csv(path, replace)
     run = campaign.get(Run, run_id)
-    records = stored_records(campaign, run.id)
+    stored = stored_series(campaign, run.id, past_damage=True)
+    records, losses = (stored.records(), stored.losses()) if stored else (iter(()), [])
     if not (first := next(records, None)):
+        if losses:
+            raise CreepageError(losses[0].text)
         raise CreepageError(f"Run {run.id} has no series: it is not a wetting test.")
     with atomic_path(path, replace=replace) as temporary, temporary.open("xb") as file:
         file.write(BOM + csv_line(list(_series_cells(run, first))) + b"\n")
         for record in chain([first], records):
             file.write(csv_line(list(_series_cells(run, record).values())) + b"\n")
+    return [loss.text for loss in losses]
 
 
 def _series_cells(run: Run, record: StoredRecord) -> dict[str, Any]:

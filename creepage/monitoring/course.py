@@ -39,6 +39,8 @@ class Course:
     charge_c: Samples | None = None
     third_pct: Samples | None = None
     cycles: Cycles | None = None
+    #: Times at which records are damaged. Each is a gap, however short.
+    lost_s: Sequence[float] = ()
 
     @property
     def duration_s(self) -> float:
@@ -47,7 +49,10 @@ class Course:
     @cached_property
     def gaps(self) -> Samples:
         """The start and the end of each, in rows."""
-        before = np.flatnonzero(self.start_s[1:] - self.end_s[:-1] > LONGEST_BLIND_S)
+        is_gap = self.start_s[1:] - self.end_s[:-1] > LONGEST_BLIND_S
+        lost = self.start_s.searchsorted(self.lost_s) - 1
+        is_gap[lost[(lost >= 0) & (lost < len(is_gap))]] = True
+        before = np.flatnonzero(is_gap)
         return np.column_stack([self.end_s[before], self.start_s[before + 1]])
 
 

@@ -12,6 +12,8 @@ from creepage.monitoring.analyser import BINS_MA, count_surges
 from creepage.monitoring.record import RecordResult, StoredRecord
 
 KIND = "monitor"
+#: The ends of a record hold up to this many cycles that are not whole.
+PART_CYCLES = 2
 
 
 def settings(campaign: Campaign, run_id: str) -> tuple[Series, Series] | None:
@@ -47,9 +49,16 @@ def records(campaign: Campaign, series: Series, first: Series) -> Iterator[Store
     voltage = (series.voltage_gain or 1.0) / (first.voltage_gain or 1.0)
     for entry in campaign.stream_journal(series.run, KIND):
         result, measured_kv = RecordResult.from_data(entry.data), entry.data.get("measured_kv")
+        if series != first and result.clipped and _lost_cycles(result, series.mains_hz):
+            result = replace(result, shorted=True)
         if current != 1:
             result = _scaled(result, current, series.bins_ma)
         yield StoredRecord(entry.at, entry.step, measured_kv and measured_kv * voltage, result)
+
+
+def _lost_cycles(result: RecordResult, mains_hz: float) -> bool:
+    """Only cycles under voltage were kept, so a short circuit shows by those that are missing."""
+    return len(result.rms_ma) < result.covered_s * mains_hz - PART_CYCLES
 
 
 def _scaled(result: RecordResult, ratio: float, bins_ma: list[float]) -> RecordResult:

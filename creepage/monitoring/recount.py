@@ -8,15 +8,17 @@ from typing import Any
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome, Result, Run
 from creepage.campaign.store import Campaign
-from creepage.monitoring.findings import arcing_seen, flashover_seen, voltage_fault
+from creepage.monitoring.findings import arcing_seen, flashover_seen
 from creepage.monitoring.series import stored_series
+from creepage.monitoring.stress import Stress
+from creepage.monitoring.withstand import unwatched
 
 
 def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     """The fields of an outcome that its series gives today. What only the operator saw stays."""
     if not (stored := stored_series(campaign, outcome.run)):
         return {"outdated": False}
-    monitor, highest_kv = stored.counted()
+    monitor, stress = stored.counted()
     before, totals = outcome.summary, outcome.summary | monitor.totals()
     result = outcome.result
     if flashover_seen(totals) != flashover_seen(before):
@@ -25,27 +27,29 @@ def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     if outcome.arcing is arcing_seen(before):
         changes["arcing"] = arcing_seen(totals)
     new_divider = stored.series.voltage_gain != stored.first.voltage_gain
-    if new_divider or outcome.wrong_voltage or result is not outcome.result:
-        changes["wrong_voltage"] = _voltage_fault(campaign, outcome, highest_kv, result)
+    # A rebuild can lose a recipe. That stops only a correction which cannot do without it.
+    if new_divider or campaign.get(Run, outcome.run).recipe:
+        least_ma = _recipe(campaign, outcome)["record"]["min_current_ma"]
+        changes["watched"] = not (unwatched(totals) or stress.missing_current(least_ma))
+        changes["wrong_voltage"] = _voltage_fault(campaign, outcome, stress, result)
     return changes
 
 
 def voltage_fault_with(campaign: Campaign, outcome: Outcome, result: Result) -> str:
     """Too low a voltage spoils a withstand, but no flashover. So a new result is judged again."""
     stored = stored_series(campaign, outcome.run)
-    return _voltage_fault(campaign, outcome, stored.counted()[1] if stored else None, result)
+    return _voltage_fault(campaign, outcome, stored.counted()[1], result) if stored else ""
 
 
-def _voltage_fault(
-    campaign: Campaign, outcome: Outcome, highest_kv: float | None, result: Result
-) -> str:
-    if highest_kv is None:
-        return ""
+def _voltage_fault(campaign: Campaign, outcome: Outcome, stress: Stress, result: Result) -> str:
+    tolerance_pct = _recipe(campaign, outcome)["voltage"]["tolerance_pct"]
+    return stress.voltage_fault(tolerance_pct, flashed=result is Result.FLASHOVER)
+
+
+def _recipe(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     if not (recipe := campaign.get(Run, outcome.run).recipe):
         raise StorageError(f"The recipe of run {outcome.run} is lost.")
-    tolerance_pct = recipe["voltage"]["tolerance_pct"]
-    flashed = result is Result.FLASHOVER
-    return voltage_fault(highest_kv, outcome.voltage_kv, tolerance_pct, flashed=flashed)
+    return recipe
 
 
 def _as_confirmed(campaign: Campaign, outcome: Outcome) -> Result:

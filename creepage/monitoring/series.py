@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from creepage.campaign.records import Run, Series
-from creepage.campaign.series_file import SeriesFile, SeriesHeader, open_series, series_path
+from creepage.campaign.series_file import Frames, SeriesFile, SeriesHeader, open_series, series_path
 from creepage.campaign.store import Campaign
 from creepage.monitoring import journal_series, series_blocks
 from creepage.monitoring.circuit import Circuit
@@ -15,6 +15,7 @@ from creepage.monitoring.monitor import Monitor
 from creepage.monitoring.overview import Overview, OverviewPoint
 from creepage.monitoring.record import RecordResult, StoredRecord
 from creepage.monitoring.series_blocks import Gains, briefs_of, expanded
+from creepage.monitoring.stress import Stress
 
 #: A test that is planned for longer keeps most of its records only in brief.
 EVERY_CYCLE_UP_TO_S = 24 * 3600
@@ -53,6 +54,16 @@ def circuit_of_series(series: Series) -> Circuit:
 
 
 @dataclass(frozen=True)
+class Loss:
+    """A time whose records are damaged in the file."""
+
+    from_s: float
+    #: None if no sound record follows.
+    to_s: float | None
+    text: str
+
+
+@dataclass(frozen=True)
 class StoredSeries:
     """Its file is read a few megabytes at a time."""
 
@@ -61,6 +72,8 @@ class StoredSeries:
     series: Series
     first: Series
     file: SeriesFile | None
+    #: Damaged records are left out, and `losses` names them. Otherwise they raise an error.
+    past_damage: bool = False
 
     @property
     def is_corrected(self) -> bool:
@@ -82,7 +95,7 @@ class StoredSeries:
                 overview.add(record.result)
             return overview.points
         scale = Gains.of(self.series).milliamperes
-        for frames in self.file.chunks():
+        for frames in self._chunks():
             briefs = briefs_of(frames, len(self.series.bins_ma))
             overview.add_many(
                 series_blocks.time_s(briefs),
@@ -98,7 +111,7 @@ class StoredSeries:
         """Every record, without its cycles. It takes 48 bytes of memory for each."""
         file, scale = self.file, Gains.of(self.series).milliamperes
         columns, count = np.empty((6, file.frames if file else 0)), 0
-        for frames in file.chunks() if file else ():
+        for frames in self._chunks():
             briefs = briefs_of(frames, len(self.series.bins_ma))
             start_s, (thd, third) = series_blocks.time_s(briefs), briefs["harmonics"].T[:2]
             mean, std, positive, negative = (
@@ -118,13 +131,39 @@ class StoredSeries:
         start_s, end_s, rms_ma, peak_ma, charge_c, third_pct = columns[:, :count]
         return Course(start_s, end_s, rms_ma, peak_ma, charge_c.cumsum(out=charge_c), third_pct)
 
-    def counted(self, monitor: Monitor | None = None) -> tuple[Monitor, float | None]:
-        """A monitor that has counted every record, and the highest kV that was measured."""
-        monitor, highest_kv = monitor or self._new_monitor(), 0.0
+    def counted(self, monitor: Monitor | None = None) -> tuple[Monitor, Stress]:
+        """Both have been fed every record."""
+        monitor, stress = monitor or self._new_monitor(), Stress(circuit_of_series(self.series))
         for record in self.records():
             monitor.restore(record.result)
-            highest_kv = max(highest_kv, record.measured_kv or 0.0)
-        return monitor, highest_kv or None
+            stress.add(record)
+        return monitor, stress
+
+    def losses(self) -> list[Loss]:
+        losses, end_s, is_lost = [], 0.0, False
+        for frames in self.file.sound_chunks() if self.file else ():
+            if frames is not None:
+                briefs = briefs_of(frames, len(self.series.bins_ma))
+                start_s = series_blocks.time_s(briefs)
+                if is_lost:
+                    losses.append(self._loss(end_s, float(start_s[0])))
+                end_s = float(start_s[-1] + briefs["duration_s"][-1])
+            is_lost = frames is None
+        return [*losses, self._loss(end_s, None)] if is_lost else losses
+
+    def _loss(self, from_s: float, to_s: float | None) -> Loss:
+        assert self.file is not None
+        until = "its end" if to_s is None else f"{to_s:.1f} s"
+        text = (
+            f"Series {self.series.id} is damaged from {from_s:.1f} s to {until}, which is left as a"
+            f" gap. Restore {self.file.path} from a backup."
+        )
+        return Loss(from_s, to_s, text)
+
+    def _chunks(self) -> Iterator[Frames]:
+        if self.file:
+            chunks = self.file.sound_chunks() if self.past_damage else self.file.chunks()
+            yield from (frames for frames in chunks if frames is not None)
 
     def _new_monitor(self) -> Monitor:
         return Monitor(circuit_of_series(self.series), self.series.bins_ma)
@@ -135,7 +174,7 @@ class StoredSeries:
             yield from journal_series.records(self.campaign, series, self.first)
             return
         same_gain, earlier = series.current_gain == self.first.current_gain, list[str]()
-        for frames in self.file.chunks():
+        for frames in self._chunks():
             for result, kv in series_blocks.decode(frames, series, circuit, same_gain=same_gain):
                 if began := [event for event in result.events if event not in earlier]:
                     result = replace(result, began=began)
@@ -151,11 +190,14 @@ def series_of(campaign: Campaign, run: str) -> Series | None:
     return found and found[0]
 
 
-def stored_series(campaign: Campaign, run: str) -> StoredSeries | None:
+def stored_series(
+    campaign: Campaign, run: str, *, past_damage: bool = False
+) -> StoredSeries | None:
     """What a run's wetting test measured, in any format. None if it has begun no such test."""
     if series := campaign.find(Series, run=run):
-        file = open_series(campaign, series)
-        return StoredSeries(campaign, series, file.header.series if file else series, file)
+        file = open_series(campaign, series, past_damage=past_damage)
+        first = file.header.series if file else series
+        return StoredSeries(campaign, series, first, file, past_damage)
     found = journal_series.settings(campaign, run)
     return found and StoredSeries(campaign, *found, None)
 

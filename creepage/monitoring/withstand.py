@@ -27,9 +27,14 @@ class Verdict:
     reason: str
 
 
+def allowed_lapse_s(elapsed_s: float) -> float:
+    """How long a test may go without a record, or under its voltage."""
+    return min(LONGEST_GAP_S, LONGEST_GAP_SHARE * elapsed_s)
+
+
 def unwatched(totals: Mapping[str, Any]) -> str:
     """Why too little of a test was watched, from `Monitor.totals`. Empty if enough was."""
-    allowed_s = min(LONGEST_GAP_S, LONGEST_GAP_SHARE * totals["elapsed_s"])
+    allowed_s = allowed_lapse_s(totals["elapsed_s"])
     if totals["longest_gap_s"] > allowed_s:
         return (
             f"Nothing was recorded for {totals['longest_gap_s']:.0f} s, and at most"

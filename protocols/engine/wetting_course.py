@@ -1,6 +1,6 @@
 """How one wetting test went: its trend, its surges and its events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from creepage.campaign.records import Capture, Purpose, Run, Specimen
@@ -69,7 +69,8 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
     circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
     monitor = Monitor(circuit, recipe.wetting.surge_bins_ma)
-    stored, outcomes = stored_series(campaign, run.id), current_outcomes(campaign, run=run.id)
+    stored = stored_series(campaign, run.id, past_damage=True)
+    outcomes = current_outcomes(campaign, run=run.id)
     if stored and not stored.series.every_cycle:
         course = stored.course_in_brief()
         totals = outcomes[-1].summary if outcomes else stored.counted(monitor)[0].totals()
@@ -79,10 +80,21 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
             monitor.restore(record.result)
             recorder.add(record.result)
         course, totals = recorder.course(), monitor.totals()
+    lost = [
+        CourseEvent(
+            loss.from_s,
+            EventKind.GAP,
+            loss.text,
+            duration_s=(loss.to_s or loss.from_s) - loss.from_s,
+        )
+        for loss in (stored.losses() if stored else ())
+    ]
+    course = replace(course, lost_s=[each.time_s + each.duration_s / 2 for each in lost])
     # Which model followed the test is not stored, so its rules cannot be told afterwards.
     figures = WettingFigures.of_totals(totals, course, monitor.danger_ma)
     captures = stored_waveforms(history)
-    return WettingCourse(figures, course_events(history, captures), captures)
+    events = sorted(course_events(history, captures) + lost, key=lambda event: event.time_s)
+    return WettingCourse(figures, events, captures)
 
 
 def stored_waveforms(history: History) -> list[Capture]:

@@ -96,9 +96,9 @@ def test_a_corrected_shunt_reaches_every_figure(recorded, tmp_path, nacl_g, kilo
 
 
 def test_a_corrected_divider_decides_whether_a_test_counts(recorded, tmp_path):
-    right = recorded("right", "insulator-b", 8, 8)
+    right = recorded("right", "insulator-a", 8, 8)
     ratio = right.find(Capture).voltage_gain
-    wrong = recorded("wrong", "insulator-b", 8, 8, divider_ratio=ratio * 1.08)
+    wrong = recorded("wrong", "insulator-a", 8, 8, divider_ratio=ratio * 1.08)
     assert "voltage out of tolerance" in wrong.find(Outcome).not_counted
     amend_divider(wrong, ratio * 1.08, ratio, "Calibrated")
     assert figures(wrong, tmp_path)[0][:3] == figures(right, tmp_path)[0][:3]

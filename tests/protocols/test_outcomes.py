@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import astuple
 
+import numpy as np
 import pytest
 from pypdf import PdfReader
 from typer.testing import CliRunner
@@ -12,10 +13,13 @@ from typer.testing import CliRunner
 from app.main import cli
 from app.report.content.reports import Kind, Subject, compose
 from app.report.issuing import write_report
+from calibration.amend_gains import amend_shunt
 from calibration.amend_outcome import amend_outcome
 from creepage import CreepageError, open_campaign
+from creepage.campaign import series_file
 from creepage.campaign.records import Arcing, Capture, Outcome, Result
 from creepage.exporting.export import export
+from creepage.monitoring.series import stored_series
 from creepage.monitoring.withstand import unwatched
 from creepage.prediction.flashover.cases import from_campaign
 from protocols.engine.outcomes import wetting_results
@@ -158,3 +162,92 @@ def test_the_number_of_format_1_becomes_its_facts(tmp_path, number, summary, del
         with open_campaign(tmp_path / "campaign", write=write) as campaign:
             (outcome,) = campaign.all(Outcome)
         assert (outcome.result, outcome.arcing, outcome.outcome) == facts
+
+
+@pytest.mark.parametrize(("dip_records", "counts"), [(1, True), (99, False)])
+def test_a_withstand_needs_its_voltage_to_hold(open_lab, dip_records, counts):
+    lab = open_lab(kind="insulator")
+    levels = iter([6.8] * dip_records + [8] * 99)
+
+    def listener(logged):
+        if isinstance(logged.event, Monitored):
+            lab.rig.set_voltage(next(levels))
+
+    lab.work(lab.start(brief(0.06)), listener=listener)
+    assert ("under 7.6 kV for" not in lab.campaign.find(Outcome).not_counted) == counts
+    amend_shunt(lab.campaign, 10, 9, "Measured")
+    assert (lab.campaign.find(Outcome).outcome is not None) == counts
+    amend_outcome(lab.campaign, "R0001", "On the video", result=Result.FLASHOVER)
+    assert lab.campaign.find(Outcome).outcome == 2
+
+
+@pytest.mark.parametrize("offset_v", [0, 0.05])
+def test_a_test_with_its_current_lead_off_is_no_withstand(open_lab, offset_v):
+    lab, random = open_lab(kind="insulator"), np.random.default_rng(0)
+    run = lab.start(brief(0.03))
+    spoil(lab, lambda inputs: inputs | {1: random.normal(offset_v, 5e-4, len(inputs[1]))})
+    lab.work(run)
+    assert "lead is off" in lab.prompts[lab.asked.index("outcome")].text
+    with pytest.raises(CreepageError, match="cannot count as a withstand"):
+        amend_outcome(lab.campaign, run.id, "It held", result=Result.WITHSTOOD)
+
+
+def format_1_with(folder, records, where="1"):
+    shutil.unpack_archive(FIXTURES / "format-1.zip", folder)
+    with closing(sqlite3.connect(folder / "campaign/campaign.sqlite")) as database, database:
+        sql = f"UPDATE journal SET data = json_set(data, {records}) WHERE kind = 'monitor' AND "
+        database.execute(sql + where)
+    return folder / "campaign"
+
+
+@pytest.mark.parametrize(
+    ("records", "where", "why"),
+    [
+        ("'$.measured_kv', 0.15", "json_extract(data, '$.time_s') > 0.1", "voltage out of"),
+        ("'$.harmonics', NULL", "1", "too little"),
+    ],
+)
+def test_format_1_is_held_to_its_voltage_and_its_current(tmp_path, records, where, why):
+    folder = format_1_with(tmp_path, records, where)
+    for write in (False, True):
+        with open_campaign(folder, write=write) as campaign:
+            assert why in wetting_results(campaign).tests[0].outcome.not_counted
+
+
+def test_a_correction_keeps_a_flashover_of_format_1_that_ran_off_the_screen(tmp_path):
+    cut_off = "'$.clipped', json('true'), '$.covered_s', 0.5, '$.rms_ma', json('[90, 90]')"
+    folder = format_1_with(tmp_path, cut_off, "json_extract(data, '$.time_s') > 1")
+    with open_campaign(folder, write=True) as campaign:
+        amend_shunt(campaign, 10, 9.9, "Measured")
+        assert "flashover" in campaign.find(Outcome).summary["first_events_s"]
+
+
+def test_a_damaged_frame_is_named_and_left_as_a_gap(open_lab, tmp_path, monkeypatch):
+    lab = open_lab(kind="insulator")
+    path = lab.campaign.folder / "series" / "T0001.series"
+
+    def flip(place):
+        content = bytearray(path.read_bytes())
+        content[place] ^= 1
+        path.write_bytes(content)
+
+    lab.work(lab.start(brief(0.07)), {"switch-off": lambda _: flip(4_000)})
+    assert lab.campaign.find(Outcome).outcome is not None
+    course = wetting_course(lab.campaign, "R0001")
+    (gap,) = [event for event in course.events if event.kind is EventKind.GAP]
+    assert "Series T0001 is damaged from" in gap.text
+    assert np.diff(course.figures.course.gaps).item() == pytest.approx(gap.duration_s, abs=0.02)
+    where = ("--campaign", lab.campaign.folder)
+    assert gap.text in command("export-series", "R0001", tmp_path / "series.csv", *where)
+
+    flip(4_000)
+    monkeypatch.setattr(series_file, "CHUNK_BYTES", 2_000)
+    whole = [each.result for each in stored_series(lab.campaign, "R0001").records()]
+    for place in range(path.stat().st_size - 1, 1_000, -67):
+        flip(place)
+        stored = stored_series(lab.campaign, "R0001", past_damage=True)
+        times_s, (loss,) = [each.result.time_s for each in stored.records()], stored.losses()
+        kept = (r for r in whole if not loss.from_s < r.time_s + 0.1 < (loss.to_s or 99))
+        assert times_s == [result.time_s for result in kept]
+        assert len(whole) - len(times_s) in (1, 2)
+        flip(place)

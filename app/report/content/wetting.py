@@ -65,11 +65,12 @@ def wetting_test(test: WettingTest) -> Iterator[Block]:
 
 def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Block]:
     try:
-        stored = stored_series(snapshot.campaign, outcome.run)
-        points = stored.trend() if stored else []
+        stored = stored_series(snapshot.campaign, outcome.run, past_damage=True)
+        points, losses = (stored.trend(), stored.losses()) if stored else ([], [])
     except StorageError as error:  # The report still goes on.
         yield Text(str(error), warning=True)
         return
+    yield from (Text(loss.text, warning=True) for loss in losses)
     if points:
         series = {
             "highest peak": [(point.time_s, point.peak_ma) for point in points],

@@ -22,7 +22,8 @@ CREATE TABLE outcomes (
 );
 WITH records AS (
     SELECT number, run, json_extract(data, '$.time_s') AS time_s,
-        json_extract(data, '$.duration_s') AS duration_s
+        json_extract(data, '$.duration_s') AS duration_s,
+        json_extract(data, '$.measured_kv') AS measured_kv, json_extract(data, '$.harmonics') AS harmonics
     FROM journal WHERE kind = 'monitor' AND json_valid(data)
 ), gaps AS (
     SELECT run, max(gap_s) AS longest_s FROM (
@@ -60,12 +61,20 @@ SELECT place, id, at, operator, simulated, note, run, coating, voltage_kv,
     run IN (
         SELECT captures.run FROM amendments JOIN captures ON captures.id = amendments.record
         WHERE "table" = 'captures' AND field IN ('current_gain', 'voltage_gain') AND purpose = 'monitor'
-    ),
+    )
+    -- Nor did it ask whether the voltage held, or a current was seen. Doubtful tests are judged again.
+    OR (outcome NOTNULL AND watched AND NOT flashed AND run IN (
+        SELECT records.run FROM records JOIN runs ON runs.id = records.run
+        WHERE json_valid(recipe) GROUP BY records.run
+        HAVING min(measured_kv) < judged.voltage_kv * (1 - json_extract(recipe, '$.voltage.tolerance_pct') / 100.0)
+            OR count(harmonics) = 0
+            OR json_extract(judged.totals, '$.max_ma') <= json_extract(recipe, '$.record.min_current_ma')
+    )),
     summary
 FROM judged;
 -- These make the exports and models stale that used such outcomes.
 INSERT INTO amendments ("table", record, field, old, new, at, operator, reason)
-SELECT 'outcomes', id, 'outdated', 'false', 'true', at, 'Creepage', 'A corrected shunt or divider had not reached it'
+SELECT 'outcomes', id, 'outdated', 'false', 'true', at, 'Creepage', 'It is counted again from its records'
 FROM outcomes WHERE outdated
 UNION ALL
 SELECT 'outcomes', id, 'watched', 'true', 'false', at, 'Creepage', 'Too little of the test was watched'

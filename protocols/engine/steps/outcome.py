@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Arcing, Outcome, Result
-from creepage.monitoring.findings import FULL_LENGTH_ENDS, INTERRUPTED, arcing_seen, voltage_fault
+from creepage.monitoring.findings import FULL_LENGTH_ENDS, INTERRUPTED, arcing_seen
 from creepage.monitoring.monitor import FLASHOVER, NO_VOLTAGE, Monitor
 from creepage.monitoring.series import stored_series
+from creepage.monitoring.stress import Stress
 from creepage.monitoring.withstand import unwatched
 from protocols.engine.journal import Note
 from protocols.engine.outcomes import wetting_tests
@@ -27,7 +28,7 @@ FLASHED, ABORTED = "2: flashover", "Aborted: no outcome"
 @dataclass(frozen=True)
 class _Measured:
     watch: Monitor
-    highest_kv: float | None
+    stress: Stress
     #: Why too little was watched; empty if enough was.
     unwatched: str
     #: Of its series file, which a kill may have left longer than its last checkpoint says.
@@ -76,21 +77,27 @@ def _end(session: Session) -> str:
 
 
 def _wrong_voltage(session: Session, found: _Measured, flashed: bool) -> str:
-    voltage, (kilovolts,) = session.recipe.voltage, session.recipe.voltage.levels_kv
-    return voltage_fault(found.highest_kv, kilovolts, voltage.tolerance_pct, flashed=flashed)
+    return found.stress.voltage_fault(session.recipe.voltage.tolerance_pct, flashed=flashed)
 
 
 def _measured(session: Session) -> _Measured:
     """A damaged series must not keep the run from ending."""
-    watch, highest_kv, sizes = new_monitor(session), None, {}
+    watch, sizes = new_monitor(session), {}
+    stress, losses = Stress(watch.circuit), []
     try:
-        if stored := stored_series(session.campaign, session.run.id):
-            _, highest_kv = stored.counted(watch)
+        if stored := stored_series(session.campaign, session.run.id, past_damage=True):
+            _, stress = stored.counted(watch)
+            losses = stored.losses()
             sizes = {stored.series.id: stored.file.size} if stored.file else {}
     except StorageError as error:
         session.context.write(Warned(text=str(error)))
-        return _Measured(watch, None, str(error), {})
-    return _Measured(watch, highest_kv, unwatched(watch.totals()), sizes)
+        return _Measured(watch, stress, str(error), {})
+    for loss in losses:
+        session.context.write(Warned(text=loss.text))
+        if loss.to_s is None:  # How long it went on is not known.
+            return _Measured(watch, stress, loss.text, sizes)
+    why = unwatched(watch.totals()) or stress.missing_current(session.recipe.record.min_current_ma)
+    return _Measured(watch, stress, why, sizes)
 
 
 def _record(session: Session, found: _Measured, answer: str, dry_band: str) -> None:

@@ -30,8 +30,8 @@ def save_series(workspace: Workspace, test: WettingTest) -> None:
     if path := file_to_save(workspace.jobs, "Export the series", f"{run}.csv", "CSV (*.csv)"):
 
         def write(progress: Progress) -> str:
-            export_series(campaign, run, path, replace=True)
-            return f"Wrote {path}."
+            left_out = export_series(campaign, run, path, replace=True)
+            return " ".join([f"Wrote {path}.", *left_out])
 
         workspace.do("Export", write)
 
