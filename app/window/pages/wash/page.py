@@ -111,6 +111,7 @@ class WashPage(Page):
         before = self.coating.currentData()
         is_corrected = self._records.specimens.get(before) != records.specimens.get(before)
         self._records, labels = records, _labels(records)
+        self.labels.show_rows(HEADERS, list(labels.values()), list(labels))
         self.coating.clear()
         self.coating.addItem(NO_COATING, "")
         for each in records.in_flight:
@@ -122,7 +123,6 @@ class WashPage(Page):
         self._wanted = ""
         if self.coating.currentData() != before or is_corrected:
             self._coating_chosen()
-        self.labels.show_rows(HEADERS, list(labels.values()), list(labels))
         self._work_out()
 
     def _coating_chosen(self) -> None:
