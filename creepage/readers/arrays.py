@@ -4,6 +4,7 @@ The longest arrays become columns, and single values become settings. From there
 those of a text file.
 """
 
+import math
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -82,7 +83,14 @@ def arrays_waveform(content: Mapping[str, Any], interval_s: float | None) -> Wav
         warnings.append(f"Left out for another length: {', '.join(left_out)}.")
     grid = Grid([], settings, {at: values for at, (_, values) in enumerate(columns)}, warnings)
     labels = {at: label for at, (label, _) in enumerate(columns)}
-    return grid_waveform(grid, Header(grid, labels), interval_s)
+    header = Header(grid, labels)
+    for step_s, rate in zip(header.numbers("interval"), header.numbers("rate"), strict=False):
+        if not math.isclose(step_s * rate, 1, rel_tol=0.01):
+            raise CreepageError(
+                f"the rate of {rate:g} Hz and the interval of {step_s:g} s disagree. Save only the"
+                " one that is right."
+            )
+    return grid_waveform(grid, header, interval_s)
 
 
 def _variables(item: Any, name: str) -> Iterator[_Variable]:

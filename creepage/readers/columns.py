@@ -1,6 +1,7 @@
 """Which columns of a text file are time, which count the rows, and which are signals."""
 
 import re
+import string
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ _INDEX = re.compile(
     r"(sample|point|row|record|scan|line)?(s|index|idx|id|no|nr|num|number|count|counter)?"
     r"|n|i|unnamed0|sequence"
 )
+_DIFFERENT_TIMES = "the channels have different times. Save each in its own file."
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class Columns:
     #: Its unit is a multiple of seconds, or is not named.
     time: Column | None
     signals: list[Column]
+    #: How much later than `time` each signal starts, by its own times. Empty if none does.
+    delays_s: tuple[float, ...] = ()
 
 
 def sort_columns(grid: Grid, header: Header) -> Columns:
@@ -52,19 +56,39 @@ def sort_columns(grid: Grid, header: Header) -> Columns:
     if not times and len(columns) > 1 and _is_unlabelled_time(columns[0], header):
         times = columns[:1]
     time = times[0] if times else None
+    delays_s: tuple[float, ...] = ()
     signals = [column for column in columns if column not in times]
     if time:
         if not all(_same_steps(time, other) for other in times[1:]):
-            raise CreepageError("the channels have different times. Save each in its own file.")
+            raise CreepageError(_DIFFERENT_TIMES)
         # Some makers repeat the time before each channel.
         signals = [c for c in signals if c.label.name or not _same_steps(time, c)]
-        time = replace(time, label=Label(time.label.name, _time_unit(time.label, time_unit)))
+        unit = _time_unit(time.label, time_unit)
+        delays = _delays(time, [c for c in columns if c not in signals], signals)
+        delays_s = tuple(delay * unit.scale for delay in delays)
+        time = replace(time, label=Label(time.label.name, unit))
     if not signals:
         raise CreepageError(
             "there are times but no values as plain numbers. Save the waveform with a channel on,"
             " and with its unit in the header only."
         )
-    return Columns(time, signals)
+    return Columns(time, signals, delays_s)
+
+
+def _delays(time: Column, times: list[Column], signals: list[Column]) -> list[float]:
+    """In the unit of `time`. Each signal has the nearest times to its left."""
+
+    def delay(other: Column) -> float:
+        scale = other.label.unit.scale / time.label.unit.scale
+        return float(np.nanmedian(other.values[:1000] * scale - time.values[:1000]))
+
+    delays = {other.place: delay(other) if other is not time else 0.0 for other in times}
+    if len(times) < 2 or max(map(abs, delays.values())) <= abs(np.diff(time.values[:2])[0]) / 100:
+        return []
+    owners = [max((at for at in delays if at < each.place), default=-1) for each in signals]
+    if set(owners) != set(delays):
+        raise CreepageError(_DIFFERENT_TIMES)
+    return [delays[owner] for owner in owners]
 
 
 def _is_index(column: Column, is_first: bool) -> bool:
@@ -89,7 +113,7 @@ def _is_time(column: Column) -> bool:
     label, values = column.label, column.values
     if label.names_time and label.unit.symbol not in ("V", "A"):
         # A one-letter name is not enough: T may be a temperature.
-        if len(label.name) > 1 or label.unit.symbol == "s":
+        if len(label.name.rstrip(string.digits)) > 1 or label.unit.symbol == "s":
             return True
         return runs_evenly(values) or mostly_rises(values)
     in_seconds = label.unit.symbol == "s"

@@ -25,7 +25,7 @@ _SPELLINGS = {
     "rate": "samplerate samplingrate samplingfrequency samplefrequency fs",
     "start": "start xorg hoffset x0 t0 tstart",
     "length": "recordlength memorylength blocksize size segmentsize points",
-    "time unit": "horizontalunits horizontalunit hunit xunits xunit xdimension",
+    "time unit": "horizontalunits horizontalunit hunit xunits xunit xdimension timeunit timeunits",
     "unit": "verticalunits verticalunit vunit yunits yunit yunitlabel units unit",
     "name": "tracename waveformsource source channel channelname",
     "scale": "verticalscale",
@@ -39,6 +39,8 @@ _SPELLINGS = {
 }
 _SETTINGS = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
 _NOT_A_NAME = re.compile(r"[-+]?[0-9][0-9.,:/eE-]|[-+]?\.[0-9]|.*[:=]$")
+#: In a rate of "10,000 Hz" or "44.100", the mark may be a thousands separator.
+_GROUPED = re.compile(r"(?i)[1-9][0-9]{0,2}(?:[.,][0-9]00)+ ?(?:hz|sa?/s|sps)?")
 _MAX_NUMBER = 40
 _DIGITS = set("123456789")
 #: A decimal number with one stray character, or what a logger or a spreadsheet writes instead.
@@ -88,7 +90,8 @@ class Header:
     @property
     def intervals(self) -> list[float]:
         """In seconds: one, one for each channel, or none."""
-        given = self.numbers("interval") or [1 / rate for rate in self.numbers("rate") if rate]
+        rates = [] if _GROUPED.fullmatch(",".join(self.values("rate"))) else self.numbers("rate")
+        given = self.numbers("interval") or [1 / rate for rate in rates if rate]
         return [interval for interval in given if 0 < interval < math.inf]
 
     def _note(self, cells: list[str]) -> None:

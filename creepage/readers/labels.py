@@ -40,7 +40,7 @@ _NO_UNIT = {"", "value", "unknown", "none", "sequence", "u"}
 _FREQUENCY = re.compile(r"(?i)[kmg]?hz|hertz")
 _TIME = re.compile(
     r"(elapsed|relative|rel|sample|test)?(time|zeit|temps|tiempo|tempo|elapsed)"
-    r"(stamps?|s|axis|values?|elapsed|[0-9]|ch[0-9])?|t|x|xaxis|xvalue|время|时间"
+    r"(stamps?|s|axis|values?|elapsed|[0-9]|ch[0-9])?|t[0-9]?|x|xaxis|xvalue|время|时间"
 )
 CHANNEL = re.compile(r"(?i)(c|ch|chan|channel|kanal) ?[0-9a-d]\b.*")
 #: Such as "timebase=40(ms)" or "Range 2 V". The unit is the setting's, and not a column's.
@@ -55,7 +55,12 @@ _SUFFIX = re.compile(
 )
 #: A unit inside a label, as in "I (A) CH1" and "mv_shunt", or joined to its end, as in "leakmA".
 _INNER = re.compile(
-    r"(?<=[(\[])[VA](?=[)\]])|(?<![^\W_])(?i:[muμ][va])(?=[ _)\]])|(?<=[a-z])[muμ][VA]$"
+    r"(?<=[(\[])[VA](?=[)\]])|(?<![^\W_])(?i:[muμ][va])(?=[ _)\]]|$)"
+    r"|(?:(?<=[A-Za-z])|(?<=[A-Za-z][-.]))(?:[muμ][VA]|kV)$"
+)
+#: As in "tms", "Time-ms", "time_ms_rel" and "ms_time".
+_TIME_WITH_UNIT = re.compile(
+    r"(?i)(?:time|zeit|t)[-._ ]?([muμn]s(?:ec)?)(?:[-._ ]\w+)?|([muμn]s(?:ec)?)[-._ ]?time"
 )
 
 
@@ -102,7 +107,7 @@ def is_unit(label: str) -> bool:
 
 def split_label(label: str) -> Label:
     """The name and unit in "Time (ms)", "current_mA", "C1 in V", "I/mA", "CH1V" or "Volts"."""
-    label = _tidy(label).lstrip("#% ")
+    label = re.sub(r"\{(\w+)\}$", _in_brackets, _tidy(label).lstrip("#% "))
     label = re.sub(r"(?i)(?<=\w[ _][mukμ])[ _](?=[avs]$)", "", label)  # "Current m A".
     if setting := SETTING_WITH_VALUE.search(label):
         inner = _INNER.search(label[: setting.start()])
@@ -120,6 +125,8 @@ def split_label(label: str) -> Label:
             is_name = unit.scale >= 60 and unit.symbol == "s" and not Label(name).names_time
         if not is_name:
             return Label(name or label, unit)
+    if time := _TIME_WITH_UNIT.fullmatch(label):
+        return Label("time", unit_of(time[1] or time[2]))
     if inner := _INNER.search(label):
         return Label(label, unit_of(inner[0]))
     return Label(label, unit_of(label) if _is_known(label) and label not in "AaHh" else Unit())
@@ -134,6 +141,10 @@ def number_with_unit(text: str) -> float | None:
     if rate := re.fullmatch(r"(?i)([kmg]?)(hz|sa?/s|sps)", parts[2]):
         return number * 1e3 ** ["", "k", "m", "g"].index(rate[1].lower())
     return number * unit_of(parts[2]).scale if not parts[2] or _is_known(parts[2]) else None
+
+
+def _in_brackets(braces: re.Match[str]) -> str:
+    return f"({braces[1]})" if _is_known(braces[1]) else braces[0]
 
 
 def _is_known(label: str) -> bool:

@@ -16,7 +16,14 @@ from creepage.readers.labels import Label, Unit, is_unit, unit_of
 from creepage.readers.stamps import can_time_samples, stamps_in_text
 from creepage.readers.text_span import TextSpan
 from creepage.readers.time_base import TimeBase, time_base
-from creepage.readers.traces import NO_INTERVAL, PEAK_DETECT, SEQUENCE, TOO_SHORT
+from creepage.readers.traces import (
+    NO_INTERVAL,
+    PEAK_DETECT,
+    SEQUENCE,
+    TOO_SHORT,
+    TimedChannel,
+    on_one_time_base,
+)
 from creepage.waveform import Channel, Waveform
 
 _GW_INSTEK_COUNTS_PER_DIVISION = 25
@@ -61,6 +68,12 @@ def grid_waveform(grid: Grid, header: Header, interval_s: float | None) -> Wavef
     details = {name: text for name in ("model", "serial", "probe") if (text := header.text(name))}
     if len(probes := header.values("probe")) == len(names) > 1:
         details |= {f"{name} probe": text for name, text in zip(names, probes, strict=True)}
+    if columns.delays_s:
+        timed = [
+            TimedChannel(channel, base.interval_s, base.start_s + delay_s)
+            for channel, delay_s in zip(channels, columns.delays_s, strict=True)
+        ]
+        return on_one_time_base(timed, warnings, details)
     return Waveform(channels, base.interval_s, base.start_s, details, tuple(warnings))
 
 
