@@ -7,6 +7,8 @@ Each function returns its flag, or an empty text if all is well.
 DIVIDER_DOUBT = "The voltage channel reads"
 WRONG_VOLTAGE = "voltage out of tolerance"
 OPEN_LEAD = "open lead:"
+#: Metrics that, on an open lead, describe only the hum that it picks up.
+NEED_A_LEAD = ("phase_deg", "resistive_peak_a", "resistive_third_a")
 
 #: An imported record has no recipe, so it is held to the limits of the arrester's.
 IMPORT_TOLERANCE_PCT = 5
@@ -28,6 +30,10 @@ def voltage_out_of_tolerance(
     if measured_kv is None or abs(measured_kv - kilovolts) * 100 <= tolerance_pct * kilovolts:
         return ""
     return f"{WRONG_VOLTAGE}: {measured_kv:.3g} kV, not {kilovolts:g} kV"
+
+
+def has_open_lead(flags: list[str]) -> bool:
+    return any(flag.startswith(OPEN_LEAD) for flag in flags)
 
 
 def open_lead(mains_ma: float, least_ma: float) -> str:

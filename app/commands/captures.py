@@ -71,7 +71,7 @@ def captures(
 
 
 def _cell(name: str, value: Any, factor: float) -> str:
-    if name == "at":
+    if name == "at" and value is not None:
         return time.strftime("%Y-%m-%d", time.localtime(value))
     if name == "voltage_kv":
         return describe_voltage(value)

@@ -254,5 +254,11 @@ class _Blocks:
         ends, beginnings = _running_sum(self._turned(hz), np.stack([starts + period, starts]))
         phasors = ends - beginnings
         lag = min(2 * len(starts) // 3, 120)
-        turn = np.angle(np.vdot(phasors[:-lag], phasors[lag:]))
+        # Where the signal fills only a part of the record, a long lag would pair it with noise.
+        least = np.vdot(phasors, phasors).real / len(phasors) / 4
+        while abs(pairs := np.vdot(phasors[:-lag], phasors[lag:])) < least * (len(starts) - lag):
+            if lag < 8:
+                break
+            lag //= 2
+        turn = np.angle(pairs)
         return float(turn / (2 * np.pi) * self.rate / starts[lag])

@@ -5,6 +5,7 @@ Each fault starts with a fixed phrase and a colon, so that a dataset can be filt
 
 import math
 
+from creepage.analysis.cycles import nominal_hz
 from creepage.analysis.leads import can_check, crossed_leads, fundamentals
 from creepage.analysis.metrics import Metrics
 from creepage.capture_flags import open_lead
@@ -34,15 +35,16 @@ def mains_fault(
             return ""
         wanted = f"{mains_hz:g}" if mains_hz else "50 or 60"
         return f"no mains: the record shows no {wanted} Hz, so a lead is open or the supply differs"
-    if mains_hz and abs(metrics.fundamental_hz / mains_hz - 1) > MAINS_TOLERANCE:
-        return f"wrong frequency: {metrics.fundamental_hz:.1f} Hz, not {mains_hz:g} Hz"
+    expected_hz = mains_hz or nominal_hz(metrics.fundamental_hz)
+    if abs(metrics.fundamental_hz / expected_hz - 1) > MAINS_TOLERANCE:
+        return f"wrong frequency: {metrics.fundamental_hz:.1f} Hz, not {expected_hz:g} Hz"
     return ""
 
 
 def mains_ma(metrics: Metrics) -> float:
     """The current at mains frequency, or the most that it could be."""
-    fundamental = float(metrics.harmonics_a[0])
-    return 1e3 * (metrics.ac_rms_a if math.isnan(fundamental) else fundamental)
+    bounds = (float(metrics.harmonics_a[0]), metrics.ac_rms_a)
+    return 1e3 * next((bound for bound in bounds if not math.isnan(bound)), metrics.rms_a)
 
 
 def lead_fault(waveform: Waveform, metrics: Metrics) -> str:

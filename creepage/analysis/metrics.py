@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from creepage.analysis.checks import check_waveform
-from creepage.analysis.cycles import Timing
+from creepage.analysis.cycles import CYCLE_SLACK, Timing
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
@@ -61,6 +61,9 @@ def measure(waveform: Waveform, mains_hz: float | None = None) -> Metrics:
     thd, phase_deg, resistive_peak, resistive_third = math.nan, None, None, None
     offset, rms = _mean_and_rms(amperes, timing)
     ac_rms = math.sqrt(max(rms**2 - offset**2, 0))
+    # The mean of a part of a cycle is no offset.
+    if waveform.samples < (1 - CYCLE_SLACK) * timing.period:
+        offset = ac_rms = math.nan
     if timing.whole_cycles and (timing.source or mains_hz):
         current = _harmonics(amperes, timing) * is_sampled
         harmonics[is_sampled] = _rms_of(current)[is_sampled]

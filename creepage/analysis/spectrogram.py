@@ -144,13 +144,14 @@ class ZoomableSpectrogram:
     ) -> TimeFrequency:
         check_count("columns", columns)
         span = _span(len(self._values), self._rate, start_s, stop_s)
+        frequencies = self._frequencies.copy()  # The caller may change what it is given.
         if self._overview is not None:
             first, last = np.multiply(span, self._overview.shape[1] / len(self._values))
             if last - first >= 2 * columns:
                 edges = np.rint(np.linspace(first, last, columns + 1)).astype(np.intp)
                 peaks = np.maximum.reduceat(self._overview[:, : edges[-1]], edges[:-1], axis=1)
-                return TimeFrequency(peaks, self._frequencies, _centres(span, columns) / self._rate)
-        return _view([self._values], self._rate, self._frequencies, columns, span, self._window)
+                return TimeFrequency(peaks, frequencies, _centres(span, columns) / self._rate)
+        return _view([self._values], self._rate, frequencies, columns, span, self._window)
 
 
 def _frequencies(

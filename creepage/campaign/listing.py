@@ -14,6 +14,7 @@ from creepage.campaign import rows
 from creepage.campaign.layout import CACHE
 from creepage.campaign.records import Capture, Coating, Wash
 from creepage.campaign.store import Campaign
+from creepage.capture_flags import NEED_A_LEAD, has_open_lead
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress, no_progress
 from creepage.severity import scheme_of
@@ -30,7 +31,7 @@ METRIC_FIELDS = (
     *("offset_a", "ac_rms_a", "third_a", "cycle_hz"),
 )
 #: Raise this when a metric changes, so that no cache keeps the old figure.
-METRICS_REVISION = 3
+METRICS_REVISION = 4
 FIELDS = (*CAPTURE_FIELDS, *LABEL_FIELDS, *METRIC_FIELDS, "problem")
 
 
@@ -46,6 +47,10 @@ class Listed:
     problem: str | None = None
 
     def __getitem__(self, name: str) -> Any:
+        if name == "at":
+            return self.capture.recorded_at
+        if name in NEED_A_LEAD and has_open_lead(self.capture.flags):
+            return None
         if name in METRIC_FIELDS:
             return self.metrics.get(name) if self.metrics else None
         if name in ("esdd_mg_cm2", "uncertainty_mg_cm2"):

@@ -174,6 +174,14 @@ class Capture(Record):
     sha256: str = ""
 
     @property
+    def recorded_at(self) -> float | None:
+        """None for a file that was imported without a date. Its `at` only keeps the rows' order.
+
+        An import stores a stated date in whole seconds, and the clock's time with its fraction.
+        """
+        return None if self.source_sha256 and self.at % 1 else self.at
+
+    @property
     def condition(self) -> Condition:
         """As its recipe asked for it, or else as it was measured."""
         if self.nominal_humidity_pct is None:

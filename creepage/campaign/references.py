@@ -12,6 +12,7 @@ from creepage.condition import Condition
 
 #: Archives often give the voltage as it was read: 10.02 kV is the level of 10 kV.
 SAME_VOLTAGE = 0.01
+SAME_FREQUENCY = 0.03
 #: Two readings of one climate differ by this much if a chamber holds it to 1.5 K and 2 %RH.
 SAME_TEMPERATURE_K, SAME_HUMIDITY_PCT = 3.0, 4.0
 #: As a share of those tolerances: what converting a recipe's units can leave.
@@ -32,7 +33,7 @@ class References:
     def __init__(self, campaign: Campaign) -> None:
         self._campaign = campaign
         self._run_climates: dict[str, tuple[float, float] | None] = {}
-        self._serving: dict[tuple[str, bool, Condition], tuple[_Match, list[Capture]]] = {}
+        self._serving: dict[tuple[object, ...], tuple[_Match, list[Capture]]] = {}
         self._known: dict[tuple[str, bool], list[tuple[Capture, Condition]]] = defaultdict(list)
         accepted = campaign.all(Capture, purpose=Purpose.REFERENCE, status=Status.ACCEPTED)
         for clean in sorted(accepted, key=lambda clean: clean.at):
@@ -40,27 +41,33 @@ class References:
 
     def of(self, capture: Capture) -> Capture | None:
         condition = self._condition(capture)
-        found = self.latest(capture.specimen, condition, capture.simulated, capture.at)
+        facts = (capture.simulated, capture.at, capture.mains_hz)
+        found = self.latest(capture.specimen, condition, *facts)
         if found or capture.run:
             return found
         # Nobody can add to an archive, and many measured each clean specimen in just one climate.
         any_climate = Condition(condition.voltage_kv)
-        only = self.latest(capture.specimen, any_climate, capture.simulated, capture.at)
+        only = self.latest(capture.specimen, any_climate, *facts)
         return only if only and not only.run else None
 
     def latest(
-        self, specimen: str, condition: Condition, simulated: bool, before: float = math.inf
+        self,
+        specimen: str,
+        condition: Condition,
+        simulated: bool,
+        before: float = math.inf,
+        mains_hz: float | None = None,
     ) -> Capture | None:
         """The last one taken before the given time, or else the first one after it."""
-        _, serving = self._best(specimen, condition, simulated)
+        _, serving = self._best(specimen, condition, simulated, mains_hz)
         earlier = bisect_right(serving, before, key=lambda clean: clean.at)
         return serving[max(earlier - 1, 0)] if serving else None
 
     def latest_certain(
-        self, specimen: str, condition: Condition, simulated: bool
+        self, specimen: str, condition: Condition, simulated: bool, mains_hz: float | None = None
     ) -> Capture | None:
         """The last one that is known to be of this climate, so that no new one is needed."""
-        match, serving = self._best(specimen, condition, simulated)
+        match, serving = self._best(specimen, condition, simulated, mains_hz)
         return serving[-1] if match is _Match.SAME else None
 
     def _condition(self, capture: Capture) -> Condition:
@@ -82,17 +89,24 @@ class References:
         return self._run_climates[run]
 
     def _best(
-        self, specimen: str, wanted: Condition, simulated: bool
+        self, specimen: str, wanted: Condition, simulated: bool, mains_hz: float | None
     ) -> tuple[_Match, list[Capture]]:
         """The references that serve equally well, oldest first."""
-        if (key := (specimen, simulated, wanted)) not in self._serving:
-            self._serving[key] = _choose(self._known[specimen, simulated], wanted)
+        if (key := (specimen, simulated, wanted, mains_hz)) not in self._serving:
+            known = self._known[specimen, simulated]
+            known = [pair for pair in known if _same_supply(pair[0].mains_hz, mains_hz)]
+            self._serving[key] = _choose(known, wanted)
         return self._serving[key]
 
 
 def differ_in_climate(capture: Capture, reference: Capture) -> bool:
     """Only an imported capture can have such a reference."""
     return not capture.run and _match(capture.condition, reference.condition) is _Match.OTHER
+
+
+def _same_supply(one_hz: float | None, other_hz: float | None) -> bool:
+    """A capacitive current grows with the frequency. None is for one that is not known."""
+    return not (one_hz and other_hz) or math.isclose(one_hz, other_hz, rel_tol=SAME_FREQUENCY)
 
 
 def _choose(

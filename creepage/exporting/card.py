@@ -13,7 +13,9 @@ Each waveform is the first 10 cycles at 50 Hz (12 at 60 Hz) of the measured fund
 rising zero crossing, resampled to 10,000 samples. The campaign keeps the raw record."""
 LABELS = """\
 All captures of a coating share one label, so they are not independent:
-split by `coating`, never by row. Missing numbers are NaN."""
+split by `coating`, never by row. Coatings with the same specimen and ESDD, or with the same
+samples, belong on one side too. The `split` of `--test-fraction` does that.
+Missing numbers are NaN."""
 
 
 def dataset_card(

@@ -1,16 +1,19 @@
 """Every column of an export, with its unit and meaning. The dataset card is written from these."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from creepage.analysis.cycles import RECORD_SAMPLES, AnalysisRecord
 from creepage.analysis.metrics import Metrics, measure, without_clipped
 from creepage.campaign.records import Capture, Wash
+from creepage.capture_flags import NEED_A_LEAD, has_open_lead
 from creepage.exporting.tables import ExportColumn, iso_time, number, text
 from creepage.waveform import Waveform
 
@@ -28,11 +31,26 @@ class Loaded:
     record: AnalysisRecord
     wash: Wash | None
     reference: Capture | None
-    record_of: Callable[[Capture], AnalysisRecord]
+    read: Callable[[Capture], tuple[Waveform, AnalysisRecord]]
+
+    @cached_property
+    def clean(self) -> "Loaded | None":
+        """Its reference, if that is of the same supply."""
+        if self.reference is None:
+            return None
+        clean = Loaded(self.reference, *self.read(self.reference), None, None, self.read)
+        return clean if clean.record.cycles == self.record.cycles else None
+
+    @property
+    def has_phase(self) -> bool:
+        phase_deg = self.metrics.phase_deg if self.record.is_in_phase else None
+        return phase_deg is not None and not math.isnan(phase_deg)
 
     @cached_property
     def metrics(self) -> Metrics:
-        return without_clipped(measure(self.waveform, self.capture.mains_hz), self.waveform)
+        metrics = without_clipped(measure(self.waveform, self.capture.mains_hz), self.waveform)
+        unknown: dict[str, Any] = dict.fromkeys(NEED_A_LEAD)
+        return replace(metrics, **unknown) if has_open_lead(self.capture.flags) else metrics
 
 
 def _simulated(value: Callable) -> ExportColumn:
@@ -63,7 +81,11 @@ CONDITIONS = [
     ),
     number("sample_rate_hz", "Hz", "Rate of this row's samples", attrgetter("record.rate")),
     _of_capture("shunt_ohm", "ohm", "Shunt"),
-    text("recorded_at", "When it was recorded, in UTC", lambda row: iso_time(row.capture.at)),
+    text(
+        "recorded_at",
+        "When it was recorded, in UTC; empty if it was imported without a date",
+        lambda row: None if (at := row.capture.recorded_at) is None else iso_time(at),
+    ),
     _of_capture("operator", None, "Who recorded it"),
     _of_capture("run", None, "Run id"),
     _of_capture("source", None, "The scope's identity, or the imported file"),

@@ -168,6 +168,6 @@ def _loader(
         nonlocal done
         progress(done / total, f"Exporting {capture.id}")
         done += 1
-        return Loaded(capture, *read(capture), wash, reference, lambda other: read(other)[1])
+        return Loaded(capture, *read(capture), wash, reference, read)
 
     return load

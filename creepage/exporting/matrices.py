@@ -60,11 +60,11 @@ class Matrices:
 
         @lru_cache(maxsize=1)  # Magnitude and phase come from one transform.
         def xst(row: Loaded) -> tuple[Any, Any]:
-            if row.reference is None:
+            if row.clean is None:
                 return None, None
-            record, clean = row.record, row.record_of(row.reference)
+            record, clean = row.record, row.clean.record
             values = cross_spectrogram(record.current, clean.current, record.rate, *grid).values
-            has_phase = record.is_in_phase and clean.is_in_phase
+            has_phase = row.has_phase and row.clean.has_phase
             return np.abs(values), np.angle(values) if has_phase else None
 
         if self.transform is Transform.STOCKWELL:
@@ -75,7 +75,7 @@ class Matrices:
             column(
                 "xst_phase",
                 "rad",
-                f"Phase {what} or unless both have a voltage channel",
+                f"Phase {what} or unless both show their phase against a voltage channel",
                 lambda row: xst(row)[1],
             ),
         ]

@@ -8,20 +8,26 @@ from creepage.errors import CreepageError
 
 
 def first_names(rows: Iterable[Labelled | ClassOnly]) -> dict[str, str]:
-    """Each coating → the first with the same specimen and ESDD.
+    """Each coating → the first with the same specimen and ESDD, or with the same samples.
 
     Two coats never wash to the very same ESDD, so those are one coat under several names.
-    Many coats share a class, so a coating that has only that stands for itself.
+    Many coats share a class, so that joins none.
     """
-    facts = {
-        row.capture.coating or "": (
-            row.capture.specimen,
-            row.wash.esdd_mg_cm2 if row.wash else row.capture.coating,
-        )
-        for row in rows
-    }
-    first: dict[object, str] = {}
-    return {coating: first.setdefault(facts[coating], coating) for coating in sorted(facts)}
+    joined: dict[str, str] = {}
+    owners: dict[object, str] = {}
+
+    def first(coating: str) -> str:
+        while (earlier := joined.setdefault(coating, coating)) != coating:
+            coating = earlier
+        return coating
+
+    for row in rows:
+        coating = row.capture.coating or ""
+        label = row.wash and (row.capture.specimen, row.wash.esdd_mg_cm2)
+        for fact in filter(None, (label or coating, row.capture.samples_sha256)):
+            names = first(coating), first(owners.setdefault(fact, coating))
+            joined[max(names)] = min(names)
+    return {coating: first(coating) for coating in sorted(joined)}
 
 
 def held_out_coatings(classes: Mapping[str, str], fraction: float, seed: int) -> set[str]:

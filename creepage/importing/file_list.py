@@ -34,7 +34,7 @@ class FileRow:
     severity_class: str = ""
     #: None for 50 or 60 Hz, whichever the record shows.
     mains_hz: float | None = None
-    #: None for the time of the import.
+    #: None if it is not known.
     at: float | None = None
     temperature_c: float | None = None
     humidity_pct: float | None = None

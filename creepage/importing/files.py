@@ -151,7 +151,7 @@ class _FilePlanner:
         self, row: FileRow, recording: ScopeFile, source: str, checksum: str, where: str
     ) -> tuple[Capture, Waveform] | None:
         common: dict[str, Any] = {
-            "at": time.time() if row.at is None else row.at,
+            "at": time.time() if row.at is None else float(round(row.at)),
             "operator": row.operator or self._operator,
             "simulated": row.simulated or recording.simulated,
         }
@@ -242,6 +242,10 @@ def _check_facts(row: FileRow) -> None:
     ):
         if value is not None:
             require_between(value, low, high, unit, what)
+    if row.humidity_pct and row.humidity_pct <= 1:
+        raise CreepageError(
+            f"a humidity of {row.humidity_pct:g} looks like a fraction. Give it in %RH, such as 80."
+        )
 
 
 def _read(
@@ -288,7 +292,7 @@ def _capture(
         voltage_gain=recording.voltage_gain,
         shunt_ohm=recording.shunt_ohm,
         measured_kv=quality.measured_kv,
-        mains_hz=row.mains_hz,
+        mains_hz=row.mains_hz or quality.mains_hz,
         temperature_c=row.temperature_c,
         humidity_pct=row.humidity_pct,
         status=Status.EXCLUDED if quality.faults else Status.ACCEPTED,

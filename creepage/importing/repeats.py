@@ -67,6 +67,8 @@ class Repeats:
     def _changed(self, stored: Capture, capture: Capture) -> list[str]:
         def had(name: str) -> bool:
             value, earlier = getattr(capture, name), self._known.ever(stored, name)
+            if name == "mains_hz" and value in (50, 60) and None in earlier:
+                return True  # Older imports did not note the usual frequencies.
             return value in earlier or any(value and math.isclose(value, e or 0) for e in earlier)
 
         return [name for name in _SET_UP if not had(name)]

@@ -21,6 +21,7 @@ _NAMES_SHUNT = re.compile(r"(?i)shunt")
 #: To guess the unit of bare numbers. Leakage peaks stay under `_MOST_A`. Under high voltage, no
 #: specimen draws as little as `_NO_CURRENT_A`, and few as little as `_LITTLE_CURRENT_A`.
 _MOST_A, _NO_CURRENT_A, _LITTLE_CURRENT_A = 0.05, 1e-6, 5e-6
+_MOST_SHUNT_V, _SAMPLES_FOR_SIZE = 1_000, 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +99,11 @@ def scope_file(file: Waveform, path: Path, wiring: Wiring) -> ScopeFile:
         if not (shunt_ohm := wiring.shunt_ohm):
             raise CreepageError(
                 f"Channel {chosen.name} is in volts. Give the shunt's resistance, with `shunt`."
+            )
+        if current.codes[:_SAMPLES_FOR_SIZE].std() * abs(current.gain) > _MOST_SHUNT_V:
+            raise CreepageError(
+                f"Channel {chosen.name} reads kilovolts, which no shunt gives. Name the current's"
+                " `channel`, or its `unit`."
             )
         ratio, setting = _probe(file, chosen, wiring)
         current = current.scaled(ratio / setting, CURRENT, "V")

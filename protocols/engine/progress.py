@@ -42,7 +42,9 @@ def lacking_references(history: History) -> list[Step]:
         if step.clean
         and step.condition
         and step.id not in skipped
-        and not references.latest_certain(run.specimen, step.condition, run.simulated)
+        and not references.latest_certain(
+            run.specimen, step.condition, run.simulated, run.bench.get("mains_hz")
+        )
     ]
 
 

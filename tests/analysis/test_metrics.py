@@ -136,3 +136,17 @@ def test_less_than_a_cycle_has_no_harmonics(samples):
 def test_measuring_does_not_load_scipy_signal():
     code = "import sys, creepage.analysis.metrics; sys.exit('scipy.signal' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(("on_s", "off_s"), [(0.1, 1), (0, 0.08), (0.05, 0.15)])
+def test_a_supply_that_is_on_for_part_of_the_record_keeps_its_frequency(on_s, off_s):
+    angle = angles(trigger=1)
+    times = angles() / (2 * np.pi * 50)
+    noise = np.random.default_rng(0).normal(0, 1e-3, len(angle))
+    current = np.sin(angle) * (on_s < times) * (times < off_s) + noise
+    assert measure(waveform(current)).fundamental_hz == pytest.approx(50, abs=0.5)
+
+
+def test_a_part_of_a_cycle_shows_no_offset():
+    found = measure(waveform(np.sin(angles(duration_s=0.01))))
+    assert np.isnan([found.offset_a, found.ac_rms_a]).all()

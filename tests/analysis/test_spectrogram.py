@@ -183,3 +183,9 @@ def test_a_batch_equals_its_records_one_by_one():
         alone = spectrogram(record, 2_000, columns=50)
         np.testing.assert_array_equal(values, alone.values)
         np.testing.assert_array_equal(batch.times, alone.times)
+
+
+def test_changing_a_view_changes_no_later_one():
+    zoomable = ZoomableSpectrogram(np.sin(np.arange(2_000)), 10_000)
+    zoomable.view().frequencies[:] /= 1e3
+    assert zoomable.view().frequencies[0] == 10

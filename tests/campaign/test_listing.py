@@ -40,7 +40,7 @@ def test_metrics_are_cached_and_follow_an_amendment(campaign):
 
 def test_a_damaged_capture_or_cache_does_not_hide_the_others(campaign):
     with_metrics(campaign, listing(campaign))
-    next(campaign.folder.glob("cache/*")).write_text("[1, 2")
+    next(campaign.folder.glob("cache/metrics*")).write_text("[1, 2")
     campaign.capture_path("W000001").write_bytes(b"")
     first, second, *_ = with_metrics(campaign, listing(campaign))
     assert "checksum" in first.remarks

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from creepage.analysis.faults import MAINS_TOLERANCE
 from creepage.campaign.references import SAME_VOLTAGE
 from creepage.prediction.severity.examples import Example, coatings_of, thinned
 from creepage.prediction.severity.features import Observation
@@ -35,6 +36,8 @@ DISTANCE_FACTOR = 1.5
 MOST_NEIGHBOURS = 1_200
 #: An estimate may lie beyond the coats in training by this factor.
 BEYOND = 1.25
+#: Where an open-ended class ends, since a model file holds only finite numbers.
+MOST_MG_CM2 = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,8 @@ class Envelope:
 
     @classmethod
     def of(cls, examples: Sequence[Example], scheme: ClassScheme) -> Self:
-        lightest = min(each.esdd_mg_cm2 for each in examples)
+        lows, highs = zip(*(_possible_esdd(each, scheme) for each in examples), strict=True)
+        lightest = min(lows)
         climate, features = defaultdict(list), defaultdict(list)
         for each in examples:
             for name, value in _climate(each.seen).items():
@@ -71,8 +75,8 @@ class Envelope:
         return cls(
             sorted({each.seen.voltage_kv for each in examples}),
             sorted({each.seen.mains_hz for each in examples}),
-            lightest if lightest > scheme.classes[0].bounds[1] else 0.0,
-            max(each.esdd_mg_cm2 for each in examples),
+            lightest if min(highs) > scheme.classes[0].bounds[1] else 0.0,
+            min(max(highs), MOST_MG_CM2),
             {name: (min(values), max(values)) for name, values in climate.items()},
             {name: (min(values), max(values)) for name, values in features.items()},
             list(kept[0].seen.features["shape"]),
@@ -81,16 +85,20 @@ class Envelope:
             DISTANCE_FACTOR * float(np.sqrt(np.quantile(apart.min(axis=1), 0.99))),
         )
 
-    def outside(self, seen: Observation, estimate_mg_cm2: float | None) -> list[str]:
+    def outside(
+        self, seen: Observation, estimate_mg_cm2: float | None, *, from_classes: bool = False
+    ) -> list[str]:
         """The reasons why the model should decline this record."""
         reasons = self.other_conditions(seen) or self._odd_waveform(seen)
         if reasons or estimate_mg_cm2 is None:
             return reasons
-        if estimate_mg_cm2 > BEYOND * self.heaviest_mg_cm2:
+        # An estimate that was learnt from the middles of classes already leans towards them.
+        beyond = 1 if from_classes else BEYOND
+        if estimate_mg_cm2 > beyond * self.heaviest_mg_cm2:
             return [
                 f"the coat looks heavier than any trained on ({self.heaviest_mg_cm2:.3g} mg/cm²)"
             ]
-        if estimate_mg_cm2 < self.lightest_mg_cm2 / BEYOND:
+        if estimate_mg_cm2 < self.lightest_mg_cm2 / beyond:
             return [
                 f"the coat looks lighter than any trained on ({self.lightest_mg_cm2:.3g} mg/cm²)"
             ]
@@ -115,8 +123,8 @@ class Envelope:
         if not np.isclose(seen.voltage_kv, self.voltages_kv, rtol=SAME_VOLTAGE).any():
             trained = ", ".join(dict.fromkeys(f"{kv:.3g}" for kv in self.voltages_kv))
             reasons.append(f"the voltage is {seen.voltage_kv:g} kV, not {trained} kV")
-        if seen.mains_hz not in self.mains_hz:
-            reasons.append(f"the mains is {seen.mains_hz:g} Hz, not {self.mains_hz[0]:g} Hz")
+        if not np.isclose(seen.mains_hz, self.mains_hz, rtol=MAINS_TOLERANCE).any():
+            reasons.append(f"the mains is {seen.mains_hz:.3g} Hz, not {self.mains_hz[0]:.3g} Hz")
         for field, value in _climate(seen).items():
             name, unit, allowance = CLIMATE[field]
             low, high = self.climate.get(field, (value, value))
@@ -141,6 +149,11 @@ class Envelope:
 
 def is_wide(field: str, low: float, high: float) -> bool:
     return high - low > 2 * CLIMATE[field].allowance
+
+
+def _possible_esdd(example: Example, scheme: ClassScheme) -> tuple[float, float]:
+    esdd = example.esdd_mg_cm2
+    return (esdd, esdd) if example.measured else scheme.bounds(scheme.classify(esdd))
 
 
 def _climate(seen: Observation) -> dict[str, float]:

@@ -17,7 +17,7 @@ LEAST_TRAINING_COATINGS = 9
 @dataclass(frozen=True, eq=False)
 class Example:
     specimen: str
-    #: Coatings with one specimen and one ESDD are taken for one, under the first of their names.
+    #: The first of the names that its coat has, as `first_names` gives it.
     coating: str
     esdd_mg_cm2: float
     #: Its class, counted from the lightest.
@@ -26,7 +26,8 @@ class Example:
     #: By front end.
     pictures: dict[str, Picture]
     capture: str = ""
-    at: float = 0.0
+    #: None if it was imported without a date.
+    at: float | None = None
     #: False if only its class is known. `esdd_mg_cm2` is then the middle of that class.
     measured: bool = True
 

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from creepage.analysis.cycles import POINTS_PER_CYCLE, Timing, head, nominal_hz, require_cycle
+from creepage.analysis.faults import MAINS_TOLERANCE
 from creepage.analysis.metrics import Phasors, one_cycle, phasors, resistive_part
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
@@ -50,7 +51,13 @@ class Cycles:
         fault = "" if timing.source else "shows no mains current"
         if waveform.channel(CURRENT).clipped:
             fault = "is clipped"
-        return cls(cut(CURRENT), voltage, nominal_hz(timing.fundamental_hz), fault)
+        hz = timing.fundamental_hz
+        if abs(hz / nominal_hz(hz) - 1) <= MAINS_TOLERANCE:
+            hz = nominal_hz(hz)
+        return cls(cut(CURRENT), voltage, hz, fault)
+
+    def is_at(self, mains_hz: float) -> bool:
+        return abs(self.mains_hz / mains_hz - 1) <= MAINS_TOLERANCE
 
     @property
     def rms(self) -> float:

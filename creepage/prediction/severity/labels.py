@@ -58,8 +58,8 @@ def classes_of(rows: list[Row], scheme: ClassScheme, warnings: list[str]) -> lis
     esdds = {first[row.capture.coating or ""]: ordering_esdd(row, scheme) for row in rows}
     if len(esdds) < len(first):
         warnings.append(
-            f"Records with the same specimen and ESDD count as one coating, so {len(first)} names"
-            f" are {len(esdds)} coatings."
+            "Records with the same samples, or the same specimen and ESDD, count as one coating,"
+            f" so {len(first)} names are {len(esdds)} coatings."
         )
     if len(esdds) < LEAST_COATINGS:
         if not all(row.wash for row in rows):
@@ -72,7 +72,9 @@ def classes_of(rows: list[Row], scheme: ClassScheme, warnings: list[str]) -> lis
             f" model needs {LEAST_COATINGS}. Collect {LEAST_COATINGS - len(esdds)} more in all."
             f" {' '.join(warnings)}".strip()
         )
-    counts = Counter(map(scheme.classify, sorted(esdds.values())))
+    # Copies of one record may have been given different labels.
+    labels = {(ordering_esdd(row, scheme), first[row.capture.coating or ""]) for row in rows}
+    counts = Counter(scheme.classify(esdd) for esdd, _ in sorted(labels))
     if len(counts) < 2:
         raise CreepageError(
             f"Every coating is in class {min(counts)}, so there is nothing to tell apart. Collect"

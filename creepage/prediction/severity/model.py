@@ -94,6 +94,7 @@ class SeverityModel:
     scheme: ClassScheme
     envelope: Envelope
     #: The default method: one for each choice of inputs, the richest first.
+    #: The paper's method has one, which only shows whether a coat is beyond those in training.
     regressions: list[Regression]
     #: The paper's method.
     classifier: PaperClassifier | None
@@ -137,28 +138,34 @@ class SeverityModel:
                 "This model was trained on simulated data, so it says nothing about a real capture."
                 " Train one on real coatings."
             )
-        record, clean = Cycles.of(waveform), Cycles.of(reference) if reference else None
+        # Without a hint, only 50 and 60 Hz are found.
+        mains_hz = next((hz for hz in self.envelope.mains_hz if not 40 <= hz <= 75), None)
+        record = Cycles.of(waveform, mains_hz)
+        clean = Cycles.of(reference, mains_hz) if reference else None
         seen = observe(record, clean, voltage_kv, temperature_c, humidity_pct)
         unchecked = " and ".join(self.envelope.unchecked(seen))
         notes = (f"The {unchecked} could not be checked against training.",) * bool(unchecked)
         blank = Estimate(notes=notes, simulated=self.simulated or simulated)
         both = {"record": record, "reference": clean}
         faults = [f"the {name} {each.fault}" for name, each in both.items() if each and each.fault]
+        if clean and not faults and not clean.is_at(record.mains_hz):
+            faults = [f"the reference is at {clean.mains_hz:.3g} Hz, not {record.mains_hz:.3g} Hz"]
         if reasons := faults or self.envelope.other_conditions(seen):
             return replace(blank, outside=tuple(reasons))
         self._require_inputs(seen, specimen)
+        fit = next((each for each in self.regressions if each.choice.suits(seen, specimen)), None)
+        interval = fit.predict(seen, specimen) if fit else None
         if self.classifier:
             assert reference
-            ours, theirs = (magnitudes(each, None, "xst") for each in (waveform, reference))
+            ours, theirs = (magnitudes(each, mains_hz, "xst") for each in (waveform, reference))
             used = self.classifier.climate
             image = picture(ours, theirs, "xst", voltage_kv, seen.values(used).values())
             found = replace(
                 blank, severity_class=self.scores.classes[self.classifier.predict(image)]
             )
         else:
-            fit = next(each for each in self.regressions if each.choice.suits(seen, specimen))
+            assert fit and interval
             used, trained = fit.choice.groups, self.training_set.specimens
-            interval = fit.predict(seen, specimen)
             if fit.class_levels:
                 name = self.scores.classes[fit.nearest_label(interval)]
                 found = replace(blank, severity_class=name)
@@ -166,7 +173,8 @@ class SeverityModel:
                 if specimen not in trained:
                     blank = replace(blank, notes=(*notes, _new_specimen_note(trained)))
                 found = self._with_interval(blank, *interval)
-        if outside := self.envelope.outside(seen, found.esdd_mg_cm2):
+        esdd, from_classes = interval.estimate if interval else None, bool(fit and fit.class_levels)
+        if outside := self.envelope.outside(seen, esdd, from_classes=from_classes):
             return replace(blank, outside=tuple(outside))
         if self.envelope.varied("humidity_pct") and "humidity" not in used:
             note = (

@@ -19,6 +19,8 @@ def reference_note(capture: Capture, reference: Capture) -> str:
 
 
 def _age_note(capture: Capture, reference: Capture) -> str:
+    if capture.recorded_at is None or reference.recorded_at is None:
+        return ""
     days = abs(capture.at - reference.at) / DAY_S
     if days <= MOST_DAYS_APART:
         return ""

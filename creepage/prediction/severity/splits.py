@@ -37,6 +37,9 @@ def splits_of(
     for held in held_out:
         train = [each for name, each in zip(units, examples, strict=True) if name not in held]
         test = [each for name, each in zip(units, examples, strict=True) if name in held]
+        if split == "specimen":  # A record may have been filed under two specimens.
+            tested = {each.coating for each in test}
+            train = [each for each in train if each.coating not in tested]
         coatings = {each.coating for each in train}
         if len(coatings) < LEAST_TRAINING_COATINGS or len(set(labels_of(train))) < 2:
             without = f"Without {min(held)}" if split == "specimen" else f"In a split by {split}"
@@ -52,10 +55,14 @@ def splits_of(
 
 def _latest_coatings(examples: Sequence[Example]) -> set[str]:
     """The coatings whose last record is from the last days, about `TEST_SHARE` of all."""
-    in_order = sorted(examples, key=lambda each: each.at)
-    days = {
-        each.coating: datetime.fromtimestamp(each.at, UTC).astimezone().date() for each in in_order
-    }
+    dated = sorted((each.at, each.coating) for each in examples if each.at is not None)
+    if undated := [each.capture for each in examples if each.at is None]:
+        raise CreepageError(
+            f"{len(undated)} of {len(examples)} records, such as {min(undated)}, have no date, so"
+            " they cannot be split by date. Exclude them, import the files into a new campaign"
+            " with a `date` column, or split by coating."
+        )
+    days = {coating: datetime.fromtimestamp(at, UTC).astimezone().date() for at, coating in dated}
     # Within a day, imported records are in the order of their names, so no day is cut.
     parts = [
         {coating for coating, day in days.items() if day >= first}
@@ -63,7 +70,6 @@ def _latest_coatings(examples: Sequence[Example]) -> set[str]:
     ]
     if not parts:
         raise CreepageError(
-            "Every coating has the same date, so they cannot be split by date. Import the files"
-            " with a `date` column, or split by coating."
+            "Every coating has the same date, so they cannot be split by date. Split by coating."
         )
     return min(parts, key=lambda part: abs(len(part) - TEST_SHARE * len(days)))

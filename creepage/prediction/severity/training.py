@@ -1,6 +1,7 @@
 """Training a model on a whole campaign, and saving it with its held-out scores."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -11,9 +12,9 @@ from creepage.atomic import check_writable
 from creepage.campaign.products import note_product
 from creepage.campaign.store import Campaign
 from creepage.prediction.severity import conformal, front_ends, paper, regression
-from creepage.prediction.severity.choices import choices_for, usable_groups
+from creepage.prediction.severity.choices import Choice, choices_for, usable_groups
 from creepage.prediction.severity.envelope import Envelope
-from creepage.prediction.severity.jobs import run_jobs
+from creepage.prediction.severity.jobs import Tick, run_jobs
 from creepage.prediction.severity.methods import REPEATS, SavedMethod, chosen_methods, front_ends_of
 from creepage.prediction.severity.model import Origin, SeverityModel
 from creepage.prediction.severity.regression import Regression
@@ -41,12 +42,16 @@ def train(
     scores = run_study(data, methods, repeats, "coating", 0, part_of(progress, 0.3, 0.8))
     examples, regressions, classifier = data.examples, [], None
     finish = partial(run_jobs, doing="Fitting on every coating", progress=part_of(progress, 0.8, 1))
+    fit = partial(Regression.fit, examples, gives_esdd=data.gives_esdd)
     if method == "default":
         choices = choices_for(examples, usable_groups(examples))
-        fit = partial(Regression.fit, examples, gives_esdd=data.gives_esdd)
         regressions = finish([partial(fit, choice) for choice in choices])
     else:
-        (classifier,) = finish([partial(paper.fit_xst_svm, examples, data.climate)])
+        jobs: list[Callable[[Tick], Any]] = [
+            partial(paper.fit_xst_svm, examples, data.climate),
+            partial(fit, Choice(["current", *data.climate], [])),
+        ]
+        classifier, *regressions = finish(jobs)
     specimens = sorted({each.specimen for each in examples})
     origin = Origin(
         data.sha256, campaign.uuid, data.revision, data.coatings, specimens, time.time()

@@ -104,6 +104,8 @@ def training_set(
                 tick()
                 capture, esdd = row.capture, ordering_esdd(row, scheme)
                 cycles, ours = read(capture)
+                if clean and not (cycles.fault or clean.fault or clean.is_at(cycles.mains_hz)):
+                    faults[capture.id] = "has a reference of another mains frequency"
                 kv = capture.voltage_kv
                 seen = observe(cycles, clean, kv, capture.temperature_c, capture.humidity_pct)
                 air = seen.values(climate).values()
@@ -115,7 +117,7 @@ def training_set(
                     seen=seen,
                     pictures={n: picture(ours[n], theirs.get(n), n, kv, air) for n in fronts},
                     capture=capture.id,
-                    at=capture.at,
+                    at=capture.recorded_at,
                     measured=row.wash is not None,
                 )
                 batch.append(example)

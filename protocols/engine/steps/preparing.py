@@ -147,12 +147,13 @@ def _reuse_references(session: Session, max_age_s: float) -> None:
     steps = [step for step in plan(session.recipe) if step.clean]
     references, run, history = References(session.campaign), session.run, session.history
     now, operator = session.context.clock.now(), session.context.operator.name
+    kind = (run.simulated, run.bench.get("mains_hz"))
     fresh = {
         step.id: f"Clean reference {clean.id} still serves at {step.condition}."
         for step in steps
         if step.condition
         and not history.changes_of(step.id)
-        and (clean := references.latest_certain(run.specimen, step.condition, run.simulated))
+        and (clean := references.latest_certain(run.specimen, step.condition, *kind))
         and 0 <= now - clean.at < max_age_s
     }
     every, done_before = steps[0].prepares, history.done

@@ -122,7 +122,9 @@ def _reference(session: Session, step: Step) -> Waveform | None:
     if step.clean or step.condition is None:
         return None
     run = session.run
-    clean = References(session.campaign).latest(run.specimen, step.condition, run.simulated)
+    clean = References(session.campaign).latest(
+        run.specimen, step.condition, run.simulated, mains_hz=session.bench.mains_hz
+    )
     return session.campaign.waveform(clean) if clean else None
 
 

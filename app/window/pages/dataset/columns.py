@@ -62,6 +62,6 @@ def _cell(each: Listed, name: str, factor: float | None) -> Cell:
     value = each[name]
     if name == "coating":
         return value or "clean"
-    if name == "at":
+    if name == "at" and value is not None:
         return time.strftime("%Y-%m-%d %H:%M", time.localtime(value))
     return value * factor if factor and value is not None else value
