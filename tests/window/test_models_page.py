@@ -3,11 +3,12 @@ import shutil
 import numpy as np
 import pytest
 
+from app.window.forms import FormDialog
 from creepage import open_campaign
 from creepage.campaign.dataset import exclude
 from protocols.demo import run_demo
 from tests.lab import recipe_with
-from tests.window_driver import click, click_through, idle, press, wait_until
+from tests.window_driver import click, click_through, idle, press, shown, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,12 @@ def test_a_trained_model_estimates_on_the_bench_page_until_it_is_stale(
     press(panel, "Draw the paper's figures…")
     idle(window)
     assert len(list(tmp_path.glob("figure-*.png"))) == 4
+
+    pick(tmp_path / "coated.csv", tmp_path / "clean.csv")
+    press(panel, "Predict a scope file…")
+    dialog = shown(window, FormDialog)
+    assert not any(dialog.form.values().values())
+    dialog.reject()
 
     bench = window.show_page("Bench")
     wait_until(bench.new_test.specimen.currentText)

@@ -15,7 +15,7 @@ from creepage.prediction.severity.methods import METHODS, REPEATS, USUAL_METHODS
 from creepage.prediction.severity.results import Study
 from creepage.progress import Progress
 from creepage.text_table import TextTable
-from creepage.units import parse_quantity
+from creepage.units import parse_number, parse_quantity
 from protocols.prompts import Field
 
 METHOD_SETS = {
@@ -27,6 +27,31 @@ CLIMATE_FIELDS = (
     Field("humidity", "Humidity", hint="70 %", unit="%"),
     Field("temperature", "Temperature", hint="28 °C", unit="°C"),
 )
+#: Nothing is filled in, because a guessed shunt would give a wrong ESDD.
+WIRING_FIELDS = (
+    Field("shunt", "Shunt", hint="empty if the files are in amperes", unit="kΩ"),
+    Field("probe_ratio", "Probe ratio", hint="if the shunt has a probe"),
+    Field("channel", "Current channel", hint="if a file has several"),
+    Field("unit", "Its unit", hint="if the files name none"),
+    Field("interval", "Sample interval", hint="if the files have no times, such as 20 us"),
+    Field("voltage_channel", "Voltage channel", hint="if there is one"),
+    Field("divider_ratio", "Divider ratio", hint="for that channel"),
+)
+
+
+def _wiring(typed: Values) -> Wiring:
+    def ratio(name: str) -> float | None:
+        return parse_number(typed[name]) if typed[name] else None
+
+    return Wiring(
+        shunt_ohm=_quantity(typed, "shunt", "ohm"),
+        probe_ratio=ratio("probe_ratio"),
+        interval_s=_quantity(typed, "interval", "s"),
+        channel=typed["channel"],
+        unit=typed["unit"],
+        voltage_channel=typed["voltage_channel"],
+        divider_ratio=ratio("divider_ratio"),
+    )
 
 
 def _quantity(typed: Values, name: str, unit: str) -> float | None:
@@ -139,7 +164,7 @@ class SeverityPanel(ModelPanel):
                 model,
                 coated,
                 clean,
-                Wiring(shunt_ohm=_quantity(typed, "shunt", "ohm"), channel=typed["channel"]),
+                _wiring(typed),
                 parse_quantity(typed["voltage"], "kV", "test voltage"),
                 _quantity(typed, "temperature", "degC"),
                 _quantity(typed, "humidity", "percent"),
@@ -151,7 +176,6 @@ class SeverityPanel(ModelPanel):
             Field("voltage", "Test voltage", hint="10 kV", unit="kV"),
             *CLIMATE_FIELDS,
             Field("specimen", "Specimen", hint="if the model was trained on it"),
-            Field("shunt", "Shunt", "10 kΩ", "empty if the files are in amperes", unit="kΩ"),
-            Field("channel", "Current channel", hint="if a file has several"),
+            *WIRING_FIELDS,
         )
         Task(self.workspace, "Predict", fields, work)
