@@ -1,12 +1,13 @@
 """Registering a specimen from its nameplate."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from calibration.wash_inputs import check_area
 from creepage.campaign.photos import add_photo, read_picture
-from creepage.campaign.records import Photo, Specimen
+from creepage.campaign.records import UNKNOWN_KIND, Photo, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.overvoltage import EXAMPLE, OvervoltageRating, describe_curve, parse_curve
@@ -56,7 +57,7 @@ def as_typed(field: str, value: Any) -> str:
 
 def specimen_fields(recipe: Recipe, known: Specimen | None = None) -> tuple[Field, ...]:
     """The form for a new specimen, or for what a known one lacks for this recipe."""
-    fields = []
+    fields, known = [], known and _as_tested(known, recipe)
     for name, (label, unit, hint) in FACTS.items():
         if known and name not in _lacking(known, recipe):
             continue
@@ -72,6 +73,7 @@ def specimen_fields(recipe: Recipe, known: Specimen | None = None) -> tuple[Fiel
 def register_fields(known: Specimen | None = None) -> tuple[Field, ...]:
     """The form of the whole register, with a known specimen's values filled in."""
     shown = known or Specimen()
+    kinds = tuple(dict.fromkeys((*KINDS, shown.kind)))
     return (
         Field("name", "Name", shown.id),
         *(
@@ -80,7 +82,7 @@ def register_fields(known: Specimen | None = None) -> tuple[Field, ...]:
                 label,
                 as_typed(name, getattr(shown, name)),
                 hint,
-                KINDS * (name == "kind"),
+                kinds * (name == "kind"),
                 unit,
             )
             for name, (label, unit, hint) in REGISTER.items()
@@ -107,7 +109,7 @@ def read_facts(typed: Mapping[str, str], known: Specimen) -> dict[str, Any]:
             raise CreepageError(f"{label} may have up to {MAX_TEXT} characters. Shorten it.")
         if key not in (*_TEXTS, CURVE):
             facts[key] = amount(text, unit, label.lower()) if unit and text else text or None
-    checked = validated(SpecimenDefaults, {"kind": known.kind, **facts}, known.id)
+    checked = validated(SpecimenDefaults, {"kind": KINDS[0], **facts}, known.id)
     facts = checked.model_dump(include=set(facts))
     if facts.get("area_cm2"):
         check_area(facts["area_cm2"])
@@ -125,7 +127,7 @@ def register_specimen(
     name = checked_name(name)
     with campaign.transaction():
         if known := find_specimen(campaign, name):
-            facts = read_facts(_filled(typed), known)
+            facts = read_facts(_filled(typed), known) | {"kind": _as_tested(known, recipe).kind}
             specimen = campaign.amend(known, "Completed for a test.", stamp["operator"], **facts)
         else:
             specimen = add_specimen(
@@ -203,6 +205,11 @@ def needed_for_a_test(specimen: Specimen) -> tuple[str, ...]:
     return ("continuous_kv", "area_cm2") if specimen.kind == "arrester" else ("area_cm2",)
 
 
+def _as_tested(specimen: Specimen, recipe: Recipe) -> Specimen:
+    is_unknown = specimen.kind == UNKNOWN_KIND
+    return replace(specimen, kind=recipe.specimen.kind) if is_unknown else specimen
+
+
 def _filled(typed: Mapping[str, str]) -> dict[str, str]:
     return {key: text for key, text in typed.items() if text.strip()}
 
@@ -217,6 +224,11 @@ def _lacking(specimen: Specimen, recipe: Recipe) -> list[str]:
 
 
 def require_testable(specimen: Specimen, recipe: Recipe) -> None:
+    if specimen.kind == UNKNOWN_KIND:
+        raise CreepageError(
+            f"The kind of specimen {specimen.id} was lost with its record. Correct it in the"
+            " register, or with `creepage specimen amend --kind`."
+        )
     if specimen.kind != recipe.specimen.kind:
         raise CreepageError(
             f"Specimen {specimen.id} is of the kind {specimen.kind}, and the recipe is for the kind"

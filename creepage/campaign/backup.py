@@ -24,6 +24,9 @@ from creepage.campaign.verify import Verification, some, verify_folder
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress, part_of
 
+#: Also what an unplugged disk looks like, where the folder that it is mounted on stays.
+SAME_DISK = "This backup is on the same disk as the campaign. Keep one on another disk too."
+
 
 def backup(
     campaign: Campaign | Path,
@@ -51,7 +54,10 @@ def backup(
             " --update. Otherwise choose a new folder."
         )
     else:
+        _require_connected(target)
         found = _copy_whole(source, target, progress, to_record_in=False)
+        if target.stat().st_dev == source.stat().st_dev:
+            found = replace(found, notes=[*found.notes, SAME_DISK])
     last = last_backup(source)
     if not found.problems:
         checked_at = began if recheck or not update else last.checked_at if last else 0
@@ -178,6 +184,15 @@ def _mark(target: Path, names: Iterable[str]) -> None:
 
 def _doubted(target: Path, everything: bool = False) -> set[str] | None:
     return None if everything else set(map(name_of, capture_folder.marked_ids(target)))
+
+
+def _require_connected(target: Path) -> None:
+    """With its disk unplugged, the missing folders would be made on this computer's own."""
+    needed = target.resolve() if target.is_symlink() else target.resolve().parent
+    if not needed.exists():
+        raise CreepageError(
+            f"The folder {needed} does not exist. Connect its disk, or create the folder first."
+        )
 
 
 def _require_backup(target: Path) -> None:

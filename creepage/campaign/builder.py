@@ -15,8 +15,11 @@ from creepage.campaign import capture_file, capture_folder, checksums, rows
 from creepage.campaign.checksums import ROWID, StoredRow
 from creepage.campaign.layout import PHOTOS, SECOND_COPY
 from creepage.campaign.migration import begin_migration, newest_format
+from creepage.campaign.origin import Origin, is_foreign, own_uuid
 from creepage.campaign.photo_files import photos_on_disk
+from creepage.campaign.products import products_in
 from creepage.campaign.records import (
+    UNKNOWN_KIND,
     UNKNOWN_TIME,
     Amendment,
     Capture,
@@ -33,7 +36,7 @@ from creepage.campaign.salvage import Salvage
 from creepage.campaign.series_file import SeriesHeader, series_on_disk
 from creepage.campaign.stand_ins import RUN_LOST, STAND_IN_NOTE
 from creepage.campaign.stored_files import name_of, own_header
-from creepage.campaign.verify import NAMED, some, unamended_changes
+from creepage.campaign.verify import NAMED, about_foreign, some, unamended_changes
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress
 
@@ -46,6 +49,8 @@ class Builder:
     def __init__(self, new: sqlite3.Connection, folder: Path, found: Salvage) -> None:
         self._new, self._folder, self._found = new, folder, found
         self.lost = list(found.doubts)
+        identity = found.rows.get(("identity", 1))
+        self._uuid: str | None = identity.cells["uuid"] if identity else None
 
     def build(self, progress: Progress) -> None:
         self._load_rows()
@@ -63,6 +68,11 @@ class Builder:
         used = self._used_numbers()
         self._stand_in_for_parents()
         self._drop_orphans()
+        if self._found.is_behind:
+            self.lost.append(
+                "The latest work in this folder is in neither copy of the records. Enter again the"
+                " last washes, outcomes, exclusions and corrections, if they are missing."
+            )
         checksums.seal_all(self._new, self._found.last_serial)
         for table, number in used.items():
             checksums.reserve_rowids(self._new, table, number)
@@ -133,7 +143,7 @@ class Builder:
         decode = rows.decoder(Capture, layout.columns)
         known = {capture.id: capture for capture in map(decode, layout.scan(self._new))}
         sql = "SELECT record, field FROM amendments WHERE [table] = 'captures'"
-        amended, alone = set(self._new.execute(sql)), []
+        amended, unknown = set(self._new.execute(sql)), []
         on_disk = capture_folder.ids_on_disk(self._folder)
         for done, id in enumerate(on_disk):
             progress(done / len(on_disk), f"Reading {id}")
@@ -144,35 +154,53 @@ class Builder:
                 if id in known and hashlib.sha256(content).hexdigest() != known[id].sha256:
                     continue  # `verify` names it.
                 original = capture_file.stored_capture(content, id)
+                origin = Origin() if id in known else capture_file.stored_origin(content, id)
             except (CreepageError, OSError) as error:
                 self.lost.append(explain(error))
                 continue
             if original.id != id:
                 self.lost.append(f"{id}.h5 holds capture {original.id}, so it was left out.")
             elif id not in known:
-                self._add(original)
-                alone.append(id)
+                unknown.append((original, origin))
             elif trust_files:
                 record = capture_file.stored_record(content, id)
                 for name in unamended_changes(known[id], record, amended):
                     self._set(Capture.table, id, name, getattr(original, name))
+        foreign = self._adopt(unknown)
         if not self._found.is_complete:
-            self._name_lost_captures({*known, *on_disk})
+            self._name_lost_captures({*known, *on_disk} - foreign)
+
+    def _adopt(self, unknown: list[tuple[Capture, Origin]]) -> set[str]:
+        """Add the captures that have only their files. Returns those of other campaigns."""
+        named = Counter(origin.campaign_uuid for _, origin in unknown if origin.campaign_uuid)
+        if named and not (self._uuid and own_uuid(self._new)):
+            self._identify(named.most_common(1)[0][0])
+        alone, foreign = [], []
+        for capture, origin in unknown:
+            if is_foreign(self._new, self._uuid, capture, origin):
+                foreign.append(capture.id)
+            else:
+                self._add(capture)
+                alone.append(capture.id)
+        if foreign:
+            self.lost.append(about_foreign(foreign))
         if alone:
             self.lost.append(
                 f"Captures {some(alone)} came from their files alone, as they were first stored."
                 " Any washes, exclusions, corrections and journal entries of their time that are"
                 " not listed as recovered must be entered again."
             )
+        return set(foreign)
+
+    def _identify(self, uuid: str) -> None:
+        self._uuid = uuid
+        self._new.execute("UPDATE identity SET uuid = ?", (uuid,))
 
     def _read_series_files(self) -> list[SeriesHeader]:
         known, headers, alone = self._column("SELECT id FROM series"), [], []
-        identity = self._found.rows.get(("identity", 1))
-        uuid = identity.cells["uuid"] if identity else None
         for id in series_on_disk(self._folder):
-            if header := own_header(self._folder, id, uuid):
-                uuid = header.campaign_uuid
-                self._new.execute("UPDATE identity SET uuid = ?", (uuid,))
+            if header := own_header(self._folder, id, self._uuid):
+                self._identify(header.campaign_uuid)
             if id not in known and capture_folder.mark_path(self._folder, id).exists():
                 continue
             headers += [header] if header else []
@@ -242,6 +270,8 @@ class Builder:
     def _used_numbers(self) -> dict[str, int]:
         """Table → the highest number that it ever gave out. A lost record keeps its id."""
         used = Counter(self._found.last_rowids)
+        for product in products_in(self._folder):
+            used["amendments"] = max(used["amendments"], product.revision)
         kinds = {
             kind.prefix: kind.table for kind in Record.__subclasses__() if kind is not Specimen
         }
@@ -296,10 +326,16 @@ class Builder:
             f"SELECT specimen, max(simulated) FROM ({children})"
             " WHERE specimen NOT IN (SELECT id FROM specimens) GROUP BY specimen"
         ).fetchall():
-            self._add(Specimen(id=id, simulated=simulated, **_STAND_IN))
+            self._add(Specimen(id=id, simulated=simulated, kind=self._kind_of(id), **_STAND_IN))
             stand_ins.append(f"specimen {id}")
         if stand_ins:
             self.lost.append(f"The records of {some(stand_ins)} are lost. Only the names are left.")
+
+    def _kind_of(self, specimen: str) -> str:
+        """A recipe runs only on specimens of its own kind."""
+        sql = "SELECT json_extract(recipe, '$.specimen.kind') FROM runs WHERE specimen = ?"
+        kinds = [kind for (kind,) in self._new.execute(sql, (specimen,)) if kind]
+        return kinds[-1] if kinds else UNKNOWN_KIND
 
     def _drop_orphans(self) -> None:
         runless = self._new.execute(

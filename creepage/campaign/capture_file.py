@@ -3,13 +3,15 @@
 import hashlib
 import io
 import json
+import sqlite3
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import h5py
 
+from creepage.campaign.origin import Origin, is_foreign, own_uuid
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.campaign.rows import names, to_json
 from creepage.errors import CreepageError
@@ -17,7 +19,7 @@ from creepage.hdf5_image import opened_image, with_checksum
 from creepage.waveform import Channel, Waveform
 
 
-def encode(waveform: Waveform, record: Mapping[str, Any]) -> bytes:
+def encode(waveform: Waveform, record: Mapping[str, Any], origin: Origin) -> bytes:
     # Built in memory: HDF5 can crash the process when a disk fills under it.
     image = io.BytesIO()
     with h5py.File(image, "w", track_order=True) as file:
@@ -27,6 +29,7 @@ def encode(waveform: Waveform, record: Mapping[str, Any]) -> bytes:
         file.attrs["warnings"] = json.dumps(waveform.warnings)
         # A copy of the row, so that the file explains itself without the database.
         file.attrs["record"] = to_json(dict(record))
+        file.attrs["origin"] = to_json(asdict(origin))
         for channel in waveform.channels:
             codes = file.create_dataset(channel.name, data=channel.codes)
             codes.attrs["unit"] = channel.unit or ""
@@ -53,12 +56,21 @@ def stored_capture(content: bytes, name: str) -> Capture:
         raise CreepageError(_complaint(name)) from error
 
 
-def is_capture(path: Path) -> bool:
-    """Whether the file holds the capture that its name says."""
+def stored_origin(content: bytes, name: str) -> Origin:
+    with opened_image(content, _complaint(name)) as file:
+        return Origin(**json.loads(file.attrs.get("origin", "{}")))
+
+
+def is_own(path: Path, connection: sqlite3.Connection) -> bool | None:
+    """Of a file that has no record there. None unless it holds the capture that its name says."""
     try:
-        return stored_capture(path.read_bytes(), path.name).id == path.stem
+        content = path.read_bytes()
+        capture, origin = stored_capture(content, path.name), stored_origin(content, path.name)
     except (CreepageError, OSError):
-        return False
+        return None
+    if capture.id != path.stem:
+        return None
+    return not is_foreign(connection, own_uuid(connection), capture, origin)
 
 
 def _complaint(name: str) -> str:

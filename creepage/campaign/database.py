@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from operator import methodcaller
 from pathlib import Path
 
@@ -35,6 +36,23 @@ _DISK_FAULTS = (
 )
 #: What reading a damaged database can raise. The last two: a garbled schema, and a garbled length.
 READ_ERRORS = (sqlite3.Error, UnicodeDecodeError, MemoryError)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the rest of a folder shows. Read it before the database, which a writer keeps ahead."""
+
+    last_copied: StoredRow | None
+    reached_serial: int
+    captures: list[str]
+
+
+def surroundings(folder: Path) -> Surroundings:
+    return Surroundings(
+        second_copy.last_row(folder),
+        second_copy.reached_serial(folder),
+        capture_folder.ids_on_disk(folder),
+    )
 
 
 @contextmanager
@@ -70,11 +88,11 @@ def connect(
 
     A reader never changes the file's format.
     """
-    # Both are read before the database, which a writer always keeps ahead of them.
-    copied, on_disk = second_copy.last_row(folder), capture_folder.ids_on_disk(folder)
+    around = surroundings(folder)
+    copied, on_disk = around.last_copied, around.captures
     path = folder / DATABASE
     if not path.is_file():
-        if copied or on_disk or any(folder.glob(f"{SERIES}/T*")):
+        if copied or on_disk or around.reached_serial or any(folder.glob(f"{SERIES}/T*")):
             raise DamageError(f"{path} is missing, although the campaign has records.", folder)
         if not write:
             # Its first writer is still starting, or was killed then: it holds nothing yet.
@@ -91,9 +109,7 @@ def connect(
         version = known_format(connection, folder)
         if version >= FIRST_CHECKED_FORMAT:
             tolerate_damaged_text(connection)
-        if not accept_outdated and (
-            finding := outdated(connection, folder, version, copied, on_disk)
-        ):
+        if not accept_outdated and (finding := outdated(connection, folder, version, around)):
             raise DamageError(finding, folder)
         if write:
             second_copy.allow_lag(folder, copied.serial if copied else 0)
@@ -191,16 +207,12 @@ def newer_format(folder: Path, version: int) -> str:
 
 
 def outdated(
-    connection: sqlite3.Connection,
-    folder: Path,
-    version: int,
-    copied: StoredRow | None,
-    on_disk: list[str],
+    connection: sqlite3.Connection, folder: Path, version: int, around: Surroundings
 ) -> str:
     """How the database is behind the rest of its folder; empty if it is not."""
-    is_behind = copied and (
-        version < copied.layout.format or checksums.last_serial(connection) < copied.serial
-    )
+    copied = around.last_copied
+    serial = checksums.last_serial(connection) if version >= FIRST_CHECKED_FORMAT else 0
+    is_behind = copied and (version < copied.layout.format or serial < copied.serial)
     disagrees = copied and (is_behind or contradicts(connection, copied))
     if disagrees and predates_rebuild(connection, filter(None, second_copy.read_lines(folder))):
         return f"{folder / DATABASE} is from before this campaign was rebuilt from its captures."
@@ -208,11 +220,16 @@ def outdated(
         return f"{folder / DATABASE} is older than the second copy of its records, {SECOND_COPY}."
     if disagrees:
         return f"{folder / DATABASE} is from another campaign, or from another copy of this one."
-    lacking = capture_folder.orphans(connection, folder, on_disk, version)
-    newest = next((id for id in reversed(lacking) if _is_a_capture(folder, id)), None)
+    lacking = capture_folder.orphans(connection, folder, around.captures, version)
+    newest = next((id for id in reversed(lacking) if _is_own(connection, folder, id)), None)
     # A row that is merely damaged or missing must not block all work.
     if newest and (version < FIRST_CHECKED_FORMAT or _captures_are_sound(connection, folder)):
         return f"{folder / DATABASE} is older than its captures: it lacks {newest}."
+    if serial < around.reached_serial:
+        return (
+            f"{folder / DATABASE} is older than the latest work in this folder, and {SECOND_COPY}"
+            " lacks that work too. If you have the newer files, put them back."
+        )
     return ""
 
 
@@ -235,10 +252,10 @@ def _captures_are_sound(connection: sqlite3.Connection, folder: Path) -> bool:
     return bool(layout and not survey(connection, folder, layout, layout.scan(connection)).damage)
 
 
-def _is_a_capture(folder: Path, id: str) -> bool:
+def _is_own(connection: sqlite3.Connection, folder: Path, id: str) -> bool:
     from creepage.campaign import capture_file  # h5py is slow to load.
 
-    return capture_file.is_capture(capture_folder.capture_path(folder, id))
+    return bool(capture_file.is_own(capture_folder.capture_path(folder, id), connection))
 
 
 def _prepare_to_write(connection: sqlite3.Connection, folder: Path, on_disk: list[str]) -> None:

@@ -30,13 +30,14 @@ def is_campaign(folder: Path) -> bool:
 def belongs_to_campaign(path: Path) -> bool:
     """Whether only a campaign may write there, by whichever link the path is reached."""
     # `captures` or `series` may be a link to another disk, where no campaign surrounds it.
-    if path.exists() and any(
-        pattern.fullmatch(path.resolve().name) for pattern in (CAPTURE_NAME, SERIES_NAME)
-    ):
-        return True
+    real = path.resolve()
+    for pattern in (CAPTURE_NAME, SERIES_NAME):
+        neighbours = (each.name for each in real.parent.glob("*"))
+        if pattern.fullmatch(real.name) and any(map(pattern.fullmatch, neighbours)):
+            return True
     own = (*DATABASE_FILES, SECOND_COPY, LOCK, CAPTURES, SERIES, PHOTOS, PRODUCTS, CACHE, SET_ASIDE)
     return any(
         part.name.casefold() in own and is_campaign(part.parent)
-        for spelling in (path.resolve(), *([] if ".." in path.parts else [path.absolute()]))
+        for spelling in (real, *([] if ".." in path.parts else [path.absolute()]))
         for part in (spelling, *spelling.parents)
     )

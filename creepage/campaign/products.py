@@ -41,15 +41,21 @@ def note_product(
 
 
 def products(campaign: Campaign) -> list[Product]:
+    return products_in(campaign.folder)
+
+
+def products_in(folder: Path) -> list[Product]:
     found = []
-    for note in campaign.folder.glob(f"{PRODUCTS}/*.json"):
-        with suppress(ValueError, TypeError):  # Someone else's file, or a damaged note.
+    for note in folder.glob(f"{PRODUCTS}/*.json"):
+        with suppress(ValueError, TypeError, OSError):  # Someone else's file, or a damaged note.
             found.append(Product(**json.loads(note.read_text(encoding="utf-8"))))
     return sorted(found, key=lambda product: product.at)
 
 
 def staleness(campaign: Campaign, product: Product) -> str:
     """Why it should be made again; empty if no amendment has touched its numbers since."""
+    if product.revision and all(each.number != product.revision for each in campaign.amendments()):
+        return "it holds an amendment that the campaign has lost"
     changes = amended_since(campaign, product.revision)
     if product.number:  # A report also shows names, notes and photos.
         changes = [each for each in campaign.amendments() if each.number > product.revision]

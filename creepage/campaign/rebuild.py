@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from creepage.atomic import rename, sync_folder, unguarded_atomic_path
-from creepage.campaign import capture_folder
+from creepage.campaign import capture_folder, checksums
 from creepage.campaign.backup_age import last_backup
 from creepage.campaign.builder import Builder
 from creepage.campaign.database import explained, let_readers_in, open_file
@@ -25,7 +25,7 @@ from creepage.campaign.layout import (
 from creepage.campaign.permissions import require_writable
 from creepage.campaign.records import stored_kinds
 from creepage.campaign.salvage import salvage
-from creepage.campaign.second_copy import SecondCopyWriter
+from creepage.campaign.second_copy import SecondCopyWriter, note_reached
 from creepage.campaign.store import require_campaign
 from creepage.campaign.verify import Verification, some, verify_folder
 from creepage.progress import Progress, no_progress, part_of
@@ -76,15 +76,29 @@ def rebuild(folder: Path, progress: Progress = no_progress) -> Rebuilt:
             builder.build(part_of(progress, 0.1, 0.5))
             SecondCopyWriter(built, new).catch_up()
             recovered = {table: builder.count(table) for table in stored_kinds()}
+            serial = checksums.last_serial(new)
             let_readers_in(new)
+        earlier = _last_set_aside(folder)
         progress(0.5, "Saving")
         set_aside = _install(built, folder)
+        note_reached(folder, serial)
     # Too late to cancel: the user must hear what was done.
     checked, lost = verify_folder(folder), list(builder.lost)
     advice = _where_else(folder) if lost else ""
+    if earlier and not found.rows:
+        advice += (
+            f" Without a backup, copy the earlier database {earlier} to {folder / DATABASE}, and"
+            " rebuild again."
+        )
     if checked.bad_files:
         lost.append(f"These files are missing or damaged: {some(list(checked.bad_files))}.")
-    return Rebuilt(recovered, lost, found.is_complete, set_aside, checked, advice)
+    confirmed = found.is_complete and not found.is_behind
+    return Rebuilt(recovered, lost, confirmed, set_aside, checked, advice.strip())
+
+
+def _last_set_aside(folder: Path) -> Path | None:
+    kept = folder.glob(f"{SET_ASIDE}/**/*.sqlite")
+    return max(kept, key=lambda path: path.stat().st_mtime, default=None)
 
 
 def _where_else(folder: Path) -> str:

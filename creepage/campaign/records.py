@@ -18,6 +18,8 @@ _OUTDATED = "its series cannot be read, so a correction has not reached it"
 _UNWATCHED = "too little of it was watched"
 #: The time of a record of which only the name could be recovered.
 UNKNOWN_TIME = 0.0
+#: The kind of such a specimen, until someone gives it or a recipe is run on it.
+UNKNOWN_KIND = "unknown"
 
 
 def login_name() -> str:

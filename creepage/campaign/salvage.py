@@ -9,6 +9,7 @@ from pathlib import Path
 
 from creepage.campaign import checksums, second_copy
 from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, Row, StoredRow, TableLayout
+from creepage.campaign.clashes import clashing_rows, fits_files_better
 from creepage.campaign.database import (
     READ_ERRORS,
     contradicts,
@@ -23,6 +24,7 @@ from creepage.campaign.migration import newest_format, structural_faults
 from creepage.campaign.records import stored_kinds
 from creepage.campaign.stand_ins import holds_only_stand_ins, predates_rebuild
 from creepage.campaign.truncation import completions
+from creepage.campaign.verify import some
 
 #: After a damaged page, look this many rowids past the last row that could be read.
 _SEARCH_ROWS = 2000
@@ -37,10 +39,14 @@ class Salvage:
     #: Table → the highest rowid that it is known to have had.
     last_rowids: dict[str, int] = field(default_factory=dict)
     damaged_lines: int = 0
+    #: Serial → checksum, of every sound line of the second copy.
+    lines: dict[int, int] = field(default_factory=dict)
     #: The tables that could not be read to their end.
     cut_off: list[str] = field(default_factory=list)
     #: Whether the database's tallies show that no row is lacking here.
     is_complete: bool = False
+    #: Whether the campaign is known to have had later records than these.
+    is_behind: bool = False
     doubts: list[str] = field(default_factory=list)
 
     @property
@@ -61,6 +67,7 @@ def salvage(folder: Path) -> Salvage:
             raise StorageError(newer_format(folder, stored.layout.format))
         else:
             found.offer(stored)
+            found.lines[stored.serial] = stored.row[CHECKSUM]
     if (folder / DATABASE).is_file():
         with copied_files(folder) as path, suppress(*READ_ERRORS), ExitStack() as opened:
             paths = completions(path)
@@ -69,6 +76,8 @@ def salvage(folder: Path) -> Salvage:
                 old.execute("PRAGMA cell_size_check = OFF")  # One bad cell would hide its page.
                 tolerate_damaged_text(old)
             _read_database(readings, folder, found)
+    if found.last_serial < second_copy.reached_serial(folder):
+        found.is_behind = True
     return found
 
 
@@ -83,7 +92,17 @@ def _read_database(readings: list[sqlite3.Connection], folder: Path, found: Salv
         )
     if version < 1:
         return
-    tables = checksums.layouts(old)
+    held, damaged, cut_off = list[StoredRow](), list[StoredRow](), []
+    for layout in checksums.layouts(old).values():
+        readable = list(_readable_rows(old, layout))
+        for other in others:
+            agreed = set(_readable_rows(other, layout))
+            readable = [row for row in readable if row in agreed]
+        if not _reads_whole(old, layout, len(readable)):
+            cut_off.append(layout.name)
+        for row in readable:
+            is_sound = version < FIRST_CHECKED_FORMAT or layout.is_sound(row)
+            (held if is_sound else damaged).append(StoredRow(layout, row))
     if predates_rebuild(old, found.rows.values()):
         if not holds_only_stand_ins(found.rows.values()):
             found.doubts.append(
@@ -93,26 +112,18 @@ def _read_database(readings: list[sqlite3.Connection], folder: Path, found: Salv
             )
             return
         found.rows.clear()
-    elif _is_foreign(old, found):
-        found.doubts.append(
-            f"{DATABASE} disagreed with {SECOND_COPY}: it is from another campaign, or from"
-            " another copy of this one. Its records were not used."
-        )
-        return
+    elif (clashes := clashing_rows(held, found.rows, found.lines)) or _is_foreign(old, found):
+        if not fits_files_better(folder, held, found.rows.values()):
+            found.doubts.append(_disagreement(DATABASE, SECOND_COPY, clashes))
+            return
+        found.doubts.append(_disagreement(SECOND_COPY, DATABASE, []))
+        found.rows.clear()
+        found.damaged_lines = 0
     copied_up_to = found.last_serial
-    for layout in tables.values():
-        readable = list(_readable_rows(old, layout))
-        for other in others:
-            agreed = set(_readable_rows(other, layout))
-            readable = [row for row in readable if row in agreed]
-        if not copied_up_to and not _reads_whole(old, layout, len(readable)):
-            found.cut_off.append(layout.name)
-        for row in readable:
-            stored = StoredRow(layout, row)
-            if version < FIRST_CHECKED_FORMAT or layout.is_sound(row):
-                found.offer(stored)
-            else:
-                found.damaged[stored.key] = stored.title
+    found.cut_off = [] if copied_up_to else cut_off
+    found.damaged = {stored.key: stored.title for stored in damaged}
+    for stored in held:
+        found.offer(stored)
     if version >= FIRST_CHECKED_FORMAT:
         _compare_with_tallies(old, found)
     elif not copied_up_to:
@@ -123,6 +134,14 @@ def _read_database(readings: list[sqlite3.Connection], folder: Path, found: Salv
                 f"{DATABASE} was damaged, and its format had no checksums. Compare the labels with"
                 " a backup or with your notes."
             )
+
+
+def _disagreement(unused: str, used: str, clashes: list[StoredRow]) -> str:
+    examples = f", such as {some([stored.title for stored in clashes])}" if clashes else ""
+    return (
+        f"{unused} disagreed with {used}: it is from another campaign, or from another copy of"
+        f" this one. Its records were not used{examples}."
+    )
 
 
 def _compare_with_tallies(old: sqlite3.Connection, found: Salvage) -> None:

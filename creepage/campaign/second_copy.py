@@ -3,6 +3,7 @@
 Lines are added after the database has committed, in the order of their serials. So the copy may lag
 behind after a kill, until the next writer catches up, but it is never ahead of a sound database.
 A writer leaves a note while it may lag. Without that note, a copy that is short has been damaged.
+Another note stays, and shows when older files were put in place of both copies.
 """
 
 import heapq
@@ -22,6 +23,8 @@ from creepage.campaign.layout import CACHE, SECOND_COPY
 _TAIL_BYTES = 1 << 14
 #: Holds the serial up to which the copy is known to be on disk.
 _LAG_NOTE = f"{CACHE}/second-copy"
+#: Holds the highest serial that both copies have had on disk.
+_REACHED_NOTE = f"{CACHE}/reached"
 
 
 def to_line(stored: StoredRow) -> bytes:
@@ -68,9 +71,25 @@ def last_row(folder: Path) -> StoredRow | None:
 
 def allow_lag(folder: Path, after_serial: int) -> None:
     """Call it before the database gets rows that the copy lacks."""
+    _write_note(folder / _LAG_NOTE, after_serial)
+
+
+def note_reached(folder: Path, serial: int) -> None:
+    _write_note(folder / _REACHED_NOTE, serial)
+
+
+def reached_serial(folder: Path) -> int:
+    """How far the records are known to have come; 0 if that is not known."""
+    try:
+        return int((folder / _REACHED_NOTE).read_bytes())
+    except (OSError, ValueError):
+        return 0
+
+
+def _write_note(path: Path, serial: int) -> None:
     with suppress(OSError):
-        (folder / CACHE).mkdir(exist_ok=True)
-        (folder / _LAG_NOTE).write_bytes(b"%d" % after_serial)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(b"%d" % serial)
 
 
 def due_serial(folder: Path, last_serial: int) -> int:
@@ -144,6 +163,7 @@ class SecondCopyWriter:
             sync_folder(self._path.parent)
         if sync:
             allow_lag(self._path.parent, serial)
+            note_reached(self._path.parent, serial)
         self._lags = False
 
     def catch_up(self) -> None:

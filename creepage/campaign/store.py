@@ -14,11 +14,21 @@ from creepage.atomic import rename, sync_folder
 from creepage.campaign import capture_folder, checksums, rows
 from creepage.campaign.checksums import FIRST_CHECKED_FORMAT, StoredRow
 from creepage.campaign.database import READ_ERRORS, connect, explained
-from creepage.campaign.folder import StorageError, require_database, sole_writer
+from creepage.campaign.folder import DamageError, StorageError, require_database, sole_writer
 from creepage.campaign.layout import CAPTURES, DATABASE, is_campaign
+from creepage.campaign.origin import Origin
 from creepage.campaign.permissions import require_writable_campaign
 from creepage.campaign.queries import RecordQueries
-from creepage.campaign.records import Amendment, Capture, Entry, Record, Specimen, login_name
+from creepage.campaign.records import (
+    Amendment,
+    Capture,
+    Coating,
+    Entry,
+    Record,
+    Run,
+    Specimen,
+    login_name,
+)
 from creepage.campaign.second_copy import SecondCopyWriter
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
@@ -169,7 +179,7 @@ class Campaign(RecordQueries):
         capture = replace(
             capture, id=self._next_capture_id(), samples=raw.samples, interval_s=raw.interval_s
         )
-        content = capture_file.encode(raw, asdict(capture))
+        content = capture_file.encode(raw, asdict(capture), self._origin_of(capture))
         path = capture_folder.staging_path(self.folder, capture.id)
         try:
             with explained(self.folder):
@@ -230,6 +240,14 @@ class Campaign(RecordQueries):
     def require_space(self, size: int) -> None:
         with explained(self.folder):
             capture_folder.require_room(self.folder, size)
+
+    def _origin_of(self, capture: Capture) -> Origin:
+        try:
+            coating = self.find(Coating, id=capture.coating) if capture.coating else None
+            run = self.find(Run, id=capture.run) if capture.run else None
+            return Origin(self.uuid, coating.at if coating else None, run.at if run else None)
+        except DamageError:  # No reason to lose the capture.
+            return Origin()
 
     def _require_writable(self) -> None:
         if not self.writable:

@@ -15,8 +15,8 @@ from creepage.campaign import (
     rows,
     second_copy,
 )
-from creepage.campaign.checksums import StoredRow
-from creepage.campaign.database import explained, outdated
+from creepage.campaign.checksums import CHECKSUM
+from creepage.campaign.database import Surroundings, explained, outdated, surroundings
 from creepage.campaign.folder import DamageError, StorageError, rebuild_advice, unfinished_files
 from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.losses import lost_series
@@ -34,6 +34,7 @@ WRITE_OFF_ADVICE = (
     "If a file is lost for good, say so with `creepage write-off ID --reason TEXT`, or with"
     " Campaign → Write off lost files."
 )
+_APART = f"{DATABASE} and {SECOND_COPY} do not belong together."
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,13 @@ def verify_folder(
     """
     require_campaign(folder)
     progress(0, "Checking the records")
-    copied, on_disk = second_copy.last_row(folder), capture_folder.ids_on_disk(folder)
-    series_files = series_on_disk(folder)
+    around, series_files = surroundings(folder), series_on_disk(folder)
     try:
         audit = _Audit(folder)
     except StorageError as error:
         return Verification([], [str(error)], [], database_is_sound=False)
     with audit:
-        audit.check_records(copied, on_disk)
+        audit.check_records(around)
         series_lost = audit.check_series_files(series_files, only, progress)
         audit.check_photos(only)
         lost = [each.id for each in audit.captures if each.status is Status.LOST] + series_lost
@@ -101,11 +101,12 @@ def verify_folder(
     leftovers = [f"{id}.h5" for id in audit.unreported] + audit.series_leftovers
     leftovers += [path.name for path in unfinished_files(folder)]
     problems = [*audit.problems, *audit.second_copy_problems, *audit.bad_files.values()]
+    notes = [f"Written off as lost: {some(lost)}."] if lost else []
     return Verification(
         captures=[capture.id for capture in audit.captures],
         problems=list(dict.fromkeys(problems)),
         leftovers=sorted(leftovers),
-        notes=[f"Written off as lost: {some(lost)}."] if lost else [],
+        notes=notes + ([about_foreign(audit.foreign)] if audit.foreign else []),
         bad_files=audit.bad_files,
         written_off=[name_of(id) for id in lost],
         database_is_sound=not audit.problems,
@@ -116,6 +117,13 @@ def verify_folder(
 def some(names: Sequence[str]) -> str:
     more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
     return ", ".join(names[:NAMED]) + more
+
+
+def about_foreign(ids: Sequence[str]) -> str:
+    return (
+        f"The files of captures {some(ids)} are from another campaign, or from another copy of"
+        " this one. They are not used. Move them out of this campaign's folder."
+    )
 
 
 def unamended_changes(
@@ -144,13 +152,14 @@ class _Audit(Campaign):
         self.bad_files: dict[str, str] = {}
         self.captures: list[Capture] = []
         self.unreported: list[str] = []
+        self.foreign: list[str] = []
         self.series: list[Series] = []
         self.photos: list[Photo] = []
         self.series_leftovers: list[str] = []
         #: None while the amendments are not all known.
         self._amended: set[tuple[str, str]] | None = None
 
-    def check_records(self, copied: StoredRow | None, on_disk: list[str]) -> None:
+    def check_records(self, around: Surroundings) -> None:
         for table in (*stored_kinds(), "identity"):
             with self._step():
                 self._check_table(table)
@@ -161,7 +170,7 @@ class _Audit(Campaign):
                 self._note(f"{DATABASE} is damaged: {table} refer to {parent} that are gone.")
         # Outside a transaction, so that a capture which is stored meanwhile is seen.
         with self._step(in_transaction=False):
-            self._check_age(copied, on_disk)
+            self._check_age(around)
         with self._step():
             self._check_second_copy()
 
@@ -238,6 +247,7 @@ class _Audit(Campaign):
 
     def _check_second_copy(self) -> None:
         serials: dict[tuple[str, int], int] = {}
+        sums: dict[int, int] = {}
         is_kept = self.format >= newest_format() and (self.folder / DATABASE).is_file()
         # Asked before the file is read, since a writer may be catching up.
         due = is_kept and second_copy.due_serial(
@@ -247,9 +257,9 @@ class _Audit(Campaign):
             if stored is None:
                 self._note_of_copy(f"has a damaged line, number {number}")
                 continue
-            serials[stored.key] = stored.serial
+            serials[stored.key], sums[stored.serial] = stored.serial, stored.row[CHECKSUM]
             if stored.layout.name == "identity" and stored.cells["uuid"] != self.uuid:
-                self._note(f"{DATABASE} and {SECOND_COPY} do not belong together.")
+                self._note(_APART)
         if self.problems or self.second_copy_problems or not is_kept:
             return
         # It may lag behind after a kill, but it must have no holes.
@@ -258,8 +268,11 @@ class _Audit(Campaign):
             is_there = (self.folder / SECOND_COPY).is_file()
             self._note_of_copy("has been cut short" if is_there else "is missing")
         for table in stored_kinds():
-            written = self._ask(f"SELECT rowid, serial FROM {table} WHERE serial <= ?", (reach,))
-            if any(serials.get((table, rowid), 0) < serial for rowid, serial in written):
+            sql = f"SELECT rowid, serial, checksum FROM {table} WHERE serial <= ?"
+            written = self._ask(sql, (reach,))
+            if any(sums.get(serial, checksum) != checksum for _, serial, checksum in written):
+                self._note(_APART)
+            elif any(serials.get((table, rowid), 0) < serial for rowid, serial, _ in written):
                 self._note_of_copy(f"lacks some of the {table}")
 
     def _note_of_copy(self, fault: str) -> None:
@@ -268,14 +281,16 @@ class _Audit(Campaign):
             f" writes it again. {rebuild_advice(self.folder)}"
         )
 
-    def _check_age(self, copied: StoredRow | None, on_disk: list[str]) -> None:
-        if finding := outdated(self._connection, self.folder, self.format, copied, on_disk):
+    def _check_age(self, around: Surroundings) -> None:
+        if finding := outdated(self._connection, self.folder, self.format, around):
             self._note(finding)
-        lacking = [
-            id
+        on_disk = around.captures
+        is_own = {
+            id: capture_file.is_own(self.capture_path(id), self._connection)
             for id in capture_folder.orphans(self._connection, self.folder, on_disk, self.format)
-            if capture_file.is_capture(self.capture_path(id))
-        ]
+        }
+        lacking = [id for id in is_own if is_own[id]]
+        self.foreign = [id for id in is_own if is_own[id] is False]
         self._note(*(f"Capture {id} has a file, but the database lacks it." for id in lacking))
         known = capture_folder.ids_on_record(self._connection)
         self.unreported = sorted(set(on_disk) - known - set(lacking))

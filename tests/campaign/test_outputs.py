@@ -44,6 +44,7 @@ def test_nor_by_way_of_a_link(campaign, tmp_path):
         "disk/T0001.series",
         "link/campaign.sqlite",
         "disk/W000001.h5",
+        "disk/W000009.h5",
         "campaign/captures/W000009.h5",
     ):
         with pytest.raises(CreepageError, match="own files"):

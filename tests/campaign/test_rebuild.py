@@ -13,8 +13,11 @@ from creepage.campaign import migration
 from creepage.campaign.backup import backup
 from creepage.campaign.dataset import exclude
 from creepage.campaign.rebuild import rebuild
-from creepage.campaign.records import Capture, Coating, Run, Status, Wash
+from creepage.campaign.records import Capture, Coating, Run, Specimen, Status, Wash
 from creepage.campaign.verify import verify_folder
+from protocols.recipes.recipe import load_recipe
+from protocols.specimen_corrections import amend_specimen
+from protocols.specimens import register_specimen, require_testable
 from tests.campaign.samples import add_capture, drop_line, everything, fill
 
 
@@ -273,3 +276,27 @@ def test_what_is_lost_keeps_its_id_and_nothing_is_invented(campaign):
         assert "unknown by unknown" in "".join(as_text(trace(CampaignSnapshot(rebuilt), "W000002")))
         assert rebuilt.add(Run(specimen="A", recipe={}, bench={})).id == "R0003"
         assert rebuilt.add(Coating(specimen="A")).id == "C0005"
+
+
+@pytest.mark.parametrize("run_survives", [False, True])
+def test_the_kind_of_a_lost_specimen_is_not_invented(campaign, run_survives):
+    if run_survives:
+        campaign.add(Run(specimen="A", recipe={"specimen": {"kind": "trough"}}, bench={}))
+    campaign.close()
+    (campaign.folder / "campaign.sqlite").unlink()
+    drop_line(campaign.folder, b'"table":"specimens"')
+    rebuild(campaign.folder)
+    with open_campaign(campaign.folder) as rebuilt:
+        assert rebuilt.get(Specimen, "A").kind == ("trough" if run_survives else "unknown")
+
+
+def test_a_specimen_of_unknown_kind_is_completed_by_its_next_test(campaign):
+    lose_records(campaign)
+    rebuild(campaign.folder)
+    recipe = load_recipe("insulator-a")
+    with open_campaign(campaign.folder, write=True) as rebuilt:
+        amend_specimen(rebuilt, "A", {"maker": "M"}, "from the nameplate")
+        with pytest.raises(CreepageError, match="--kind"):
+            require_testable(rebuilt.get(Specimen, "A"), recipe)
+        done = register_specimen(rebuilt, recipe, "A", {"area_cm2": "500 cm2"}, operator="me")
+        assert done.kind == "insulator"

@@ -86,7 +86,7 @@ def test_a_file_without_its_row_is_named_and_taken_back(campaign):
         (folder / name).write_bytes(content)
     shutil.copy(folder / NAME, folder / "series" / "T0007.series")
     found = verify_folder(folder)
-    assert ("T0002 has a file" in found.problems[0], found.leftovers) == (True, ["T0007.series"])
+    assert ("T0002 has a file" in found.problems[-1], found.leftovers) == (True, ["T0007.series"])
     done = rebuild(folder)
     assert all(id in " ".join(done.lost) for id in ("T0002", "T0007", "R0002"))
     assert not done.verification.problems

@@ -47,9 +47,9 @@ def test_backup_during_a_run_and_restore(campaign, tmp_path, creepage):
     (campaign.folder / "notes.txt").write_text("the lab's own")
     recorder = threading.Thread(target=lambda: [add_capture(campaign) for _ in range(30)])
     recorder.start()
-    assert not backup(campaign, tmp_path / "disk" / "monday").problems
+    assert not backup(campaign, tmp_path / "monday").problems
     recorder.join()
-    creepage("restore", tmp_path / "disk" / "monday", "--campaign", tmp_path / "again")
+    creepage("restore", tmp_path / "monday", "--campaign", tmp_path / "again")
     with open_campaign(tmp_path / "again", write=True) as again:
         assert (again.uuid, labelled(again)) == (campaign.uuid, labelled(campaign))
         add_capture(again)
@@ -72,7 +72,7 @@ def test_nothing_is_overwritten(campaign, tmp_path):
 def test_a_cancelled_backup_leaves_nothing(campaign, tmp_path, fraction):
     before = files_in(tmp_path)
     with pytest.raises(Cancelled):
-        backup(campaign, tmp_path / "a" / "b", cancel_at(fraction))
+        backup(campaign, tmp_path / "copy", cancel_at(fraction))
     assert files_in(tmp_path) == before
 
 
@@ -251,3 +251,11 @@ def test_the_age_of_the_backup_is_told_but_not_inherited(campaign, tmp_path, cre
     assert said == f"Last good backup: just now, in {tmp_path / 'copy'}.\n"
     campaign.close()
     assert last_backup(shutil.copytree(campaign.folder, tmp_path / "twin")) is None
+
+
+def test_a_new_backup_never_makes_the_folders_of_an_unplugged_disk(campaign, tmp_path):
+    before = files_in(tmp_path)
+    with pytest.raises(CreepageError, match="Connect its disk"):
+        backup(campaign, tmp_path / "unplugged" / "copy")
+    assert files_in(tmp_path) == before
+    assert "same disk" in backup(campaign, tmp_path / "copy").notes[0]
