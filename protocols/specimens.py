@@ -227,7 +227,7 @@ def require_testable(specimen: Specimen, recipe: Recipe) -> None:
     if specimen.kind == UNKNOWN_KIND:
         raise CreepageError(
             f"The kind of specimen {specimen.id} was lost with its record. Correct it in the"
-            " register, or with `creepage specimen amend --kind`."
+            " register, or with `creepage amend specimen --kind`."
         )
     if specimen.kind != recipe.specimen.kind:
         raise CreepageError(

@@ -154,10 +154,13 @@ class Builder:
                 if id in known and hashlib.sha256(content).hexdigest() != known[id].sha256:
                     continue  # `verify` names it.
                 original = capture_file.stored_capture(content, id)
-                origin = Origin() if id in known else capture_file.stored_origin(content, id)
+                is_needed = id not in known or not self._uuid
+                origin = capture_file.stored_origin(content, id) if is_needed else Origin()
             except (CreepageError, OSError) as error:
                 self.lost.append(explain(error))
                 continue
+            if id in known and origin.campaign_uuid:
+                self._identify(origin.campaign_uuid)
             if original.id != id:
                 self.lost.append(f"{id}.h5 holds capture {original.id}, so it was left out.")
             elif id not in known:

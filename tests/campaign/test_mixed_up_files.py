@@ -13,7 +13,7 @@ from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Specimen, Wash
 from creepage.campaign.specimen_names import rename
 from creepage.campaign.verify import verify_folder
-from tests.campaign.samples import add_capture, everything, fill
+from tests.campaign.samples import add_capture, drop_line, everything, fill
 
 DATABASE, SECOND_COPY = RECORDS = ("campaign.sqlite", "campaign.jsonl")
 
@@ -181,3 +181,11 @@ def test_a_database_that_was_set_aside_is_offered_and_gives_its_labels(released)
     rebuild(released)
     with open_campaign(released) as rebuilt:
         assert rebuilt.all(Wash) == washes
+
+
+def test_an_identity_that_both_copies_lost_comes_back_from_the_captures(folder):
+    before = stored(folder)
+    drop_line(folder, b'"table":"identity"')
+    lose(folder, DATABASE)
+    rebuild(folder)
+    assert stored(folder) == before
