@@ -119,6 +119,8 @@ class Trend:
 
     def _restless(self, values: Samples, level: Samples, first: int, is_new: bool) -> Flags:
         assert self.baseline
+        # A logger writes zero for a reading that it has missed.
+        values = np.where(values == 0, _earlier(values, 1), values)
         change = np.diff(values, prepend=values[0])
         size, just_before = np.abs(change), _earlier(change, 1)
         places = np.arange(len(change))

@@ -14,15 +14,13 @@ from creepage.readers.cells import check_size, damaged, naming
 from creepage.readers.isf import CURVE, read_isf
 from creepage.readers.labels import UNREADABLE
 from creepage.readers.text import read_text
-from creepage.readers.traces import MAX_MB, NOT_UTF8, SPECTRUM, TOO_SHORT
+from creepage.readers.traces import MAX_MB, NOT_UTF8, OVER_RANGE, SPECTRUM, TOO_SHORT
 from creepage.readers.xlsx import read_xlsx
 from creepage.waveform import Channel, Waveform
 
 OWN_INTERVAL = "the file's own sample interval"
 _MAKERS = re.compile(rb"(?s)[AR]G[01][0-9]|...WFM#|.{0,32}WAVEDESC|\xa5\xa5|<\?xml")
 _MATLAB = re.compile(rb"MATLAB [0-9.]+ MAT-file")
-#: SCPI instruments write 9.9e37 for a sample beyond their range.
-_OVER_RANGE = 1e37
 
 
 def read_waveform(path: Path | str, interval_s: float | None = None) -> Waveform:
@@ -156,7 +154,7 @@ def _checked(waveform: Waveform) -> Waveform:
 def _within_range(channel: Channel) -> Channel:
     """Hold over-range samples at the highest or lowest value that was measured."""
     codes = channel.codes
-    if not abs(channel.gain) + abs(channel.offset) < _OVER_RANGE or not channel.gain:
+    if not abs(channel.gain) + abs(channel.offset) < OVER_RANGE or not channel.gain:
         raise CreepageError(f"the scale of {channel.name} is damaged. Copy the file again.")
     low, high = float(codes.min()), float(codes.max())
     if math.isnan(low):
@@ -164,9 +162,9 @@ def _within_range(channel: Channel) -> Channel:
             f"{channel.name} has no value at sample {np.isnan(codes).argmax() + 1}."
             " Save one unbroken recording."
         )
-    if max(-low, high) < _OVER_RANGE:
+    if max(-low, high) < OVER_RANGE:
         return channel
-    measured = codes[np.abs(codes) < _OVER_RANGE]
+    measured = codes[np.abs(codes) < OVER_RANGE]
     if not len(measured):
         raise CreepageError(f"all of {channel.name} is over range. Record on a wider range.")
     return replace(channel, codes=codes.clip(measured.min(), measured.max()), clipped=True)

@@ -16,13 +16,14 @@ from creepage.readers.header import Header
 from creepage.readers.labels import split_label
 from creepage.readers.stamps import seconds_of_day_in_text, stamps_in_text
 from creepage.readers.text_span import TextSpan
-from creepage.readers.traces import MAX_MB, TOO_SHORT
+from creepage.readers.traces import MAX_MB, OVER_RANGE, TOO_SHORT
 from creepage.waveform import Samples
 
 RMS, PEAK = "rms", "peak"
 _KINDS = {RMS: re.compile(r"(?i)rms"), PEAK: re.compile(r"(?i)peak|pk(?![a-z])")}
 #: Milliseconds since 1970, from the year 2001 to 2096.
 _EPOCH_MS = (1e12, 4e12)
+_NO_READING = (-999, -999.9, -999.99, -9999, -9999.9, -99999)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _DATE = re.compile(
     rb"(?m)(?<![0-9.])([0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}"
@@ -61,7 +62,14 @@ def read_series(path: Path | str, column: str | None = None) -> LoggedSeries:
         if np.isinf(signal.values).any():
             line = grid.line_of(int(np.isinf(signal.values).argmax()))
             raise CreepageError(f"line {line} has no finite value. Fix the row, or delete it.")
-        rows = np.flatnonzero(~np.isnan(signal.values))
+        is_marker = _markers(signal.values)
+        if is_marker.any():
+            first = int(is_marker.argmax())
+            grid.warnings.append(
+                f"{signal.values[first]:g} on line {grid.line_of(first)} marks a failed or"
+                f" over-range reading. Such values are left out: {is_marker.sum()} in all."
+            )
+        rows = np.flatnonzero(~(np.isnan(signal.values) | is_marker))
         if len(rows) < 2:
             raise CreepageError(TOO_SHORT)
         time = columns.time
@@ -84,6 +92,16 @@ def read_series(path: Path | str, column: str | None = None) -> LoggedSeries:
         not time or bool(time.label.unit.symbol),
         tuple(grid.warnings),
     )
+
+
+def _markers(values: Samples) -> NDArray[np.bool_]:
+    """A negative code is a marker only where no true reading is negative."""
+    is_marker = np.abs(values) >= OVER_RANGE
+    if (negative := values[(values < 0) & ~is_marker]).size and np.isin(
+        negative, _NO_READING
+    ).all():
+        is_marker |= values < 0
+    return is_marker
 
 
 def _places_of_rows(grid: Grid, count: int) -> NDArray[np.intp]:

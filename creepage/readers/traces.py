@@ -18,6 +18,8 @@ SEQUENCE = (
     "this is a sequence of separate triggers, not one recording. Save one segment, or record with"
     " segmented memory off."
 )
+#: SCPI instruments write 9.9e37 for a sample beyond their range.
+OVER_RANGE = 1e37
 TOO_SHORT = "there are fewer than two samples. Save the whole recording."
 NO_CHANNEL = "there is no analogue channel. Save the recording with a channel switched on."
 NO_INTERVAL = (

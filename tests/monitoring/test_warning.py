@@ -234,3 +234,14 @@ def test_the_command(creepage, tmp_path):
     assert "danger at 0 s" in creepage(*command, "1 s", "--unit", "A", "--values", "peak").stdout
     assert "right kind" in creepage(*command, "1 s", "--unit", "kV", ok=False).stderr
     assert "5 ms or more" in creepage(*command, "0 s", "--unit", "mA", ok=False).stderr
+
+
+@pytest.mark.parametrize("failed", ["9.9E37", "-9999", "0"])
+def test_failed_readings_in_a_quiet_wetting_are_no_danger(tmp_path, failed):
+    quiet = np.r_[np.ones(100), np.linspace(1, 4, 500)]
+    quiet *= np.random.default_rng(1).normal(1, 0.002, 600)
+    cells = [failed if at > 400 and at % 20 == 0 else f"{ma:.4f}" for at, ma in enumerate(quiet)]
+    rows = [f"{at},{cell}" for at, cell in enumerate(cells)]
+    (tmp_path / "log.csv").write_text("\n".join(["time (s),current (mA)", *rows]))
+    found = replay_file(tmp_path / "log.csv")
+    assert found.first_s == {} and found.current_ma.max() < 5
