@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from app.main import cli
@@ -68,6 +69,7 @@ def examples_folder(tmp_path_factory):
     manifest, wash_log = blocks(ROOT / "docs" / "import-export.md", "csv")[:2]
     (folder / "manifest.csv").write_text(manifest, encoding="utf-8")
     (folder / "washes.csv").write_text(wash_log, encoding="utf-8")
+    Image.new("RGB", (60, 30)).save(folder / "logo.png")
     np.savetxt(folder / "values-only.csv", np.sin(np.arange(2_000) / 159.2))
     log = np.c_[np.arange(200), np.r_[np.ones(100), np.linspace(1, 9, 100)]]
     np.savetxt(folder / "log.csv", log, "%g", ",", header="time_s,current_mA", comments="")
