@@ -87,6 +87,11 @@ class NamePattern:
                 faults[column] = (
                     f"the ESDD 0{cut} may be 0.{cut[1:]}, or 0. Write it like 0.05, or as clean."
                 )
+            if column == "voltage_kv" and (whole := _skipped_whole_part(match, group)):
+                faults[column] = (
+                    f"the voltage may be {whole}.{cell}, or {cell}. Write it like 12.5, or give"
+                    f" the {whole} a column in the pattern, such as {{note}}."
+                )
             if folded(cells.setdefault(column, cell)) != folded(cell):
                 faults[column] = f"the path gives {column} as both {cells[column]} and {cell}."
         return NameFacts(cells, faults)
@@ -103,6 +108,14 @@ def _skipped_digits(match: re.Match[str], group: int) -> str:
     digits = re.match(rf"[-_](0[0-9]+|[0-9]+(?![0-9]|[.,p][0-9]|{_LETTERS}))", match.string[end:])
     is_taken = group < match.re.groups and match.start(group + 1) == end + 1
     return digits[0] if digits and not is_taken else ""
+
+
+def _skipped_whole_part(match: re.Match[str], group: int) -> str:
+    """Such as the 12 of 12_5kV, unless another column has taken it."""
+    start = match.start(group)
+    whole = re.search(r"(?:^|[-_/ ])([1-9][0-9]?)_$", match.string[:start])
+    is_taken = group > 1 and match.end(group - 1) == start - 1
+    return whole[1] if whole and not is_taken and re.fullmatch(r"5\D*", match[group]) else ""
 
 
 def _can_touch(before: _Field | None, field: _Field | None) -> bool:

@@ -104,6 +104,12 @@ def test_half_of_an_esdd_is_not_taken_for_the_whole(tmp_path, pattern, name):
         row_of(pattern, name, tmp_path)
 
 
+def test_half_of_a_voltage_is_not_taken_for_the_whole(tmp_path):
+    with pytest.raises(CreepageError, match=r"may be 12\.5 kV, or 5 kV"):
+        row_of("E{esdd}_{}_{kv}kV", "E0.1_12_5kV", tmp_path)
+    assert row_of("E{esdd}_{note}_{kv}kV", "E0.1_12_5kV", tmp_path).voltage_kv == 5
+
+
 def test_an_esdd_of_zero_may_stand_before_another_number(tmp_path):
     assert row_of("E{esdd}_{kv}kV", "E0_10kV", tmp_path).esdd_mg_cm2 == 0
 
