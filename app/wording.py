@@ -19,7 +19,7 @@ def clock_time(at: float) -> str:
 
 
 def alarm_headline(alarm: Alarm) -> str:
-    return f"{alarm.level.name.replace('_', ' ')} · {alarm.specimen}"
+    return f"{alarm.name} · {alarm.specimen}"
 
 
 def alarm_detail(alarm: Alarm) -> str:

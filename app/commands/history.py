@@ -18,7 +18,7 @@ from creepage.campaign.records import Check, Equipment
 
 
 def show_trace(
-    id: Annotated[str, typer.Argument(help="A capture, a coating or a wash.")],
+    id: Annotated[str, typer.Argument(help="A capture, a coating, a wash or a run.")],
     campaign: CampaignOption,
     json: JsonOption = False,
 ) -> None:

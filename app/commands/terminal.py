@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,12 @@ from app.support import start_log
 from app.terminal_text import ring_bell
 from app.wording import ALARM_SOUNDS_EVERY_S, alarm_text, status_line
 from creepage.campaign.records import login_name
-from creepage.errors import CreepageError
+from creepage.errors import CreepageError, explain
 from instruments.bench import load_bench
 from protocols.bench.control import Control, Stopped
 from protocols.bench.controller import BenchController
 from protocols.bench.status import Alarm, BenchStatus
+from protocols.engine.acknowledgement import journal_acknowledgement
 from protocols.engine.step_changes import StepRequest
 from protocols.engine.step_control import StepRequests
 from protocols.journal.events import Answered, Change, Logged, StepChanged, Stored
@@ -215,8 +217,15 @@ class TerminalOperator(Screen):
             seen, self._announced = self._announced, ()
             for alarm in seen:
                 self._bench.alarms.acknowledge(alarm, self.name)
+                self._bench.writer.submit(partial(self._journal, alarm, self._bench.clock.now()))
             said = "Acknowledged." if seen else "There is no alarm to acknowledge."
             self.show(f"  {said}\n{self._question}", end="")
+
+    def _journal(self, alarm: Alarm, now: float) -> None:
+        try:
+            journal_acknowledgement(alarm, self.name, now, self._bench.climate_log.campaign)
+        except (CreepageError, OSError) as error:
+            self._interject([f"  The acknowledgement is not in the journal. {explain(error)}"])
 
     def _show_status(self, shown: BenchStatus, status: BenchStatus) -> None:
         self._shown, self._shown_at = status, time.monotonic()

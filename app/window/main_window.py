@@ -120,6 +120,7 @@ class MainWindow(QMainWindow):
         place = list(PAGES).index(name)
         if not self.tabs.isTabVisible(place):  # Otherwise Qt forgets to lay the tabs out.
             self.tabs.setTabVisible(place, True)
+            self.tabs.updateGeometry()
         self.tabs.setCurrentIndex(place)
         self._turn_to(place)
         return self._stack.currentWidget()

@@ -100,13 +100,16 @@ def add_menus(
     add_action(help, "&About", lambda: tell(bar, ABOUT))
 
 
-def save_report(workspace: Workspace, coating: str | None = None, *, test: str = "") -> None:
-    """Offer the report of a coating, of a wetting test's run, or else of the campaign."""
+def save_report(
+    workspace: Workspace, coating: str | None = None, *, test: str = "", series: str = ""
+) -> None:
+    """Offer the report of a coating, a wetting test's run, a series, or else the campaign."""
     from app.report.content.reports import Kind, Subject
     from app.window.report_dialog import open_report_dialog
 
-    kind = Kind.TEST if test else Kind.COATING if coating else Kind.CAMPAIGN
-    open_report_dialog(workspace, Subject(kind, test or coating or ""))
+    ids = {Kind.TEST: test, Kind.SERIES: series, Kind.COATING: coating}
+    subjects = (Subject(kind, id) for kind, id in ids.items() if id)
+    open_report_dialog(workspace, next(subjects, Subject()))
 
 
 def _list_recent(menu: QMenu, workspace: Workspace, files: FileActions) -> None:

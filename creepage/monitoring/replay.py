@@ -75,7 +75,8 @@ class WarningReplay:
     def lines(self) -> list[str]:
         lines = [change_line(change) for change in self.changes]
         if self.flashover_s is not None:
-            lines.append(f"Flashover at {self.flashover_s:.10g} s, to judge by the current alone.")
+            line = f"Flashover at {self.flashover_s:.10g} s, to judge by the current alone."
+            lines.insert(sum(change.time_s <= self.flashover_s for change in self.changes), line)
         danger_s = self.first_s.get(DANGER)
         verdict = "No danger warning" if danger_s is None else f"First danger at {danger_s:.10g} s"
         lines.append(f"{verdict} in a series of {self.duration_s:.10g} s.")
@@ -97,8 +98,7 @@ class WarningReplay:
 
 def change_line(change: Change) -> str:
     alert = change.alert
-    words = f"{STAGE_WORDS[alert.stage]}. {alert.rule} {alert.advice}"
-    return " ".join(f"{change.time_s:.10g} s: {words}".split())
+    return f"{change.time_s:.10g} s: {STAGE_WORDS[alert.stage]}. {alert.rule}".strip()
 
 
 def change_json(change: Change) -> dict[str, Any]:

@@ -9,7 +9,8 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Rows of name and value, from `Monitor.totals` or an outcome's summary."""
     share = f"{math.floor(100 * totals['coverage'] + 1e-9)} %"
     at_least = "at least " if totals["clipped_records"] else ""
-    rows = [("Recorded", f"{share} of {totals['elapsed_s']:.0f} s; the rest was not counted")]
+    rest = "" if share == "100 %" else "; the rest was not counted"
+    rows = [("Recorded", f"{share} of {totals['elapsed_s']:.0f} s{rest}")]
     if totals.get("longest_gap_s", 0) >= 1:
         rows.append(("Longest time without a record", f"{totals['longest_gap_s']:.0f} s"))
     if totals["cycles_seen"]:

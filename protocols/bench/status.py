@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from pathlib import Path
 
 from creepage.analysis.metrics import Metrics
 from creepage.campaign.records import Capture
@@ -145,6 +146,12 @@ class Alarm:
     reason: str
     #: Of a flashover: the last record with cycles before it. It may hold the flashover too.
     lead_up: Measurement | None = None
+    #: The folder of its run's campaign, which may be closed before it is acknowledged.
+    campaign: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.level.name.replace("_", " ")
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,8 @@ class CourseEvent:
     capture_before: str | None = None
     #: Only a gap has a length.
     duration_s: float = 0.0
+    #: Why the test ended. Only the end has it.
+    cause: str = ""
 
 
 @dataclass(frozen=True)
@@ -134,5 +136,10 @@ def course_events(history: History, captures: list[Capture]) -> list[CourseEvent
         events.append(event_at(alert.at, kind, alert.event.text))
     for gap in (logged.event for logged in history.all(RecordsMissed)):
         events.append(CourseEvent(gap.time_s, EventKind.GAP, gap.text, duration_s=gap.gap_s))
-    events += [event_at(e.at, EventKind.END, e.event.text) for e in history.all(WettingEnded)]
+    for ended in history.all(WettingEnded):
+        bands = [event for event in events if event.kind is EventKind.DRY_BAND]
+        if ended.event.end == DRY_BAND and bands[1:] and bands[-1].capture == captures[-1].id:
+            events.remove(bands[-1])  # The last waveform is kept for the end, not for a new band.
+        end = event_at(ended.at, EventKind.END, ended.event.text)
+        events.append(replace(end, cause=ended.event.end))
     return sorted(events, key=lambda event: event.time_s)

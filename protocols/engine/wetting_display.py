@@ -6,7 +6,6 @@ from creepage.monitoring.course import CourseRecorder, WettingFigures
 from creepage.monitoring.monitor import FLASHOVER, NO_VOLTAGE, Monitor
 from creepage.monitoring.record import RecordResult
 from creepage.monitoring.warning import DANGER, FORECAST
-from creepage.waveform import CURRENT
 from protocols.bench.status import Alarm, AlarmLevel, Measurement, WettingStatus
 from protocols.engine.session import Session
 from protocols.recipes.recipe import Wetting
@@ -15,16 +14,19 @@ from protocols.wording import span
 STAGE_LEVELS = {FORECAST: AlarmLevel.FORECAST, DANGER: AlarmLevel.DANGER}
 #: A record with fewer cycles than this before a flashover does not show what led up to it.
 LEAD_UP_CYCLES = 5
+#: A cycle with this share of its record's highest peak is as large, or as clipped, as that.
+AT_THE_EDGE = 0.8
 
 
 class WettingDisplay:
     def __init__(self, session: Session, wanted: Wetting, monitor: Monitor) -> None:
         self._context, self._run = session.context, session.run
-        self._wanted, self._monitor = wanted, monitor
+        self._wanted, self._monitor, self._folder = wanted, monitor, session.campaign.folder
         self._recorder = CourseRecorder(monitor.circuit.mains_hz)
         self._level: AlarmLevel | None = None
         self._lead_up: Measurement | None = None
-        self._peaks_ma: list[float] = []
+        #: Of the last cycles under voltage, each with whether it ran off the scope's screen.
+        self._peaks_ma: list[tuple[float, bool]] = []
 
     def add(self, record: Measurement, result: RecordResult) -> None:
         """Show a record that the monitor has counted."""
@@ -53,17 +55,23 @@ class WettingDisplay:
         peaks_ma = self._peaks_under_voltage(result)
         if len(peaks_ma) >= LEAD_UP_CYCLES or self._lead_up is None:
             self._lead_up = record
-        self._peaks_ma = [*self._peaks_ma, *peaks_ma][-LEAD_UP_CYCLES:]
+        edge_ma = AT_THE_EDGE * result.highest_ma if result.clipped else math.inf
+        self._peaks_ma += [(peak_ma, peak_ma >= edge_ma) for peak_ma in peaks_ma]
+        del self._peaks_ma[:-LEAD_UP_CYCLES]
         level, reason = STAGE_LEVELS.get(result.stage), result.rule
         if FLASHOVER in result.events:
             level, reason = AlarmLevel.FLASHOVER, f"After {span(result.end_s)}."
+            # The short circuit may have begun late in the last cycle that had its voltage.
+            if self._peaks_ma and self._peaks_ma[-1][0] >= AT_THE_EDGE * result.highest_ma:
+                self._peaks_ma.pop()
             if self._peaks_ma:
-                at_least = "at least " * self._lead_up.clipped(CURRENT)
-                reason += f" Before it: {at_least}{max(self._peaks_ma):z.3g} mA."
+                peak_ma, clipped = max(self._peaks_ma)
+                reason += f" Before it: {'at least ' * clipped}{peak_ma:z.3g} mA."
         elif NO_VOLTAGE in result.events and self._monitor.ended_in_large_arc:
             level, reason = AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished after a large arc."
         if level and level > (self._level or 0):
             lead_up = self._lead_up if level > AlarmLevel.DANGER else None
-            alarm = Alarm(level, self._run.specimen, self._run.id, record.ended_at, reason, lead_up)
+            run, at = self._run, record.ended_at
+            alarm = Alarm(level, run.specimen, run.id, at, reason, lead_up, self._folder)
             self._context.bench.alarms.raise_alarm(alarm)
         self._level = level

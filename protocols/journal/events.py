@@ -205,6 +205,13 @@ class AlertChanged(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Acknowledged(Event):
+    """A flashover alarm was acknowledged, perhaps after its run had ended."""
+
+    kind = "acknowledged"
+
+
+@dataclass(frozen=True, kw_only=True)
 class WettingEnded(Event):
     kind = "stopped"
     end: str

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import tomli_w
 
+from app.wording import alarm_text
+from creepage import open_campaign
 from creepage.monitoring import record_warning
 from creepage.monitoring.warning import Evidence
 from instruments.bench import save_bench
@@ -11,9 +13,10 @@ from instruments.simulated.bench import SimulatedBench
 from protocols.bench.alarms import AlarmLatch
 from protocols.bench.status import Alarm, AlarmLevel
 from protocols.engine.wetting_course import wetting_course
-from protocols.journal.events import AlertChanged
+from protocols.journal.events import AlertChanged, Monitored
 from tests.app.terminal import Terminal, needs_posix
 from tests.lab import flashing_recipe, recipe_with, spoil
+from tests.protocols.test_wetting import RECORD, arcing_at
 
 
 def test_only_the_alarm_that_was_seen_is_acknowledged():
@@ -71,6 +74,50 @@ def test_a_flashover_names_the_cycles_before_it_and_not_those_after(open_lab):
     assert cycles.time_s[-1] - shorted_s[-1] == pytest.approx(0.4, abs=0.05)
 
 
+def test_the_current_before_a_flashover_is_not_the_short_circuit(open_lab):
+    lab = open_lab(kind="insulator")
+    tables = {"drying": {"duration_h": 0}, "record": {"min_rate_hz": 10_000}}
+    run = lab.start(recipe_with("insulator-b", **tables))
+
+    def short_circuit_late_in_a_cycle(volts):
+        if not lab.bench.activity.wetting:
+            return volts
+        sine = volts[2] / np.abs(volts[2]).max()
+        peak = len(sine) // 2 + np.argmin(sine[len(sine) // 2 :][: len(sine) // 50])
+        shorted = np.arange(len(sine)) >= peak
+        amperes = np.where(shorted, 20, 0.002)
+        return {1: sine * amperes * lab.simulated.bench.shunt_ohm, 2: volts[2] * ~shorted}
+
+    spoil(lab, short_circuit_late_in_a_cycle)
+    lab.work(run)
+    (alarm,) = lab.bench.status().alarms
+    before_ma = re.search(r"Before it: ([\d.]+) mA", alarm.reason)
+    assert before_ma, alarm.reason
+    assert float(before_ma[1]) == pytest.approx(2, rel=0.2)
+
+
+@pytest.mark.parametrize("quiet_records", [0, 2])
+def test_a_voltage_that_vanishes_right_after_a_large_arc_is_a_possible_flashover(
+    open_lab, quiet_records
+):
+    lab = open_lab(kind="insulator")
+    run = lab.start(recipe_with("insulator-b", wetting={"duration_min": 1}, record=RECORD))
+    stages = [arcing_at(1.2)] * 4 + [dict] * quiet_records
+
+    def next_stage(entry):
+        if isinstance(entry.event, Monitored):
+            spoil(lab, lambda v: stages[0](v) if stages else {1: 0 * v[1], 2: 0 * v[2]})
+            del stages[:1]
+
+    lab.work(run, listener=next_stage)
+    (alarm,) = lab.bench.status().alarms
+    if quiet_records:
+        assert (alarm.level, alarm.lead_up) == (AlarmLevel.DANGER, None)
+    else:
+        assert alarm_text(alarm).startswith("POSSIBLE FLASHOVER · ")
+        assert alarm.lead_up.live
+
+
 @needs_posix
 def test_the_terminal_announces_a_flashover_and_holds_it_until_ack(tmp_path):
     recipe = flashing_recipe().model_dump(mode="json", exclude_none=True)
@@ -87,3 +134,6 @@ def test_the_terminal_announces_a_flashover_and_holds_it_until_ack(tmp_path):
         assert terminal.converse() == 0
     assert "FLASHOVER ·" not in terminal.text.split("Acknowledged.")[1]
     assert not re.search("(?i)secure|carry on", terminal.text)
+    with open_campaign(tmp_path / "campaign") as campaign:
+        entry = campaign.journal(kind="acknowledged")[-1]
+    assert "acknowledged the FLASHOVER alarm" in entry.data["text"]

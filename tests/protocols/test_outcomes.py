@@ -26,7 +26,7 @@ from protocols.engine.outcomes import wetting_results
 from protocols.engine.steps.outcome import ABORTED, FLASHED
 from protocols.engine.wetting_course import EventKind, wetting_course
 from protocols.journal.events import Monitored
-from tests.lab import recipe_with, spoil
+from tests.lab import flashing_recipe, recipe_with, spoil
 from tests.protocols.test_wetting import arcing_at
 from tests.test_stored_formats import FIXTURES
 
@@ -251,3 +251,9 @@ def test_a_damaged_frame_is_named_and_left_as_a_gap(open_lab, tmp_path, monkeypa
         assert times_s == [result.time_s for result in kept]
         assert len(whole) - len(times_s) in (1, 2)
         flip(place)
+
+
+def test_a_run_is_traced_by_its_own_id(open_lab):
+    lab = open_lab(kind="insulator")
+    lab.work(run := lab.start(flashing_recipe()))
+    assert f"Wetting test {run.id}" in command("trace", run.id, "--campaign", lab.campaign.folder)

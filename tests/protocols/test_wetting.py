@@ -13,7 +13,8 @@ from creepage.campaign.records import Capture, Outcome, Purpose, Run
 from protocols.engine.board import board
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.outcomes import wetting_tests
-from protocols.engine.steps.outcome import ABORTED
+from protocols.engine.steps.outcome import ABORTED, FLASHED
+from protocols.engine.wetting_course import wetting_course
 from protocols.journal.events import AlertChanged, Ending, Monitored, TimerSet
 from protocols.journal.history import History
 from tests.conftest import ROOT
@@ -54,6 +55,8 @@ def test_a_trough_test_is_watched_confirmed_exported_and_reported(open_lab, cree
     assert len(monitored(lab, run)[0].rms_ma) >= 48
     notes = {capture.note for capture in lab.campaign.all(Capture, purpose=Purpose.MONITOR)}
     assert {"at an interval", "before an event"} <= notes
+    kinds = [event.kind for event in wetting_course(lab.campaign, run.id).events]
+    assert kinds.count("dry band") == 1
     assert lab.rig.voltage_kv == 0
     assert board(lab.campaign, lab.clock.now()) == []
 
@@ -205,7 +208,7 @@ def test_the_record_of_a_flashover_that_trips_the_source_is_kept(open_lab):
     assert "flashover" in lab.campaign.find(Capture).note
 
 
-@pytest.mark.parametrize(("quiet_records", "first_answer"), [(2, ABORTED), (0, "2: ")])
+@pytest.mark.parametrize(("quiet_records", "first_answer"), [(2, ABORTED), (0, FLASHED)])
 def test_a_power_cut_is_no_flashover_unless_the_operator_says_so(
     open_lab, quiet_records, first_answer
 ):

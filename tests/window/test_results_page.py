@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pypdf import PdfReader
+from PySide6.QtWidgets import QComboBox
 
 from app.window.forms import FormDialog
 from app.window.pages.recording import content
@@ -52,7 +53,14 @@ def test_a_series_is_shown_exported_withdrawn_and_corrected(window, pick, tmp_pa
     assert len(lines) == 1 + len(page.view.trend.plot.course.start_s)
     assert f"Wetting test {first.run}" in PdfReader(tmp_path / "test.pdf").pages[0].extract_text()
 
+    click(page.series_report)
+    dialog = shown(window, ReportDialog)
+    assert "Withstand series 1" in dialog.findChild(QComboBox).currentText()
+    dialog.reject()
+
+    click(page.correct)
     click(page.withdraw)
+    assert sum(each.isVisible() for each in window.findChildren(FormDialog)) == 1
     assert "needs a reason" in fill_in(window).error.text()
     fill_in(window, reason="A bird")
     wait_until(lambda: page.series.texts()[0][4] == "Undecided")
@@ -65,6 +73,21 @@ def test_a_series_is_shown_exported_withdrawn_and_corrected(window, pick, tmp_pa
     assert "cannot count" in fill_in(window, result="withstood", reason="Misread").error.text()
     fill_in(window, result="cut short")
     wait_until(lambda: page.tests.texts()[1][3] == "Cut short")
+    assert "flashover → cut short" in page.outcome.text()
+    assert "Misread" in page.outcome.text()
+
+
+def test_a_new_test_is_the_one_on_show(window, tmp_path):
+    lab = Lab(tmp_path / "campaign", kind="insulator")
+    lab.work(lab.start(flashing_recipe()))
+    window.workspace.reader = lab.campaign
+    page = window.show_page("Results")
+    wait_until(page.tests.chosen)
+    lab.work(second := lab.start(flashing_recipe()))
+    page.refresh()
+    wait_until(lambda: page.title.text().startswith(second.id))
+    window.workspace.close()
+    lab.close()
 
 
 @pytest.fixture
@@ -87,6 +110,39 @@ def test_a_recording_is_analysed_channel_by_channel(window, pick, recording):
     assert page.view.peak.text() == "7.00 mA"
     page.view.trend.tabs.setCurrentIndex(3)
     assert dict(page.view.trend.table.texts())["Surges of 5 to 10 mA"].startswith("300 seen")
+
+
+def test_a_recording_opens_on_its_worst_channel(window, pick, tmp_path):
+    time_s = np.arange(6_000) / 2_000
+    sine = np.sin(100 * np.pi * time_s)
+    table, header = np.c_[time_s, 3 * sine, 150 * sine], "time_s,I1 (mA),I2 (mA)"
+    np.savetxt(tmp_path / "two.csv", table, "%.4f", ",", header=header, comments="")
+    pick(tmp_path / "two.csv")
+    choose_menu(window, "Analyse a recording…")
+    fill_in(window)
+    page = window.page("Recording")
+    assert page.channel.currentText() == "I2: danger"
+    assert page.finding.text().startswith("First danger at 0:00:0")
+    assert dict(page.view.figures.rows)["Recorded"] == "100 % of 3 s"
+    page.channel.setCurrentIndex(0)
+    assert page.finding.text() == "No warning and no flashover."
+
+
+def test_a_form_names_its_own_fields_and_no_options(window, pick, tmp_path):
+    (tmp_path / "bare.csv").write_text("1,2,3\n3,1,2\n" * 50)
+    pick(tmp_path / "bare.csv")
+    choose_menu(window, "Replay a log…")
+    for label, answer in (
+        ("Column", {"column": "2"}),
+        ("Their unit", {"unit": "mA"}),
+        ("Time between values", {"interval": "1"}),
+    ):
+        message = fill_in(window).error.text()
+        assert "--" not in message
+        assert f"“{label}”" in message
+        shown(window, FormDialog).form.fill(**answer)
+    fill_in(window)
+    assert window.page("Recording").title.text() == "bare.csv, column 2"
 
 
 def test_an_analysis_can_be_cancelled(window, pick, recording, monkeypatch):

@@ -8,10 +8,12 @@ from app.window.header import alarm_box
 from app.window.main_window import PAGES
 from app.window.pages.bench import new_test
 from app.window.plots.course_lines import broken_outline
+from app.window.plots.traces import PlotTrace
+from creepage import open_campaign
 from creepage.monitoring.course import Course, WettingFigures
 from protocols.bench.status import Alarm, AlarmLevel
-from tests.lab import flashing_recipe
-from tests.window_driver import choose_menu, click, click_through, rest, start, wait_until
+from tests.lab import Lab, flashing_recipe
+from tests.window_driver import choose_menu, click, click_through, idle, rest, start, wait_until
 
 
 @pytest.fixture
@@ -62,6 +64,57 @@ def test_a_flashover_is_announced_with_the_waveform_before_it(demo, beeps, monke
     wait_until(lambda: view.waveform.note.text().startswith("Flashover"))
     shown_ma = view.waveform.signal.record.traces[0].values
     assert np.abs(shown_ma).max() == pytest.approx(view.figures.peak_ma, rel=0.2)
+    assert "End: flashover" in names
+    journal = page.tabs.journal.toPlainText
+    assert "The records show: flashover. What did you see? → Flashover" in journal()
+
+    demo.workspace.runner.name = "Night shift"
+    click(box.button)
+    wait_until(lambda: "Night shift acknowledged the FLASHOVER alarm" in journal())
+    (entry,) = demo.workspace.campaign.journal(kind="acknowledged")
+    assert (entry.run, entry.operator) == (view.test.run, "Night shift")
+
+
+def test_an_alarm_is_acknowledged_in_its_own_campaign(window, beeps, tmp_path):
+    lab = Lab(tmp_path / "first", kind="insulator")
+    lab.work(lab.start(flashing_recipe()))
+    window.workspace.connection.alarms.raise_alarm(lab.bench.alarms.held[0])
+    lab.close()
+    window.open_campaign(tmp_path / "second")
+    box = window.instruments.alarm_box
+    wait_until(box.isVisible)
+    click(box.button)
+    idle(window)
+    assert not window.workspace.campaign.journal()
+    with open_campaign(tmp_path / "first") as first:
+        assert len(first.journal(kind="acknowledged")) == 1
+
+
+def test_no_page_is_pushed_off_the_top_line(demo):
+    demo.resize(1366, 768)
+    rest(0.05)
+    demo.show_page("Recording")
+    rest(0.05)
+    tabs = demo.tabs
+    shown = [tabs.tabRect(place) for place in range(tabs.count()) if tabs.isTabVisible(place)]
+    assert all(each.left() >= 0 and each.right() <= tabs.width() for each in shown)
+
+
+def test_a_waveform_with_no_current_still_shows_its_voltage(window):
+    plot = window.page("Bench").wetting.waveform.signal.waveform
+    voltage = PlotTrace("Voltage", np.sin(np.arange(1_000) / 10), 1_000, "kV")
+    plot.show_traces([PlotTrace("Current", np.zeros(1_000), 1_000)], voltage)
+    bottom, top = plot.view.viewRange()[1]
+    assert bottom == -top
+    assert np.ptp(plot._voltage_curve.getData()[1]) > top
+
+
+def test_records_with_no_current_do_not_flatten_the_trend(window):
+    start_s, peak_ma = np.arange(100.0), np.r_[np.linspace(40, 90, 95), np.zeros(5)]
+    view = window.page("Bench").wetting
+    course = Course(start_s, start_s + 1, peak_ma / 2, peak_ma)
+    view.show_figures(WettingFigures(course, 100, 1, 90, False, 100))
+    assert np.diff(view.trend.plot.view.viewRange()[1]) < 2
 
 
 def test_an_alarm_stays_and_sounds_until_it_is_acknowledged(demo, beeps, monkeypatch):

@@ -140,8 +140,11 @@ def _find(snapshot: CampaignSnapshot, id: str) -> tuple[Capture | None, Coating 
     if capture := snapshot.captures.get(id):
         return capture, snapshot.coatings.get(capture.coating or "")
     washed = (wash.coating for wash in snapshot.washes.values() if wash.id == id)
-    if coating := snapshot.coatings.get(id) or snapshot.coatings.get(next(washed, "")):
+    coated = History(snapshot.campaign, snapshot.runs[id]).coating if id in snapshot.runs else None
+    if coating := snapshot.coatings.get(coated or next(washed, id)):
         return None, coating
+    if id in snapshot.runs:
+        raise CreepageError(f"Run {id} has no coating. Give the id of one of its captures.")
     raise CreepageError(f"The campaign has no capture, coating or wash {id!r}. Check the id.")
 
 

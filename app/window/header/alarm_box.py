@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen
@@ -13,6 +14,8 @@ from app.window.widgets import button, plain_tip, row
 from app.window.workspace import Workspace
 from app.wording import ALARM_SOUNDS_EVERY_S, alarm_detail, alarm_headline, alarm_text
 from protocols.bench.status import Alarm, AlarmLevel
+from protocols.engine.acknowledgement import journal_acknowledgement
+from protocols.journal.events import Acknowledged, Logged
 
 ACKNOWLEDGE_KEYS = "Ctrl+Shift+A"
 #: A click that was meant for the alarm before must not acknowledge this one.
@@ -34,8 +37,19 @@ class AlarmBox(QWidget):
         layout.setContentsMargins(0, 0, 10, 0)
 
     def acknowledge(self) -> None:
-        if self.alarm and self.button.isEnabled():
-            self._workspace.connection.alarms.acknowledge(self.alarm, self._workspace.operator)
+        workspace, alarm = self._workspace, self.alarm
+        if not (alarm and alarm in workspace.connection.alarms.held and self.button.isEnabled()):
+            return
+        workspace.connection.alarms.acknowledge(alarm, workspace.operator)
+        in_use = workspace.writer if workspace.reader and not workspace.read_only else None
+        note = partial(journal_acknowledgement, alarm, workspace.operator, workspace.now(), in_use)
+
+        def noted(logged: Logged[Acknowledged]) -> None:
+            run = workspace.runner.run
+            if run and in_use and (run.id, in_use.folder) == (alarm.run, alarm.campaign):
+                workspace.runner.logged.emit(logged)
+
+        workspace.jobs.start("Noting the acknowledgement", lambda _: note(), noted)
 
     def show_alarm(self, alarm: Alarm | None) -> None:
         now = time.monotonic()

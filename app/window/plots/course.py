@@ -195,7 +195,8 @@ class CoursePlot(Plot):
             limit = math.log10(self._danger_ma)
             is_far = len(values) and values.max() < limit - FAR_DECADES
             high = (values.max() if is_far else values.max(initial=limit)) + 0.15
-            low = max(values.min(initial=high - 1) - 0.05, high - MOST_DECADES)
+            measurable = values[values > math.log10(LEAST_MA)]
+            low = max(measurable.min(initial=high - 1) - 0.05, high - MOST_DECADES)
             height = (math.floor(4 * low) / 4, math.ceil(4 * high) / 4)
         else:
             height = (0.0, steady_range(self._height, 0, values.max(initial=1e-6))[1])
@@ -254,7 +255,8 @@ class CoursePlot(Plot):
                 continue
             painter.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DashLine))
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
-            self._label(painter, area.left() + 6, y + below, f"{name}: {milliamperes:.3g} mA peak")
+            words = f"{name}: a discharge of {milliamperes:.3g} mA"
+            self._label(painter, area.left() + 6, y + below, words)
 
     def _draw_legend(self, painter: QPainter, area: QRectF) -> None:
         for place, line in enumerate(reversed(self._lines), 1):

@@ -200,7 +200,7 @@ def label_axis(axis: Axis, text: str) -> None:
 def steady_range(shown: tuple[float, float], low: float, high: float) -> tuple[float, float]:
     """A range for these values. An axis that moved with every record would be hard to read."""
     bottom, top = shown
-    if bottom <= low and high <= top and high - low >= 0.5 * (top - bottom):
+    if bottom <= low and high <= top and high - low >= 0.5 * (top - bottom) > 0:
         return shown
     margin = 0.15 * (high - low) or 0.1 * abs(high) or 1.0
     return low - margin, high + margin

@@ -39,6 +39,7 @@ class SurgePlot(Plot):
             self.bottom.picture = None  # Other bins have other ticks over the same range.
             self.bottom.update()
             self._draw_bars()
+            self.viewport().update()  # The counts stand above the bars, outside their bounds.
 
     def reading_at(self, x: float, y: float) -> str:
         at = min(max(math.floor(x), 0), len(self.counts) - 1)

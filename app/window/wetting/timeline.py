@@ -66,7 +66,9 @@ def timeline_of(events: Sequence[CourseEvent], captures: Sequence[Capture]) -> T
         if event.kind is EventKind.FLASHOVER and event.capture_before:
             time_s = waveforms[event.capture_before].time_s
             lines.append(EventLine(time_s, "Before the flashover", capture=event.capture_before))
-        if event.kind is not EventKind.GAP:
+        if event.kind is EventKind.END:
+            lines.append(EventLine(event.time_s, f"End: {event.cause}", event.text, event.capture))
+        elif event.kind is not EventKind.GAP:
             # Older journals have other words for no warning.
             detail = "" if event.kind is EventKind.NO_WARNING else event.text
             lines.append(event_line(event.time_s, event.kind, detail, event.capture))

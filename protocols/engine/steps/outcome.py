@@ -18,11 +18,11 @@ from protocols.prompts import Field, Prompt
 from protocols.recipes.plan import Step
 
 WITHSTOOD = {
-    "0: no arc": Arcing.NONE,
-    "1: arcing without flashover": Arcing.SOME,
-    "2: severe arcing without flashover": Arcing.SEVERE,
+    "Withstood, with no arc": Arcing.NONE,
+    "Withstood, with arcing": Arcing.SOME,
+    "Withstood, with severe arcing": Arcing.SEVERE,
 }
-FLASHED, ABORTED = "2: flashover", "Aborted: no outcome"
+FLASHED, ABORTED = "Flashover", "Cut short: it does not count"
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ def confirm(session: Session, step: Step) -> None:
         return
     found = _measured(session)
     answer = session.context.ask(_question(session, found)).action
-    fields = (Field("position", "Position", hint="optional, such as 4 cm from the pin"),)
-    band = Prompt("dry-band", "Where did the dry band form, if one did?", ("Record it",), fields)
+    fields = (Field("position", "Position", hint="optional"),)
+    text = "Where did the dry band form, if one did? For example: 4 cm from the pin."
+    band = Prompt("dry-band", text, ("Record it",), fields)
     _record(session, found, answer, session.context.ask(band).values["position"])
 
 
@@ -53,7 +54,9 @@ def record_if_cut_short(session: Session) -> None:
 
 def _question(session: Session, found: _Measured) -> Prompt:
     end, totals = _end(session), found.watch.totals()
-    text = "What did you see? The first answer is the one that fits the records."
+    seen_first = sorted(WITHSTOOD, key=lambda each: WITHSTOOD[each] != arcing_seen(totals))
+    seen = FLASHED if end == FLASHOVER else seen_first[0]
+    text = f"The records show: {seen.lower()}. What did you see?"
     if wrong := _wrong_voltage(session, found, flashed=end == FLASHOVER):
         text = f"The test had its {wrong}. So it will not count. {text}"
     if end == FLASHOVER:
@@ -66,7 +69,6 @@ def _question(session: Session, found: _Measured) -> Prompt:
         text = f"{why} So it cannot count as a withstand. Did it flash over?"
         actions = (ABORTED, FLASHED)
     else:
-        seen_first = sorted(WITHSTOOD, key=lambda each: WITHSTOOD[each] != arcing_seen(totals))
         actions = (*seen_first, FLASHED, ABORTED)
     return Prompt("outcome", text, actions)
 

@@ -166,6 +166,7 @@ class BenchPage(Page):
 
     def _started(self) -> None:
         self._clear_run()
+        self.workspace.said.emit("")  # What was said of the last run is over.
         self.tabs.show_run(self._runner.run)
         self.refresh()
 

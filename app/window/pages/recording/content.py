@@ -1,6 +1,7 @@
 """A file's analysis, as the plots of a wetting test show it."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,7 +27,7 @@ RECORDING_FIELDS = (
     Field("voltage_channel", "Voltage channel", hint="if the file does not say"),
     Field("voltage", "Test voltage", hint="empty to measure it", unit="kV"),
     Field("shunt", "Shunt", hint="for channels in volts", unit="Ω"),
-    Field("unit", "Unit of the currents", hint="mA, if the file names none"),
+    Field("unit", "Unit of the currents", hint="such as mA, if the file names none"),
     Field("interval", "Sample interval", hint="if the file has no times", unit="µs"),
     Field("series", "Series resistance", hint="to tell a flashover", unit="Ω"),
     Field("creepage", "Creepage", hint="for the critical current", unit="mm"),
@@ -35,10 +36,11 @@ RECORDING_FIELDS = (
 LOGGED = {"as the header says, or else RMS": None, "RMS": RMS, "peak": PEAK}
 LOG_FIELDS = (
     Field("interval", "Time between values", hint="if the file has no times", unit="s"),
-    Field("unit", "Their unit", hint="mA, if the file names none"),
+    Field("unit", "Their unit", hint="such as mA, if the file names none"),
     Field("column", "Column", hint="its name or number, if there are several"),
     Field("values", "The values are", choices=tuple(LOGGED)),
 )
+GRAVEST_FIRST = (EventKind.FLASHOVER, EventKind.DANGER, EventKind.FORECAST)
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,45 @@ class ChannelContent:
     figures: WettingFigures
     timeline: Timeline
 
+    @property
+    def first_s(self) -> dict[EventKind, float]:
+        """When each of `GRAVEST_FIRST` that there was first came, in that order."""
+        latest_first = sorted(self.timeline.events, key=lambda event: -event.time_s)
+        times = {event.name.lower(): event.time_s for event in latest_first}
+        return {kind: times[kind] for kind in GRAVEST_FIRST if kind in times}
+
+    @property
+    def gravity(self) -> list[bool]:
+        return [kind in self.first_s for kind in GRAVEST_FIRST]
+
+    @property
+    def label(self) -> str:
+        return ": ".join([self.name, *list(self.first_s)[:1]])
+
+    @property
+    def finding(self) -> str:
+        firsts = (f"First {kind} at {elapsed_text(s)}." for kind, s in self.first_s.items())
+        return " ".join(firsts) or "No warning and no flashover."
+
 
 @dataclass(frozen=True)
 class FileContent:
     channels: Sequence[ChannelContent]
     warnings: Sequence[str]
+
+
+def naming_fields(message: str, fields: Sequence[Field]) -> str:
+    """The readers name the command's options. In a form, those are fields."""
+    labels = {f"--{field.name.replace('_', '-')}": f"“{field.label}”" for field in fields}
+
+    def name(match: re.Match[str]) -> str:
+        if match["option"] not in labels:
+            return match[0]
+        label = labels[match["option"]]
+        return f"such as {match['value']} in {label}" if match["value"] else label
+
+    message = re.sub(r"such as (?P<option>--[a-z-]+) (?P<value>'[^']*'|\w+)", name, message)
+    return re.sub(r"(?P<option>--[a-z-]+)(?P<value>)", name, message)
 
 
 def analysed(path: Path, typed: Values, progress: Progress) -> FileContent:

@@ -24,14 +24,14 @@ class RecordingPage(Page):
         super().__init__(workspace)
         self._content = FileContent((), ())
         self.title, self.warnings = Line(look="title"), Text(look="caution")
+        self.finding = Line(right=True)
         self.channel = choice_box("Channel", width=16)
         self.channel.currentIndexChanged.connect(self._draw)
         self.view = WettingView(workspace, self.loader, waveforms=False)
         self.view.elapsed.title = "Length"
         analyse = button("Analyse a recording…", partial(self.ask, False))
-        top = row(
-            self.title, self.channel, analyse, button("Replay a log…", partial(self.ask, True))
-        )
+        replay = button("Replay a log…", partial(self.ask, True))
+        top = row(self.title, self.finding, self.channel, analyse, replay)
         self.setLayout(layout := column(top, self.warnings, self.view))
         layout.setSpacing(GAP_PX)
         layout.setStretch(2, 1)
@@ -55,25 +55,33 @@ class RecordingPage(Page):
 
         def submit(typed: Values) -> None:
             dialog.hide()  # The progress bar and Cancel are in the window behind it.
-            self.workspace.jobs.start(path.name, partial(read, path, typed), done, dialog.refuse)
+            work = partial(read, path, typed)
+            self.workspace.jobs.start(path.name, work, partial(done, typed), refuse)
 
-        def done(found: FileContent) -> None:
+        def refuse(message: str) -> None:
+            dialog.refuse(content.naming_fields(message, fields))
+
+        def done(typed: Values, found: FileContent) -> None:
             dialog.accept()
-            self._show(path, found)
+            chosen = f", column {typed['column']}" if typed.get("column") else ""
+            self._show(path.name + chosen, found)
+            self.warnings.say(content.naming_fields(" ".join(found.warnings), fields))
 
         dialog = FormDialog(self.workspace, title, fields, submit, f"{path.name}\n{NOTE}")
 
-    def _show(self, path: Path, found: FileContent) -> None:
+    def _show(self, name: str, found: FileContent) -> None:
         self._content = found
-        self.title.setText(path.name)
-        self.warnings.say(" ".join(found.warnings))
+        self.title.setText(name)
         self.channel.clear()
-        self.channel.addItems([channel.name for channel in found.channels])
+        self.channel.addItems([channel.label for channel in found.channels])
+        gravities = [channel.gravity for channel in found.channels]
+        self.channel.setCurrentIndex(gravities.index(max(gravities)))
         self.channel.setVisible(bool(found.channels[0].name))
-        self.workspace.said.emit(f"The Recording page shows {path.name}.")
+        self.workspace.said.emit(f"The Recording page shows {name}.")
 
     def _draw(self, index: int) -> None:
         if index >= 0:
+            self.finding.setText(self._content.channels[index].finding)
             self.view.clear("")
             self.view.show_figures(self._content.channels[index].figures)
             self.view.show_timeline(self._content.channels[index].timeline)

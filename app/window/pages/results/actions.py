@@ -18,6 +18,8 @@ from protocols.engine.outcomes import WettingTest
 from protocols.prompts import Field
 from protocols.wording import describe_voltage
 
+FORM_NAME = "outcome form"
+
 
 def title_of(test: WettingTest) -> str:
     outcome = test.outcome
@@ -77,5 +79,9 @@ def _ask(
         if correction.stale:
             tell(workspace.jobs, "\n".join(correction.lines()))
 
+    # An earlier form would still show the outcome as it was.
+    for earlier in workspace.jobs.window().findChildren(FormDialog, FORM_NAME):
+        earlier.reject()
     note = f"{title_of(test)}\nIt now reads: {test.outcome.words}."
     dialog = FormDialog(workspace, title, (*fields, REASON), submit, note)
+    dialog.setObjectName(FORM_NAME)

@@ -1,5 +1,7 @@
 """The Results page: wetting tests and withstand series, and how each test went."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -13,6 +15,7 @@ from app.window.wetting.timeline import timeline_of
 from app.window.wetting.view import WettingView
 from app.window.widgets import Line, Text, button, card, column, menu_button, pane, row
 from app.window.workspace import Workspace
+from creepage.campaign.records import Amendment, Outcome
 from creepage.campaign.store import Campaign
 from protocols.engine.outcomes import WettingResults, WettingTest, WithstandSeries, wetting_results
 from protocols.engine.wetting_course import WettingCourse, wetting_course
@@ -24,13 +27,25 @@ NO_TESTS = (
     "Start a test on the Bench page, with the recipe trough, insulator-a or insulator-b."
     " It is listed here once its outcome is confirmed."
 )
-NO_SERIES = "A recipe with a [withstand] table, such as insulator-b, starts a series."
+NO_SERIES = "A withstand recipe, such as insulator-b, starts a series."
+
+
+@dataclass(frozen=True)
+class _Found:
+    results: WettingResults
+    revision: int = 0
+    #: Of the outcomes' result and arcing, the oldest first.
+    corrections: Sequence[Amendment] = ()
+
+
+NOTHING = _Found(WettingResults([], []))
 
 
 class ResultsPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._tests: dict[str, WettingTest] = {}
+        self._corrections: Sequence[Amendment] = ()
         self._series: dict[str, WithstandSeries] = {}
         self._course_reader = self.worker()
         #: The campaign's count of corrections, and the run on show with that count at the time.
@@ -42,6 +57,7 @@ class ResultsPage(Page):
         self.export = button("Export series…", lambda: actions.save_series(workspace, self.test))
         self.correct = button("Correct…", lambda: actions.correct(workspace, self.test))
         self.withdraw = button("Withdraw…", lambda: actions.withdraw(workspace, self.test))
+        self.series_report = button("Report…", self._report_series)
         self.headline, self.advice = Text(look="title"), Text(look="large")
         self.way_on = button("", self._go_on, "primary")
         self._stack = QStackedWidget()
@@ -52,7 +68,7 @@ class ResultsPage(Page):
         self.series.selected.connect(self._show_series)
         self._course_reader.failed.connect(self.view.trend.clear)
         self.loader.failed.connect(self._show_failure)
-        workspace.closing.connect(lambda: self._show_results((WettingResults([], []), 0)))
+        workspace.closing.connect(lambda: self._show_results(NOTHING))
 
     @property
     def test(self) -> WettingTest:
@@ -62,7 +78,7 @@ class ResultsPage(Page):
         if campaign := self.workspace.reader:
             self.loader.submit(partial(_read_results, campaign), self._show_results)
         else:
-            self._show_results((WettingResults([], []), 0))
+            self._show_results(NOTHING)
 
     def _file_actions(self) -> dict[str, partial[None]]:
         ask = self.workspace.wants_recording.emit
@@ -78,9 +94,13 @@ class ResultsPage(Page):
 
     def _full_page(self) -> QWidget:
         files = menu_button("From a file", self._file_actions())
-        tests = card(row(Text("Wetting tests", "title", wrap=False), None, files), self.tests)
         whole = button("Campaign report…", partial(save_report, self.workspace))
-        heading = row(Text("Withstand series", "title", wrap=False), None, whole)
+        tests = card(
+            row(Text("Wetting tests", "title", wrap=False), None, files),
+            self.tests,
+            row(None, whole),
+        )
+        heading = row(Text("Withstand series", "title", wrap=False), None, self.series_report)
         series = card(heading, self.series, self.verdict)
         buttons = (self.report, self.export, self.correct, self.withdraw)
         chosen = card(row(self.title, *buttons), self.outcome)
@@ -90,14 +110,22 @@ class ResultsPage(Page):
         right.setStretch(1, 1)
         return side_by_side({stacked({tests: 58, series: 42}): 30, pane(right): 70})
 
+    def _report_series(self) -> None:
+        save_report(self.workspace, series=self.series.chosen()[0])
+
     def _go_on(self) -> None:
         if self.workspace.reader:
             self.workspace.wants_page.emit("Bench")
         else:
             self.workspace.wants_campaign.emit()
 
-    def _show_results(self, found: tuple[WettingResults, int]) -> None:
-        results, self._revision = found
+    def _show_results(self, found: _Found) -> None:
+        results, self._revision, self._corrections = (
+            found.results,
+            found.revision,
+            found.corrections,
+        )
+        has_new_test = len(results.tests) > len(self._tests)
         is_open = self.workspace.reader is not None
         self.headline.setText("No results yet")
         self.advice.setText(NO_TESTS if is_open else NO_CAMPAIGN)
@@ -109,12 +137,12 @@ class ResultsPage(Page):
         self.series.show_rows(SERIES_HEADERS, series_rows, list(self._series))
         test_rows = list(map(_test_row, self._tests.values()))
         self.tests.show_rows(TEST_HEADERS, test_rows, list(self._tests))
-        if self._tests and not self.tests.chosen():
+        if self._tests and (has_new_test or not self.tests.chosen()):
             self.tests.choose(next(iter(self._tests)))
         self._show_test()
 
     def _show_failure(self, message: str) -> None:
-        self._show_results((WettingResults([], []), 0))
+        self._show_results(NOTHING)
         self.headline.setText("The results cannot be read")
         self.advice.setText(message)
 
@@ -131,7 +159,7 @@ class ResultsPage(Page):
         for control in (self.correct, self.withdraw):
             control.setEnabled(test is not None and not self.workspace.read_only)
         self.title.setText(actions.title_of(test) if test else "")
-        self.outcome.setText(_outcome_words(test) if test else "")
+        self.outcome.setText(_outcome_words(test, self._corrections) if test else "")
         self.withdraw.setText("Reinstate…" if test and test.outcome.withdrawn else "Withdraw…")
         if series := self._series.get(str(test.series)) if test else None:
             self.series.choose(str(series.number))
@@ -139,6 +167,7 @@ class ResultsPage(Page):
         else:
             self.series.clearSelection()
             self.verdict.setText("" if self._series else NO_SERIES)
+        self.series_report.setEnabled(series is not None)
         self._read_course(test.outcome.run if test else "")
 
     def _read_course(self, run: str) -> None:
@@ -157,9 +186,11 @@ class ResultsPage(Page):
         self.view.open_worst_event()
 
 
-def _read_results(campaign: Campaign) -> tuple[WettingResults, int]:
+def _read_results(campaign: Campaign) -> _Found:
     revision = campaign.revision
-    return wetting_results(campaign), revision
+    amendments = campaign.amendments(table=Outcome.table)
+    corrections = [each for each in amendments if each.field in ("result", "arcing")]
+    return _Found(wetting_results(campaign), revision, corrections)
 
 
 def _test_row(test: WettingTest) -> list[Cell]:
@@ -177,10 +208,16 @@ def _series_row(series: WithstandSeries) -> list[Cell]:
     return [series.number, last.specimen, last.outcome.voltage_kv, last.coating.nacl_g, verdict]
 
 
-def _outcome_words(test: WettingTest) -> str:
+def _outcome_words(test: WettingTest, corrections: Sequence[Amendment]) -> str:
     outcome = test.outcome
     words = outcome.words[:1].upper() + outcome.words[1:]
-    return f"{'SIMULATED. ' * outcome.simulated}{words}. {outcome.note}".strip()
+    lines = [f"{'SIMULATED. ' * outcome.simulated}{words}. {outcome.note}".strip()]
+    latest = {each.field: each for each in corrections if each.record == outcome.id}
+    lines += [
+        f"Corrected by {each.operator}: {each.field} {each.old} → {each.new} ({each.reason})."
+        for each in latest.values()
+    ]
+    return "\n".join(lines)
 
 
 def _verdict_words(series: WithstandSeries) -> str:
