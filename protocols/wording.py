@@ -18,3 +18,6 @@ def describe_voltage(kilovolts: float, form: str = "g") -> str:
 
 def describe_climate(temperature_c: float, humidity_pct: float) -> str:
     return f"{round(temperature_c, 1):g} °C and {round(humidity_pct, 1):g} %RH"
+
+
+CUT_SHORT = " Its wetting test is cut short. Resume the run to confirm the outcome."

@@ -45,6 +45,7 @@ from protocols.journal.events import (
 from protocols.journal.history import History, recipe_of
 from protocols.prompts import Operator
 from protocols.recipes.recipe import Recipe
+from protocols.wording import CUT_SHORT
 
 T = TypeVar("T")
 
@@ -372,7 +373,8 @@ class Workspace(QObject):
             )
             if run.batch and ending is Ending.PAUSED and not History(campaign, run).coating:
                 return f"Batch {run.batch} is paused."
-            return f"The run of {run.specimen} is {ending}."
+            is_cut_short = ending is Ending.PAUSED and History(campaign, run).was_cut_short
+            return f"The run of {run.specimen} is {ending}.{CUT_SHORT * is_cut_short}"
 
         runner.start(work, run)
         self.changed.emit()

@@ -30,7 +30,7 @@ from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Recipe
 from protocols.recipes.suitability import unsuitable
 from protocols.specimens import require_testable
-from protocols.wording import span
+from protocols.wording import CUT_SHORT, span
 
 END_RUN, KEEP_GOING = "End the run", "Keep going"
 
@@ -155,7 +155,7 @@ def _carry_on(session: Session, until_coat: bool) -> RunEnded | RunPaused:
                 return RunPaused(text=f"{name} waits to be coated with batch {session.run.batch}.")
             return RunEnded(text=f"{name} is finished.", ending=Ending.FINISHED)
         if answer.action == PAUSE:
-            return RunPaused(text=f"{name} is paused.")
+            return RunPaused(text=f"{name} is paused.{CUT_SHORT * session.history.was_cut_short}")
         if answer.action == END_RUN:
             reason = answer.values["reason"].strip()
             text = f"{name} is aborted. Reason: {reason}"

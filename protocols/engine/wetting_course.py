@@ -18,6 +18,7 @@ from creepage.monitoring.monitor import (
 from creepage.monitoring.recount import current_outcomes
 from creepage.monitoring.series import stored_series
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE, STAGE_WORDS
+from protocols.bench.status import WettingStatus
 from protocols.engine.outcomes import circuit_of
 from protocols.journal.events import AlertChanged, RecordsMissed, WettingEnded
 from protocols.journal.history import History, recipe_of
@@ -97,6 +98,15 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     captures = stored_waveforms(history)
     events = sorted(course_events(history, captures) + lost, key=lambda event: event.time_s)
     return WettingCourse(figures, events, captures)
+
+
+def stored_status(campaign: Campaign, run: Run) -> WettingStatus | None:
+    """The test of a run that is resumed for its outcome. None if it has recorded nothing."""
+    wanted = recipe_of(run).wetting
+    if not (wanted and History(campaign, run).was_monitored):
+        return None
+    figures = wetting_course(campaign, run.id).figures
+    return WettingStatus(run.specimen, run.id, None, figures, wanted.duration_min * 60)
 
 
 def stored_waveforms(history: History) -> list[Capture]:

@@ -26,6 +26,7 @@ from protocols.journal.events import (
     StepDone,
     TimerSet,
     VoltageChanged,
+    WettingEnded,
     read_entry,
 )
 from protocols.recipes.recipe import Drying, Recipe
@@ -121,6 +122,11 @@ class History:
     def was_monitored(self) -> bool:
         in_journal = self.campaign.last_entry(run=self.run.id, kind=Monitored.kind)
         return bool(in_journal or self.campaign.find(Series, run=self.run.id))
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Its wetting test was stopped before it came to an end."""
+        return self.was_monitored and self.last(WettingEnded) is None
 
     def monitored(self) -> Iterator[StoredRecord]:
         return stored_records(self.campaign, self.run.id)

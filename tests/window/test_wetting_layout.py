@@ -12,7 +12,7 @@ from app.window.plots.traces import PlotTrace
 from creepage import open_campaign
 from creepage.monitoring.course import Course, WettingFigures
 from protocols.bench.status import Alarm, AlarmLevel
-from tests.lab import Lab, flashing_recipe
+from tests.lab import Lab, flashing_recipe, recipe_with
 from tests.window_driver import choose_menu, click, click_through, idle, rest, start, wait_until
 
 
@@ -170,3 +170,23 @@ def test_an_outline_keeps_the_extremes_and_never_crosses_a_wide_gap(seed):
     assert (shown.min(), shown.max()) == (values.min(), values.max())
     assert np.diff(times)[joins[:-1]].max() < 160
     assert (~joins).sum() == (np.diff(start_s) > 400).sum()
+
+
+def test_a_paused_test_is_called_cut_short_and_is_shown_again_for_its_outcome(demo, monkeypatch):
+    recipe = recipe_with("trough", record={"min_rate_hz": 10_000, "duration_s": 0.2})
+    monkeypatch.setattr(new_test, "load_recipe", lambda _: recipe)
+    page = demo.page("Bench")
+    page.new_test.recipe.setCurrentText("trough")
+    start(demo)
+    click_through(demo, until=lambda prompt: prompt.key == "energise")
+    click(page.step_card.go)
+    wait_until(lambda: page.wetting.test)
+    click(page.pause)
+    click_through(demo)
+    assert "cut short" in page.new_test.outcome.text()
+    demo.workspace.resume(demo.workspace.runner.run.id)
+    wait_until(lambda: demo.workspace.runner.active)
+    click_through(demo, until=lambda prompt: prompt.key == "outcome")
+    assert "paused" not in demo.statusBar().currentMessage()
+    wait_until(lambda: page.wetting.isVisible() and page.wetting.figures)
+    click_through(demo)

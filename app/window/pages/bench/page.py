@@ -19,7 +19,8 @@ from app.window.widgets import button, card, column, left_column_width, pane, ro
 from app.window.workspace import Workspace
 from creepage.campaign.records import Capture
 from creepage.errors import CreepageError
-from protocols.bench.status import Measurement
+from protocols.bench.status import Measurement, WettingStatus
+from protocols.engine.wetting_course import stored_status
 from protocols.journal.events import Event, Labelled, Logged, Stored, Warned
 
 #: The card takes this share of the page's height, within these bounds, whatever it holds.
@@ -31,7 +32,7 @@ class BenchPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._runner = runner = workspace.runner
-        self._estimator = self.worker()
+        self._estimator, self._test_reader = self.worker(), self.worker()
         self._estimated: Capture | None = None
         self._label = ""
         self.step_card, self.new_test = StepCard(runner), NewTest(workspace, self.loader)
@@ -125,10 +126,15 @@ class BenchPage(Page):
             if status.activity and status.activity.capture:
                 self._estimate(status.activity.capture)
             if status.activity and status.activity.wetting:
-                if self.wetting.test is None:
-                    self._show_wetting(True)
-                    self.plots.to_test.show()
-                self.wetting.show_test(status.activity.wetting[0])
+                self._show_test(status.activity.wetting[0])
+
+    def _show_test(self, test: WettingStatus | None) -> None:
+        if test is None:
+            return
+        if self.wetting.test is None:
+            self._show_wetting(True)
+            self.plots.to_test.show()
+        self.wetting.show_test(test)
 
     def _estimate(self, capture: Capture) -> None:
         model = self.workspace.models.get("severity")
@@ -157,6 +163,7 @@ class BenchPage(Page):
     def _clear_run(self) -> None:
         self._label = ""
         self._estimator.forget()
+        self._test_reader.forget()
         self.tabs.clear_run()
         self.wetting.clear()
         self._show_wetting(False)
@@ -167,7 +174,10 @@ class BenchPage(Page):
     def _started(self) -> None:
         self._clear_run()
         self.workspace.said.emit("")  # What was said of the last run is over.
-        self.tabs.show_run(self._runner.run)
+        self.tabs.show_run(run := self._runner.run)
+        if run:
+            read = partial(stored_status, self.workspace.campaign, run)
+            self._test_reader.submit(read, self._show_test)
         self.refresh()
 
     def _stopped(self, message: str, failed: bool) -> None:
