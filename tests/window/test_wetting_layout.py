@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from app.window.header import alarm_box
 from app.window.main_window import PAGES
@@ -190,3 +190,13 @@ def test_a_paused_test_is_called_cut_short_and_is_shown_again_for_its_outcome(de
     assert "paused" not in demo.statusBar().currentMessage()
     wait_until(lambda: page.wetting.isVisible() and page.wetting.figures)
     click_through(demo)
+
+
+def test_a_dialog_makes_way_for_an_alarm(window, beeps):
+    bar, dialog = window.instruments, QDialog(window)
+    dialog.setGeometry(window.geometry().adjusted(20, 20, -20, -150))
+    dialog.show()
+    window.workspace.connection.alarms.raise_alarm(Alarm(AlarmLevel.DANGER, "I1", "R1", 0, ""))
+    wait_until(lambda: beeps)
+    assert dialog.frameGeometry().top() >= bar.mapToGlobal(bar.rect().bottomLeft()).y()
+    dialog.close()

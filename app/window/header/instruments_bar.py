@@ -1,7 +1,7 @@
 """The banner, the readouts and the way to switch off, on every page."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QWidget
 
 from app.window.header import readings
 from app.window.header.alarm_box import AlarmBox
@@ -82,4 +82,12 @@ class InstrumentsBar(QWidget):
         self.alarm_box.show_alarm(alarm)
         self._corner.setCurrentIndex(int(alarm is not None))
         if alarm and alarm is not before:
+            self._move_dialogs_away()
             self.alarmed.emit(alarm)
+
+    def _move_dialogs_away(self) -> None:
+        """They stay on top of the window, where they would hide the alarm and Switch off."""
+        bar = QRect(self.mapToGlobal(self.rect().topLeft()), self.size())
+        for dialog in self.window().findChildren(QDialog):
+            if dialog.isVisible() and dialog.frameGeometry().intersects(bar):
+                dialog.move(dialog.x(), bar.bottom() + 1)
