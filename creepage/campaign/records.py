@@ -298,7 +298,7 @@ class Outcome(Record):
             return _OUTDATED
         if not (self.watched or self.flashover):
             return _UNWATCHED
-        return "it was aborted" if self.cut_short else self.wrong_voltage
+        return "it was cut short" if self.cut_short else self.wrong_voltage
 
     @property
     def not_for_training(self) -> str:

@@ -124,11 +124,14 @@ class RecordResult:
         cycles = self.cycles
         assert cycles is not None
         live, shorted = cycles.live_and_shorted(circuit, self.highest_ma if self.clipped else None)
+        # A switching or a short circuit also takes a part of the cycle next to it.
+        beside = np.pad(live, 1, constant_values=True)
+        whole = live & beside[:-2] & beside[2:]
         return replace(
             self,
-            rms_ma=cycles.rms_ma[live].tolist(),
-            peak_ma=cycles.peak_ma[live].tolist(),
-            arcing_cycles=int(np.count_nonzero(cycles.arcing & live)),
+            rms_ma=cycles.rms_ma[whole].tolist(),
+            peak_ma=cycles.peak_ma[whole].tolist(),
+            arcing_cycles=int(np.count_nonzero(cycles.arcing & whole)),
             shorted=bool(np.count_nonzero(shorted)),
             ends_live=not len(live) or bool(live[-1]),
         )

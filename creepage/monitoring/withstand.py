@@ -66,6 +66,8 @@ def series_verdict(
             withstood += not flashover
             flashed += flashover
     count = f"{withstood} of {withstood + flashed} completed tests withstood"
+    if not withstood + flashed:
+        count = "No test counts yet"
     if withstood < NEEDED and flashed < 2:
         return Verdict(SeriesResult.UNDECIDED, f"{count}. Another test is needed.")
     needed_a = max(least_short_circuit_a, least_ratio * highest_peak_ma / 1e3)

@@ -238,3 +238,14 @@ def test_three_of_four(outcomes, result):
 def test_a_weak_source_gives_no_verdict():
     assert series_verdict([False] * 3, Circuit(11e3, 190e3)).result == "no verdict"
     assert "22 A is needed" in series_verdict([False] * 3, STIFF, highest_peak_ma=2000).reason
+
+
+def test_a_cycle_that_is_partly_a_short_circuit_is_no_leakage():
+    angle = 2 * np.pi * 50 * np.arange(RATE) / RATE
+    is_shorted = (angle > 41.7 * np.pi) & (angle < 60.3 * np.pi)
+    current = Channel("current", "A", np.where(is_shorted, 24, 0.02) * np.sin(angle))
+    voltage = Channel("voltage", "V", np.where(is_shorted, 300, 11_300) * np.sin(angle))
+    for shift in range(0, 200, 25):
+        cut = [Channel(each.name, each.unit, each.values[shift:]) for each in (current, voltage)]
+        result = Monitor(STIFF).add(0, Waveform(tuple(cut), 1 / RATE))
+        assert result.shorted and max(result.rms_ma) == pytest.approx(14.14, rel=0.02)
