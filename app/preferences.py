@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -22,6 +23,8 @@ class Preferences(BaseModel):
     theme: str = "system"
     bench: str = ""
     recipe: str = ""
+    #: That of the window's simulated bench.
+    demo_mains_hz: Literal[50, 60] = 50
     #: The lab's recipe files that are kept outside the recipes folder.
     recipes: list[str] = []
     recent: list[str] = []

@@ -12,8 +12,8 @@ DEMO_PACE_S = 0.06
 
 
 class DemoBenches:
-    def __init__(self, campaign: Campaign, seed: int) -> None:
-        self.seed = seed
+    def __init__(self, campaign: Campaign, seed: int, mains_hz: float) -> None:
+        self.seed, self._mains_hz = seed, mains_hz
         self.clock = demo_clock(campaign, DEMO_PACE_S)
         #: That of the bench in use.
         self.kind = "arrester"
@@ -23,9 +23,16 @@ class DemoBenches:
     @property
     def current(self) -> SimulatedBench:
         if self.kind not in self._benches:
-            bench = SimulatedBench(kind=self.kind, seed=self.seed, clock=self.clock)
+            bench = SimulatedBench(
+                kind=self.kind, seed=self.seed, clock=self.clock, mains_hz=self._mains_hz
+            )
             self._benches[self.kind] = self._opened.enter_context(bench)
         return self._benches[self.kind]
+
+    def change_mains(self, mains_hz: float) -> None:
+        """The benches are made anew, with the voltage off."""
+        self.close()
+        self._benches, self._mains_hz = {}, mains_hz
 
     def energise(self) -> None:
         """Put a coated specimen under voltage, to have something to look at."""

@@ -144,7 +144,7 @@ class Workspace(QObject):
         if demo_seed is None:
             self.preferences.remember(str(folder.absolute()))
         else:
-            self.demo = DemoBenches(reader, demo_seed)
+            self.demo = DemoBenches(reader, demo_seed, self.preferences.demo_mains_hz)
             self._opened.callback(self.demo.close)
             self.demo.energise()
         if self.demo or (writer and self.preferences.bench):
@@ -200,6 +200,15 @@ class Workspace(QObject):
         self.preferences.save()
         if not (self.runner.active or self._starting or self._lent):
             self.connect_bench()
+        self.changed.emit()
+
+    def change_demo_mains(self, mains_hz: float) -> None:
+        assert self.demo is not None
+        self.disconnect_bench()
+        self.demo.change_mains(mains_hz)
+        self.preferences.demo_mains_hz = 60 if mains_hz == 60 else 50
+        self.preferences.save()
+        self.connect_bench()
         self.changed.emit()
 
     def lend_bench(self) -> None:

@@ -58,6 +58,11 @@ class BenchForm(QTabWidget):
             else:
                 form.fill(driver=MANUAL)
 
+    def clear_bench(self) -> None:
+        self._simulation = {}
+        for role, model in (TABLES | {CIRCUIT: Bench}).items():
+            self.forms[role].fill(**{field.name: field.default for field in _fields(role, model)})
+
     def _hide_unused(self) -> None:
         for role, form in self.forms.items():
             form.show_only(self._used(role))

@@ -36,6 +36,7 @@ class EquipmentPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._shown: Bench | None = None
+        self._shows_demo = False
         self._transcript = Transcript()
         self.form, self.where, self.verdict = (
             BenchForm(),
@@ -78,7 +79,14 @@ class EquipmentPage(Page):
             or "Not saved yet. Only the oscilloscope's address is needed."
         )
         if demo:
-            self.where.setText("The simulated bench. To use your own, open another campaign.")
+            self.where.setText(
+                "The simulated bench. You can change its mains frequency, under Circuit."
+                " To use your own bench, open another campaign."
+            )
+        elif self._shows_demo:  # Its addresses and its circuit must not pass for the lab's.
+            self._shown = None
+            self.form.clear_bench()
+        self._shows_demo = demo
         with suppress(CreepageError):  # Opening or using a bad file says what is wrong with it.
             if (bench := workspace.bench()) != self._shown:
                 self._shown = bench
@@ -130,7 +138,19 @@ class EquipmentPage(Page):
             self._use(path)
 
     def _save(self) -> None:
-        self._write(Path(self.workspace.preferences.bench or home() / "bench.toml"))
+        if self.workspace.demo:
+            self._change_demo()
+        else:
+            self._write(Path(self.workspace.preferences.bench or home() / "bench.toml"))
+
+    def _change_demo(self) -> None:
+        workspace, typed = self.workspace, self.form.bench()
+        self.form.show_bench(workspace.bench())
+        if typed != self.form.bench().model_copy(update={"mains_hz": typed.mains_hz}):
+            raise CreepageError("Only the mains frequency of the simulated bench can be changed.")
+        self._shown = None
+        workspace.change_demo_mains(typed.mains_hz)
+        workspace.said.emit(f"The simulated bench runs at {typed.mains_hz:g} Hz.")
 
     def _save_as(self) -> None:
         if path := file_to_save(self, "Save the bench file", "bench.toml", BENCH_FILES):
@@ -147,7 +167,10 @@ class EquipmentPage(Page):
     def _use(self, path: Path) -> None:
         workspace = self.workspace
         workspace.use_bench_file(path)
-        workspace.said.emit(f"New runs use {path}. The Bench page shows the signal.")
+        if workspace.demo:
+            workspace.said.emit(f"{path} is used once you open another campaign.")
+        else:
+            workspace.said.emit(f"New runs use {path}. The Bench page shows the signal.")
 
     def _add(self) -> None:
         campaign = self.workspace.writer
