@@ -25,6 +25,7 @@ from protocols.engine.board import board
 from protocols.journal.events import RunEnded
 from protocols.journal.history import History
 from protocols.specimens import REGISTER, as_typed, require_specimen
+from protocols.wording import describe_voltage
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _coatings(campaign: Campaign, specimen: Specimen) -> Iterator[PastEvent]:
             esdd = f"{wash.esdd_mg_cm2:.4g} mg/cm², class {scheme.classify(wash.esdd_mg_cm2)}"
             yield PastEvent(wash.at, "ESDD", wash.id, f"{coat.id}: {esdd}", wash.operator)
         for test in campaign.all(Outcome, coating=coat.id):
-            words = f"{coat.id} at {test.voltage_kv:g} kV: {test.words}"
+            words = f"{coat.id} at {describe_voltage(test.voltage_kv)}: {test.words}"
             yield PastEvent(test.at, "Outcome", test.id, words, test.operator)
 
 

@@ -18,7 +18,7 @@ from protocols.bench.overvoltage import OvervoltageTimer
 from protocols.bench.status import HighVoltageState as State
 from protocols.bench.status import Measurement, VoltageStatus
 from protocols.journal.events import Gap, VoltageChanged
-from protocols.wording import span
+from protocols.wording import describe_voltage, span
 
 log = logging.getLogger(__name__)
 
@@ -251,4 +251,4 @@ def describe_seen(measurement: Measurement) -> str:
     """What a live record shows, such as "10.9 kV and 0.61 mA"."""
     current = f"{measurement.metrics.rms_a * 1e3:.3g} mA"
     kilovolts = measurement.trusted_kv
-    return current if kilovolts is None else f"{kilovolts:.3g} kV and {current}"
+    return current if kilovolts is None else f"{describe_voltage(kilovolts, '.3g')} and {current}"

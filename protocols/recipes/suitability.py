@@ -5,6 +5,7 @@ from typing import Any
 from creepage.overvoltage import OvervoltageRating
 from instruments.bench import Bench
 from protocols.recipes.recipe import Recipe
+from protocols.wording import describe_voltage
 
 #: The settings of a bench file, or of its scope, on which stored numbers depend.
 _CIRCUIT = (
@@ -30,7 +31,8 @@ def unsuitable(bench: Bench, recipe: Recipe) -> str:
     elif shunt.isolating_transformer and not bench.isolating_transformer:
         lack = "an isolating transformer, without which the scope would be tied to the mains"
     elif bench.source and most_kv > bench.source.max_kv:
-        lack = f"{most_kv:g} kV, and the source's ceiling is {bench.source.max_kv:g} kV"
+        ceiling = describe_voltage(bench.source.max_kv)
+        lack = f"{describe_voltage(most_kv)}, and the source's ceiling is {ceiling}"
     else:
         return ""
     return f"The recipe needs {lack}. Change the rig, then its bench file."
