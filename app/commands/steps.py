@@ -11,7 +11,7 @@ import typer
 from app.cli import CampaignOption, CaptureArgument, JsonOption, OperatorOption, print_json
 from creepage.campaign.records import login_name
 from creepage.campaign.store import open_campaign
-from protocols.bench.status import StepStatus
+from protocols.bench.status import NOT_NEEDED, StepStatus
 from protocols.engine.board import require_in_flight
 from protocols.engine.step_changes import RunSteps, StepRequest, change_paused_run
 from protocols.journal.events import Change
@@ -27,6 +27,7 @@ def step_lines(steps: Sequence[StepStatus], current: str = "") -> Iterator[str]:
     for number, step in enumerate(steps, 1):
         state = "now" if step.id == current else "to do" if step.done_at is None else "done"
         details = "; ".join(filter(None, (" ".join(step.captures), *step.flags, step.skipped)))
+        details = NOT_NEEDED if step.not_needed else details
         line = f"{number:3} {'skipped' if step.skipped else state:7} {step.id:{width}} {step.title}"
         yield f"{line}: {details}" if details else line
 

@@ -160,7 +160,7 @@ class TableView(QTableView):
         self._lines = None
         self._arrange(chosen)
         if resize:
-            self._fit_columns()
+            self.fit_columns()
 
     def fit_height(self, rows: int) -> None:
         """Leave room for this many rows, and for a scroll bar."""
@@ -220,7 +220,7 @@ class TableView(QTableView):
         if self.chosen() != keep:
             self.selected.emit()
 
-    def _fit_columns(self) -> None:
+    def fit_columns(self) -> None:
         width, rows = self.fontMetrics().horizontalAdvance, self._model.rows
         sample = rows[:: max(1, len(rows) // 40)]
         for at, header in enumerate(self._model.headers):

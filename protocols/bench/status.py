@@ -116,6 +116,9 @@ class VoltageStatus:
     alarm: str = ""
 
 
+NOT_NEEDED = "not needed, since an earlier clean reference serves"
+
+
 @dataclass(frozen=True)
 class StepStatus:
     id: str
@@ -128,6 +131,8 @@ class StepStatus:
     skipped: str = ""
     #: What the operator may do to it now: values of `journal.events.Change`.
     changes: tuple[str, ...] = ()
+    #: It counts as done, because an earlier clean reference serves.
+    not_needed: bool = False
 
 
 class AlarmLevel(IntEnum):

@@ -8,9 +8,9 @@ from creepage.errors import CreepageError
 from protocols.bench.status import StepStatus
 from protocols.engine.board import unwashed_coating
 from protocols.engine.progress import accepted_captures, captures_wanted, order_flags
-from protocols.journal.events import Change, Logged, RunEnded, StepChanged, Washed
+from protocols.journal.events import Change, Logged, RunEnded, StepChanged, StepDone, Washed
 from protocols.journal.history import History
-from protocols.recipes.plan import TEST, Step, plan
+from protocols.recipes.plan import TEST, Step, plan, references_served
 
 SAFETY_STEPS = ("mount", "isolate")
 MAX_CAPTURES = 1000
@@ -51,6 +51,9 @@ class RunSteps:
         self._labelled = history.is_washed
         self._washed = self._labelled or history.last(Washed) is not None
         self._coated = history.coating is not None
+        # Only a reference that an earlier one stood in for is done with a remark.
+        remarks = {each.step: each.event.text for each in history.all(StepDone)}
+        self._reused = {id for id in self._done if remarks.get(id) and id not in self._skipped}
 
     def statuses(self) -> tuple[StepStatus, ...]:
         return tuple(map(self._status, self._steps))
@@ -110,6 +113,7 @@ class RunSteps:
             tuple(flags),
             self._skipped.get(step.id, ""),
             tuple(changes),
+            step.clean and self._reused.issuperset(references_served(step, self._steps)),
         )
 
     def _skip(self, step: Step, reason: str) -> StepChanged:

@@ -60,6 +60,13 @@ def plan(recipe: Recipe) -> list[Step]:
     return steps
 
 
+def references_served(step: Step, steps: Sequence[Step]) -> Sequence[str]:
+    """The ids of the clean references for which a step of their group is done."""
+    if step.condition:
+        return [step.id]
+    return step.prepares or [each.id for each in steps if each.clean and each.condition]
+
+
 def _energised(
     group: str, title: str, action: str, recipe: Recipe, climates: list[ClimateTarget]
 ) -> list[Step]:

@@ -250,3 +250,14 @@ def test_steps_are_changed_in_the_terminal_and_by_command(lab, tmp_path):
     (captures,) = (step["captures"] for step in listed if step["id"] == "test/10kV")
     assert len(captures) == 2
     assert old.id not in captures
+
+
+def test_steps_that_an_earlier_reference_spares_are_not_listed_as_done(lab):
+    def spared(**recipe):
+        lab.work(run := lab.start(quick_recipe(**recipe)))
+        steps = RunSteps(History(lab.campaign, run)).statuses()
+        return [step.id.removeprefix("reference/") for step in steps if step.not_needed]
+
+    assert spared(voltage=ONE_LEVEL) == []
+    assert spared(voltage=ONE_LEVEL) == ["mount", "climate", "10kV", "isolate"]
+    assert spared() == ["10kV"]

@@ -16,7 +16,7 @@ from protocols.engine.timers import count_down
 from protocols.journal.events import Change, Coated, Logged, StepDone
 from protocols.journal.history import History, recipe_of
 from protocols.prompts import PAUSE, Answer, Field, Prompt, amount, usual_amount
-from protocols.recipes.plan import Step, plan
+from protocols.recipes.plan import Step, plan, references_served
 from protocols.recipes.recipe import Slurry
 from protocols.wording import describe_climate
 
@@ -56,7 +56,7 @@ def coat(session: Session, step: Step) -> None:
         offer("nacl", "NaCl", slurry.nacl_g, "g"),
         offer("kaolin", "Kaolin", slurry.kaolin_g, "g"),
         offer("water", "Deionised water", slurry.water_ml, "ml"),
-        Field("location", "Where it dries", hint="shelf 2"),
+        Field("location", "Where it dries", hint="e.g. shelf 2"),
     )
 
     def read(answer: Answer) -> Coating:
@@ -156,11 +156,11 @@ def _reuse_references(session: Session, max_age_s: float) -> None:
         and (clean := references.latest_certain(run.specimen, step.condition, *kind))
         and 0 <= now - clean.at < max_age_s
     }
-    every, done_before = steps[0].prepares, history.done
+    done_before = history.done
 
     def skip(_: Note) -> None:
         for step in steps:
-            serves = [step.id] if step.condition else step.prepares or every
+            serves = references_served(step, steps)
             if fresh.keys() >= set(serves) and step.id not in done_before:
                 done = Logged(StepDone(text=fresh.get(step.id, "")), run.id, step.id, now, operator)
                 session.campaign.log(done.to_entry())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox
 
 from app.recipe_library import recipe_id, recipes_on_offer, use_recipe
@@ -12,12 +12,13 @@ from app.window.pages.bench.action_card import ActionCard, CardButton
 from app.window.pages.bench.nameplate import NameplateDialog
 from app.window.widgets import Text, button, choice_box, row
 from app.window.workspace import Workspace
-from creepage.campaign.records import Specimen
+from creepage.campaign.records import Run, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError, explain
 from protocols.bench.controller import BenchController
 from protocols.demo import next_demo_test
-from protocols.engine.board import InFlight, board
+from protocols.engine.board import InFlight, Stage, board
+from protocols.journal.history import open_runs, recipe_of
 from protocols.recipes.outline import outline
 from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import checked_name, register_specimen, specimen_fields
@@ -32,18 +33,24 @@ class _Choices:
     specimens: list[Specimen]
     #: The open runs, the most urgent first.
     to_resume: list[InFlight]
+    #: Their records, by id.
+    runs: dict[str | None, Run]
     #: In the demo: the next specimen, and the recipe with a slurry for it.
     demo_test: tuple[str, Recipe] | None
 
 
 def _read_choices(campaign: Campaign, recipe: Recipe, now: float, seed: int | None) -> _Choices:
-    runs = (row for row in board(campaign, now) if row.run)
-    by_urgency = sorted(runs, key=lambda row: (not row.in_doubt, row.due_at or 0))
+    runs: dict[str | None, Run] = {run.id: run for run in open_runs(campaign)}
+    rows = (row for row in board(campaign, now) if row.run in runs)
+    by_urgency = sorted(rows, key=lambda row: (not row.in_doubt, row.due_at or 0))
     demo_test = None if seed is None else next_demo_test(campaign, recipe, seed)
-    return _Choices(recipe, campaign.all(Specimen), by_urgency, demo_test)
+    return _Choices(recipe, campaign.all(Specimen), by_urgency, runs, demo_test)
 
 
 class NewTest(ActionCard):
+    #: The `Run` that the main button would resume.
+    offers_run = Signal(object)
+
     def __init__(self, workspace: Workspace, loader: BackgroundWorker) -> None:
         self.recipe, self.specimen = choice_box("Recipe", width=6), choice_box("Specimen", width=6)
         self.specimen.setEditable(True)
@@ -69,7 +76,7 @@ class NewTest(ActionCard):
         self._workspace, self._loader = workspace, loader
         self._choices: _Choices | None = None
         self._fields: object = None
-        self.wants_focus = True
+        self.wants_focus = self._campaign_is_new = True
         self.title.setText("New test")
         self.context.hide()
         self.go.say("Start the test")
@@ -90,8 +97,9 @@ class NewTest(ActionCard):
         self.specimen.editTextChanged.connect(self.nameplate.hide)
         if name := self.specimen.lineEdit():
             name.returnPressed.connect(self.go.click)
+            name.textEdited.connect(self._name_edited)
             self.guard(self.specimen)
-        workspace.closing.connect(self.forget)
+        workspace.closing.connect(self._leave_campaign)
         workspace.runner.started.connect(self.forget)
 
     def enable(self) -> None:
@@ -113,6 +121,16 @@ class NewTest(ActionCard):
             now, seed = workspace.now(), workspace.demo.seed if workspace.demo else None
             self._loader.submit(lambda: _read_choices(campaign, recipe, now, seed), self._show)
 
+    def _leave_campaign(self) -> None:
+        self.forget()
+        self.specimen.setEditText("")
+        self._campaign_is_new = True
+
+    def _name_edited(self) -> None:
+        if self._choices:  # Otherwise the error is about the recipe.
+            self.show_error("")
+            self._offer_resume()
+
     def _recipe_chosen(self) -> None:
         use_recipe(self._workspace.preferences, self.recipe.currentData())
         self._loader.forget()
@@ -121,7 +139,11 @@ class NewTest(ActionCard):
 
     def _show(self, choices: _Choices) -> None:
         self._choices, typed = choices, self.specimen.currentText()
-        if choices.demo_test and (not typed or typed.startswith("SIM-")):
+        if self._campaign_is_new and choices.to_resume and not typed:
+            typed = choices.to_resume[0].specimen
+        self._campaign_is_new = False
+        is_open = any(run.specimen == typed for run in choices.to_resume)
+        if choices.demo_test and not is_open and (not typed or typed.startswith("SIM-")):
             typed = choices.demo_test[0]
         names = [each.id for each in choices.specimens if each.kind == choices.recipe.specimen.kind]
         if names != list(map(self.specimen.itemText, range(self.specimen.count()))):
@@ -154,8 +176,8 @@ class NewTest(ActionCard):
             self.show_error(f"{doubtful.specimen}: {doubtful.warnings[0]}")
 
     def _resume_words(self, run: InFlight) -> str:
-        due = f", due {run.due(self._workspace.now())}" if run.due_at else ""
-        return f"Resume {run.specimen}: {run.state}{due}"
+        words, due = f"Resume {run.specimen}: {run.state}", run.due(self._workspace.now())
+        return f"{words}{', due' * (run.stage is not Stage.DUE)} {due}" if due else words
 
     def _loaded_recipe(self) -> Recipe | None:
         if not self.recipe.currentData():
@@ -180,7 +202,15 @@ class NewTest(ActionCard):
             self._fields = fields
             self.form.show_fields(fields)
         self.show_nameplate.setVisible(bool(fields))
-        if not name:
+        own = self._open_run(of_typed=True)
+        self._takes.setVisible(own is None)
+        if own:
+            run = choices.runs[own.run]
+            self._about.setText(
+                f"Its run goes on with “{recipe_of(run).name}”. Next: {own.next_action}."
+            )
+            self.offers_run.emit(run)
+        elif not name:
             self._about.setText("Choose a specimen, or type a name for a new one.")
         elif known:
             self._about.setText("It is registered.")

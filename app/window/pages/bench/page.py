@@ -17,7 +17,7 @@ from app.window.pages.page import Page
 from app.window.stopping import ask_to_abort
 from app.window.widgets import button, card, column, left_column_width, pane, row
 from app.window.workspace import Workspace
-from creepage.campaign.records import Capture
+from creepage.campaign.records import Capture, Run
 from creepage.errors import CreepageError
 from protocols.bench.status import Measurement, WettingStatus
 from protocols.engine.wetting_course import stored_status
@@ -41,6 +41,7 @@ class BenchPage(Page):
         for each in (self.notice, self.new_test, self.step_card):
             self._cards.addWidget(each)
         self.tabs = RunTabs(workspace)
+        self.new_test.offers_run.connect(self._show_paused_run)
         self.pause = button("Pause", runner.pause)
         self.pause.setToolTip(PAUSE_TIP)
         self.abort = button("Abort…", lambda: ask_to_abort(workspace))
@@ -89,6 +90,12 @@ class BenchPage(Page):
         self._follow()
         self._show_wetting(True)
         self.wetting.show_flashover(lead_up)
+
+    def _show_paused_run(self, run: Run) -> None:
+        if not self._runner.active and run != self.tabs.steps.run:
+            self.tabs.clear_run()
+            self.tabs.show_run(run)
+            self.tabs.steps.show_stopped_run()
 
     def _show_wetting(self, shown: bool) -> None:
         self._views.setCurrentWidget(self.wetting if shown else self.plots)

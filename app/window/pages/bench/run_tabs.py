@@ -47,6 +47,7 @@ class RunTabs(QTabWidget):
         self.steps.show_stopped_run()
 
     def show_run(self, run: Run | None) -> None:
+        self.steps.run = run
         self.recipe.show_blocks(_recipe_blocks(recipe_of(run)) if run else ())
         if run:
             self.journal.show_run(run)

@@ -10,6 +10,7 @@ from app.window.jobs import BackgroundWorker
 from app.window.pages.bench.steps import StepList
 from app.window.widgets import button, column, row
 from app.window.workspace import Workspace
+from creepage.campaign.records import Run
 from protocols.bench.status import StepStatus
 from protocols.engine.step_changes import RunSteps, StepRequest, change_paused_run
 from protocols.journal.events import Change, Event, Logged, StepChanged
@@ -37,6 +38,8 @@ class StepPanel(QWidget):
         self._loader.failed.connect(workspace.said)
         #: The dialog whose request the engine has yet to answer.
         self._asking: FormDialog | None = None
+        #: Whose steps are listed.
+        self.run: Run | None = None
         self.list = StepList()
         self.buttons = {change: self._button(change) for change in Change}
         self.setLayout(layout := column(self.list, buttons := row(*self.buttons.values())))
@@ -50,11 +53,12 @@ class StepPanel(QWidget):
 
     def clear(self) -> None:
         self._loader.forget()
+        self.run = None
         self.list.show_steps((), "", 0)
 
     def show_stopped_run(self) -> None:
         """The steps of a paused run can be changed too."""
-        run, campaign = self._runner.run, self._workspace.reader
+        run, campaign = self.run, self._workspace.reader
         if run and campaign and not self._runner.active:
             self._loader.submit(
                 lambda: RunSteps(History(campaign, run)).statuses(),
@@ -74,7 +78,7 @@ class StepPanel(QWidget):
             each.setEnabled(step is not None and change in step.changes)
 
     def _ask(self, change: Change) -> None:
-        step, run, workspace = self.list.chosen, self._runner.run, self._workspace
+        step, run, workspace = self.list.chosen, self.run, self._workspace
         if not (step and run):
             return
         title, effect = WORDS[change]
@@ -99,7 +103,7 @@ class StepPanel(QWidget):
     def _changed_while_paused(self, dialog: FormDialog) -> None:
         dialog.accept()
         self.show_stopped_run()
-        if run := self._runner.run:
+        if run := self.run:
             self.changed_while_paused.emit(run)
 
     def _note(self, logged: Logged[Event]) -> None:

@@ -8,20 +8,41 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from app.window.theme import colours
 from app.window.widgets import plain_tip
-from protocols.bench.status import StepStatus
+from protocols.bench.status import NOT_NEEDED, StepStatus
 
-LONG_TITLE = 27
+#: What fits in a row, of a title and the words beside it.
+ROW_CHARACTERS = 41
 
 
 def local_time(at: float) -> datetime:
     return datetime.fromtimestamp(at, UTC).astimezone()
 
 
-def _when(at: float, now: float) -> str:
+def _day(at: float, now: float) -> str:
+    """Empty for today."""
     then = local_time(at)
     days = (local_time(now).date() - then.date()).days
-    day = "" if days == 0 else "yesterday " if days == 1 else f"{then:%d %b} "
-    return f"{day}{then:%H:%M}"
+    return "" if days == 0 else "yesterday" if days == 1 else f"{then:%d %b}"
+
+
+def _when(at: float | None, now: float) -> str:
+    return "" if at is None else f"{_day(at, now)} {local_time(at):%H:%M}".strip()
+
+
+def _asides(step: StepStatus, now: float) -> list[str]:
+    """What to write beside a step, from the fullest to the shortest."""
+    if step.skipped:
+        return ["skipped"]
+    if step.not_needed:
+        return ["not needed", "–"]
+    brief = step.flags or step.captures
+    first = f"{brief[0]}{' …' * (len(brief) > 1)}" if brief else ""
+    if step.flags:
+        return [first, "flagged"]
+    if step.done_at is None:
+        return [first, ""]
+    when = _when(step.done_at, now)
+    return [f"{first}  {when}".strip(), when, _day(step.done_at, now) or when]
 
 
 class StepList(QTreeWidget):
@@ -67,23 +88,15 @@ class StepList(QTreeWidget):
             self.verticalScrollBar().setValue(place)
         self.shown.emit()
 
-    @property
-    def _titles_are_long(self) -> bool:
-        return any(len(step.title) > LONG_TITLE for step in self._steps)
-
     def _add(self, step: StepStatus, is_current: bool, now: float) -> QTreeWidgetItem:
         theme, done = colours(), step.done_at is not None
-        finished = "↷" if step.skipped else "!" if step.flags else "✓"
+        finished = "↷" if step.skipped or step.not_needed else "!" if step.flags else "✓"
         mark = "▶" if is_current else finished if done else "○"
-        when = _when(step.done_at, now) if step.done_at is not None else ""
-        brief = step.flags or step.captures
-        aside = f"{brief[0][:22]}{' …' * (len(brief) > 1)}" if brief else ""
-        if not step.flags:
-            aside = f"{aside}  {when}".strip()
-        if self._titles_are_long:  # The condition at the end of a title matters most.
-            aside = "flagged" if step.flags else when
-        if step.skipped:
-            aside = "skipped"
+        when = NOT_NEEDED if step.not_needed else _when(step.done_at, now)
+        # The condition at the end of a title matters most, so no title is cut short for an aside.
+        room = ROW_CHARACTERS - max(len(each.title) for each in self._steps)
+        asides = _asides(step, now)
+        aside = next((each for each in asides if len(each) <= room), asides[-1])
         title = step.title[:1].upper() + step.title[1:]
         item = QTreeWidgetItem(self, [f"{mark}  {title}", aside])
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

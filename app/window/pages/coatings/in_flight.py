@@ -46,7 +46,8 @@ class InFlightView(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._rows: dict[str, InFlight] = {}
-        self.board, self.classes = TableView("In flight"), TableView("Classes")
+        self.board = TableView("In flight", if_empty="No run is open. Press New test or New batch.")
+        self.classes = TableView("Classes")
         self.details, self.advice = Text(look="caution"), Text()
         self.go = button("Go on with it", self._go_on, "primary")
         self.note = button("Handover note…", self._hand_over)
@@ -83,11 +84,14 @@ class InFlightView(Page):
         )
 
     def _clear(self) -> None:
+        self._rows = {}
         for table in (self.board, self.classes):
             table.show_rows((), ())
         self.advice.clear()
+        self._show_selection()
 
     def _show(self, rows: list[InFlight], planned: CampaignPlan, now: float) -> None:
+        before = list(self._rows.values())
         self._rows = {each.run or each.coating or "": each for each in rows}
         cells = [
             (
@@ -105,17 +109,23 @@ class InFlightView(Page):
             for each in rows
         ]
         self.board.show_rows(HEADERS, cells, list(self._rows))
+        if rows != before:
+            self.board.fit_columns()
         counts = class_table(planned)
         self.classes.show_rows(counts.header, counts.rows)
         order = ", ".join(
             f"{name} for {aim.name}" for name, aim in next_coatings(planned, 6, seed=len(rows))
         )
-        self.advice.setText(planned.advice + (f" A random order: {order}." if order else ""))
+        self.advice.setText(
+            planned.advice + f" Coat next, in this random order: {order}." * bool(order)
+        )
         self._show_selection()
 
     @property
     def _chosen(self) -> InFlight | None:
-        return next((self._rows[key] for key in self.board.chosen()), None)
+        """The only row need not be clicked."""
+        keys = self._rows if len(self._rows) == 1 else self.board.chosen()
+        return next((self._rows[key] for key in keys), None)
 
     def _show_selection(self) -> None:
         chosen = self._chosen
@@ -147,7 +157,7 @@ class InFlightView(Page):
         Task(workspace, "Leave the note", [Field("note", f"Note on {chosen.specimen}")], leave)
 
     def _print_labels(self) -> None:
-        campaign, chosen = self.workspace.campaign, self._chosen
+        campaign, chosen = self.workspace.campaign, self._chosen if self.board.chosen() else None
         coatings = [chosen.coating] if chosen and chosen.coating else []
         if path := file_to_save(self, "Save the labels", "labels.pdf", "PDF (*.pdf)"):
 
