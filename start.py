@@ -35,8 +35,9 @@ def main() -> int:
     arguments = sys.argv[1:]
     if arguments[:1] == ["test"]:
         install("[test]")
+        # Many tests wait for a clock, so three workers keep two cores busy.
         return subprocess.call(
-            [str(PYTHON), "-m", "pytest", "-n2", "--dist=worksteal", *arguments[1:]], cwd=ROOT
+            [str(PYTHON), "-m", "pytest", "-n3", "--dist=worksteal", *arguments[1:]], cwd=ROOT
         )
     install("")
     command = [str(PYTHON), "-P", "-m", "app", *arguments]

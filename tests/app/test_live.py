@@ -10,6 +10,7 @@ import pytest
 
 from creepage import open_campaign, read_waveform
 from creepage.campaign.records import Capture, Purpose, Wash
+from creepage.settings_file import save_toml
 from instruments.bench import save_bench
 from instruments.clock import WallClock
 from instruments.simulated.bench import SimulatedBench
@@ -17,7 +18,7 @@ from instruments.simulated.staging import make_live
 from protocols.journal.events import StepDone, TimerSet
 from tests.app.terminal import Terminal, needs_posix
 from tests.bench.real_time import wait_for
-from tests.lab import spoil
+from tests.lab import recipe_with, spoil
 
 
 @pytest.fixture
@@ -110,15 +111,13 @@ def test_each_signal_switches_a_source_off_and_is_logged(tmp_path, name):
 
 @pytest.mark.parametrize("recipe", ["arrester", "trough"])
 def test_the_same_seed_gives_the_same_data(creepage, tmp_path, recipe):
+    short = recipe_with(
+        recipe, **({"wetting": {"duration_min": 0.1}} if recipe == "trough" else {})
+    )
+    save_toml(tmp_path / "short.toml", short)
+
     def data(name, seed):
-        options = (
-            "--coatings",
-            2 if recipe == "arrester" else 1,
-            "--seed",
-            seed,
-            "--recipe",
-            recipe,
-        )
+        options = ("--coatings", 1, "--seed", seed, "--recipe", tmp_path / "short.toml")
         creepage("demo", "--headless", "--campaign", tmp_path / name, *options)
         with open_campaign(tmp_path / name) as campaign:
             captures = [c for c in campaign.all(Capture) if c.purpose is not Purpose.SETTLING]

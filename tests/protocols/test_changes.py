@@ -134,7 +134,7 @@ def test_a_run_resumes_on_a_bench_that_only_its_identity_shows_to_be_simulated(l
 
 def test_no_simulated_instrument_serves_a_real_run(lab):
     """With no [simulation] table, an instrument is known for what it is only once it answers."""
-    real = replace(lab.start(), simulated=False)
+    real = lab.campaign.add(replace(lab.start(), id="R0900", simulated=False))
     lab.change_bench(simulation=None)
     for server in lab.servers.values():
         server.inject("refuse", times=math.inf)
