@@ -14,6 +14,8 @@ from protocols.prompts import Field
 from protocols.recipes.labels import CHOICES, UNITS, label_of
 
 _NUMBER = r"[-+−]?[0-9.,]+(?:[eE][-+−]?[0-9]+)?"
+_DECIMAL_COMMA = r"([0-9]+),([0-9]+)"
+_SPACED_THOUSANDS = r"(?<![0-9.])([1-9][0-9]{0,2})\s([0-9]{3})(?![0-9])"
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,10 @@ class RecipeKey:
         if not self.takes_list:
             is_plain = self.is_number and not self.unit
             return _plain_number(text) if is_plain else text
+        if self.unit == "kV":  # No climate has digits enough for a thousands separator.
+            _refuse_ambiguous(text, _SPACED_THOUSANDS, joint="")
         items = _numbers(text) if self.is_number else _parts(text, ";")
-        return items[0] if self.takes_one and len(items) == 1 else items
+        return items[0] if self.takes_one and len(items) == 1 and ";" not in text else items
 
 
 @dataclass(frozen=True)
@@ -137,13 +141,20 @@ def _parts(text: str, between: str) -> list[str]:
     return [part.strip() for part in re.split(between, text) if part.strip()]
 
 
-def _numbers(text: str) -> list[str]:
-    """A number with no unit of its own has that of the last."""
-    if ";" not in text and (pair := re.search(r"([0-9]+),([0-9]+)", text)):
+def _refuse_ambiguous(text: str, pattern: str, joint: str) -> None:
+    """With a semicolon in the text, nothing else between two digits separates values."""
+    if ";" not in text and (pair := re.search(pattern, text)):
         raise CreepageError(
-            f"{pair[0]} is ambiguous. Write {pair[1]}.{pair[2]} for one value, or"
+            f"{pair[0]} is ambiguous. Write {pair[1]}{joint}{pair[2]} for one value, or"
             f" {pair[1]}; {pair[2]} for two."
         )
+
+
+def _numbers(text: str) -> list[str]:
+    """A number with no unit of its own has that of the last."""
+    _refuse_ambiguous(text, _DECIMAL_COMMA, joint=".")
     items = _parts(text, r";|,\s" if ";" in text else r",|\s+(?=[0-9])")
     unit = re.sub(f"^{_NUMBER}", "", items[-1]) if items else ""
+    if items[1:] and unit == items[-1]:  # The unit chooser's text, after a last separator.
+        items.pop()
     return [item + unit if re.fullmatch(_NUMBER, item) else item for item in items]

@@ -29,6 +29,8 @@ MAX_RECORD_SAMPLES = 2_000_000
 MAX_LIST = 20
 CELSIUS_RANGE, LEAST_HUMIDITY_PCT = (5, 85), 5
 MAX_CONDITIONS = 400
+#: "60,70" and "60; 70", but not "60,5".
+_TWO_IN_ONE_TEXT = re.compile(r"\s*([0-9]+)[,; ]+([1-9][0-9]+)")
 
 #: Temperature in °C, and relative humidity in per cent.
 ClimateTarget = tuple[float, float]
@@ -49,9 +51,16 @@ def _one_or_several(kind: Any) -> WrapValidator:
     """A plain union would name each fault twice, once for each of its two forms."""
     one = TypeAdapter(kind)
     several = TypeAdapter(Annotated[list[kind], Field(min_length=1, max_length=MAX_LIST)])
-    return WrapValidator(
-        lambda typed, _: (several if isinstance(typed, list) else one).validate_python(typed)
-    )
+
+    def read(typed: Any, _: object) -> Any:
+        if isinstance(typed, str) and (two := _TWO_IN_ONE_TEXT.match(typed)):
+            raise ValueError(
+                f"{typed!r} reads as several values. Write those as a list, such as"
+                f" [{two[1]}, {two[2]}], or one value with a decimal point"
+            )
+        return (several if isinstance(typed, list) else one).validate_python(typed)
+
+    return WrapValidator(read)
 
 
 def _listed(values: float | list[float]) -> list[float]:

@@ -48,6 +48,9 @@ def test_lists_as_people_type_them(typed):
     ("draft", "path", "typed", "place", "words"),
     [
         (ARRESTER, "voltage.levels_kv", "10,5 kV", "", "ambiguous"),
+        (ARRESTER, "voltage.levels_kv", "11 500 V", "", "11500 for one value, or 11; 500"),
+        (ARRESTER, "voltage.levels_kv", "9\u202f500, 11\u202f000 V", "", "ambiguous"),
+        (ARRESTER, "voltage.levels_kv", "9.5 11 500 kV", "", "ambiguous"),
         (ARRESTER, "voltage.levels_kv", "10; 10 kV", "", "“Records at each condition”"),
         (ARRESTER, "climate.humidity_pct", "60; 170 %", "", "Value 2: It must be at most 100 %."),
         (ARRESTER, "climate.soak_min", "4 h", "climate.max_wait_min", "longer than “Soak time”"),
@@ -64,6 +67,25 @@ def test_a_fault_stands_beside_its_field_in_the_forms_words(draft, path, typed, 
     assert checked.recipe is None
     assert list(checked.faults) == [place or path]
     assert words in checked.faults[place or path]
+
+
+@pytest.mark.parametrize(
+    ("typed", "percents"),
+    [("80 90 100 %", [80, 90, 100]), ("60; 70; %", [60, 70]), ("60,25; %", [60.25])],
+)
+def test_lists_of_humidities_that_can_mean_one_thing(typed, percents):
+    recipe = check_draft(ARRESTER | {"climate.humidity_pct": typed}).recipe
+    assert [percent for _, percent in recipe.climate.targets] == percents
+
+
+@pytest.mark.parametrize("typed", ["60,70", "60,70 %RH", "60, 70", "60; 70", "60 70"])
+def test_a_list_in_quotes_in_a_file_is_not_taken_for_one_value(typed, tmp_path):
+    path, text = tmp_path / "ours.toml", SHIPPED["arrester"].read_text(encoding="utf-8")
+    path.write_text(text.replace("pct = 70", f'pct = "{typed}"'), encoding="utf-8")
+    with pytest.raises(CreepageError, match=r"\[60, 70\]"):
+        load_recipe(str(path))
+    path.write_text(text.replace("pct = 70", 'pct = "60,5 %"'), encoding="utf-8")
+    assert load_recipe(str(path)).climate.humidity_pct == 60.5
 
 
 def test_a_section_that_is_needed_is_named_and_each_starts_with_usable_values():
