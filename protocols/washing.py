@@ -5,19 +5,27 @@ from collections.abc import Container
 from calibration.wash import WashInputs, record_wash, wash_warnings
 from creepage.campaign.records import Coating, Run, Wash
 from creepage.campaign.store import Campaign
-from protocols.engine.board import end_washed_runs
+from protocols.engine.board import end_washed_runs, is_unearthed, unwashed_coating
 from protocols.engine.progress import accepted_captures, captures_wanted
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.plan import plan
 
 
 def warnings_before_wash(campaign: Campaign, coating: str) -> list[str]:
-    """Captures that are missing or bad, going by the recipe where the coating has one."""
-    runs = campaign.all(Run, specimen=campaign.get(Coating, coating).specimen)
+    """Signs that another coating is meant, then the captures that are missing or bad."""
+    specimen, doubts = campaign.get(Coating, coating).specimen, []
+    runs = campaign.all(Run, specimen=specimen)
     own = next((run for run in reversed(runs) if History(campaign, run).coating == coating), None)
+    later = unwashed_coating(campaign, specimen)
+    if own and later and later.id != coating:
+        doubts.append(
+            f"{specimen} has since been coated again, as {later.id}. Check the id on the beaker."
+        )
+    elif own and is_unearthed(History(campaign, own)):
+        doubts.append(f"{specimen} is mounted, not earthed. Earth the rig before you touch it.")
     if own and own.recipe:  # A rebuild may have recovered a run without its recipe.
-        return run_warnings(History(campaign, own))
-    return wash_warnings(campaign, coating)
+        return doubts + run_warnings(History(campaign, own))
+    return doubts + wash_warnings(campaign, coating)
 
 
 def run_warnings(history: History, known: Container[str] = ()) -> list[str]:

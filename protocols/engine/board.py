@@ -10,6 +10,7 @@ from protocols.bench.status import HighVoltageState
 from protocols.engine.progress import steps_to_do
 from protocols.journal.events import (
     Answered,
+    Coated,
     Ending,
     HandedOver,
     Logged,
@@ -17,6 +18,7 @@ from protocols.journal.events import (
     RunEnded,
     VoltageChanged,
     Warned,
+    Washed,
 )
 from protocols.journal.history import History, last_voltage, open_runs, recipe_of
 from protocols.recipes.plan import Step, plan
@@ -74,6 +76,15 @@ def unwashed_coating(campaign: Campaign, specimen: str) -> Coating | None:
     latest = campaign.find(Coating, specimen=specimen)
     labelled = latest and any(campaign.find(kind, coating=latest.id) for kind in (Wash, Outcome))
     return None if labelled else latest
+
+
+def specimen_on_rig(campaign: Campaign, simulated: bool) -> str | None:
+    """The one that was mounted last, unless it has since been coated or washed."""
+    if not (mounted := campaign.last_entry_of_runs(Mounted.kind, simulated=simulated)):
+        return None
+    history = History(campaign, campaign.get(Run, mounted.run))
+    is_handled = isinstance(history.in_order(Mounted, Coated, Washed)[-1].event, Coated | Washed)
+    return None if is_handled or history.is_washed else history.run.specimen
 
 
 def end_washed_runs(campaign: Campaign, now: float, operator: str, but: str = "") -> None:
@@ -142,8 +153,10 @@ def _row(history: History, now: float) -> InFlight | None:
         return None
     step = to_do[0] if to_do else Step("test/isolate", "De-energise and earth", "isolate")
     left = history.remaining_s(step.id, now)
-    unearthed = _is_unearthed(history)
+    unearthed = is_unearthed(history)
     stage = Stage.MOUNTED if unearthed else _stage(step, steps, left)
+    if stage is Stage.MOUNTED and not in_doubt and _is_displaced(history):
+        stage = Stage.DUE if history.coating else Stage.PREPARING
     if left is not None and left <= 0 and step.id in TIMED:
         step = to_do[min(1, len(to_do) - 1)]
     warnings = [logged.event.text for logged in history.all(Warned)]
@@ -168,16 +181,19 @@ def _row(history: History, now: float) -> InFlight | None:
     )
 
 
-def _is_unearthed(history: History) -> bool:
+def is_unearthed(history: History) -> bool:
     """No specimen is mounted before the rig is earthed, so a later mounting ends this too."""
     own, campaign, simulated = history.last(VoltageChanged), history.campaign, history.run.simulated
     was_mounted = history.last(Mounted) is not None
     if not (own and was_mounted) or own.event.state is HighVoltageState.EARTHED:
         return False
-    mounted = campaign.last_entry_of_runs(Mounted.kind, simulated=simulated)
     of_rig = last_voltage(campaign, simulated=simulated) or own
-    is_displaced = mounted and mounted.run != history.run.id
-    return not is_displaced and of_rig.event.state is not HighVoltageState.EARTHED
+    return not _is_displaced(history) and of_rig.event.state is not HighVoltageState.EARTHED
+
+
+def _is_displaced(history: History) -> bool:
+    mounted = history.campaign.last_entry_of_runs(Mounted.kind, simulated=history.run.simulated)
+    return mounted is not None and mounted.run != history.run.id
 
 
 def _stage(step: Step, steps: list[Step], left: float | None) -> Stage:

@@ -33,18 +33,28 @@ def steps_to_do(history: History, recipe: Recipe, in_place: Collection[str] | No
     return list(filter(is_left, steps))
 
 
-def lacking_references(history: History) -> list[Step]:
-    """The steps, unless skipped, at whose condition the specimen has no clean reference."""
+def recipe_left(history: History) -> Recipe:
+    """With only the voltages that are still to be applied, if there are any."""
+    recipe = history.recipe
+    to_come = {step.kilovolts for step in steps_to_do(history, recipe, None)}
+    levels = [level for level in recipe.voltage.levels_kv if level in to_come]
+    return recipe.changed("voltage", levels_kv=levels) if levels else recipe
+
+
+def lacking_references(history: History, mains_hz: float | None = None) -> list[Step]:
+    """The steps, unless skipped, at whose condition the specimen has no clean reference.
+
+    Without `mains_hz`, the frequency is that of the bench at the last mounting.
+    """
     references, run, skipped = References(history.campaign), history.run, history.skipped
+    mains_hz = mains_hz or history.bench.get("mains_hz")
     return [
         step
         for step in plan(history.recipe)
         if step.clean
         and step.condition
         and step.id not in skipped
-        and not references.latest_certain(
-            run.specimen, step.condition, run.simulated, run.bench.get("mains_hz")
-        )
+        and not references.latest_certain(run.specimen, step.condition, run.simulated, mains_hz)
     ]
 
 

@@ -27,7 +27,7 @@ def clean(session: Session, step: Step) -> None:
     history, recipe = session.history, session.recipe
     if old := unwashed_coating(session.campaign, session.run.specimen):
         text = (
-            f"Coating {old.id} on this specimen has no ESDD yet. If it has not been"
+            f"Coating {old.id} on {old.specimen} has no ESDD yet. If it has not been"
             " washed, cleaning destroys its label for good."
         )
         session.context.ask_or_pause(Prompt("unwashed", text, (PAUSE, "Clean it anyway")))
@@ -138,7 +138,7 @@ def dry(session: Session, step: Step) -> None:
 def _require_references(session: Session) -> None:
     """The last chance for a reference that was excluded, or that an older run took as serving."""
     why = "No clean reference serves at this condition."
-    if lacking := lacking_references(session.history):
+    if lacking := lacking_references(session.history, session.bench.mains_hz):
         session.steps.change(*(StepRequest(Change.REPEAT, step.id, why) for step in lacking))
 
 
