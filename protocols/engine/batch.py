@@ -22,23 +22,25 @@ def members(history: History) -> list[History]:
     return [each for each in runs if not each.last(RunEnded)]
 
 
-def waits_for_its_coat(history: History) -> bool:
+def waits_for_its_coat(history: History, mains_hz: float) -> bool:
     """Its cleaning and its clean references are behind it."""
     left = steps_to_do(history, history.recipe, None)
     is_next = not history.coating and bool(left) and left[0].id == COAT
-    return is_next and not lacking_references(history)
+    return is_next and not lacking_references(history, mains_hz)
 
 
-def to_prepare_first(history: History) -> list[Run]:
+def to_prepare_first(history: History, mains_hz: float) -> list[Run]:
     """The runs that hold up this run's coating. Empty if none does, or only this run itself."""
     waiting = [] if history.coating else members(history)
-    late = [each.run for each in waiting if not (each.coating or waits_for_its_coat(each))]
+    late = [
+        each.run for each in waiting if not (each.coating or waits_for_its_coat(each, mains_hz))
+    ]
     return late if any(run.id != history.run.id for run in late) else []
 
 
-def coated_with(history: History) -> list[History]:
+def coated_with(history: History, mains_hz: float) -> list[History]:
     """The other runs that get the slurry that this run is about to mix."""
-    return [each for each in _others(history) if waits_for_its_coat(each)]
+    return [each for each in _others(history) if waits_for_its_coat(each, mains_hz)]
 
 
 def drying_with(history: History) -> list[History]:

@@ -118,12 +118,13 @@ def execute(
         return ending
 
     with closing(requests):
-        first = batch.to_prepare_first(history)
+        mains_hz = bench.settings.mains_hz
+        first = batch.to_prepare_first(history, mains_hz)
         for each in first:
             turned_to(each)
             ending = work_on(each, until_coat=True)
-            is_ready = ending is Ending.PAUSED and batch.waits_for_its_coat(History(campaign, each))
-            if control.wanted or not is_ready:
+            waits = batch.waits_for_its_coat(History(campaign, each), mains_hz)
+            if control.wanted or not (ending is Ending.PAUSED and waits):
                 return ending if each.id == run.id else Ending.PAUSED
         if first:
             turned_to(run)
@@ -175,7 +176,9 @@ def _work(session: Session, open_once: Callable[[], None], until_coat: bool) -> 
             upcoming = session.steps.next_step()
             show_handover(context, session.history, bool(upcoming and upcoming.id == "wash"))
             while step := session.steps.next_step():
-                if until_coat and context.read(lambda: batch.waits_for_its_coat(session.history)):
+                if until_coat and context.read(
+                    lambda: batch.waits_for_its_coat(session.history, session.bench.mains_hz)
+                ):
                     break
                 _do(session, step)
             return

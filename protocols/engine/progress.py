@@ -41,13 +41,9 @@ def recipe_left(history: History) -> Recipe:
     return recipe.changed("voltage", levels_kv=levels) if levels else recipe
 
 
-def lacking_references(history: History, mains_hz: float | None = None) -> list[Step]:
-    """The steps, unless skipped, at whose condition the specimen has no clean reference.
-
-    Without `mains_hz`, the frequency is that of the bench at the last mounting.
-    """
+def lacking_references(history: History, mains_hz: float) -> list[Step]:
+    """The steps, unless skipped, at whose condition the specimen has no clean reference."""
     references, run, skipped = References(history.campaign), history.run, history.skipped
-    mains_hz = mains_hz or history.bench.get("mains_hz")
     return [
         step
         for step in plan(history.recipe)

@@ -3,6 +3,7 @@
 import pytest
 
 from creepage.campaign.dataset import labelled
+from creepage.campaign.records import Capture
 from protocols.engine.board import board, hand_over
 from protocols.engine.step_changes import StepRequest, change_paused_run
 from protocols.journal.events import Change, Ending, Mounted, StepDone
@@ -52,6 +53,16 @@ def test_a_mains_frequency_that_is_corrected_before_the_coat_gets_one_reference(
     assert lab.work(run, {"mount": at_most_twice}) is Ending.FINISHED
     (row,) = labelled(lab.campaign)
     assert row.reference and row.reference.mains_hz == row.capture.mains_hz == 60
+
+
+def test_each_specimen_of_a_batch_gets_a_reference_at_a_corrected_frequency(open_lab):
+    lab = open_lab()
+    first, _ = start_batch(lab, "A1", "A2")
+    lab.work(first, {"coat": lambda _: lab.control.pause()})
+    lab = open_lab(clock=lab.clock, mains_hz=60)
+    work_until(lab, first, "coat")
+    assert [each.specimen for each in lab.campaign.all(Capture, mains_hz=60)] == ["A1", "A2"]
+    assert all(row.coating for row in board(lab.campaign, lab.clock.now()))
 
 
 def test_a_note_on_any_specimen_of_a_batch_is_shown_before_the_batch_goes_on(lab):

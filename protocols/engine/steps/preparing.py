@@ -69,7 +69,7 @@ def coat(session: Session, step: Step) -> None:
             location=answer.values["location"].strip(),
         )
 
-    others = batch.coated_with(session.history)
+    others = batch.coated_with(session.history, session.bench.mains_hz)
     everyone = (session.history, *others)
     them, action = ("them", "They are") if others else ("it", "It is")
     then = f", and put {them} in the chamber" if session.recipe.drying else ""
@@ -147,7 +147,7 @@ def _reuse_references(session: Session, max_age_s: float) -> None:
     steps = [step for step in plan(session.recipe) if step.clean]
     references, run, history = References(session.campaign), session.run, session.history
     now, operator = session.context.clock.now(), session.context.operator.name
-    kind = (run.simulated, run.bench.get("mains_hz"))
+    kind = (run.simulated, session.bench.mains_hz)
     fresh = {
         step.id: f"Clean reference {clean.id} still serves at {step.condition}."
         for step in steps
