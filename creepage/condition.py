@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 
-def describe_voltage(kilovolts: float) -> str:
-    """Such as "10 kV" or "230 V"."""
-    return f"{kilovolts * 1e3:g} V" if abs(kilovolts) < 1 else f"{kilovolts:g} kV"
+def describe_voltage(kilovolts: float, form: str = "g") -> str:
+    """A trough is tested at a few hundred volts, and nobody calls those kilovolts."""
+    return f"{kilovolts * 1e3:{form}} V" if 0 < kilovolts < 1 else f"{kilovolts:{form}} kV"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from creepage.campaign.records import Specimen
 from creepage.campaign.store import Campaign
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.overvoltage import EXAMPLE, OvervoltageRating, parse_curve
 from instruments.bench import Bench
@@ -21,7 +22,6 @@ from protocols.prompts import Answer, Field, Operator, Prompt, amount
 from protocols.recipes.recipe import COOLING_MIN, SWITCHING_S, ClimateTarget
 from protocols.specimens import checked_name, find_specimen
 from protocols.tasks import ReadNameplate
-from protocols.wording import describe_voltage
 
 SWITCH_OFF, CHANGE, CANCEL = "Switch off", "Change the voltage", "Cancel"
 NO_LIMIT = "none"

@@ -8,6 +8,7 @@ from creepage.analysis.faults import clipped_channels
 from creepage.campaign.records import Capture, Coating, Purpose, Specimen
 from creepage.campaign.store import Campaign
 from creepage.capture_flags import IMPORT_TOLERANCE_PCT, as_measured, voltage_out_of_tolerance
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.exporting.single import write_waveform
 from creepage.exporting.tables import iso_time
@@ -16,7 +17,6 @@ from protocols.bench.status import Measurement
 from protocols.captures import CaptureLabels, store_capture
 from protocols.prompts import Field, amount
 from protocols.specimens import checked_name, find_specimen
-from protocols.wording import describe_voltage
 
 CAPTURE_FIELDS = (
     Field("specimen", "Specimen", hint="e.g. A1"),

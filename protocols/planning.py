@@ -30,6 +30,8 @@ LEAST_SPAN = 1.3
 LEAST_SLOPE = 0.3
 #: The aim in a class with an open end is this factor inside its one border.
 OPEN_MARGIN = 1.5
+#: Of NaCl, in a litre of water at room temperature.
+SOLUBLE_G_PER_L = 360
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Suggestion:
 
     @property
     def text(self) -> str:
+        if self.g_per_l > SOLUBLE_G_PER_L:
+            return "saturated brine, and coat more thickly: no slurry is salty enough"
         beyond = "; beyond the slurries tried" if self.extrapolated else ""
         chance = "over 90%" if self.chance > 0.9 else f"about {self.chance:.0%}"
         return f"{self.g_per_l:.3g} g of NaCl a litre ({chance} should land there{beyond})"

@@ -20,12 +20,12 @@ from creepage.campaign.records import (
 )
 from creepage.campaign.specimen_names import names_held, renamings, under_todays_names
 from creepage.campaign.store import Campaign
+from creepage.condition import describe_voltage
 from creepage.severity import scheme_of
 from protocols.engine.board import board
 from protocols.journal.events import RunEnded
 from protocols.journal.history import History
 from protocols.specimens import REGISTER, as_typed, require_specimen
-from protocols.wording import describe_voltage
 
 
 @dataclass(frozen=True)

@@ -63,9 +63,10 @@ def specimen_fields(recipe: Recipe, known: Specimen | None = None) -> tuple[Fiel
             continue
         if name in ONLY_ARRESTERS and recipe.specimen.kind != "arrester":
             continue
-        usual = getattr(recipe.specimen, name, None)  # No recipe can offer a curve.
-        default = as_typed(name, usual)
-        repeats = "" if known else f"{name} for {recipe.name} in place of {default}"
+        default = as_typed(name, getattr(recipe.specimen, name, None))
+        # Neither a recipe nor the last specimen may offer a curve: it must be this maker's.
+        is_own = known or name == "overvoltage_curve"
+        repeats = "" if is_own else f"{name} for {recipe.name} in place of {default}"
         fields.append(Field(name, label, default, hint, unit=unit, repeats=repeats))
     return tuple(fields)
 

@@ -1,4 +1,4 @@
-"""Durations, voltages and climates as a person would say them."""
+"""Durations and climates as a person would say them."""
 
 
 def span(seconds: float) -> str:
@@ -9,11 +9,6 @@ def span(seconds: float) -> str:
     if hours >= 72:
         return f"{hours // 24} days"
     return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
-
-
-def describe_voltage(kilovolts: float, form: str = "g") -> str:
-    """A trough is tested at a few hundred volts, and nobody calls those kilovolts."""
-    return f"{kilovolts * 1e3:{form}} V" if 0 < kilovolts < 1 else f"{kilovolts:{form}} kV"
 
 
 def describe_climate(temperature_c: float, humidity_pct: float) -> str:

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from creepage.condition import describe_voltage
 from creepage.overvoltage import OvervoltageRating
 from creepage.waveform import VOLTAGE
 from instruments.clock import Clock, Instant
@@ -18,7 +19,7 @@ from protocols.bench.overvoltage import OvervoltageTimer
 from protocols.bench.status import HighVoltageState as State
 from protocols.bench.status import Measurement, VoltageStatus
 from protocols.journal.events import Gap, VoltageChanged
-from protocols.wording import describe_voltage, span
+from protocols.wording import span
 
 log = logging.getLogger(__name__)
 

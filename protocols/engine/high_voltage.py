@@ -6,6 +6,7 @@ This is not a safety system: interlocks, earthing and the emergency stop are har
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from creepage.condition import describe_voltage
 from creepage.overvoltage import OvervoltageRating
 from instruments.roles import InstrumentError
 from instruments.wiring import NO_VOLTAGE
@@ -22,7 +23,7 @@ from protocols.journal.history import last_voltage
 from protocols.prompts import Prompt
 from protocols.recipes.recipe import SWITCHING_S
 from protocols.tasks import SetVoltage, Task
-from protocols.wording import describe_voltage, span
+from protocols.wording import span
 
 CANNOT_CONFIRM = "I cannot confirm it"
 RECORD_NOW = "Record now"

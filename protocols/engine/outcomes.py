@@ -5,13 +5,13 @@ from typing import Any
 
 from creepage.campaign.records import Coating, Outcome, Run
 from creepage.campaign.store import Campaign
+from creepage.condition import describe_voltage
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.recount import current_outcomes
 from creepage.monitoring.series import circuit_of_series, series_of
 from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.recipe import Recipe
-from protocols.wording import describe_voltage
 
 
 @dataclass(frozen=True)

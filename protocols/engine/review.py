@@ -1,6 +1,7 @@
 """Captures that were accepted with a flag, said while they can still be retaken."""
 
 from creepage.campaign.records import Capture
+from creepage.condition import describe_voltage
 from protocols.engine.progress import OUT_OF_ORDER, accepted_captures
 from protocols.engine.session import Session
 from protocols.engine.step_changes import StepRequest
@@ -8,7 +9,6 @@ from protocols.journal.events import Change, FlagsAccepted
 from protocols.journal.history import History
 from protocols.prompts import Prompt
 from protocols.recipes.plan import plan
-from protocols.wording import describe_voltage
 
 NEVER_SETTLED = "never settled"
 KEEP_FLAGGED, RETAKE_FLAGGED = "Keep, flagged", "Retake"

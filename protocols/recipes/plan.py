@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from creepage.condition import Condition
+from creepage.condition import Condition, describe_voltage
 from protocols.recipes.recipe import ClimateTarget, Recipe
-from protocols.wording import describe_climate, describe_voltage
+from protocols.wording import describe_climate
 
 REFERENCE, TEST = "reference", "test"
 

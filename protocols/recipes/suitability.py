@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from creepage.condition import describe_voltage
 from creepage.overvoltage import OvervoltageRating
 from instruments.bench import Bench
 from protocols.recipes.recipe import Recipe
-from protocols.wording import describe_voltage
 
 #: The settings of a bench file, or of its scope, on which stored numbers depend.
 _CIRCUIT = (

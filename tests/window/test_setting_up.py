@@ -68,5 +68,6 @@ def test_a_real_nameplate_is_shown_before_the_start_and_offered_again(window, co
     card.specimen.setEditText("A2")
     click(card.go)
     assert card.nameplate.isVisible()
-    assert card.form.values()["overvoltage_curve"] == "11 kV for 120 s"
+    offered = card.form.values()
+    assert (offered["continuous_kv"], offered["overvoltage_curve"]) == ("9 kV", "")
     press(card.nameplate, "Back")

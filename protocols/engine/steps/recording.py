@@ -5,6 +5,7 @@ from creepage.campaign.dataset import include
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.campaign.references import References
 from creepage.capture_flags import WRONG_VOLTAGE
+from creepage.condition import describe_voltage
 from creepage.waveform import CURRENT, Waveform
 from protocols.bench.control import RunFault
 from protocols.engine.board import specimen_on_rig
@@ -20,7 +21,6 @@ from protocols.recipes.recipe import SWITCHING_S, Recipe
 from protocols.recipes.suitability import circuit_changes, overvoltage_refusal, unsuitable
 from protocols.specimens import register_specimen, specimen_fields
 from protocols.tasks import ReadNameplate
-from protocols.wording import describe_voltage
 
 RETAKE, CHECK_LEADS, KEEP = "Retake", "Switch off and check the leads", "Keep it, flagged"
 NOT_MORE_VOLTAGE = (

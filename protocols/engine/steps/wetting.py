@@ -2,6 +2,7 @@
 
 import math
 
+from creepage.condition import describe_voltage
 from creepage.monitoring.findings import TIME_LIMIT, WARNING
 from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, LONGEST_BLIND_S, NO_VOLTAGE, Monitor
 from creepage.monitoring.record import RecordResult
@@ -28,7 +29,7 @@ from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Wetting
 from protocols.tasks import Wet
-from protocols.wording import describe_voltage, span
+from protocols.wording import span
 
 SWITCH_ON_S = 120
 #: The next record waits this long for the disk. Usually, then, a kill loses only the one in hand.

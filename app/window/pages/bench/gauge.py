@@ -5,9 +5,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from app.window.theme import colours
+from creepage.condition import describe_voltage
 from creepage.waveform import VOLTAGE
 from protocols.bench.status import BenchStatus, VoltageBand
-from protocols.wording import describe_voltage
 
 #: The band takes this part of the scale, whatever its width in kV.
 BAND_FROM, BAND_TO = 0.62, 0.86

@@ -12,11 +12,11 @@ from app.window.workspace import Workspace
 from calibration.amend_outcome import amend_outcome
 from calibration.correction import Correction
 from creepage.campaign.records import Arcing, Result
+from creepage.condition import describe_voltage
 from creepage.exporting.single import export_series
 from creepage.progress import Progress
 from protocols.engine.outcomes import WettingTest
 from protocols.prompts import Field
-from protocols.wording import describe_voltage
 
 FORM_NAME = "outcome form"
 
