@@ -31,7 +31,9 @@ class QuantityEntry(QLineEdit):
         self._field, self._units = field, field.units
         self.unit = FormMemory.load().unit(field.label)
         if field.default or self.unit not in self._units:  # An offered number is not the user's.
-            self.unit = "" if field.unit in CONDUCTIVITY_UNITS else field.unit
+            # Meters and shunts come in ranges a thousand apart, so no unit is guessed for them.
+            is_open = field.unit in CONDUCTIVITY_UNITS or ("Ω" in field.unit and not field.default)
+            self.unit = "" if is_open else field.unit
         self.chooser = QToolButton(self, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.chooser.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.chooser.setCursor(Qt.CursorShape.ArrowCursor)

@@ -213,7 +213,7 @@ def test_paperwork_from_the_menus(filled, pick, tmp_path):
     for entry in ("Back up…", "Save a support bundle…", "Verify", "ESDD self-test"):
         choose_menu(filled, entry)
         idle(filled)
-    press(filled.show_page("Coatings"), "Print labels…")
+    press(filled.show_page("Coatings"), "Print stickers…")
     press(filled.show_page("Equipment"), "Add…")
     submit(filled, name="Shunt 7", due="2031-01-31")
     assert (tmp_path / "labels.pdf").read_bytes().startswith(b"%PDF")

@@ -93,3 +93,9 @@ def test_a_simulated_nameplate_is_not_offered_for_a_real_specimen():
     fields = specimen_fields(load_recipe("arrester"))
     Form(with_nameplate(fields), recall=True).remember()
     assert Form(fields, recall=True).values()["continuous_kv"] == ""
+
+
+def test_no_unit_is_guessed_for_a_shunt(qt):
+    form = Form([Field("shunt", "Shunt", unit="kΩ")])
+    form.fill(shunt="9.87")
+    assert form.values() == {"shunt": "9.87"}

@@ -61,7 +61,7 @@ class InFlightView(Page):
         }
         new = button("New test", lambda: workspace.wants_page.emit("Bench"))
         batch = button("New batch…", partial(ask_for_batch, workspace))
-        actions = (self.go, self.note, button("Print labels…", self._print_labels), batch, new)
+        actions = (self.go, self.note, button("Print stickers…", self._print_labels), batch, new)
         in_flight = card(
             row(Text("Runs and coatings", "title", wrap=False), None, *actions),
             self.board,
