@@ -109,7 +109,7 @@ def test_a_wetting_test_shows_its_outcome_totals_and_trend(campaign):
     unrecorded = campaign.add(Run(specimen="A1", recipe={}, bench={})).id
     campaign.add(Outcome(**test, run=unrecorded, at=MONDAY + 99, **FACTS[None]))
     text = " ".join(reported(campaign, id))
-    for fact in ("no arc", "Surges of 1 to 5 mA", "Current during wetting test R0001", "aborted"):
+    for fact in ("no arc", "Surges of 1 to 5 mA", "Current during wetting test R0001", "cut short"):
         assert fact in text
     assert "Current during wetting test R0002" not in text
     assert f"Waveform {kept.id}" in text and text.count("Waveform W") <= 8
