@@ -87,7 +87,7 @@ class ScopeDriver(Scope):
         link.pace_s = self.pace_s
         self._refused: set[Setting] = set()
         self._spare_time = 1.0
-        self._polled_at = 0.0
+        self._ended_at = 0.0
 
     @abstractmethod
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
@@ -207,7 +207,7 @@ class ScopeDriver(Scope):
 
         details = {"identity": self.identity, "trigger": "forced" if forced else "line"}
         details |= {setting.header: reply for setting, reply in zip(settings, replies, strict=True)}
-        self.transfer_s = time.monotonic() - self._polled_at
+        self.transfer_s = time.monotonic() - self._ended_at
         return _waveform(setup, traces, scales_v, details)
 
     def _volts_per_division(self, channel: ChannelSetup) -> float:
@@ -246,18 +246,21 @@ class ScopeDriver(Scope):
             raise self._no_record("did not stop")
         self.has_new_record(False)
         self.link.write(self.single)
+        earliest_end = time.monotonic() + shot.screen_s
 
         on_line = self.line_trigger and self._refused.isdisjoint(self.line_trigger)
         patience_s = shot.screen_s + _TRIGGER_GRACE_S if on_line else 0
         was_running = forced = False
         for waited_s in _polls(patience_s + 2 * shot.screen_s + self.link.timeout_s, interrupt):
-            self._polled_at = time.monotonic()
+            asked_at = time.monotonic()
             if self.is_running():
                 was_running = True
                 if waited_s >= patience_s:  # repeated, as it is ignored until the scope is ready
                     self.link.write(self.force)
                     forced = True
             elif self.has_new_record(was_running):
+                # The answer may have waited for the record, or have been held up on its way.
+                self._ended_at = min(max(asked_at, earliest_end), time.monotonic())
                 return forced
             elif waited_s > self.link.timeout_s:
                 break

@@ -167,3 +167,10 @@ def test_a_one_off_captures_labels_are_checked_and_follow_a_correction(lab):
     own, given = lab.campaign.all(Capture)
     assert own.voltage_kv == pytest.approx(16, rel=0.02)
     assert (given.voltage_kv, given.flags) == (16, [])
+
+
+def test_a_long_record_is_fresh_when_it_arrives(open_real_time):
+    with open_real_time().connect(looking=False) as bench:
+        asked_at = bench.clock.now()
+        record = bench.acquisition.trial_record(0.5, 10_000).result()
+    assert record.at >= asked_at - 0.1
