@@ -32,6 +32,15 @@ SCOPES: dict[str, Callable[[Inputs], ScopeSimulator]] = {
     "lecroy": lecroy.LeCroySimulator,
 }
 
+#: How a real one can be reached: "socket", "vxi11", "hislip", "vicp", "usb" or "serial".
+_USUAL = ("socket", "vxi11", "usb")
+TRANSPORTS: dict[str, tuple[str, ...]] = dict.fromkeys(SCOPES, _USUAL) | {
+    "keysight": (*_USUAL, "hislip"),
+    "tektronix-dpo2000": ("vxi11", "usb"),
+    "tektronix-tbs1000": ("usb", "serial"),
+    "lecroy": ("vicp", "vxi11", "usb"),
+}
+
 
 def serve_scope(name: str, inputs: Inputs, *, hostile: bool = False) -> Server:
     """It starts with default settings or, if `hostile`, as a careless last user left it."""
