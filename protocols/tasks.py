@@ -10,12 +10,18 @@ class Mount:
     area_cm2: float
     coating: str | None
     salt_g_per_l: float
+    position: int = 1
+
+
+@dataclass(frozen=True)
+class TakeOut:
+    position: int
 
 
 @dataclass(frozen=True)
 class SetVoltage:
     kilovolts: float
-    #: The scope is watching, and the prompt goes away once the voltage holds.
+    #: The voltage is being measured, and the prompt goes away once it holds.
     watched: bool = False
 
 
@@ -48,4 +54,4 @@ class MeasureBeaker:
     blank: bool = False
 
 
-Task = Mount | SetVoltage | Wet | SetClimate | ReadClimate | ReadNameplate | MeasureBeaker
+Task = Mount | TakeOut | SetVoltage | Wet | SetClimate | ReadClimate | ReadNameplate | MeasureBeaker

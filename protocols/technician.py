@@ -14,6 +14,7 @@ from protocols.tasks import (
     ReadNameplate,
     SetClimate,
     SetVoltage,
+    TakeOut,
     Task,
     Wet,
 )
@@ -79,6 +80,8 @@ class SimulatedTechnician:
         match task:
             case Mount():
                 rig.mount(*astuple(task))
+            case TakeOut(position):
+                rig.take_out(position)
             case Wet():
                 rig.wet()
             case SetVoltage(kilovolts, watched=True):

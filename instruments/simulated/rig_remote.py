@@ -26,6 +26,7 @@ class _RigSimulator(Simulator):
     def __init__(self, rig: "Rig") -> None:
         self._actions: dict[str, Callable[..., Any]] = {
             "mount": rig.mount,
+            "take_out": rig.take_out,
             "wet": rig.wet,
             "set_voltage": rig.set_voltage,
             "voltage": lambda: rig.voltage_kv,
@@ -71,9 +72,18 @@ class RigRemote:
         self.clock: Clock = _CLOCKS_HERE.get(address) or _RemoteClock(self._do)
 
     def mount(
-        self, specimen: str, kind: str, area_cm2: float, coating: str | None, salt_g_per_l: float
+        self,
+        specimen: str,
+        kind: str,
+        area_cm2: float,
+        coating: str | None,
+        salt_g_per_l: float,
+        position: int = 1,
     ) -> None:
-        self._do("mount", specimen, kind, area_cm2, coating, salt_g_per_l)
+        self._do("mount", specimen, kind, area_cm2, coating, salt_g_per_l, position)
+
+    def take_out(self, position: int) -> None:
+        self._do("take_out", position)
 
     def wet(self) -> None:
         self._do("wet")

@@ -85,7 +85,7 @@ class Arrester:
 
     def _burning(self, sweep: Sweep, band_v: float) -> Samples | None:
         """How far an arc bridges the band at each sample: from its strike to the current zero."""
-        halves = int(sweep.seconds[-1] * 2 * sweep.hz) + 2
+        halves = int(sweep.seconds[-1] * 2 * sweep.hz + 2 * sweep.phase) + 2
         # An arc leaves hot air behind, so that strikes come in bursts.
         burst = np.convolve(self._random.standard_normal(halves + 7), np.full(8, 8**-0.5), "valid")
         holds_v = STRIKE_V * self._coat.band_strength * np.exp(0.15 * burst)

@@ -1,7 +1,7 @@
 """The test voltage: harmonics, drift, and the time base of one record."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,16 +30,22 @@ class Drive:
 
 @dataclass(frozen=True)
 class Sweep:
-    """The supply during one record, which starts at a rising zero of the line."""
+    """The supply during one record."""
 
     hz: float
     #: One period of the source voltage.
     period_v: Samples
     seconds: Samples
+    #: Cycles since a rising zero of the line, at the first sample.
+    phase: float = 0.0
+
+    def later(self, seconds: float) -> "Sweep":
+        """As an input sees it that is sampled so much later."""
+        return replace(self, phase=self.phase + seconds * self.hz) if seconds else self
 
     @cached_property
     def _position(self) -> tuple[NDArray[np.intp], Samples]:
-        position = self.seconds * (self.hz * POINTS)
+        position = self.seconds * (self.hz * POINTS) + self.phase * POINTS
         whole = position.astype(np.intp)
         return whole, position - whole
 
@@ -56,7 +62,7 @@ class Sweep:
 
     def half_cycle(self, part: slice = slice(None)) -> tuple[NDArray[np.intp], Samples]:
         """For every sample, the number of its half cycle and the angle within that."""
-        halves = self.seconds[part] * (2 * self.hz)
+        halves = self.seconds[part] * (2 * self.hz) + 2 * self.phase
         number = halves.astype(np.intp)
         return number, (halves - number) * math.pi
 
@@ -71,14 +77,17 @@ class Mains:
         self._mains_hz = mains_hz
         self._phases = random.uniform(0, math.tau, (2 + len(HARMONICS), len(DRIFT_PERIODS_S)))
 
-    def sweep(self, peak_v: float, now: float, samples: int, interval_s: float) -> Sweep:
+    def sweep(
+        self, peak_v: float, now: float, samples: int, interval_s: float, phase: float = 0.0
+    ) -> Sweep:
         drifts = np.sin(math.tau * now / DRIFT_PERIODS_S + self._phases).mean(axis=1)
         frequency, level, *distortions = drifts
         period = np.sin(ANGLES)
-        for (order, (share, phase)), drift in zip(HARMONICS.items(), distortions, strict=True):
-            period += share * (1 + 0.4 * drift) * np.sin(order * ANGLES + phase)
+        for (order, (share, shift)), drift in zip(HARMONICS.items(), distortions, strict=True):
+            period += share * (1 + 0.4 * drift) * np.sin(order * ANGLES + shift)
         return Sweep(
             hz=self._mains_hz * (1 + 0.0015 * frequency),
             period_v=period * peak_v * (1 + 0.002 * level),
             seconds=np.arange(samples, dtype=np.float64) * interval_s,
+            phase=phase,
         )
