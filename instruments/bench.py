@@ -5,32 +5,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from creepage.errors import CreepageError
 from creepage.settings_file import load_toml, save_toml
 from creepage.shunt import amperes_per_volt, usual_input_ohm
-from creepage.units import in_unit, parse_number
+from creepage.units import in_unit
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from instruments.address import visa_address
+from instruments.bench_fields import (
+    LOOPBACK,
+    BenchSection,
+    Connection,
+    Ohms,
+    Ratio,
+    Seconds,
+    titled,
+)
 from instruments.catalogue import MANUAL, find_driver
+from instruments.digitizers.settings import DigitizerSettings
 from instruments.roles import ChannelSetup, Scope, ScopeSetup
 
+MOST_POSITIONS = 15
 ROLES = ("scope", "chamber", "meter", "source")
 TERMINATORS = {"CR": "\r", "LF": "\n", "CRLF": "\r\n"}
-_LOOPBACK = r"(?i)(TCPIP|VICP)\d*::(127(\.\d+){3}|localhost)(::|$)"
 #: Where auto-ranging starts: a sound arrester draws about half of this.
 FIRST_PEAK_A = 2e-3
 #: The least that counts as live: on the specimen, and at an input, where less may be stray hum.
 LEAST_LIVE_V, LEAST_LIVE_A = 50.0, 20e-6
 LEAST_LIVE_INPUT_V = 0.02
-
-
-def _ratio(typed: Any) -> Any:
-    """Equipment is marked 1000:1, 10x or ×10."""
-    if not isinstance(typed, str | bool):
-        return typed
-    return parse_number(re.sub(r"(?i)^[x×]|(?:[:/] *1|[x×])$", "", str(typed).strip()))
 
 
 def _channel(typed: Any) -> Any:
@@ -42,42 +45,20 @@ def _capitals(typed: Any) -> Any:
     return typed.strip().upper() if isinstance(typed, str) else typed
 
 
-Ratio = Annotated[float, BeforeValidator(_ratio)]
-Ohms = Annotated[float, in_unit("ohm")]
-Seconds = Annotated[float, in_unit("s")]
 Terminator = Annotated[Literal["CR", "LF", "CRLF"], BeforeValidator(_capitals)]
 
 
-def _field(default: Any, title: str, description: str, **limits: Any) -> Any:
-    return Field(default, title=title, description=description, **limits)
-
-
-class BenchSection(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True, allow_inf_nan=False)
-
-
-class Connection(BenchSection):
-    address: str = _field(
-        ..., "Address", "Such as 192.0.2.7:5025, COM3 or a VISA address.", min_length=1
-    )
-    timeout_s: Seconds = _field(5.0, "Timeout (s)", "The wait for one reply.", gt=0, le=120)
-
-    @property
-    def is_loopback(self) -> bool:
-        return bool(re.match(_LOOPBACK, self.address))
-
-
 class ScopeSettings(Connection):
-    current_channel: Annotated[int, BeforeValidator(_channel)] = _field(
+    current_channel: Annotated[int, BeforeValidator(_channel)] = titled(
         1, "Current channel", "The input across the shunt.", ge=1, le=8
     )
     voltage_channel: Annotated[
         Annotated[int, Field(ge=1, le=8)] | None, BeforeValidator(_channel)
-    ] = _field(None, "Voltage channel", "The input on the divider, if there is one.")
-    current_probe: Ratio = _field(
+    ] = titled(None, "Voltage channel", "The input on the divider, if there is one.")
+    current_probe: Ratio = titled(
         1.0, "Current probe", "1 for a plain cable, 10 for a passive 10:1 probe.", ge=1, le=1e4
     )
-    voltage_probe: Ratio = _field(
+    voltage_probe: Ratio = titled(
         1.0, "Voltage probe", "Any probe between the divider and the scope.", ge=1, le=1e4
     )
 
@@ -90,13 +71,42 @@ class ScopeSettings(Connection):
         self.address = visa_address(self.address, vxi11=True)
         return self
 
+    @property
+    def load_ohm(self) -> float:
+        """A passive 10:1 probe has ten times the scope's resistance."""
+        return usual_input_ohm(self.current_probe)
+
+    def input_name(self, typed: str) -> str:
+        if not re.fullmatch("[1-8]", number := _channel(typed) or ""):
+            raise CreepageError(f"A scope has no channel {typed!r}. Give 1 to 8.")
+        return number
+
+
+class Position(BenchSection):
+    """The place of one specimen. What it leaves out is as for the whole bench."""
+
+    #: The keys that a position shares with the bench.
+    circuit: ClassVar[tuple[str, ...]] = ("shunt_ohm", "shunt_rated_ma", "series_ohm")
+    input: Annotated[str, BeforeValidator(str)] = titled(
+        ..., "Input", "The input across this position's shunt."
+    )
+    shunt_ohm: Annotated[Ohms, Field(ge=1e-4, le=1e7)] | None = titled(
+        None, "Shunt (Ω)", "In this position's earth lead."
+    )
+    shunt_rated_ma: Annotated[float, Field(gt=0), in_unit("mA")] | None = titled(
+        None, "Shunt rating (mA)", "The rms current that the shunt can carry."
+    )
+    series_ohm: Annotated[Ohms, Field(ge=0)] | None = titled(
+        None, "Series resistor (Ω)", "In this position's high-voltage lead."
+    )
+
 
 class DriverSettings(Connection):
     role: ClassVar[str]
     #: Key → the one built-in driver that reads it.
     only_for: ClassVar[dict[str, str]] = {}
     driver: str
-    baud: int | None = _field(
+    baud: int | None = titled(
         None, "Baud rate", "For a serial port. Empty means the driver's usual rate.", gt=0
     )
 
@@ -120,57 +130,57 @@ class ChamberSettings(DriverSettings):
         "run_event": "watlow",
         "humidity_event": "watlow",
     }
-    driver: str = _field("thermotron", "Controller", "The controller, not the chamber's make.")
-    terminator: Terminator | None = _field(
+    driver: str = titled("thermotron", "Controller", "The controller, not the chamber's make.")
+    terminator: Terminator | None = titled(
         None, "Line end", "As set on the controller. Empty means the driver's usual one."
     )
-    panel_unit: Annotated[Literal["C", "F"], BeforeValidator(_capitals)] | None = _field(
+    panel_unit: Annotated[Literal["C", "F"], BeforeValidator(_capitals)] | None = titled(
         None, "Panel unit", "Thermotron 2800: the unit on its panel, which it cannot report."
     )
-    run_event: int = _field(
+    run_event: int = titled(
         1, "Run event", "Watlow: the event that starts the chamber, or 0 for none.", ge=0, le=8
     )
-    humidity_event: int = _field(
+    humidity_event: int = titled(
         0, "Humidity event", "Watlow: the event that enables humidity, or 0 for none.", ge=0, le=8
     )
 
 
 class MeterSettings(DriverSettings):
     role = "meter"
-    driver: str = _field("orion-star", "Meter", "The conductivity meter.")
-    timeout_s: Seconds = _field(10.0, "Timeout (s)", "The wait for one reading.", gt=0, le=120)
+    driver: str = titled("orion-star", "Meter", "The conductivity meter.")
+    timeout_s: Seconds = titled(10.0, "Timeout (s)", "The wait for one reading.", gt=0, le=120)
 
 
 class SourceSettings(DriverSettings):
     role = "source"
-    driver: str = _field("keysight-ac6800", "Source", "The supply on the transformer's primary.")
-    transformer_ratio: Ratio = _field(
+    driver: str = titled("keysight-ac6800", "Source", "The supply on the transformer's primary.")
+    transformer_ratio: Ratio = titled(
         ..., "Transformer ratio", "Test volts for each volt from the source.", gt=0, le=1e5
     )
-    max_kv: Annotated[float, in_unit("kV")] = _field(
+    max_kv: Annotated[float, in_unit("kV")] = titled(
         ..., "Ceiling (kV)", "No recipe can ask for more than this, rms.", gt=0, le=1000
     )
-    current_limit_a: Annotated[float, in_unit("A")] = _field(
+    current_limit_a: Annotated[float, in_unit("A")] = titled(
         ..., "Trip current (A)", "The source trips above this primary current, rms.", gt=0
     )
-    ramp_kv_s: Annotated[float, in_unit("kV/s")] = _field(
+    ramp_kv_s: Annotated[float, in_unit("kV/s")] = titled(
         1.0, "Ramp (kV/s)", "The voltage never rises faster.", ge=0.001, le=10
     )
-    ratio_tolerance_pct: Annotated[float, in_unit("percent")] = _field(
+    ratio_tolerance_pct: Annotated[float, in_unit("percent")] = titled(
         10.0, "Ratio tolerance (%)", "How far the measured voltage may be off.", gt=0, le=25
     )
-    watchdog_s: Seconds = _field(
+    watchdog_s: Seconds = titled(
         30.0, "Watchdog (s)", "The source switches off after so long unattended.", ge=2, le=120
     )
 
 
 class Simulation(BenchSection):
-    address: str = _field(..., "Address", "Where the simulated rig listens.")
+    address: str = titled(..., "Address", "Where the simulated rig listens.")
 
     @field_validator("address")
     @classmethod
     def _on_this_computer(cls, address: str) -> str:
-        if not re.match(_LOOPBACK, address):
+        if not re.match(LOOPBACK, address):
             raise CreepageError(
                 "Use the file that `creepage simulate` writes, or remove the table."
             )
@@ -178,36 +188,58 @@ class Simulation(BenchSection):
 
 
 class Bench(BenchSection):
-    mains_hz: Annotated[float, in_unit("Hz")] = _field(50.0, "Mains (Hz)", "50 or 60.")
-    shunt_ohm: Ohms = _field(10e3, "Shunt (Ω)", "In the earth lead.", ge=1e-4, le=1e7)
-    shunt_rated_ma: Annotated[float, Field(gt=0), in_unit("mA")] | None = _field(
+    mains_hz: Annotated[float, in_unit("Hz")] = titled(50.0, "Mains (Hz)", "50 or 60.")
+    shunt_ohm: Ohms = titled(10e3, "Shunt (Ω)", "In the earth lead.", ge=1e-4, le=1e7)
+    shunt_rated_ma: Annotated[float, Field(gt=0), in_unit("mA")] | None = titled(
         None, "Shunt rating (mA)", "The rms current that the shunt can carry."
     )
-    series_ohm: Ohms = _field(180e3, "Series resistor (Ω)", "In the high-voltage lead.", ge=0)
-    divider_ratio: Ratio = _field(
+    series_ohm: Ohms = titled(180e3, "Series resistor (Ω)", "In the high-voltage lead.", ge=0)
+    divider_ratio: Ratio = titled(
         1000.0, "Divider ratio", "Test volts for each volt from the divider.", ge=1, le=1e7
     )
-    isolating_transformer: bool = _field(
+    voltage_at_supply: bool = titled(
+        False, "Divider at the supply", "It is before the series resistor."
+    )
+    isolating_transformer: bool = titled(
         False, "Isolating transformer", "The test supply is isolated from the mains."
     )
-    live_above_v: Annotated[float, Field(gt=0, le=1000), in_unit("V")] | None = _field(
+    live_above_v: Annotated[float, Field(gt=0, le=1000), in_unit("V")] | None = titled(
         None, "Live above (V)", "Raise it only if stray hum is taken for test voltage."
     )
-    live_above_ma: Annotated[float, Field(gt=0, le=10), in_unit("mA")] | None = _field(
+    live_above_ma: Annotated[float, Field(gt=0, le=10), in_unit("mA")] | None = titled(
         None, "Live above (mA)", "Raise it only if stray hum is taken for leakage current."
     )
-    visa: str = _field("@py", "VISA library", "@py is built in; @ivi is a vendor's.", min_length=1)
-    scope: ScopeSettings = _field(..., "Oscilloscope", "Recognised from its identity.")
-    chamber: ChamberSettings | None = _field(None, "Chamber", "Without one, you set and read it.")
-    meter: MeterSettings | None = _field(None, "Meter", "Without one, you type the readings.")
-    source: SourceSettings | None = _field(None, "Source", "Without one, you set the voltage.")
-    simulation: Simulation | None = _field(None, "Simulation", "Only on a simulated bench.")
+    visa: str = titled("@py", "VISA library", "@py is built in; @ivi is a vendor's.", min_length=1)
+    scope: ScopeSettings | None = titled(None, "Oscilloscope", "Recognised from its identity.")
+    digitizer: DigitizerSettings | None = titled(
+        None, "Digitizer", "It takes the oscilloscope's place, and records without a break."
+    )
+    positions: tuple[Position, ...] = titled(
+        (),
+        "Positions",
+        "For several specimens at once. An empty cell means the circuit's value.",
+        exclude_if=lambda positions: not positions,
+    )
+    chamber: ChamberSettings | None = titled(None, "Chamber", "Without one, you set and read it.")
+    meter: MeterSettings | None = titled(None, "Meter", "Without one, you type the readings.")
+    source: SourceSettings | None = titled(None, "Source", "Without one, you set the voltage.")
+    simulation: Simulation | None = titled(None, "Simulation", "Only on a simulated bench.")
 
     @field_validator("chamber", "meter", "source", mode="before")
     @classmethod
     def _none_if_manual(cls, table: Any) -> Any:
         words = (table.get("driver"), table.get("address")) if isinstance(table, dict) else (table,)
         return None if MANUAL in (str(word).strip().casefold() for word in words) else table
+
+    @model_validator(mode="before")
+    @classmethod
+    def _current_input_is_the_first_positions(cls, data: Any) -> Any:
+        match data:
+            case {"positions": [{"input": first}, *_], "scope": dict(table)}:
+                return data | {"scope": table | {"current_channel": first}}
+            case {"positions": [{"input": first}, *_], "digitizer": dict(table)}:
+                return data | {"digitizer": table | {"current_input": first}}
+        return data
 
     @field_validator("mains_hz")
     @classmethod
@@ -217,23 +249,120 @@ class Bench(BenchSection):
         return hertz
 
     @model_validator(mode="after")
-    def _source_is_measured(self) -> Self:
-        if self.source and not self.scope.voltage_channel:
+    def _usable(self) -> Self:
+        if self.scope and self.digitizer:
+            raise CreepageError("A bench has a [scope] or a [digitizer], not both. Remove one.")
+        if not (self.scope or self.digitizer):
+            raise CreepageError("scope is missing. Add a [scope] or a [digitizer] table.")
+        if self.source and not self.has_voltage:
+            key = "scope a voltage_channel" if self.scope else "digitizer a voltage_input"
             raise CreepageError(
                 "A programmable source is checked against the measured voltage."
-                " Give the scope a voltage_channel, or make the source manual."
+                f" Give the {key}, or make the source manual."
             )
+        self._check_inputs()
+        if self.positions:
+            self._take_first_positions_circuit()
+        self.voltage_at_supply |= self.position_count > 1
         return self
+
+    def _check_inputs(self) -> None:
+        if self.position_count > MOST_POSITIONS:
+            raise CreepageError(
+                f"There are {self.position_count} positions. Give at most {MOST_POSITIONS}."
+            )
+        for position in self.positions:
+            position.input = self.inputs.input_name(position.input)
+        names = [name.casefold() for name in self.input_names]
+        for name in self.input_names:
+            if names.count(name.casefold()) > 1:
+                raise CreepageError(
+                    f"Input {name} is used twice. Give each current, and the voltage, its own."
+                )
+        if self.digitizer:
+            self.digitizer.check_rate(len(names))
+
+    def _take_first_positions_circuit(self) -> None:
+        """Steps with one specimen use position 1, and read its circuit from the bench."""
+        first, *others = self.positions
+        for key in Position.circuit:
+            own, usual = getattr(first, key), getattr(self, key)
+            if own is None or own == usual:
+                continue
+            for other in others:
+                if getattr(other, key) is None:
+                    if usual is None:
+                        raise CreepageError(
+                            f"Position 1 has a {key}, but another has none. Give one for each."
+                        )
+                    setattr(other, key, usual)
+            setattr(self, key, own)
+
+    @property
+    def inputs(self) -> ScopeSettings | DigitizerSettings:
+        """Whichever of the two records the signals."""
+        inputs = self.scope or self.digitizer
+        assert inputs
+        return inputs
+
+    @property
+    def input_role(self) -> str:
+        return "scope" if self.scope else "digitizer"
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """Those of the positions in order, then the voltage's if there is one."""
+        current, voltage = self._current_and_voltage_inputs
+        currents = [position.input for position in self.positions] or [str(current)]
+        return (*currents, str(voltage)) if voltage else tuple(currents)
+
+    @property
+    def has_voltage(self) -> bool:
+        return bool(self._current_and_voltage_inputs[1])
+
+    @property
+    def _current_and_voltage_inputs(self) -> tuple[int | str, int | str | None]:
+        if isinstance(inputs := self.inputs, ScopeSettings):
+            return inputs.current_channel, inputs.voltage_channel
+        return inputs.current_input, inputs.voltage_input
+
+    @property
+    def position_count(self) -> int:
+        return len(self.positions) or 1
+
+    def at(self, number: int) -> Self:
+        """The bench as one position sees it. The first is 1."""
+        if not 1 <= number <= self.position_count:
+            raise CreepageError(
+                f"There is no position {number}: the bench has {self.position_count}. Add it to"
+                " the bench's positions, or choose another."
+            )
+        if not self.positions:
+            return self
+        position = self.positions[number - 1]
+        own = position.model_dump(include=set(Position.circuit), exclude_none=True)
+        wired: dict[str, Any] = (
+            {"current_channel": int(position.input)}
+            if self.scope
+            else {"current_input": position.input}
+        )
+        inputs = self.inputs.model_copy(update=wired)
+        return self.model_copy(update=own | {"positions": (), self.input_role: inputs})
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Manual ones too."""
+        return tuple(self.input_role if role == "scope" else role for role in ROLES)
 
     @property
     def connections(self) -> dict[str, Connection]:
         """The roles that are not manual."""
-        return {role: table for role in ROLES if (table := getattr(self, role))}
+        return {role: table for role in self.roles if (table := getattr(self, role))}
 
     @property
     def input_ohm(self) -> float:
-        """What loads the shunt. A passive 10:1 probe has ten times the scope's resistance."""
-        return usual_input_ohm(self.scope.current_probe)
+        """What loads the shunt."""
+        return self.inputs.load_ohm
 
     @property
     def current_gain(self) -> float:
@@ -242,7 +371,7 @@ class Bench(BenchSection):
 
     @property
     def voltage_gain(self) -> float | None:
-        return self.divider_ratio if self.scope.voltage_channel else None
+        return self.divider_ratio if self.has_voltage else None
 
     @property
     def least_live_v(self) -> float:
@@ -261,6 +390,7 @@ class Bench(BenchSection):
     def scope_setup(self, duration_s: float, min_rate_hz: float = 50e3) -> ScopeSetup:
         """Current first, then voltage, on the ranges from which auto-ranging starts."""
         scope = self.scope
+        assert scope
         shunt_v = max(FIRST_PEAK_A * self.shunt_ohm, scope.current_probe)
         peak_v = min(shunt_v, Scope.max_peak_v * scope.current_probe)
         channels = [ChannelSetup(scope.current_channel, peak_v, scope.current_probe)]

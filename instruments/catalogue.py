@@ -1,4 +1,4 @@
-"""The chamber, meter and source drivers, by the name that a bench file gives them."""
+"""The drivers of all but scopes, by the name that a bench file gives them."""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -10,6 +10,10 @@ MANUAL = "manual"
 
 #: The first of each role is its default.
 BUILT_IN = {
+    "digitizer": {
+        "labjack-t7": "instruments.digitizers.labjack_t7:LabJackT7",
+        "ni-daqmx": "instruments.digitizers.ni_daqmx:NiDaqmx",
+    },
     "chamber": {
         "thermotron": "instruments.chambers.thermotron:Thermotron",
         "thermotron-2800": "instruments.chambers.thermotron_2800:Thermotron2800",

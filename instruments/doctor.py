@@ -99,7 +99,8 @@ def examine(
 
     with Station(bench, transcript) as station, ThreadPoolExecutor(len(ROLES)) as pool:
         jobs = {
-            pool.submit(_finding, station, role, trials[role], interrupt): role for role in ROLES
+            pool.submit(_finding, station, role, trials[role], interrupt): role
+            for role in bench.roles
         }
         try:
             waiting = set(jobs)

@@ -79,6 +79,35 @@ class Scope(Instrument):
 
 
 @dataclass(frozen=True)
+class SampleBlock:
+    #: Of its first sample, counted from `start`, lost samples included.
+    index: int
+    #: The positions in order, then the voltage if any, as integer codes scaled to volts at the
+    #: probe tip. Its `details` hold `identity` and the settings that were read back.
+    waveform: Waveform
+    #: How long after the start of a scan each channel is sampled.
+    skews_s: tuple[float, ...]
+    #: Why samples are missing before `index`, in words.
+    lost: str = ""
+
+
+class Digitizer(Instrument):
+    """It samples all the inputs of its bench, without a break and in real time."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Apply the bench's settings, read them back, and start at index 0."""
+
+    @abstractmethod
+    def read(self, interrupt: Interrupt = never) -> SampleBlock:
+        """The next 0.1 s or so. A block is never empty and has no gap inside it.
+
+        It raises `InstrumentError` within 1.5 s on a dead or silent link, and on a loss of
+        unknown length. Reconnect then, and time the gap by the clock.
+        """
+
+
+@dataclass(frozen=True)
 class Climate:
     temperature_c: float
     humidity_pct: float

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
-from instruments.bench import TERMINATORS, Bench, Connection, DriverSettings
+from instruments.bench import TERMINATORS, Bench, DriverSettings
+from instruments.bench_fields import Connection
 from instruments.catalogue import find_driver
 from instruments.clock import Clock, WallClock
 from instruments.link import Link
-from instruments.roles import Chamber, Instrument, Meter, Scope, Source, Unsupported
+from instruments.roles import Chamber, Digitizer, Instrument, Meter, Scope, Source, Unsupported
 from instruments.scopes.connect import connect_scope
 from instruments.simulated.rig_remote import RigRemote
 from instruments.sources.guard import GuardedSource, Latch
@@ -49,7 +50,8 @@ class Station:
         #: A trip of the source outlives its connection.
         self._latch = Latch()
         chamber, meter = bench.chamber, bench.meter
-        self.scope = Role[Scope](self._connect_scope)
+        self.scope = Role[Scope](self._connect_scope) if bench.scope else None
+        self.digitizer = Role[Digitizer](self._connect_digitizer) if bench.digitizer else None
         self.chamber = Role[Chamber](lambda: self._driver(chamber)) if chamber else None
         self.meter = Role[Meter](lambda: self._driver(meter)) if meter else None
         #: Connecting switches it off.
@@ -74,10 +76,11 @@ class Station:
 
     @property
     def _roles(self) -> list[Role[Any]]:
-        return [role for role in (self.scope, self.chamber, self.meter, self.source) if role]
+        return [role for name in self.bench.roles if (role := getattr(self, name))]
 
     def _connect_scope(self) -> Scope:
         settings = self.bench.scope
+        assert settings is not None
         self._refuse_real_in_simulation("scope", settings)
         return connect_scope(
             settings.address,
@@ -85,6 +88,13 @@ class Station:
             timeout_s=settings.timeout_s,
             transcript=self._transcript,
         )
+
+    def _connect_digitizer(self) -> Digitizer:
+        settings = self.bench.digitizer
+        assert settings is not None
+        self._refuse_real_in_simulation("digitizer", settings)
+        driver = find_driver("digitizer", settings.driver)
+        return driver(settings, self.bench.input_names)
 
     def _connect_source(self) -> Source:
         settings = self.bench.source

@@ -72,7 +72,7 @@ class TrialRecord:
             return cls(
                 waveform, signal, Wiring(False, (), "The record clips, so it reads too low.")
             )
-        checked = check.has_current and (check.has_voltage or not bench.scope.voltage_channel)
+        checked = check.has_current and (check.has_voltage or not bench.has_voltage)
         return cls(waveform, signal, Wiring(checked, check.doubts, _advice(check, signal, bench)))
 
 
@@ -92,7 +92,7 @@ def _advice(check: WiringCheck, signal: Signal, bench: Bench) -> str:
         f"Is {signal.current_ma:.3g} mA what you expect? If not, check the shunt's value and the"
         " current probe's factor."
     )
-    if not bench.scope.voltage_channel:
+    if not bench.has_voltage:
         return f"With no voltage channel, only the frequency could be checked. {current}"
     if not check.has_voltage:
         return (

@@ -51,8 +51,8 @@ def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCh
     if not can_check(waveform, hz):
         return WiringCheck((), has_current=False, has_voltage=False)
     current, voltage = fundamentals(waveform, hz)
-    hum_a = HUM_V * bench.scope.current_probe / bench.shunt_ohm
-    hum_v = HUM_V * bench.scope.voltage_probe * bench.divider_ratio
+    hum_a = HUM_V * bench.inputs.current_probe / bench.shunt_ohm
+    hum_v = HUM_V * bench.inputs.voltage_probe * bench.divider_ratio
     has_voltage = voltage is not None and voltage.is_clear and voltage.rms > hum_v
     # Beside a test voltage, a current as small as hum is taken to be the specimen's.
     has_current = current.is_clear and (has_voltage or current.rms > hum_a)

@@ -18,7 +18,7 @@ from creepage.waveform import CURRENT, VOLTAGE, Waveform
 from instruments.bench import Bench
 from instruments.roles import InstrumentError, Scope, ScopeSetup, Unsupported
 from instruments.scopes.ranging import LiveRanges, RangeFollower, capture_in_range
-from instruments.station import Station
+from instruments.station import Role, Station
 from instruments.wiring import check_wiring
 from protocols.bench.control import Stopped
 from protocols.bench.status import CurrentPoint, Measurement
@@ -161,13 +161,18 @@ class Acquisition(Worker):
             for job in waiting:
                 job.set_result(measurement)
 
+    @property
+    def _scope(self) -> Role[Scope]:
+        assert self._station.scope
+        return self._station.scope
+
     def _release(self) -> None:
-        self._station.scope.drop()
+        self._scope.drop()
         for job in self._waiting:
             job.set_exception(Stopped())
 
     def _connect(self) -> None:
-        self.identity = self._station.scope.get().identity
+        self.identity = self._scope.get().identity
 
     def _request(self, capture: Callable[[Scope], Waveform]) -> Job[Measurement]:
         def work() -> Measurement:
@@ -206,7 +211,7 @@ class Acquisition(Worker):
         self.begun += 1
         try:
             self._connect()
-            scope = self._station.scope.get()
+            scope = self._scope.get()
             measurement = self._calibrate(capture(scope), scope.transfer_s)
         except Stopped:
             raise
@@ -215,7 +220,7 @@ class Acquisition(Worker):
             if str(error) != self.problem:
                 log.warning("%s", error)
             self.problem = str(error)
-            self._station.scope.drop()  # After a fault the link is out of step.
+            self._scope.drop()  # After a fault the link is out of step.
             raise
         self.latest, self.problem, self.failures = measurement, "", 0
         self._finished_at.append(time.monotonic())

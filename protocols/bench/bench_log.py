@@ -27,10 +27,10 @@ class VoltageRecord(BaseModel):
 
 
 class BenchLog:
-    """Each scope address has a folder under `root`. With no root, nothing outlives this object."""
+    """Each bench has a folder under `root`. With no root, nothing outlives this object."""
 
     def __init__(self, root: Path | None, bench: Bench) -> None:
-        self._folder = root and root / _folder_name(bench.scope.address)
+        self._folder = root and root / _folder_name(bench.inputs.location)
         self._lock: FileLock | None = None
         self._voltage = VoltageRecord()
         if self._folder:
@@ -77,8 +77,8 @@ def _claim(folder: Path, bench: Bench) -> FileLock:
         lock.acquire(timeout=0)
     except Timeout:
         raise CreepageError(
-            f"Another Creepage is using the scope at {bench.scope.address}. Disconnect it there"
-            " first."
+            f"Another Creepage is using the {bench.input_role} at {bench.inputs.location}."
+            " Disconnect it there first."
         ) from None
     return lock
 

@@ -86,7 +86,7 @@ class BenchController:
 
     @property
     def scope_has_hung(self) -> bool:
-        return self.acquisition.stalled_s > self.settings.scope.timeout_s + HUNG_S
+        return self.acquisition.stalled_s > self.settings.inputs.timeout_s + HUNG_S
 
     def identify(self) -> None:
         """Wait for the scope's answer. With no [simulation] table, only that tells a simulator."""

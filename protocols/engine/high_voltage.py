@@ -210,7 +210,7 @@ class HighVoltage:
         context = self._context
         verb = "Bring the voltage" if raising else "Switch on, and raise the voltage"
         text = f"{verb} to {describe_voltage(kilovolts)} rms."
-        if not self._bench.settings.scope.voltage_channel:
+        if not self._bench.settings.has_voltage:
             action, tasks = f"It is at {describe_voltage(kilovolts)}", (SetVoltage(kilovolts),)
             context.ask(Prompt("energise", text, (action,), tasks=tasks))
             return

@@ -40,7 +40,7 @@ def unsuitable(bench: Bench, recipe: Recipe) -> str:
 
 def circuit_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     """Between two benches as they are stored."""
-    old, new = before | before["scope"], after | after["scope"]
+    old, new = (bench | (bench["scope"] or bench["digitizer"]) for bench in (before, after))
     return [f"{key} from {old[key]:g} to {new[key]:g}" for key in _CIRCUIT if old[key] != new[key]]
 
 

@@ -81,7 +81,7 @@ class BenchForm(QTabWidget):
 def _fields(role: str, model: type[BaseModel]) -> list[Field]:
     fields = []
     for name, info in model.model_fields.items():
-        if name in (*TABLES, "simulation"):
+        if name in (*TABLES, "digitizer", "positions", "simulation"):
             continue
         default = "" if info.is_required() else _text(info.default)
         choices: tuple[str, ...] = ("no", "yes") if info.annotation is bool else ()

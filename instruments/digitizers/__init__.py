@@ -1,0 +1,1 @@
+"""Drivers for digitizers, which sample several inputs without a break."""
