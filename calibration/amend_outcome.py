@@ -28,9 +28,14 @@ def amend_outcome(
             raise CreepageError(
                 f"The campaign has no wetting test {test!r}. `creepage outcomes` lists them."
             )
+        if result is Result.FAILED and not outcome.is_long_test:
+            raise CreepageError(
+                f"Run {outcome.run} is a wetting test, which fails only by a flashover. Give that"
+                " as its result."
+            )
         if result is Result.WITHSTOOD and not outcome.withstood:
             _require_full_test(outcome)
-        if result and result is not outcome.result:
+        if result and result is not outcome.result and not outcome.is_long_test:
             try:
                 correction.amend(
                     outcome, wrong_voltage=voltage_fault_with(campaign, outcome, result)

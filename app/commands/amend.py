@@ -154,7 +154,8 @@ def outcome(
     amending: Amending,
     test: Annotated[str, typer.Argument(help="The id of its run or of its outcome.")],
     to: Annotated[
-        Literal["withstood", "flashover", "cut-short"] | None, typer.Option(help="The true result.")
+        Literal["withstood", "flashover", "failed", "cut-short"] | None,
+        typer.Option(help="The true result."),
     ] = None,
     arcing: Annotated[Arcing | None, typer.Option(help="How much it truly arced.")] = None,
     withdrawn: Annotated[

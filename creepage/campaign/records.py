@@ -112,6 +112,9 @@ class Run(Record):
     settings_version: int = SETTINGS_VERSION
     #: The runs of one batch are coated and dried together.
     batch: str = ""
+    #: The runs of one exposure are under the same voltage together, each at its own position.
+    exposure: str = ""
+    position: int = 1
 
 
 class Purpose(StrEnum):
@@ -214,7 +217,8 @@ class Wash(Record):
 class Series(Record):
     """One position's series file, and what is needed to read amperes and volts from it.
 
-    `at` is when its first record began.
+    A run has one for each voltage level or circuit. `at` is when the first record of the first
+    one began, and the times in all of them count from there.
     """
 
     table = "series"
@@ -235,12 +239,21 @@ class Series(Record):
     bins_ma: list[float]
     #: If not, most records are kept only in brief.
     every_cycle: bool = True
+    #: From a digitizer, which has no dead time between its records.
+    continuous: bool = False
+    #: The voltage was measured before the series resistor.
+    at_supply: bool = False
+    #: The specimen fails when this RMS current has lasted this long. None without such a criterion.
+    limit_ma: float | None = None
+    limit_s: float | None = None
 
 
 class Result(StrEnum):
     #: It ran to its end without a flashover, however much it arced.
     WITHSTOOD = "withstood"
     FLASHOVER = "flashover"
+    #: By another criterion of a long test, such as its current limit or the length of a track.
+    FAILED = "failed"
     #: It ended early, or too little of it was watched.
     CUT_SHORT = "cut short"
 
@@ -257,7 +270,7 @@ class Arcing(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome(Record):
-    """How a wetting test ended."""
+    """How a wetting test or a long test ended."""
 
     table = "outcomes"
     prefix = "O"
@@ -282,6 +295,14 @@ class Outcome(Record):
         return self.result is Result.FLASHOVER
 
     @property
+    def failed(self) -> bool:
+        return self.result is Result.FAILED
+
+    @property
+    def is_long_test(self) -> bool:
+        return "under_voltage_s" in self.summary
+
+    @property
     def withstood(self) -> bool:
         return self.result is Result.WITHSTOOD
 
@@ -291,18 +312,20 @@ class Outcome(Record):
 
     @property
     def not_counted(self) -> str:
-        """Why no verdict may rest on it; empty if one may. No gap undoes a flashover."""
+        """Why no verdict may rest on it; empty if one may. No gap undoes a failure."""
         if self.withdrawn:
             return f"withdrawn ({self.withdrawn})"
         if self.outdated and not self.flashover:
             return _OUTDATED
-        if not (self.watched or self.flashover):
+        if not (self.watched or self.flashover or self.failed):
             return _UNWATCHED
         return "it was cut short" if self.cut_short else self.wrong_voltage
 
     @property
     def not_for_training(self) -> str:
         """Why it is no row of a dataset; empty if it is one."""
+        if self.is_long_test or self.failed:
+            return self.not_counted or "it is a long test"
         return self.not_counted or _OUTDATED * self.outdated or _UNWATCHED * (not self.watched)
 
     @property
@@ -310,14 +333,14 @@ class Outcome(Record):
         """The paper's: 0 no arc, 1 arcing, 2 severe arcing or flashover. None if not counted."""
         if self.not_counted:
             return None
-        return 2 if self.flashover else list(Arcing).index(self.arcing)
+        return 2 if self.flashover or self.failed else list(Arcing).index(self.arcing)
 
     @property
     def words(self) -> str:
         facts = f"{self.result}, with {self.arcing.words}" if self.withstood else self.result
         if self.not_counted:
             return f"{facts}; not counted: {self.not_counted}"
-        return f"{facts} (outcome {self.outcome})"
+        return facts if self.is_long_test else f"{facts} (outcome {self.outcome})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,13 @@ class Circuit:
     source_ohm: float
     mains_hz: float = 50.0
     creepage_mm: float | None = None
+    #: The voltage is measured before the series resistor, so a short circuit does not pull it down.
+    at_supply: bool = False
+    #: The specimen fails when this RMS current has lasted this long.
+    limit_ma: float | None = None
+    limit_s: float | None = None
+    #: It is recorded by a digitizer, so that any time between two records is a gap.
+    continuous: bool = False
 
     @property
     def short_circuit_a(self) -> float:

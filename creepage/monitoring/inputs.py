@@ -32,7 +32,7 @@ class RunningInputs:
 
     def __init__(self, voltage_v: float) -> None:
         self.cycles = 0
-        self._voltage_v = voltage_v
+        self.voltage_v = voltage_v
         self._first: list[float] = []
         self._mean = self._squares = self._highest = 0.0
 
@@ -55,4 +55,4 @@ class RunningInputs:
             return None
         initial = sum(self._first) / len(self._first)
         spread = math.sqrt(self._squares / self.cycles)
-        return [self._voltage_v, initial, self._mean, self._highest, spread]
+        return [self.voltage_v, initial, self._mean, self._highest, spread]

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from creepage.errors import CreepageError
 from creepage.monitoring.analyser import BINS_MA, LeakageAnalyser, check_bins, converter_step
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.current_limit import HeldCurrent
 from creepage.monitoring.figures import Reading
 from creepage.monitoring.inputs import NAMES, RunningInputs
 from creepage.monitoring.record import RecordResult
@@ -15,7 +16,7 @@ from creepage.monitoring.warning import DANGER, FORECAST, Alert, Change, first_t
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
 ARCING, SEVERE_ARCING, DRY_BAND = "arcing", "severe arcing", "dry band"
-FLASHOVER, NO_VOLTAGE = "flashover", "no voltage"
+FLASHOVER, NO_VOLTAGE, OVER_LIMIT = "flashover", "no voltage", "over the limit"
 OUTCOMES = ("no arc", "arcing without flashover", "severe arcing or flashover")
 #: One distorted cycle is not enough, because a step in the current also gives one.
 LEAST_ARCING_CYCLES = 2
@@ -23,6 +24,8 @@ LEAST_ARCING_CYCLES = 2
 SEVERE_SHARE, SEVERE_S = 0.9, 10.0
 #: A longer time between records is a gap, after which an arc or a dry band is timed afresh.
 LONGEST_BLIND_S = 15.0
+#: The same for a digitizer. Its records end at a zero of the mains, which shifts them a little.
+LONGEST_SEAM_S = 0.05
 #: A dry band has opened when the current stays under this share of what the wet layer carried.
 DRY_SHARE = 0.2
 
@@ -45,6 +48,12 @@ def require_cutoff(model: Forecaster | None) -> None:
         )
 
 
+def begun(events: Sequence[str], earlier: Sequence[str], blind_s: float) -> list[str]:
+    """The events that the record before lacked. A flashover after a long gap is another one."""
+    again = (FLASHOVER, OVER_LIMIT) if blind_s > LONGEST_BLIND_S else ()
+    return [event for event in events if event not in earlier or event in again]
+
+
 class Monitor:
     """Feed it each record with `add`. To count a test again, feed its series to `restore`."""
 
@@ -57,11 +66,14 @@ class Monitor:
         self.alert = Alert()
         #: Whether the last record under voltage ended in an arc that was large enough for danger.
         self.ended_in_large_arc = False
+        self.flashovers = 0
         self._model = model
         self._asked_model = False
         self._predicted: int | None = None
         self._warner = RecordWarner(circuit)
+        self._held = HeldCurrent(circuit.limit_s or 0.0)
         self._inputs = RunningInputs(circuit.voltage_v)
+        self._without_current_s = self._longest_without_current_s = 0.0
         self._surges = [0] * len(bins_ma)
         self._covered_s = self._positive_c = self._negative_c = 0.0
         self._arcing_cycles = self._clipped_records = 0
@@ -88,7 +100,16 @@ class Monitor:
         """The peak at which a discharge is a danger."""
         return self._warner.discharge_ma
 
-    def add(self, time_s: float, waveform: Waveform) -> RecordResult:
+    def use_circuit(self, circuit: Circuit) -> None:
+        """For the next voltage level. The totals go on, and the warning starts afresh."""
+        if circuit == self.circuit:
+            return
+        if circuit.limit_s != self.circuit.limit_s:
+            self._held = HeldCurrent(circuit.limit_s or 0.0)
+        self.circuit, self._warner, self._wet_ma = circuit, RecordWarner(circuit), 0.0
+        self._inputs.voltage_v = circuit.voltage_v
+
+    def add(self, time_s: float, waveform: Waveform, *, after_gap: bool = False) -> RecordResult:
         """Take a calibrated record that began `time_s` after switch-on. Store the result."""
         if waveform.duration_s * self.circuit.mains_hz < 2:
             raise CreepageError("A monitoring record needs at least two mains cycles. Lengthen it.")
@@ -96,13 +117,31 @@ class Monitor:
         analyser = LeakageAnalyser(waveform.rate, 1, self.bins_ma, self.circuit.mains_hz)
         analyser.steps_a[0] = converter_step(current)
         readings = analyser.add(current.values, voltage.values if voltage else None)
-        return self.add_readings(time_s, readings + analyser.flush(), clipped=current.clipped)
+        readings += analyser.flush()
+        return self.add_readings(time_s, readings, clipped=current.clipped, after_gap=after_gap)
 
     def add_readings(
-        self, time_s: float, readings: Sequence[Reading], *, clipped: bool = False
+        self,
+        time_s: float,
+        readings: Sequence[Reading],
+        *,
+        clipped: bool = False,
+        after_gap: bool = False,
     ) -> RecordResult:
-        """Like `add`, for what an analyser with the same bins has read from one channel."""
-        record = RecordResult.of(time_s, readings, self.circuit, clipped=clipped)
+        """Like `add`, for what an analyser with the same bins has read from one channel.
+
+        `after_gap` tells a scope's lost record from its usual dead time.
+        """
+        circuit, blind_s = self.circuit, self.blind_s(time_s)
+        record = RecordResult.of(time_s, readings, circuit, clipped=clipped)
+        after_gap |= blind_s > (LONGEST_SEAM_S if circuit.continuous else LONGEST_BLIND_S)
+        if after_gap := after_gap or (circuit.continuous and readings[0].gap_before_s > 0):
+            self._held.restart()
+        held_ma = 0.0
+        if circuit.limit_ma and record.cycles:
+            dead_s = 0.0 if circuit.continuous or after_gap else max(blind_s, 0.0)
+            held_ma = self._held.add(record.cycles.rms_ma, readings[0].mains_hz, dead_s)
+        record = replace(record, held_ma=held_ma, after_gap=after_gap)
         self._ask_model(record.end_s)
         burnt_s = self._burnt_s(record)
         events = self._detect(record, burnt_s)
@@ -114,14 +153,23 @@ class Monitor:
         return self._count(record, self._detect(record, self._burnt_s(record)))
 
     def _count(self, record: RecordResult, events: list[str]) -> RecordResult:
-        began = [event for event in events if event not in self._events]
+        began = begun(events, self._events, self.blind_s(record.time_s))
         result = replace(record, events=events, began=began)
         self.restore(result)
         return result
 
     def restore(self, result: RecordResult) -> None:
         """Count a result. Its events and its warning stay as they were given at the time."""
-        self._longest_gap_s = max(self._longest_gap_s, self.blind_s(result.time_s))
+        blind_s = self.blind_s(result.time_s)
+        self.flashovers += FLASHOVER in begun(result.events, self._events, blind_s)
+        if result.harmonics:
+            self._without_current_s = 0.0
+        elif result.rms.cycles:
+            self._without_current_s += result.covered_s
+        self._longest_without_current_s = max(
+            self._longest_without_current_s, self._without_current_s
+        )
+        self._longest_gap_s = max(self._longest_gap_s, blind_s)
         self._elapsed_s = max(self._elapsed_s, result.end_s)
         self._covered_s += result.covered_s
         self._positive_c += result.positive_c
@@ -152,6 +200,8 @@ class Monitor:
             "covered_s": self._covered_s,
             "coverage": min(self._covered_s / elapsed_s, 1.0) if elapsed_s else 0.0,
             "longest_gap_s": max(self._longest_gap_s, self.blind_s(elapsed_s)),
+            "longest_without_current_s": self._longest_without_current_s,
+            "flashovers": self.flashovers,
             "cycles_seen": self._inputs.cycles,
             "arcing_cycles_seen": self._arcing_cycles,
             "bins_ma": self.bins_ma,
@@ -205,7 +255,10 @@ class Monitor:
         events = [ARCING] if record.arcing_cycles >= LEAST_ARCING_CYCLES else []
         if burnt_s >= SEVERE_S:
             events.append(SEVERE_ARCING)
-        if record.shorted:
+        if limit_ma := self.circuit.limit_ma:
+            events += [NO_VOLTAGE] * (not record.ends_live)
+            events += [OVER_LIMIT] * (record.held_ma >= limit_ma)
+        elif record.shorted:
             events.append(FLASHOVER)
         elif not record.ends_live:
             # A flashover beyond the scope's range leaves a clipped record, and then the trip.

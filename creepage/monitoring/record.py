@@ -18,6 +18,10 @@ from creepage.waveform import Samples
 #: The voltage counts as there above this share of nominal, and the specimen as shorted above
 #: this share of the short-circuit current.
 HALF = 0.5
+#: A clipped cycle is nearly square when its RMS is over this share of its peak.
+SQUARE = 0.9
+#: A scope's range follows the current, so that a mere step clips square on a range under this.
+LEAST_SQUARE_MA = 50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +38,19 @@ class RecordCycles:
     def live_and_shorted(
         self, circuit: Circuit, clipped_at_ma: float | None
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        has_voltage = np.ones(len(self.rms_ma), np.bool_)
+        if self.voltage_v is not None:
+            has_voltage = self.voltage_v > HALF * circuit.voltage_v
+        if circuit.limit_ma:
+            # Its resistor is meant to take most of the voltage while the specimen scintillates.
+            is_loaded = self.rms_ma > HALF * HALF * circuit.short_circuit_a * 1e3
+            return has_voltage | is_loaded, np.zeros_like(has_voltage)
         shorted = self.rms_ma > HALF * circuit.short_circuit_a * 1e3
-        if self.voltage_v is None:
-            return ~shorted, shorted
-        has_voltage = self.voltage_v > HALF * circuit.voltage_v
         if clipped_at_ma is not None:
-            # Beyond the scope's range, a short circuit shows by the voltage that it pulls down.
+            # Beyond the input's range, a short circuit shows by the voltage that it pulls down.
             shorted |= ~has_voltage & (self.rms_ma > HALF * clipped_at_ma)
+            if circuit.at_supply and (circuit.continuous or clipped_at_ma >= LEAST_SQUARE_MA):
+                shorted |= self.rms_ma > SQUARE * clipped_at_ma
         return has_voltage & ~shorted, shorted
 
 
@@ -65,6 +75,10 @@ class RecordResult:
     shorted: bool = False
     ends_live: bool = True
     clipped: bool
+    #: The highest RMS current that had lasted for the circuit's `limit_s`. 0 without a limit.
+    held_ma: float = 0.0
+    #: Samples are missing before it, other than in a scope's usual dead time.
+    after_gap: bool = False
     #: What the monitor made of it. `began` are the events that the last record lacked.
     events: Sequence[str] = ()
     began: Sequence[str] = ()
@@ -138,7 +152,8 @@ class RecordResult:
 
     def to_data(self) -> dict[str, Any]:
         """Plain values, under the names that the journal of format 1 has."""
-        names = (each.name for each in fields(self) if each.name not in ("cycles", "rms_in_brief"))
+        later = ("held_ma", "after_gap", "cycles", "rms_in_brief")
+        names = (each.name for each in fields(self) if each.name not in later)
         plain = {name: getattr(self, name) for name in names}
         lists = {name: list(plain[name]) for name in ("rms_ma", "peak_ma", "events", "began")}
         return plain | lists | {"harmonics": self.harmonics and asdict(self.harmonics)}

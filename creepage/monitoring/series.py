@@ -1,6 +1,6 @@
 """Writing what a wetting test measures, and reading it back with today's shunt and divider."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,10 +33,16 @@ class SeriesWriter:
 
     def add(self, result: RecordResult, measured_kv: float | None) -> None:
         """It is on disk when this returns."""
-        # The first cycles are an input of the flashover network.
-        every_cycle = self.series.every_cycle or not self.file.frames
-        gains = Gains.of(self.series)
-        self.file.append(series_blocks.encode(result, measured_kv, gains, every_cycle=every_cycle))
+        self.append([(result, measured_kv)])
+
+    def append(self, records: Sequence[tuple[RecordResult, float | None]]) -> None:
+        """As `add`, for several records and their measured kV, with one wait for the disk."""
+        gains, blocks = Gains.of(self.series), list[bytes]()
+        for result, measured_kv in records:
+            # The first cycles are an input of the flashover network.
+            whole = self.series.every_cycle or not (self.file.frames or blocks)
+            blocks.append(series_blocks.encode(result, measured_kv, gains, every_cycle=whole))
+        self.file.append(*blocks)
 
 
 def add_series(campaign: Campaign, series: Series) -> Series:
@@ -50,7 +56,15 @@ def add_series(campaign: Campaign, series: Series) -> Series:
 
 def circuit_of_series(series: Series) -> Circuit:
     source_ohm = series.series_ohm + series.shunt_ohm
-    return Circuit(series.voltage_kv * 1e3, source_ohm, series.mains_hz)
+    return Circuit(
+        series.voltage_kv * 1e3,
+        source_ohm,
+        series.mains_hz,
+        at_supply=series.at_supply,
+        limit_ma=series.limit_ma,
+        limit_s=series.limit_s,
+        continuous=series.continuous,
+    )
 
 
 @dataclass(frozen=True)

@@ -19,14 +19,24 @@ from creepage.monitoring.analyser import count_surges
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.harmonics import HarmonicRatios
 from creepage.monitoring.inputs import RmsSummary
-from creepage.monitoring.monitor import ARCING, DRY_BAND, FLASHOVER, NO_VOLTAGE, SEVERE_ARCING
+from creepage.monitoring.monitor import (
+    ARCING,
+    DRY_BAND,
+    FLASHOVER,
+    NO_VOLTAGE,
+    OVER_LIMIT,
+    SEVERE_ARCING,
+)
 from creepage.monitoring.record import RecordCycles, RecordResult
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE
 from creepage.waveform import Samples
 
 # The order of these is stored, and can never change.
 _EVENTS = (ARCING, SEVERE_ARCING, FLASHOVER, NO_VOLTAGE, DRY_BAND)
-_FLAGS = (*_EVENTS, FORECAST, DANGER, "capacitive_removed", "shorted", "ends_live", "clipped")
+_FLAGS = (
+    *(*_EVENTS, FORECAST, DANGER, "capacitive_removed", "shorted", "ends_live", "clipped"),
+    *(OVER_LIMIT, "after_gap"),
+)
 #: Time, duration, measured voltage, highest peak, floor, both charges and four harmonic ratios.
 #: Then how many cycles, surge peaks and bytes of the warning's rule follow.
 _EXACT = struct.Struct("<11d3I")
@@ -232,7 +242,7 @@ def _peaks(brief: Any) -> Samples:
 @cache
 def _state(flags: int) -> dict[str, Any]:
     holds = {name: bool(flags >> bit & 1) for bit, name in enumerate(_FLAGS)}
-    events = [event for event in _EVENTS if holds.pop(event)]
+    events = [event for event in (*_EVENTS, OVER_LIMIT) if holds.pop(event)]
     stages = [stage for stage in (FORECAST, DANGER) if holds.pop(stage)]
     return {**holds, "events": events, "began": [], "stage": stages[0] if stages else SECURE}
 

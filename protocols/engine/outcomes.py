@@ -33,7 +33,7 @@ class WettingTest:
         )
 
     def to_json(self) -> dict[str, Any]:
-        derived = ("outcome", "flashover", "withstood", "cut_short", "not_counted")
+        derived = ("outcome", "flashover", "failed", "withstood", "cut_short", "not_counted")
         return {
             "outcome": asdict(self.outcome) | {key: getattr(self.outcome, key) for key in derived},
             "specimen": self.specimen,

@@ -41,8 +41,9 @@ def save_series(workspace: Workspace, test: WettingTest) -> None:
 def correct(workspace: Workspace, test: WettingTest) -> None:
     outcome = test.outcome
     amend = partial(amend_outcome, workspace.writer, outcome.id, operator=workspace.operator)
+    results = tuple(each for each in Result if outcome.is_long_test or each is not Result.FAILED)
     fields = (
-        Field("result", "True result", outcome.result, choices=tuple(Result)),
+        Field("result", "True result", outcome.result, choices=results),
         Field("arcing", "True arcing", outcome.arcing, choices=tuple(Arcing)),
     )
 
