@@ -47,7 +47,8 @@ def save_capture(
             bench.require_same_world(specimen.simulated, f"Specimen {specimen.id}")
             coating = labels.coating and _coating_of(campaign, specimen, labels.coating)
             own = replace(labels, specimen=specimen.id, coating=coating or None)
-            return store_capture(campaign, bench.settings, measurement, own)
+            settings = bench.settings.at(measurement.position)
+            return store_capture(campaign, settings, measurement, own)
 
     capture = bench.writer.submit(store).result()
     bench.acquisition.mark_stored(measurement.at, capture.id)

@@ -1,6 +1,7 @@
 """Choosing each channel's range from what it has just recorded."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 from creepage.waveform import Waveform
@@ -34,6 +35,15 @@ def range_used(waveform: Waveform, index: int) -> float:
     zero = -channel.offset / channel.gain
     peak = max(float(channel.codes.max()) - zero, zero - float(channel.codes.min()))
     return peak / _detail(waveform, FULL_SCALE_CODES, index)
+
+
+def only_channels(waveform: Waveform, indices: Sequence[int]) -> Waveform:
+    """Those channels of a record, with their full scales."""
+    details = dict(waveform.details)
+    for key in details.keys() & {FULL_SCALE_V, FULL_SCALE_CODES}:
+        numbers = details[key].split(",")
+        details[key] = ",".join(numbers[index] for index in indices)
+    return replace(waveform, channels=tuple(waveform.channels[i] for i in indices), details=details)
 
 
 def capture_in_range(
@@ -98,15 +108,17 @@ class LiveRanges:
 class RangeFollower:
     """Ranges for back-to-back records, which cannot be retaken.
 
-    The first channel keeps room for a surge above its recent peaks. The second has a fixed range.
+    Each current keeps room for a surge above its recent peaks. The voltage has a fixed range.
     """
 
-    def __init__(self, setup: ScopeSetup, first_peak_v: float, second_peak_v: float) -> None:
-        self._setup, self._peak_v, self._second_peak_v = setup, first_peak_v, second_peak_v
-        self._peaks_v: deque[float] = deque(maxlen=_REMEMBERED_RECORDS)
+    def __init__(self, setup: ScopeSetup, *peaks_v: float) -> None:
+        """Give the first range of each current, then the peak of the voltage."""
+        self._setup = setup
+        *self._ranges_v, self._voltage_peak_v = peaks_v
+        self._peaks_v = [deque[float](maxlen=_REMEMBERED_RECORDS) for _ in self._ranges_v]
 
     def capture(self, scope: Scope, interrupt: Interrupt = never) -> Waveform:
-        wanted_v = (self._peak_v, _HEADROOM * self._second_peak_v)
+        wanted_v = (*self._ranges_v, _HEADROOM * self._voltage_peak_v)
         channels = tuple(
             replace(
                 each,
@@ -116,10 +128,11 @@ class RangeFollower:
         )
         return scope.capture(replace(self._setup, channels=channels), interrupt)
 
-    def follow(self, waveform: Waveform) -> None:
-        """Choose the next range, given the record just taken."""
-        used = 2 if waveform.channels[0].clipped else range_used(waveform, 0)
-        self._peaks_v.append(max(used, _TWO_CODES) * full_scale_v(waveform, 0))
-        # Each change of range costs dead time, so ignore small changes.
-        if not 0.4 < _SURGE_ROOM * max(self._peaks_v) / self._peak_v < 1.5:
-            self._peak_v = _SURGE_ROOM * max(self._peaks_v)
+    def follow(self, *records: Waveform) -> None:
+        """Choose the next ranges, given each position's part of the record just taken."""
+        for index, (record, peaks_v) in enumerate(zip(records, self._peaks_v, strict=True)):
+            used = 2 if record.channels[0].clipped else range_used(record, 0)
+            peaks_v.append(max(used, _TWO_CODES) * full_scale_v(record, 0))
+            # Each change of range costs dead time, so ignore small changes.
+            if not 0.4 < _SURGE_ROOM * max(peaks_v) / self._ranges_v[index] < 1.5:
+                self._ranges_v[index] = _SURGE_ROOM * max(peaks_v)

@@ -1,34 +1,32 @@
-"""The scope's thread. It records without pause for the live view, and on request for a step."""
+"""The thread that records: without pause for the live view, and on request for a step."""
 
 import logging
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import ClassVar, TypeVar
 
-import numpy as np
-
-from creepage.analysis.cycles import head
-from creepage.analysis.metrics import Metrics, measure
 from creepage.campaign.store import calibrated
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
-from instruments.bench import Bench
-from instruments.roles import InstrumentError, Scope, ScopeSetup, Unsupported
-from instruments.scopes.ranging import LiveRanges, RangeFollower, capture_in_range
-from instruments.station import Role, Station
-from instruments.wiring import check_wiring
+from creepage.waveform import CURRENT, Waveform
+from instruments.roles import InstrumentError, ScopeSetup
+from instruments.scopes.ranging import RangeFollower
+from instruments.station import Station
 from protocols.bench.control import Stopped
+from protocols.bench.feed import Feed
+from protocols.bench.measuring import draws_current, measurement_of
 from protocols.bench.status import CurrentPoint, Measurement
 from protocols.bench.worker import Job, Worker
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-#: A record of the live view. The second rate is for a scope with little memory.
+#: A record of the live view.
 LIVE_S = 0.2
-LIVE_RATE_HZ, LEAST_LIVE_RATE_HZ = 50e3, 10e3
 RETRY_S = 1.0
 #: After a requested record, the next request gets this long to come before the live view goes on.
 GRACE_S = 0.03
@@ -36,7 +34,19 @@ IDLE_S = 0.05
 TREND_POINTS = 3_000
 
 
-class Acquisition(Worker):
+@dataclass(frozen=True, eq=False)
+class Record:
+    """The same stretch of time at several positions."""
+
+    raws: Mapping[int, Waveform]
+    #: When it began.
+    at: float
+
+
+class Acquisition(Worker, ABC):
+    #: No sample is missed between two segments of a feed.
+    is_continuous: ClassVar[bool]
+
     def __init__(
         self,
         station: Station,
@@ -49,10 +59,10 @@ class Acquisition(Worker):
         self.identity = ""
         #: Records begun so far, and failures since the last good one.
         self.begun = self.failures = 0
-        self._station, self._bench, self._clock = station, station.bench, station.clock
+        self._bench, self._clock = station.bench, station.clock
+        self._positions = {n: self._bench.at(n) for n in range(1, self._bench.position_count + 1)}
+        self._shown_position = 1
         self._is_wanted, self._on_record = is_wanted, on_record
-        self._live_setup = self._bench.scope_setup(LIVE_S, LIVE_RATE_HZ)
-        self._ranges = LiveRanges()
         self._next_live_at = 0.0
         self._reserved = False
         #: Who waits for the next record of the live view, and for the one that is being taken.
@@ -61,6 +71,21 @@ class Acquisition(Worker):
         self._waiting_lock = threading.Lock()
         self._doubts: deque[tuple[str, ...]] = deque(maxlen=3)
         self._finished_at: deque[float] = deque(maxlen=10)
+
+    @property
+    @abstractmethod
+    def rate_hz(self) -> float:
+        """The true sampling rate; 0 until it is known."""
+
+    @property
+    def shown_position(self) -> int:
+        """The position that the live view is of."""
+        return self._shown_position
+
+    @shown_position.setter
+    def shown_position(self, position: int) -> None:
+        self._bench.at(position)  # It refuses one that the bench does not have.
+        self._shown_position = position
 
     @property
     def records_per_s(self) -> float:
@@ -82,22 +107,41 @@ class Acquisition(Worker):
     def connect(self) -> Job[None]:
         return self.submit(self._connect)
 
-    def record(self, duration_s: float, min_rate_hz: float) -> Job[Measurement]:
+    def record(self, duration_s: float, min_rate_hz: float, position: int = 1) -> Job[Measurement]:
         """A record that fills its range, armed after this call."""
-        return self._request(partial(self._in_range, duration_s, min_rate_hz))
+        return self._request(partial(self._fitted_record, duration_s, min_rate_hz), position)
 
     def short_record(self) -> Job[Measurement]:
-        """The same, as long as those of the live view."""
-        return self._request(lambda scope: self._live_capture(scope, in_range=True))
+        """The same, as long as those of the live view, and of its position."""
+        return self._request(partial(self._short_record, True), self.shown_position)
 
     def trial_record(self, duration_s: float, min_rate_hz: float) -> Job[Measurement]:
         """With no signal to set the ranges by."""
-        setup = self.setup(duration_s, min_rate_hz)
-        return self._request(lambda scope: scope.capture(setup, self._interrupt))
+        return self._request(partial(self._plain_record, duration_s, min_rate_hz), 1)
 
     def following_record(self, ranges: RangeFollower) -> Job[Measurement]:
-        """One of an unbroken series, which is kept even if it clips."""
-        return self._request(lambda scope: ranges.capture(scope, self._interrupt))
+        raise NotImplementedError
+
+    @abstractmethod
+    def feed(
+        self,
+        positions: Sequence[int],
+        duration_s: float,
+        min_rate_hz: float,
+        first_range_ma: float,
+        kilovolts: float,
+        least_current_ma: float = 0.0,
+    ) -> AbstractContextManager[Feed]:
+        """Segments of these positions, from now on.
+
+        A scope's are `duration_s` long. Its ranges follow the currents once it sees `kilovolts`
+        or, with no voltage channel, `least_current_ma`.
+        """
+
+    def recent(self, position: int, seconds: float) -> Waveform | None:
+        """The newest unbroken samples, up to `seconds`, in amperes and volts. For any thread."""
+        raw, bench = self._newest(position, seconds), self._positions[position]
+        return raw and calibrated(raw, bench.current_gain, bench.voltage_gain)
 
     def next_record(self, only_new: bool = True) -> Job[Measurement]:
         """The next record of the live view. With `only_new`, one that is armed after this call."""
@@ -109,16 +153,16 @@ class Acquisition(Worker):
         return job
 
     def setup(self, duration_s: float, min_rate_hz: float) -> ScopeSetup:
-        return replace(self._live_setup, duration_s=duration_s, min_rate_hz=min_rate_hz)
+        raise NotImplementedError
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
         """No record of the live view comes between the requested ones, where it would be a gap."""
-        self._reserved = True
+        before, self._reserved = self._reserved, True
         try:
             yield
         finally:
-            self._reserved = False
+            self._reserved = before
 
     def mark_stored(self, at: float, capture: str) -> None:
         """Name the capture in the trend."""
@@ -130,6 +174,30 @@ class Acquisition(Worker):
                     return
 
         self.submit(mark)
+
+    @abstractmethod
+    def _connect(self) -> None:
+        """Make sure that the instrument answers, and note its identity."""
+
+    @abstractmethod
+    def _disconnect(self) -> None:
+        """After a fault the link is out of step."""
+
+    @abstractmethod
+    def _fitted_record(self, duration_s: float, min_rate_hz: float) -> Record:
+        """On the ranges that suit the signal, where they can be chosen."""
+
+    @abstractmethod
+    def _plain_record(self, duration_s: float, min_rate_hz: float) -> Record:
+        """On the present ranges."""
+
+    @abstractmethod
+    def _short_record(self, fitted: bool) -> Record:
+        """One of those two, `LIVE_S` long, at whatever rate the instrument can give."""
+
+    @abstractmethod
+    def _newest(self, position: int, seconds: float) -> Waveform | None:
+        """For `recent`, in volts."""
 
     def _routine_due_s(self) -> float | None:
         if not self._clock.flows:  # No time passes between requests, so there is nothing to see.
@@ -161,58 +229,32 @@ class Acquisition(Worker):
             for job in waiting:
                 job.set_result(measurement)
 
-    @property
-    def _scope(self) -> Role[Scope]:
-        assert self._station.scope
-        return self._station.scope
-
     def _release(self) -> None:
-        self._scope.drop()
+        self._disconnect()
         for job in self._waiting:
             job.set_exception(Stopped())
 
-    def _connect(self) -> None:
-        self.identity = self._scope.get().identity
+    def _request(self, take: Callable[[], Record], position: int) -> Job[Measurement]:
+        return self._ahead_of_live_view(partial(self._measure, take, position))
 
-    def _request(self, capture: Callable[[Scope], Waveform]) -> Job[Measurement]:
-        def work() -> Measurement:
+    def _ahead_of_live_view(self, work: Callable[[], T]) -> Job[T]:
+        def work_and_wait() -> T:
             try:
-                return self._measure(capture)
+                return work()
             finally:
                 self._next_live_at = time.monotonic() + GRACE_S
 
-        return self.submit(work)
+        return self.submit(work_and_wait)
 
     def _live_record(self) -> Measurement:
-        measurement = self._measure(self._live_capture)
-        self._live_setup = self._ranges.follow(self._live_setup, measurement.raw, measurement.live)
-        return measurement
+        return self._measure(partial(self._short_record, False), self.shown_position)
 
-    def _live_capture(self, scope: Scope, in_range: bool = False) -> Waveform:
-        if self._live_setup.min_rate_hz > LEAST_LIVE_RATE_HZ:
-            with suppress(Unsupported):
-                return self._short_capture(scope, in_range)
-            self._live_setup = replace(self._live_setup, min_rate_hz=LEAST_LIVE_RATE_HZ)
-        return self._short_capture(scope, in_range)
-
-    def _short_capture(self, scope: Scope, in_range: bool) -> Waveform:
-        if in_range:
-            return self._in_range(LIVE_S, self._live_setup.min_rate_hz, scope)
-        return scope.capture(self._live_setup, self._interrupt)
-
-    def _in_range(self, duration_s: float, min_rate_hz: float, scope: Scope) -> Waveform:
-        wanted = self.setup(duration_s, min_rate_hz)
-        waveform, fitted = capture_in_range(scope, wanted, self._interrupt)
-        self._live_setup = replace(self._live_setup, channels=fitted.channels)
-        return waveform
-
-    def _measure(self, capture: Callable[[Scope], Waveform]) -> Measurement:
+    def _measure(self, take: Callable[[], Record], position: int) -> Measurement:
         self._interrupt()
         self.begun += 1
         try:
             self._connect()
-            scope = self._scope.get()
-            measurement = self._calibrate(capture(scope), scope.transfer_s)
+            measurement = self._measurement(take(), position)
         except Stopped:
             raise
         except Exception as error:
@@ -220,8 +262,12 @@ class Acquisition(Worker):
             if str(error) != self.problem:
                 log.warning("%s", error)
             self.problem = str(error)
-            self._scope.drop()  # After a fault the link is out of step.
+            self._disconnect()
             raise
+        if self.latest and self.latest.position != position:
+            self.trend.clear()
+            self._doubts.clear()
+        self._doubts.append(measurement.doubts)
         self.latest, self.problem, self.failures = measurement, "", 0
         self._finished_at.append(time.monotonic())
         if not measurement.clipped(CURRENT):
@@ -229,33 +275,12 @@ class Acquisition(Worker):
         self._on_record(measurement)
         return measurement
 
-    def _calibrate(self, seen: Waveform, transfer_s: float) -> Measurement:
-        ended_at = self._clock.now() - (transfer_s if self._clock.flows else 0)
-        bench, at = self._bench, ended_at - seen.duration_s
-        raw = bench.named(seen)
-        if self.latest and _repeats(raw, self.latest.raw):
-            raise InstrumentError("The scope sent its last record again instead of a new one.")
-        waveform = calibrated(raw, bench.current_gain, bench.voltage_gain)
-        metrics = measure(waveform, bench.mains_hz)
-        live = _shows_mains(waveform, metrics, bench)
-        wiring = check_wiring(head(waveform, 2 * LIVE_S), metrics, bench)
-        self._doubts.append(wiring.doubts)
-        return Measurement(
-            raw, waveform, metrics, at, live, self.begun, wiring.has_current, wiring.doubts
+    def _measurement(self, record: Record, position: int) -> Measurement:
+        benches = self._positions
+        own = measurement_of(record.raws[position], benches[position], record.at)
+        live = own.live or any(
+            draws_current(record.raws[other], benches[other], benches[other].least_live_a)
+            for other in record.raws
+            if other != position
         )
-
-
-def _shows_mains(waveform: Waveform, metrics: Metrics, bench: Bench) -> bool:
-    """Neither an offset nor noise counts. There is a phase only if the voltage is a mains sine."""
-    if metrics.harmonics_a[0] >= bench.least_live_a:
-        return True
-    has_sine = metrics.phase_deg is not None
-    return has_sine and bool(waveform.channel(VOLTAGE).values.std() >= bench.least_live_v)
-
-
-def _repeats(new: Waveform, old: Waveform) -> bool:
-    # A flat line may truly repeat. It is flagged as an open lead.
-    return any(
-        np.array_equal(a.codes, b.codes) and a.codes.min() != a.codes.max()
-        for a, b in zip(new.channels, old.channels, strict=True)
-    )
+        return replace(own, live=live, number=self.begun, position=position)

@@ -23,6 +23,7 @@ from protocols.bench.climate_log import ClimateLog
 from protocols.bench.control import Control
 from protocols.bench.meter import MeterReader
 from protocols.bench.safety import ATTEMPTS, Safety
+from protocols.bench.scope_acquisition import ScopeAcquisition
 from protocols.bench.status import (
     Activity,
     BenchStatus,
@@ -69,7 +70,10 @@ class BenchController:
         patience_s = min(HUNG_S, bench.source.watchdog_s) if bench.source else HUNG_S
         self.supervisor = Supervisor(self.clock, patience_s, self._trouble)
         self.writer = Writer()
-        self.acquisition = Acquisition(station, self._wants_records, self.supervisor.observe)
+        assert station.scope
+        self.acquisition: Acquisition = ScopeAcquisition(
+            station, station.scope, self._wants_records, self.supervisor.observe
+        )
         self.climate_log = ClimateLog(station, self.writer, self.log, operator)
         self.climate = ClimateMonitor(station, self.climate_log)
         self.meter = MeterReader(station)

@@ -49,6 +49,7 @@ class Measurement:
     has_current: bool = True
     #: What looks wrong with the wiring in this record.
     doubts: tuple[str, ...] = ()
+    position: int = 1
 
     @property
     def ended_at(self) -> float:

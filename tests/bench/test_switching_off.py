@@ -88,7 +88,7 @@ def test_a_hung_thread_ends_the_feeding_of_the_watchdog(open_real_time, monkeypa
             monkeypatch.setattr("protocols.engine.steady.SteadyState.add", hang)
             monkeypatch.setattr(lab.bench.supervisor, "_patience_s", 0.5)
         else:
-            monkeypatch.setattr("protocols.bench.acquisition._repeats", hang)
+            monkeypatch.setattr("protocols.bench.scope_acquisition._repeats", hang)
             monkeypatch.setattr(controller, "HUNG_S", 0.5 - lab.bench.settings.scope.timeout_s)
         assert entered.wait(10)
         wait_for(lambda: lab.rig.voltage_kv == 0, timeout_s=5)

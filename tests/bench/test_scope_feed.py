@@ -1,0 +1,36 @@
+"""A scope's records as the segments of a test."""
+
+import pytest
+
+from creepage.waveform import CURRENT, VOLTAGE
+from instruments.roles import InstrumentError
+from instruments.scopes.ranging import full_scale_v
+from instruments.simulated.bench import SimulatedBench
+from instruments.simulated.fast_clock import FastClock
+from instruments.simulated.rig import salt_for
+from protocols.bench.controller import BenchController
+
+
+def test_ranges_wait_for_the_voltage_and_a_failure_is_named():
+    clock = FastClock(flows=False)
+    with (
+        SimulatedBench(kind="trough", clock=clock) as simulated,
+        BenchController(simulated.bench) as bench,
+        bench.acquisition.feed([1], 0.2, 10e3, 400, 0.23) as feed,
+    ):
+        simulated.rig.mount("T", "trough", 11.1, "c", salt_for(0.5, "trough"))
+        simulated.rig.wet()
+        idle = [feed.next().result() for _ in range(2)]
+        simulated.rig.set_voltage(0.23)
+        first, second = (feed.next().result() for _ in range(2))
+        assert second.start_s == pytest.approx(clock.monotonic() - second.duration_s)
+        simulated.servers["scope"].inject("drop")
+        with pytest.raises(InstrumentError) as failure:
+            feed.next().result()
+        after = feed.next().result()
+
+    assert [channel.name for channel in first.raws[1].channels] == [CURRENT, VOLTAGE]
+    ranges = [full_scale_v(each.raws[1], 0) for each in (*idle, first, second)]
+    assert ranges[0] == ranges[1] == ranges[2] > ranges[3]
+    assert (second.is_last, second.follows, second.lost) == (True, False, "")
+    assert after.lost == str(failure.value)
