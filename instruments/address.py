@@ -5,7 +5,12 @@ import re
 
 from creepage.errors import CreepageError
 
-VICP_PORT = 1861
+#: The ports that belong to another protocol than a plain socket.
+_PROTOCOL_AT = {
+    111: "TCPIP0::{}::INSTR",
+    1861: "VICP::{}::INSTR",
+    4880: "TCPIP0::{}::hislip0::INSTR",
+}
 _HOST_AND_PORT = re.compile(r"(?i)([a-z0-9][a-z0-9._-]*)(?: *::? *([0-9]{1,9}))?")
 
 
@@ -28,7 +33,7 @@ def visa_address(typed: str, usual_port: int | None = None, *, vxi11: bool = Fal
         )
     if not 0 < port < 65_536:
         raise CreepageError(f"{typed!r} has no valid port. A port is from 1 to 65535.")
-    return f"VICP::{host}::INSTR" if port == VICP_PORT else f"TCPIP0::{host}::{port}::SOCKET"
+    return _PROTOCOL_AT.get(port, "TCPIP0::{}::{}::SOCKET").format(host, port)
 
 
 def _checked_host(host: str) -> str:

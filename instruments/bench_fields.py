@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from creepage.units import in_unit, parse_number
 
-LOOPBACK = r"(?i)(TCPIP|VICP)\d*::(127(\.\d+){3}|localhost)(::|$)"
+LOOPBACK = r"(?i)(TCPIP|VICP)\d*::(127(\.\d+){3}|localhost)(,\d+)?(::|$)"
 
 
 def _ratio(typed: Any) -> Any:

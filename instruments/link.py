@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from instruments.port import Port, SerialFormat, VisaPort
+from instruments.port import Port, VisaPort
 from instruments.roles import InstrumentError, Interrupt, never
 from instruments.transcript import Transcript
+from instruments.transports.transport import SerialFormat
 
 LONGEST_LINE = 1 << 16
 LONGEST_BLOCK = 1 << 28
@@ -29,8 +30,9 @@ class Link:
     """One connection, owned by one thread. Text is latin-1.
 
     `terminator` ends each command. Any one character of `reply_ends` ends a reply: "\\r\\n" copes
-    with CR, LF and CRLF alike, and ">" reads up to a prompt. After a command that has no reply,
-    the next waits until `pace_s` has passed.
+    with CR, LF and CRLF alike, and ">" reads up to a prompt. The END mark of VXI-11, HiSLIP, VICP,
+    USB and GPIB counts as a line end. After a command that has no reply, the next waits until
+    `pace_s` has passed.
 
     A failed exchange leaves the link `broken` until `reopen`, so that a late reply can never be
     taken for the answer to a later question.
@@ -58,6 +60,8 @@ class Link:
         self._serial = SerialFormat(baud, data_bits, parity, stop_bits)
         self._last_command = ""
         self._quiet_until = 0.0
+        #: What this instrument has been seen to put before an END mark, in place of a full ending.
+        self._short_endings: set[bytes] = set()
         self._port: Port | None = None
         self.reopen()
 
@@ -86,12 +90,21 @@ class Link:
         self.broken = True
 
     def write(self, command: str) -> None:
+        self.write_bytes((command + self.terminator).encode("latin-1"), command)
+
+    def write_bytes(self, data: bytes, meaning: str) -> None:
+        """Send `data` with no terminator. Messages quote `meaning` for it."""
         if (wait_s := self._quiet_until - time.monotonic()) > 0:
             time.sleep(wait_s)
-        self._last_command = command
+        self._last_command = meaning
         with self._exchange() as port:
-            port.write((command + self.terminator).encode("latin-1"))
+            port.write(data)
         self._quiet_until = time.monotonic() + self.pace_s
+
+    def read_bytes(self, count: int) -> bytes:
+        """Exactly `count` bytes, for a protocol whose replies have no terminator."""
+        with self._exchange() as port:
+            return self._exactly(port, count)
 
     def read_line(self) -> str:
         """The next reply that is not blank, without its end and outer white space."""
@@ -138,7 +151,7 @@ class Link:
         self.write(command)
         with self._exchange() as port:
             data = self._exactly(port, self._block_length(port), interrupt)
-            if self._exactly(port, len(trailer)) != trailer:
+            if not self._ends_well(port, data, trailer):
                 raise self.garbled("a block that is not of its stated length")
         self._quiet_until = 0.0
         return data
@@ -159,9 +172,24 @@ class Link:
                 if len(line) > LONGEST_LINE or time.monotonic() > deadline:
                     raise self.garbled(line.decode("latin-1") or "no reply that ends in time")
                 # VISA can stop at only one terminator, so read byte by byte if there are several.
-                line += port.read(4096, ends) if len(ends) == 1 else port.read(1)
+                piece = port.read(4096, ends) if len(ends) == 1 else port.read(1)
+                if not piece and line and ends.isspace():
+                    self._short_endings.add(b"")
+                    piece = ends[:1]
+                line += piece
         self._quiet_until = 0.0
         return line[:-1].strip().decode("latin-1")
+
+    def _ends_well(self, port: Port, data: bytes, trailer: bytes) -> bool:
+        ending = b""
+        while len(ending) < len(trailer) and (piece := port.read(len(trailer) - len(ending))):
+            ending += piece
+        if ending == trailer or not trailer.startswith(ending):
+            return ending == trailer
+        # A block that lacks a byte looks just the same, with the trailer's first byte as its last.
+        if not data.endswith(trailer[:1]):
+            self._short_endings.add(ending)
+        return ending in self._short_endings
 
     def _block_length(self, port: Port) -> int:
         prefix = b""
@@ -180,7 +208,8 @@ class Link:
         pieces = []
         while count:
             interrupt()
-            if not (piece := port.read(count)):
+            # Some instruments mark the end of each piece of a block.
+            if not (piece := port.read(count) or port.read(count)):
                 raise self.garbled("a block that is cut short")
             pieces.append(piece)
             count -= len(piece)

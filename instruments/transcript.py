@@ -20,7 +20,7 @@ class Event:
     address: str
     #: "opened", "sent", "received" or "failed".
     kind: str
-    #: The bytes as latin-1, or the message of the failure.
+    #: The bytes as latin-1, or the message of the failure. Nothing received is an END mark.
     text: str = ""
 
 
@@ -79,7 +79,7 @@ class _RecordingPort:
     def read(self, count: int, until: bytes = b"") -> bytes:
         with self._noting_failure():
             data = self._port.read(count, until)
-        if self._last.kind == "received":
+        if self._last.kind == "received" and self._last.text and data:
             self._last.text += data.decode("latin-1")
         else:
             self._note("received", data.decode("latin-1"))

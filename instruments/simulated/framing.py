@@ -2,11 +2,14 @@
 
 import errno
 import os
+import select
 import socket
 import struct
+import threading
+import time
 from collections.abc import Iterator
 
-_LONGEST_COMMAND = 1 << 20
+LONGEST_COMMAND = 1 << 20
 
 
 class Lines:
@@ -15,19 +18,50 @@ class Lines:
     def __init__(self, connection: socket.socket, end: bytes) -> None:
         self._connection, self._end = connection, end
 
-    @staticmethod
-    def listen() -> tuple[socket.socket, str]:
+    @classmethod
+    def listen(cls) -> tuple[socket.socket, str]:
         listener = socket.create_server(("127.0.0.1", 0))
-        return listener, f"TCPIP0::127.0.0.1::{listener.getsockname()[1]}::SOCKET"
+        return listener, cls.address(listener.getsockname()[1])
+
+    @staticmethod
+    def address(port: int) -> str:
+        return f"TCPIP0::127.0.0.1::{port}::SOCKET"
+
+    def greet(self) -> bool:
+        """Open the conversation, and say whether this connection will carry commands."""
+        return True
 
     def commands(self) -> Iterator[bytes]:
         rest = b""
-        while len(rest) < _LONGEST_COMMAND and (received := self._connection.recv(1 << 16)):
+        while len(rest) < LONGEST_COMMAND and (received := self._connection.recv(1 << 16)):
             *whole, rest = (rest + received).split(self._end)
             yield from whole
 
-    def send(self, reply: bytes) -> None:
+    def send(self, reply: bytes, *, whole: bool = True) -> None:
+        """A protocol that marks the end of each message leaves the mark off unless `whole`."""
         self._connection.sendall(reply)
+
+    def hold_back(self, seconds: float, closed: threading.Event) -> bool:
+        """Delay the next reply, and say whether the client is still there."""
+        start, connection = time.monotonic(), self._connection
+        stirred = select.select([connection], [], [], seconds)[0]
+        if stirred and not connection.recv(1, socket.MSG_PEEK):
+            return False
+        closed.wait(start + seconds - time.monotonic())
+        return True
+
+    def take(self, count: int) -> bytes:
+        """Exactly `count` bytes, or none if the client leaves first."""
+        data = b""
+        while len(data) < count:
+            if not (received := self._connection.recv(count - len(data))):
+                return b""
+            data += received
+        return data
+
+    def split(self, message: bytes) -> list[bytes]:
+        """The commands of a whole message, whose last needs no `end`."""
+        return message.removesuffix(self._end).split(self._end)
 
 
 class Vicp(Lines):
@@ -38,8 +72,8 @@ class Vicp(Lines):
     _PORT = 1861
     _sequence = 0
 
-    @staticmethod
-    def listen() -> tuple[socket.socket, str]:
+    @classmethod
+    def listen(cls) -> tuple[socket.socket, str]:
         # pyvisa-py reaches VICP on its own port only, so each simulator takes a loopback address.
         for host in (f"127.0.0.{last}" for last in range(1, 255)):
             try:
@@ -50,17 +84,15 @@ class Vicp(Lines):
 
     def commands(self) -> Iterator[bytes]:
         message = b""
-        with self._connection.makefile("rb") as stream:
-            while len(header := stream.read(self._HEADER.size)) == self._HEADER.size:
-                operation, version, self._sequence, length = self._HEADER.unpack(header)
-                if version != 1 or len(message) + length > _LONGEST_COMMAND:
-                    return
-                message += stream.read(length)
-                if operation & self._END:
-                    yield message
-                    message = b""
+        while header := self.take(self._HEADER.size):
+            operation, version, self._sequence, length = self._HEADER.unpack(header)
+            if version != 1 or len(message) + length > LONGEST_COMMAND:
+                return
+            message += self.take(length)
+            if operation & self._END:
+                yield message
+                message = b""
 
-    def send(self, reply: bytes) -> None:
-        super().send(
-            self._HEADER.pack(self._DATA | self._END, 1, self._sequence, len(reply)) + reply
-        )
+    def send(self, reply: bytes, *, whole: bool = True) -> None:
+        operation = self._DATA | self._END * whole
+        super().send(self._HEADER.pack(operation, 1, self._sequence, len(reply)) + reply)

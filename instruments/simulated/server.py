@@ -1,9 +1,7 @@
 """A simulated instrument on a loopback socket."""
 
-import select
 import socket
 import threading
-import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Self
@@ -42,8 +40,9 @@ class AlarmingSimulator(Simulator):
 class Server:
     """Serves `simulator` at the VISA address `address` until it is closed."""
 
-    def __init__(self, simulator: Simulator) -> None:
+    def __init__(self, simulator: Simulator, framing: type[Lines] | None = None) -> None:
         self.simulator = simulator
+        self._framing = framing or simulator.framing
         #: Hold it to read or change the simulator from another thread.
         self.lock = threading.RLock()
         #: The faults that have happened, and the number of commands so far.
@@ -55,7 +54,7 @@ class Server:
         self._connections: set[socket.socket] = set()
         self._turn = threading.Semaphore(1 if simulator.one_client else 64)
         self._closed = threading.Event()
-        self._listener, self.address = simulator.framing.listen()
+        self._listener, self.address = self._framing.listen()
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
@@ -121,34 +120,38 @@ class Server:
                 threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
-        with connection, self._turn, suppress(OSError):
+        with connection, suppress(OSError):
             try:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._converse(connection)
+                wire = self._framing(connection, self.simulator.command_end)
+                if wire.greet():
+                    with self._turn:
+                        self._converse(wire, connection)
             finally:
                 self._connections.discard(connection)
 
-    def _converse(self, connection: socket.socket) -> None:
-        wire = self.simulator.framing(connection, self.simulator.command_end)
+    def _converse(self, wire: Lines, connection: socket.socket) -> None:
         with self.lock:
             unread, self._unread = self._unread, b""
         if unread:
             wire.send(unread)
-        stalled = False
         for line in wire.commands():
-            if stalled or connection not in self._connections:
-                continue
+            if connection not in self._connections:
+                return
             command = line.strip().decode("latin-1")
             self.commands += 1
             if injection := self._due(faults.ON_COMMAND, command):
                 self._upset(injection)
-                stalled = injection.fault is Fault.STALL
+                if injection.fault is Fault.STALL:
+                    while connection.recv(1 << 16):
+                        pass
+                    return
                 if injection.fault not in (Fault.RESET, Fault.ALARM):
                     continue
             with self.lock:
                 reply = self.simulator.handle(command)
-            if reply and (reply := self._spoiled(reply, command, connection)):
-                wire.send(reply)
+            if reply:
+                self._reply(wire, reply, command)
 
     def _due(self, kinds: frozenset[Fault], command: str) -> Injection | None:
         if injection := self._schedule.due(kinds, command):
@@ -167,28 +170,19 @@ class Server:
         if injection.fault in (Fault.REFUSE, Fault.DROP, Fault.RESTART):
             self._hang_up()
 
-    def _spoiled(self, reply: bytes, command: str, connection: socket.socket) -> bytes:
+    def _reply(self, wire: Lines, reply: bytes, command: str) -> None:
         can_cut = not self.simulator.sends_blocks or faults.is_block(reply)
         injection = self._due(faults.ON_BLOCK if can_cut else faults.ON_REPLY, command)
         if injection is None:
-            return reply
-        if injection.fault is Fault.CUT_BLOCK:
-            return reply[: len(reply) // 2]
-        if injection.fault is Fault.GARBAGE:
-            return faults.garble(reply)
-        if self._leaves_within(injection.delay_s, connection) and self.simulator.keeps_unread:
+            wire.send(reply)
+        elif injection.fault is Fault.CUT_BLOCK:
+            wire.send(reply[: len(reply) // 2], whole=False)
+        elif injection.fault is Fault.GARBAGE:
+            wire.send(faults.garble(reply))
+        elif wire.hold_back(injection.delay_s, self._closed):
+            wire.send(reply)
+        elif self.simulator.keeps_unread:
             self._unread = reply
-        return reply
-
-    def _leaves_within(self, seconds: float, connection: socket.socket) -> bool:
-        """Wait that long, unless the client gives up first."""
-        start = time.monotonic()
-        if select.select([connection], [], [], seconds)[0] and not connection.recv(
-            1, socket.MSG_PEEK
-        ):
-            return True
-        self._closed.wait(start + seconds - time.monotonic())
-        return False
 
     def _hang_up(self) -> None:
         for connection in list(self._connections):

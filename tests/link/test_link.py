@@ -1,7 +1,6 @@
 import math
 import re
 import socket
-import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
@@ -13,9 +12,10 @@ from hypothesis import strategies as st
 from creepage.errors import CreepageError
 from instruments.link import Link, to_number
 from instruments.roles import InstrumentError
-from instruments.simulated.framing import Lines, Vicp
+from instruments.simulated.framing import Lines
 from instruments.simulated.server import Server, Simulator
 from instruments.transcript import Event, Replay, Transcript
+from tests.link.transports import FRAMINGS, reachable
 
 
 class Parrot(Simulator):
@@ -34,16 +34,12 @@ def say(reply):
 
 @contextmanager
 def linked(transport="socket", **options):
-    simulator = Parrot()
-    simulator.framing = Vicp if transport == "vicp" else Lines
-    with Server(simulator) as server:
-        address = server.address
-        if transport == "serial":
-            if sys.platform == "win32":
-                pytest.skip("pyvisa-py takes only COM ports on Windows")
-            address = f"ASRLsocket://127.0.0.1:{address.split('::')[2]}::INSTR"
-        with closing(Link(address, **options)) as link:
-            yield server, link
+    with (
+        Server(Parrot(), FRAMINGS[transport]) as server,
+        reachable(server),
+        closing(Link(server.address, **options)) as link,
+    ):
+        yield server, link
 
 
 def replaying(reply):
@@ -51,7 +47,7 @@ def replaying(reply):
     return Link("a", transcript=Replay([*events, Event("a", "received", reply.decode("latin-1"))]))
 
 
-every_transport = pytest.mark.parametrize("transport", ["socket", "vicp", "serial"])
+every_transport = pytest.mark.parametrize("transport", FRAMINGS)
 
 
 @every_transport
@@ -75,8 +71,8 @@ def test_unknown_terminators_and_a_prompt(transport):
 
 @every_transport
 @pytest.mark.parametrize("fault", ["refuse", "stall", "late", "cut_block", "garbage", "drop"])
-def test_a_fault_breaks_the_link_until_it_is_reopened(transport, fault):
-    with linked(transport, timeout_s=0.2) as (server, link):
+def test_a_fault_breaks_the_link_until_it_is_reopened(hastened, transport, fault):
+    with linked(transport, timeout_s=0.2 if transport == "serial" else 5) as (server, link):
         server.inject(fault, on="SAY")
         with pytest.raises(InstrumentError, match=re.escape(link.address)):
             link.query(say(b"first\n"))

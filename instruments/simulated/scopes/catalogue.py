@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from creepage.errors import CreepageError
+from instruments.simulated.framing import Lines
 from instruments.simulated.scopes import (
     keysight,
     lecroy,
@@ -42,7 +43,9 @@ TRANSPORTS: dict[str, tuple[str, ...]] = dict.fromkeys(SCOPES, _USUAL) | {
 }
 
 
-def serve_scope(name: str, inputs: Inputs, *, hostile: bool = False) -> Server:
+def serve_scope(
+    name: str, inputs: Inputs, *, hostile: bool = False, framing: type[Lines] | None = None
+) -> Server:
     """It starts with default settings or, if `hostile`, as a careless last user left it."""
     if name not in SCOPES:
         raise CreepageError(
@@ -51,4 +54,4 @@ def serve_scope(name: str, inputs: Inputs, *, hostile: bool = False) -> Server:
     simulator = SCOPES[name](inputs)
     if hostile:
         simulator.leave_hostile_settings()
-    return Server(simulator)
+    return Server(simulator, framing)
