@@ -1,15 +1,10 @@
 """The user's own folder: preferences, the logs, and the demo campaign."""
 
-import os
 from pathlib import Path
 
-from platformdirs import user_data_path
+from creepage.home import home
 
-
-def home() -> Path:
-    folder = Path(os.environ.get("CREEPAGE_HOME") or user_data_path("Creepage", appauthor=False))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+__all__ = ["bench_logs", "demo_campaign", "home"]
 
 
 def demo_campaign() -> Path:

@@ -25,6 +25,7 @@ from instruments.bench_fields import (
 from instruments.catalogue import MANUAL, find_driver
 from instruments.digitizers.settings import DigitizerSettings
 from instruments.roles import ChannelSetup, Scope, ScopeSetup
+from instruments.scopes.connect import AUTOMATIC, named_driver
 
 MOST_POSITIONS = 15
 ROLES = ("scope", "chamber", "meter", "source")
@@ -49,6 +50,7 @@ Terminator = Annotated[Literal["CR", "LF", "CRLF"], BeforeValidator(_capitals)]
 
 
 class ScopeSettings(Connection):
+    driver: str = titled(AUTOMATIC, "Driver", "Name one only to try a model that is not supported.")
     current_channel: Annotated[int, BeforeValidator(_channel)] = titled(
         1, "Current channel", "The input across the shunt.", ge=1, le=8
     )
@@ -68,6 +70,9 @@ class ScopeSettings(Connection):
             raise CreepageError("The scope cannot be manual. Give its address.")
         if self.voltage_channel == self.current_channel:
             raise CreepageError("Current and voltage are on one channel. Give each its own.")
+        self.driver = self.driver.casefold() or AUTOMATIC
+        if self.driver != AUTOMATIC:
+            named_driver(self.driver)
         self.address = visa_address(self.address, vxi11=True)
         return self
 

@@ -13,9 +13,11 @@ from instruments.bench import ROLES, Bench
 from instruments.chambers.controller import faults
 from instruments.meters.settling import Unsettled
 from instruments.roles import Chamber, InstrumentError, Interrupt, Meter, Scope, Source
+from instruments.scopes.connect import AUTOMATIC
 from instruments.scopes.ranging import capture_in_range
+from instruments.scopes.untested import note_passed
 from instruments.station import Station
-from instruments.transcript import Transcript
+from instruments.transcript import Replay, Transcript
 from instruments.trial_record import TrialRecord, Wiring
 
 #: The length of the trial record, which is that of one analysis record.
@@ -97,7 +99,8 @@ def examine(
         if cancelled.is_set():
             raise Cancelled("The check was cancelled.")
 
-    with Station(bench, transcript) as station, ThreadPoolExecutor(len(ROLES)) as pool:
+    station = Station(bench, transcript, on_trial=True)
+    with station, ThreadPoolExecutor(len(ROLES)) as pool:
         jobs = {
             pool.submit(_finding, station, role, trials[role], interrupt): role
             for role in bench.roles
@@ -111,7 +114,11 @@ def examine(
         finally:
             cancelled.set()
         findings = tuple(job.result() for job in jobs)
-        return Checkup(findings, station.simulated, records[0] if records else None)
+        checkup = Checkup(findings, station.simulated, records[0] if records else None)
+        driver = bench.scope.driver if bench.scope else AUTOMATIC
+        if checkup.ok and driver != AUTOMATIC and not isinstance(transcript, Replay):
+            note_passed(next(each.identity for each in findings if each.role == "scope"), driver)
+        return checkup
 
 
 def _finding(station: Station, role: str, trial: Trial, interrupt: Interrupt) -> Finding:

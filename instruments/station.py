@@ -42,11 +42,13 @@ class Role(Generic[Kind]):
 class Station:
     """A role is None where it is manual. Any thread may read the clock."""
 
-    def __init__(self, bench: Bench, transcript: Transcript | None = None) -> None:
+    def __init__(
+        self, bench: Bench, transcript: Transcript | None = None, *, on_trial: bool = False
+    ) -> None:
         self.bench = bench
         self.remote = RigRemote(bench.simulation.address) if bench.simulation else None
         self.clock: Clock = self.remote.clock if self.remote else WallClock()
-        self._transcript = transcript
+        self._transcript, self._on_trial = transcript, on_trial
         #: A trip of the source outlives its connection.
         self._latch = Latch()
         chamber, meter = bench.chamber, bench.meter
@@ -87,6 +89,8 @@ class Station:
             visa=self.bench.visa,
             timeout_s=settings.timeout_s,
             transcript=self._transcript,
+            driver=settings.driver,
+            on_trial=self._on_trial,
         )
 
     def _connect_digitizer(self) -> Digitizer:

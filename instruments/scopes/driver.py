@@ -6,7 +6,7 @@ import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -116,6 +116,11 @@ class ScopeDriver(Scope):
         return [self.link.query(setting.query) for setting in settings]
 
     @property
+    def untested(self) -> bool:
+        """Whether the user chose this driver for a model that it was not written for."""
+        return not re.search(self.models, maker_and_model(self.identity))
+
+    @property
     def channel_count(self) -> int:
         """The number of channels, which is the last digit of the model number."""
         last_digit = re.search(r"\d(?!\d)", self.model)
@@ -208,7 +213,16 @@ class ScopeDriver(Scope):
         details = {"identity": self.identity, "trigger": "forced" if forced else "line"}
         details |= {setting.header: reply for setting, reply in zip(settings, replies, strict=True)}
         self.transfer_s = time.monotonic() - self._ended_at
-        return _waveform(setup, traces, scales_v, details)
+        waveform = _waveform(setup, traces, scales_v, details)
+        return self._marked_untested(waveform) if self.untested else waveform
+
+    def _marked_untested(self, waveform: Waveform) -> Waveform:
+        warning = (
+            f"The {self.model} is an untested model, driven like a {self.family}. "
+            "Check that its inputs are at 1 MΩ, and check its volts with a known signal."
+        )
+        details = {**waveform.details, "identity": f"{self.identity} (untested model)"}
+        return replace(waveform, details=details, warnings=(warning,))
 
     def _volts_per_division(self, channel: ChannelSetup) -> float:
         peak_v = min(self.max_peak_v, max(LEAST_PEAK_V, channel.peak_v / channel.probe))

@@ -10,6 +10,7 @@ from app.window.widgets import Text, column, pane
 from creepage.settings_file import validated
 from instruments.bench import Bench, ChamberSettings, MeterSettings, ScopeSettings, SourceSettings
 from instruments.catalogue import BUILT_IN, MANUAL, driver_names
+from instruments.scopes.connect import scope_driver_names
 from protocols.prompts import Field
 
 TABLES: dict[str, type[BaseModel]] = {
@@ -85,7 +86,9 @@ def _fields(role: str, model: type[BaseModel]) -> list[Field]:
             continue
         default = "" if info.is_required() else _text(info.default)
         choices: tuple[str, ...] = ("no", "yes") if info.annotation is bool else ()
-        if name == "driver":
+        if name == "driver" and role == "scope":
+            choices = tuple(scope_driver_names())
+        elif name == "driver":
             default, choices = MANUAL, tuple(dict.fromkeys([MANUAL, *driver_names(role)]))
         fields.append(Field(name, info.title or name, default, info.description or "", choices))
     return sorted(fields, key=lambda field: field.name != "driver")
