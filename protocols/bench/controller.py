@@ -140,12 +140,17 @@ class BenchController:
         return self.climate.hold(temperature_c, humidity_pct, "by hand")
 
     @contextmanager
-    def turn(self, activity: Activity, control: Control) -> Iterator[None]:
-        """A run, or driving by hand, has the bench to itself."""
+    def turn(
+        self, activity: Activity, control: Control, follows_on: bool = False
+    ) -> Iterator[None]:
+        """A run, or driving by hand, has the bench to itself.
+
+        If it `follows_on` from the last turn with no break, that turn's earthing still counts.
+        """
         if not self._turn.acquire(blocking=False):
             raise CreepageError("The bench is in use. Pause that work first.")
         self.activity = activity
-        self.supervisor.begin_turn(control)
+        self.supervisor.begin_turn(control, follows_on)
         try:
             yield
         finally:

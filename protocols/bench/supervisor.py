@@ -85,11 +85,12 @@ class Supervisor:
                 self.alarm,
             )
 
-    def begin_turn(self, control: Control) -> None:
+    def begin_turn(self, control: Control, follows_on: bool = False) -> None:
         with self._lock:
             self._control, self._guarding, self.fault, self._gaps = control, False, None, []
             # Whatever an earlier run confirmed, someone may have touched the rig since.
-            self._claim, self._claimed, self._set_kv = State.UNKNOWN, None, 0.0
+            if not (follows_on and self.is_earthed()):
+                self._claim, self._claimed, self._set_kv = State.UNKNOWN, None, 0.0
             self.may_be_live, self.alarm = self._seen is not None, ""
             self.beat()
 

@@ -103,8 +103,8 @@ def execute(
         raise CreepageError(f"Run {run.id} is already {ended.event.ending}. Start a new run.")
     requests = requests or StepRequests()
 
-    def work_on(each: Run, until_coat: bool = False) -> Ending:
-        with bench.turn(Activity(each.specimen, each.id), control):
+    def work_on(each: Run, follows_on: bool, until_coat: bool = False) -> Ending:
+        with bench.turn(Activity(each.specimen, each.id), control, follows_on):
             bench.use_campaign(campaign)
             journal = Journal(bench, operator, listener, each.specimen, campaign, each)
             context = StepContext(bench, journal, operator, control)
@@ -122,13 +122,13 @@ def execute(
         first = batch.to_prepare_first(history, mains_hz)
         for each in first:
             turned_to(each)
-            ending = work_on(each, until_coat=True)
+            ending = work_on(each, follows_on=each is not first[0], until_coat=True)
             waits = batch.waits_for_its_coat(History(campaign, each), mains_hz)
             if control.wanted or not (ending is Ending.PAUSED and waits):
                 return ending if each.id == run.id else Ending.PAUSED
         if first:
             turned_to(run)
-        return work_on(run)
+        return work_on(run, follows_on=bool(first))
 
 
 def _carry_on(session: Session, until_coat: bool) -> RunEnded | RunPaused:

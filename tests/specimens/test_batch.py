@@ -107,3 +107,10 @@ def test_a_batch_in_the_terminal(tmp_path):
     assert "To go on: creepage resume R0001" in terminal.text
     with open_campaign(tmp_path / "campaign") as campaign:
         assert [row.next_action for row in board(campaign, 0) if row.batch] == ["Coat"] * 2
+
+
+def test_a_batch_asks_for_earthing_once_after_each_voltage(lab):
+    first, _ = start(lab, "A1", "A2")
+    lab.work(first, listener=lab.pause_at(TimerSet, "dry"))
+    one = ["clean", "mount", "arm", "energise", "switch-off", "earth"]
+    assert lab.asked == ["earth", *one, *one, "coat"]
