@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from app.form_memory import FormMemory, keep_values
@@ -112,7 +112,7 @@ class FormDialog(QDialog):
     ) -> None:
         super().__init__(workspace.jobs.window())
         self.setWindowTitle(title)
-        self._hand_on = submit
+        self._hand_on, self._question = submit, (title, fields := tuple(fields), note)
         self.form, self.error, about = Form(fields), Text(look="caution"), Text()
         self.go = button(title, self._submit, "primary")
         buttons = row(None, button("Close", self.reject), self.go)
@@ -124,6 +124,7 @@ class FormDialog(QDialog):
         self.error.hide()
         self.finished.connect(self._dispose)
         self.show()
+        QTimer.singleShot(0, self, self._take_over)  # By then its maker has filled it in.
 
     def accept(self) -> None:
         self.go.setEnabled(True)
@@ -135,6 +136,16 @@ class FormDialog(QDialog):
         self.error.say(message)
         self.show()
         self.adjustSize()
+
+    def _take_over(self) -> None:
+        """A form that is asked for again replaces the open one, and keeps what was typed there."""
+        for other in self.parent().findChildren(FormDialog):
+            if other is self:
+                break
+            if other._question == self._question and other.isVisible() and other.go.isEnabled():
+                self.form.fill(**other.form.values())
+                self.move(other.pos())
+                other.reject()
 
     def _dispose(self) -> None:
         if self.go.isEnabled():  # While its work goes on, it may have to come back.

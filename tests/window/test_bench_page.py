@@ -169,7 +169,9 @@ def test_abort_asks_once_more_and_the_board_hands_over(demo):
     click(coatings.note)
     task = shown(demo, Task)
     task.form.fill(note="Beaker is on the left")
-    click(task.go)
+    click(coatings.note)
+    wait_until(lambda: sum(each.isVisible() for each in demo.findChildren(Task)) == 1)
+    click(shown(demo, Task).go)
     wait_until(lambda: "Beaker is on the left" in coatings.board.texts()[0][8])
     assert coatings.board.texts()[0][3] == "waiting for its wash"
     click(coatings.go)

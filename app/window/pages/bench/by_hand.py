@@ -8,6 +8,7 @@ from app.window.file_dialogs import file_to_save
 from app.window.forms import FormDialog, Task, Values
 from app.window.widgets import Text, button, column, confirm, row
 from app.window.workspace import Workspace
+from app.wording import clock_time
 from creepage.errors import CreepageError
 from creepage.progress import Progress
 from protocols.bench.controller import BenchController
@@ -152,7 +153,8 @@ def ask_to_save(workspace: Workspace, record: Measurement | None) -> None:
     into = Field(
         "into", "Save it in", choices=(INTO_CAMPAIGN, INTO_FILE) if campaign else (INTO_FILE,)
     )
-    note = "The record that was on screen is kept with these details, apart from the dataset."
+    when = clock_time(record.ended_at)
+    note = f"The record of {when} is kept with these details, apart from the dataset."
     task = FormDialog(workspace, "Save the capture", (*CAPTURE_FIELDS, into), submit, note)
     if activity := bench.activity:
         task.form.fill(specimen=activity.specimen, coating=activity.coating or "")
