@@ -89,3 +89,11 @@ def test_points_open_their_captures_and_the_filter_limits_the_export(
     click(shown(window, Task).go)
     idle(window)
     assert list(pd.read_excel(tmp_path / "wet.xlsx")["humidity_pct"]) == [90] * 3
+
+
+def test_the_import_form_takes_chosen_units_and_guesses_none_for_the_shunt(window, dialog):
+    dialog.settings[1].fill(shunt_ohm="10")
+    wait_until(lambda: "The shunt has no unit" in dialog.verdict.text())
+    dialog.settings[1].inputs["shunt_ohm"].choose("kΩ")
+    wait_until(dialog.preview.isEnabled)
+    assert dialog.table.preview.files().rows[0].text("shunt_ohm") == "10 kΩ"

@@ -71,3 +71,16 @@ def test_a_real_nameplate_is_shown_before_the_start_and_offered_again(window, co
     offered = card.form.values()
     assert (offered["continuous_kv"], offered["overvoltage_curve"]) == ("9 kV", "")
     press(card.nameplate, "Back")
+
+
+def test_a_bench_is_shown_in_its_own_units_whichever_were_chosen_before(qt):
+    form = BenchForm()
+    form.forms["scope"].fill(address="127.0.0.1:5025")
+    shunt = form.forms[""].inputs["shunt_ohm"]
+    shunt.setText("4,7")
+    shunt.choose("kΩ")
+    form.show_bench(bench := form.bench())
+    assert (bench.shunt_ohm, form.bench()) == (4700, bench)
+    shunt.choose("MΩ")
+    form.clear_bench()
+    assert shunt.quantity() == "10000 Ω"

@@ -14,6 +14,7 @@ from app.window.widgets import Text, button, column, pane, row
 from app.window.workspace import Workspace
 from calibration.wash_log import import_wash_log, preview_wash_log
 from creepage.errors import CreepageError
+from creepage.importing.cells import is_bare_number
 from creepage.importing.file_list import FileList, loose_files, parse_settings
 from creepage.importing.files import import_files, preview_files
 from creepage.importing.folder import file_names, read_folder
@@ -35,19 +36,19 @@ SETTINGS = (
     (
         Field("specimen", "Specimen"),
         Field("coating", "Coating", hint="clean for a reference"),
-        Field("esdd_mg_cm2", "ESDD (mg/cm²)", hint="if it is washed"),
-        Field("voltage_kv", "Test voltage (kV)"),
+        Field("esdd_mg_cm2", "ESDD", hint="if it is washed", unit="mg/cm²"),
+        Field("voltage_kv", "Test voltage", unit="kV"),
     ),
     (
-        Field("shunt_ohm", "Shunt (Ω)", hint="for files in volts"),
+        Field("shunt_ohm", "Shunt", hint="for files in volts", unit="Ω"),
         Field("channel", "Current channel", hint="or all, for a matrix"),
         Field("unit", "Its unit", hint="if the files name none"),
-        Field("interval_s", "Sample interval (s)", hint="if the files have no times"),
+        Field("interval_s", "Sample interval", hint="if the files have no times", unit="s"),
     ),
     (
         Field("voltage_channel", "Voltage channel"),
         Field("divider_ratio", "Divider ratio", hint="with a voltage channel"),
-        Field("humidity", "Humidity (%RH)"),
+        Field("humidity", "Humidity", unit="%RH"),
         Field(MORE, "Other columns", hint="such as probe_ratio=10; mains_hz=400"),
     ),
 )
@@ -220,6 +221,8 @@ def _file_list(paths: list[Path], typed: Values) -> FileList:
         )
     else:
         files = read_manifest(paths[0]) if typed["kind"] == MANIFEST else loose_files(paths)
+    if is_bare_number(typed["shunt_ohm"]):
+        raise CreepageError("The shunt has no unit. Choose Ω, kΩ or MΩ beside it.")
     names = [field.name for fields in SETTINGS for field in fields if field.name != MORE]
     settings = [f"{name}={typed[name]}" for name in names if typed[name]]
     settings += [text for text in typed[MORE].split(";") if text.strip()]

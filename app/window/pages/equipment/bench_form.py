@@ -12,6 +12,7 @@ from instruments.bench import Bench, ChamberSettings, MeterSettings, ScopeSettin
 from instruments.catalogue import BUILT_IN, MANUAL, driver_names
 from instruments.scopes.connect import scope_driver_names
 from protocols.prompts import Field
+from protocols.recipes.keys import tables_of
 
 TABLES: dict[str, type[BaseModel]] = {
     "scope": ScopeSettings,
@@ -30,9 +31,7 @@ class BenchForm(QTabWidget):
         for role, model in (TABLES | {CIRCUIT: Bench}).items():
             form = self.forms[role] = Form(_fields(role, model))
             about = Bench.model_fields.get(role)
-            note = Text(
-                about.description or "" if about else "A value may carry its unit.", "muted"
-            )
+            note = Text(about.description or "" if about else "How the specimen is wired.", "muted")
             self.addTab(
                 pane(column(note, form, None), 8), about.title or "" if about else "Circuit"
             )
@@ -55,7 +54,8 @@ class BenchForm(QTabWidget):
         self._simulation = {"simulation": data["simulation"]} if bench.simulation else {}
         for role, form in self.forms.items():
             if table := data.get(role, data):
-                form.fill(**{name: _text(table[name]) for name in form.inputs})
+                units = _units(TABLES.get(role, Bench))
+                form.fill(**{name: _text(table[name], units[name]) for name in form.inputs})
             else:
                 form.fill(driver=MANUAL)
 
@@ -80,21 +80,29 @@ class BenchForm(QTabWidget):
 
 
 def _fields(role: str, model: type[BaseModel]) -> list[Field]:
-    fields = []
+    fields, units = [], _units(model)
     for name, info in model.model_fields.items():
         if name in (*TABLES, "digitizer", "positions", "simulation"):
             continue
-        default = "" if info.is_required() else _text(info.default)
+        default = "" if info.is_required() else _text(info.default, units[name])
         choices: tuple[str, ...] = ("no", "yes") if info.annotation is bool else ()
         if name == "driver" and role == "scope":
             choices = tuple(scope_driver_names())
         elif name == "driver":
             default, choices = MANUAL, tuple(dict.fromkeys([MANUAL, *driver_names(role)]))
-        fields.append(Field(name, info.title or name, default, info.description or "", choices))
+        label = (info.title or name).removesuffix(f" ({units[name]})")
+        fields.append(Field(name, label, default, info.description or "", choices, units[name]))
     return sorted(fields, key=lambda field: field.name != "driver")
 
 
-def _text(value: object) -> str:
+def _units(model: type[BaseModel]) -> dict[str, str]:
+    return {key.name: key.unit for key in tables_of(model)[0].keys}
+
+
+def _text(value: object, unit: str) -> str:
+    """Always with its unit, since the chooser may stand at another."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.15g} {unit}".strip()
+    return "" if value is None else str(value)
