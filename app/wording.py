@@ -3,6 +3,7 @@
 import math
 import time
 
+from creepage.condition import describe_voltage
 from creepage.monitoring.warning import ADVICE, DANGER, FORECAST, SECURE, STAGE_WORDS
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import Alarm, AlarmLevel, BenchStatus, HighVoltageState, Measurement
@@ -35,7 +36,7 @@ def figures(measurement: Measurement) -> list[str]:
     """Only those that the record can give."""
     metrics, parts = measurement.metrics, []
     if (kilovolts := measurement.trusted_kv) is not None:
-        parts.append(f"{kilovolts:.3f} kV")
+        parts.append(describe_voltage(kilovolts, ".1f" if kilovolts < 1 else ".3f"))
     elif measurement.measured_kv is not None:
         parts.append(
             f"voltage {OVER_RANGE}" if measurement.clipped(VOLTAGE) else "no voltage signal"

@@ -11,6 +11,7 @@ from calibration.uncertainty import COVERAGE, Contribution, budget, combined
 from calibration.wash_inputs import Surface, WashInputs, salt_density
 from calibration.working import working_lines
 from creepage.campaign.records import Capture, Coating, Outcome, Purpose, Status, Wash
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.severity import PAPER, ClassScheme, scheme_of
 
@@ -138,12 +139,15 @@ def wash_warnings(
     if not expected:
         return [f"Coating {coating_id} has no captures."]
     missing = sorted(expected - {capture.voltage_kv for capture in accepted})
-    warnings = [f"Coating {coating_id} has no accepted capture at {kv:g} kV." for kv in missing]
+    warnings = [
+        f"Coating {coating_id} has no accepted capture at {describe_voltage(kv)}." for kv in missing
+    ]
     for capture in accepted:
         if capture.flags and capture.id not in known:
             flags = "; ".join(flag.rstrip(".") for flag in capture.flags)
             warnings.append(
-                f"Capture {capture.id} at {capture.voltage_kv:g} kV is flagged: {flags}."
+                f"Capture {capture.id} at {describe_voltage(capture.voltage_kv)} is flagged:"
+                f" {flags}."
             )
         try:
             campaign.checked_content(capture)

@@ -3,6 +3,8 @@
 Each function returns its flag, or an empty text if all is well.
 """
 
+from creepage.condition import describe_voltage
+
 #: How imports once flagged a wrong voltage. Stored captures still have it.
 DIVIDER_DOUBT = "The voltage channel reads"
 WRONG_VOLTAGE = "voltage out of tolerance"
@@ -29,7 +31,10 @@ def voltage_out_of_tolerance(
 ) -> str:
     if measured_kv is None or abs(measured_kv - kilovolts) * 100 <= tolerance_pct * kilovolts:
         return ""
-    return f"{WRONG_VOLTAGE}: {measured_kv:.3g} kV, not {kilovolts:g} kV"
+    return (
+        f"{WRONG_VOLTAGE}: {describe_voltage(measured_kv, '.3g')},"
+        f" not {describe_voltage(kilovolts)}"
+    )
 
 
 def has_open_lead(flags: list[str]) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Self
 
 from creepage.campaign.records import Specimen
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.units import parse_quantity
 
@@ -53,18 +54,18 @@ class OvervoltageRating:
             return ""
         if not self.curve:
             return (
-                f"{kilovolts:g} kV is above the specimen's continuous operating voltage of"
-                f" {self.continuous_kv:g} kV. Enter the maker's overvoltage curve for it, or"
-                " choose a lower voltage."
+                f"{describe_voltage(kilovolts)} is above the specimen's continuous operating"
+                f" voltage of {describe_voltage(self.continuous_kv)}."
+                " Enter the maker's overvoltage curve for it, or choose a lower voltage."
             )
         if not allowed_s:
             return (
-                f"{kilovolts:g} kV is beyond the specimen's overvoltage curve, which ends at"
-                f" {self.curve[-1][0]:g} kV. Choose a lower voltage."
+                f"{describe_voltage(kilovolts)} is beyond the specimen's overvoltage curve,"
+                f" which ends at {describe_voltage(self.curve[-1][0])}. Choose a lower voltage."
             )
         return (
-            f"The specimen may stand {kilovolts:g} kV for {allowed_s:g} s, and recording and"
-            f" switching need {needed_s:g} s. Choose a lower voltage."
+            f"The specimen may stand {describe_voltage(kilovolts)} for {allowed_s:g} s,"
+            f" and recording and switching need {needed_s:g} s. Choose a lower voltage."
         )
 
 
@@ -73,19 +74,23 @@ def parse_curve(text: str, continuous_kv: float | None) -> list[list[float]]:
     for (low_kv, longer_s), (high_kv, shorter_s) in pairwise(points):
         if low_kv == high_kv or shorter_s > longer_s:
             raise CreepageError(
-                f"The overvoltage curve gives {longer_s:g} s at {low_kv:g} kV and {shorter_s:g} s"
-                f" at {high_kv:g} kV. Give each voltage once; a higher one cannot have more time."
+                f"The overvoltage curve gives {longer_s:g} s at {describe_voltage(low_kv)} and"
+                f" {shorter_s:g} s at {describe_voltage(high_kv)}. Give each voltage once;"
+                " a higher one cannot have more time."
             )
     if points and continuous_kv and not continuous_kv < points[-1][0] <= 2 * continuous_kv:
         raise CreepageError(
-            f"The overvoltage curve ends at {points[-1][0]:g} kV. It must end above the continuous"
-            f" operating voltage of {continuous_kv:g} kV, and within twice that. Check both."
+            f"The overvoltage curve ends at {describe_voltage(points[-1][0])}."
+            " It must end above the continuous operating voltage of"
+            f" {describe_voltage(continuous_kv)}, and within twice that. Check both."
         )
     return points
 
 
 def describe_curve(curve: Sequence[Sequence[float]]) -> str:
-    return "; ".join(f"{kilovolts:g} kV for {seconds:g} s" for kilovolts, seconds in curve)
+    return "; ".join(
+        f"{describe_voltage(kilovolts)} for {seconds:g} s" for kilovolts, seconds in curve
+    )
 
 
 def _point(text: str) -> list[float]:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.progress import Cancelled, Progress, no_progress
 from instruments.bench import ROLES, Bench
@@ -177,4 +178,7 @@ def _try_source(source: Source, bench: Bench, interrupt: Interrupt) -> str:
     assert bench.source
     source.arm(bench.source.max_kv)
     source.off()
-    return f"It is off. It accepted the watchdog and the limits for {bench.source.max_kv:g} kV."
+    return (
+        "It is off. It accepted the watchdog and the limits for"
+        f" {describe_voltage(bench.source.max_kv)}."
+    )

@@ -5,6 +5,7 @@ from typing import Self
 
 from creepage.analysis.metrics import measure
 from creepage.campaign.store import calibrated
+from creepage.condition import describe_voltage
 from creepage.text_table import NOTHING, TextTable
 from creepage.waveform import Waveform
 from instruments.bench import Bench
@@ -27,13 +28,13 @@ class Signal:
 
     def table(self) -> TextTable:
         figures = (
-            ("Current", self.current_ma, "{:.4g} mA"),
-            ("Voltage", self.voltage_kv, "{:.4g} kV"),
-            ("Frequency", self.frequency_hz, "{:.2f} Hz"),
-            ("Current leads by", self.phase_deg, "{:.1f}°"),
-            ("Capacitance", self.capacitance_pf, "{:.0f} pF"),
+            ("Current", self.current_ma, "{:.4g} mA".format),
+            ("Voltage", self.voltage_kv, lambda kilovolts: describe_voltage(kilovolts, ".4g")),
+            ("Frequency", self.frequency_hz, "{:.2f} Hz".format),
+            ("Current leads by", self.phase_deg, "{:.1f}°".format),
+            ("Capacitance", self.capacitance_pf, "{:.0f} pF".format),
         )
-        rows = [(name, NOTHING if x is None else form.format(x)) for name, x, form in figures]
+        rows = [(name, NOTHING if x is None else form(x)) for name, x, form in figures]
         return TextTable((), rows, self.scope_model)
 
 
@@ -100,8 +101,9 @@ def _advice(check: WiringCheck, signal: Signal, bench: Bench) -> str:
             " test voltage is on, check the divider's lead, and that the channels are not swapped."
         )
     voltage = (
-        f"Compare {signal.voltage_kv:.3g} kV with your own meter. If they differ, check the divider"
-        " ratio and the voltage probe's factor, and that the channels are not swapped."
+        f"Compare {describe_voltage(signal.voltage_kv, '.3g')} with your own meter. If they differ,"
+        " check the divider ratio and the voltage probe's factor,"
+        " and that the channels are not swapped."
     )
     if not check.has_current:
         return (

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 
 from app.window.theme import colours
 from app.window.widgets import paint_hint, plain_tip
+from creepage.condition import describe_voltage
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,17 @@ class Share:
         return self.text
 
 
-Cell = str | float | Share | None
+@dataclass(frozen=True)
+class Voltage:
+    """It reads as 230 V or 10 kV, and sorts by its size."""
+
+    kilovolts: float
+
+    def __str__(self) -> str:
+        return describe_voltage(self.kilovolts, ".4g")
+
+
+Cell = str | float | Share | Voltage | None
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
@@ -66,6 +77,8 @@ def with_bars(
 
 def _sort_key(cell: Cell) -> tuple[int, float, str]:
     """Numbers by size, also at the start of a text; then words; then blanks."""
+    if isinstance(cell, Voltage):
+        return 0, cell.kilovolts, ""
     text = cell_text(cell)
     if text and not isinstance(cell, str | Share):
         return 0, cell or 0.0, ""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from creepage.capture_flags import WRONG_VOLTAGE, voltage_out_of_tolerance
+from creepage.condition import describe_voltage
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.record import StoredRecord
 from creepage.monitoring.withstand import allowed_lapse_s
@@ -42,7 +43,10 @@ class Stress:
         least = 1 - tolerance_pct / 100
         low_s = sum(seconds for share, seconds in self._seconds_at.items() if share < 1e3 * least)
         if low_s > allowed_lapse_s(self._elapsed_s):
-            return f"{WRONG_VOLTAGE}: under {least * kilovolts:.3g} kV for {low_s:.0f} s"
+            return (
+                f"{WRONG_VOLTAGE}: under {describe_voltage(least * kilovolts, '.3g')} for"
+                f" {low_s:.0f} s"
+            )
         return ""
 
     def missing_current(self, least_ma: float) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
+from creepage.condition import describe_voltage
 from instruments.bench import SourceSettings
 from instruments.driver import Driver, wait_until
 from instruments.roles import InstrumentError, Interrupt, Source, SourceTripped, Unsupported, never
@@ -67,8 +68,9 @@ class GuardedSource(Source):
         self.off()
         if not 0 < kilovolts <= self._settings.max_kv:
             raise Unsupported(
-                f"The source cannot be armed for {kilovolts:g} kV: max_kv in the bench file"
-                f" is {self._settings.max_kv:g} kV. Choose a voltage above zero and within it."
+                f"The source cannot be armed for {describe_voltage(kilovolts)}:"
+                f" max_kv in the bench file is {describe_voltage(self._settings.max_kv)}."
+                " Choose a voltage above zero and within it."
             )
         self._prepare(kilovolts)
         self._armed_kv = kilovolts
@@ -161,7 +163,8 @@ class GuardedSource(Source):
         within_ceiling = share * armed_kv <= self._settings.max_kv * (1 + MEASURING_ERROR)
         if not (abs(share - 1) * 100 <= self._settings.ratio_tolerance_pct and within_ceiling):
             raise self._trip(
-                f"The scope measured {measured_kv:.3g} kV where {expected_kv:.3g} kV was due."
+                f"The scope measured {describe_voltage(measured_kv, '.3g')} where"
+                f" {describe_voltage(expected_kv, '.3g')} was due."
                 " Check transformer_ratio and divider_ratio in the bench file, and the wiring."
             )
 

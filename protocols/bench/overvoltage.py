@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from creepage.condition import describe_voltage
 from creepage.overvoltage import OvervoltageRating
 from instruments.clock import Instant
 from protocols.journal.events import VoltageChanged
@@ -63,7 +64,8 @@ class OvervoltageTimer:
             return "The voltage rose beyond what the specimen's overvoltage curve allows."
         return (
             "The specimen has been above its continuous operating voltage of"
-            f" {self.rating.continuous_kv:g} kV for the {span(self.limit_s)} that are allowed."
+            f" {describe_voltage(self.rating.continuous_kv)} for the {span(self.limit_s)} that are"
+            " allowed."
             f" It must cool for {span(self.cooling_s)} before it is above that voltage again."
         )
 

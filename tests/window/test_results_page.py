@@ -38,7 +38,7 @@ def test_a_series_is_shown_exported_withdrawn_and_corrected(window, pick, tmp_pa
     window.open_campaign(tmp_path / "campaign")
     page = window.show_page("Results")
     assert [cells[3] for cells in wait_until(page.tests.texts)] == ["Flashover"] * 2
-    assert page.series.texts() == [["1", "A1", "10", "40", "Failed"]]
+    assert page.series.texts() == [["1", "A1", "10 kV", "40", "Failed"]]
     page.tests.choose(first.run)
     wait_until(lambda: page.view.waveform.note.text().startswith("Flashover"))
     assert list(page.view.surges.counts) == first.summary["surges_seen"]

@@ -9,6 +9,7 @@ import numpy as np
 
 from creepage.analysis.faults import MAINS_TOLERANCE
 from creepage.campaign.references import SAME_VOLTAGE
+from creepage.condition import describe_voltage
 from creepage.prediction.severity.examples import Example, coatings_of, thinned
 from creepage.prediction.severity.features import Observation
 from creepage.prediction.severity.kernels import squared_distances
@@ -121,8 +122,10 @@ class Envelope:
     def other_conditions(self, seen: Observation) -> list[str]:
         reasons = []
         if not np.isclose(seen.voltage_kv, self.voltages_kv, rtol=SAME_VOLTAGE).any():
-            trained = ", ".join(dict.fromkeys(f"{kv:.3g}" for kv in self.voltages_kv))
-            reasons.append(f"the voltage is {seen.voltage_kv:g} kV, not {trained} kV")
+            trained = ", ".join(
+                dict.fromkeys(describe_voltage(kv, ".3g") for kv in self.voltages_kv)
+            )
+            reasons.append(f"the voltage is {describe_voltage(seen.voltage_kv)}, not {trained}")
         if not np.isclose(seen.mains_hz, self.mains_hz, rtol=MAINS_TOLERANCE).any():
             reasons.append(f"the mains is {seen.mains_hz:.3g} Hz, not {self.mains_hz[0]:.3g} Hz")
         for field, value in _climate(seen).items():

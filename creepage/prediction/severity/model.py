@@ -13,6 +13,7 @@ from creepage.campaign.records import Capture
 from creepage.campaign.references import References
 from creepage.campaign.specimen_names import name_at
 from creepage.campaign.store import Campaign
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.prediction.model_file import ModelFile, load_model, save_model
 from creepage.prediction.severity import format_1
@@ -193,7 +194,8 @@ class SeverityModel:
         if "current" in needed and not seen.has(["current"]):
             raise CreepageError(
                 f"A clean reference is missing. This model needs one of"
-                f" {specimen or 'the specimen'} at {seen.voltage_kv:g} kV, in the same climate:"
+                f" {specimen or 'the specimen'} at {describe_voltage(seen.voltage_kv)},"
+                " in the same climate:"
                 " record or import it, or give it with --reference."
             )
         # A few %RH change the current as much as a whole class, so it is never assumed.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.window.plots.esdd import Point
-from app.window.tables import Cell
+from app.window.tables import Cell, Voltage
 from creepage.campaign.listing import Listed
 from creepage.campaign.records import Status
 
@@ -16,7 +16,7 @@ FACTS = {
     "Specimen": ("specimen", None),
     "Coating": ("coating", None),
     "Status": ("status", None),
-    "kV": ("voltage_kv", 1.0),
+    "Voltage": ("voltage_kv", None),
     "°C": ("temperature_c", 1.0),
     "%RH": ("humidity_pct", 1.0),
     "ESDD": ("esdd_mg_cm2", 1.0),
@@ -62,6 +62,8 @@ def _cell(each: Listed, name: str, factor: float | None) -> Cell:
     value = each[name]
     if name == "coating":
         return value or "clean"
+    if name == "voltage_kv":
+        return Voltage(value)
     if name == "at" and value is not None:
         return time.strftime("%Y-%m-%d %H:%M", time.localtime(value))
     return value * factor if factor and value is not None else value

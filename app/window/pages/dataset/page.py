@@ -42,6 +42,7 @@ from creepage.campaign import dataset
 from creepage.campaign.listing import Listed, listing, with_metrics
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.campaign.store import Campaign
+from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.exporting.selection import Selection, humidity_level
 from creepage.exporting.single import export_capture
@@ -76,7 +77,7 @@ class DatasetPage(Page):
             choice_box("Status", ["Any status", *Status]),
         )
         self.voltage, self.humidity = (
-            choice_box("Voltage", ["Any kV"], 6),
+            choice_box("Voltage", ["Any voltage"], 6),
             choice_box("Humidity", ["Any %RH"], 8),
         )
         self.against, self.figure = EsddPlot(), Chooser("Figure", list(FIGURES))
@@ -159,8 +160,12 @@ class DatasetPage(Page):
 
         def measure_next(found: tuple[list[Listed], CaptureRows]) -> None:
             captures, rows = [each.capture for each in found[0]], found[1]
-            _offer(self.voltage, (each.voltage_kv for each in captures), "kV")
-            _offer(self.humidity, (humidity_level(each.humidity_pct) for each in captures), "%RH")
+            _offer(self.voltage, (each.voltage_kv for each in captures), describe_voltage)
+            _offer(
+                self.humidity,
+                (humidity_level(each.humidity_pct) for each in captures),
+                "{:g} %RH".format,
+            )
             show(rows, MEASURING)
             listed = list(rows.by_id.values())
             self._measurer.submit(
@@ -252,7 +257,7 @@ class DatasetPage(Page):
             self.import_files([folder])
 
 
-def _offer(box: QComboBox, values: Iterable[float | None], unit: str) -> None:
+def _offer(box: QComboBox, values: Iterable[float | None], words: Callable[[float], str]) -> None:
     """Put the values that occur after the first entry, and keep what is chosen."""
     chosen = box.currentData()
     wanted = sorted({value for value in (*values, chosen) if value is not None})
@@ -260,7 +265,7 @@ def _offer(box: QComboBox, values: Iterable[float | None], unit: str) -> None:
         while box.count() > 1:
             box.removeItem(1)
         for value in wanted:
-            box.addItem(f"{value:g} {unit}", value)
+            box.addItem(words(value), value)
         box.setCurrentIndex(0 if chosen is None else 1 + wanted.index(chosen))
 
 

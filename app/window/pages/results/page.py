@@ -10,7 +10,7 @@ from app.window.menus import save_report
 from app.window.pages.page import Page
 from app.window.pages.results import actions
 from app.window.plots.panels import GAP_PX, side_by_side, stacked
-from app.window.tables import Cell, TableView
+from app.window.tables import Cell, TableView, Voltage
 from app.window.wetting.timeline import timeline_of
 from app.window.wetting.view import WettingView
 from app.window.widgets import Line, Text, button, card, column, menu_button, pane, row
@@ -20,8 +20,8 @@ from creepage.campaign.store import Campaign
 from protocols.engine.outcomes import WettingResults, WettingTest, WithstandSeries, wetting_results
 from protocols.engine.wetting_course import WettingCourse, wetting_course
 
-TEST_HEADERS = ("Run", "Specimen", "kV", "Result", "Series")
-SERIES_HEADERS = ("No.", "Specimen", "kV", "NaCl, g", "Verdict")
+TEST_HEADERS = ("Run", "Specimen", "Voltage", "Result", "Series")
+SERIES_HEADERS = ("No.", "Specimen", "Voltage", "NaCl, g", "Verdict")
 NO_CAMPAIGN = "Open a campaign to see its wetting tests and the verdicts of its withstand series."
 NO_TESTS = (
     "Start a test on the Bench page, with the recipe trough, insulator-a or insulator-b."
@@ -200,12 +200,13 @@ def _test_row(test: WettingTest) -> list[Cell]:
         result = "Withdrawn"
     elif outcome.not_counted and not outcome.cut_short:
         result = "Not counted"
-    return [outcome.run, test.specimen, outcome.voltage_kv, result, test.series]
+    return [outcome.run, test.specimen, Voltage(outcome.voltage_kv), result, test.series]
 
 
 def _series_row(series: WithstandSeries) -> list[Cell]:
     last, verdict = series.last, series.verdict.result.capitalize()
-    return [series.number, last.specimen, last.outcome.voltage_kv, last.coating.nacl_g, verdict]
+    voltage = Voltage(last.outcome.voltage_kv)
+    return [series.number, last.specimen, voltage, last.coating.nacl_g, verdict]
 
 
 def _outcome_words(test: WettingTest, corrections: Sequence[Amendment]) -> str:
