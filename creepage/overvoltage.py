@@ -55,7 +55,7 @@ class OvervoltageRating:
         if not self.curve:
             return (
                 f"{describe_voltage(kilovolts)} is above the specimen's continuous operating"
-                f" voltage of {describe_voltage(self.continuous_kv)}."
+                f" voltage of {describe_voltage(self.continuous_kv or 0)}."
                 " Enter the maker's overvoltage curve for it, or choose a lower voltage."
             )
         if not allowed_s:

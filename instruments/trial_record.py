@@ -101,8 +101,8 @@ def _advice(check: WiringCheck, signal: Signal, bench: Bench) -> str:
             " test voltage is on, check the divider's lead, and that the channels are not swapped."
         )
     voltage = (
-        f"Compare {describe_voltage(signal.voltage_kv, '.3g')} with your own meter. If they differ,"
-        " check the divider ratio and the voltage probe's factor,"
+        f"Compare {describe_voltage(signal.voltage_kv or 0, '.3g')} with your own meter."
+        " If they differ, check the divider ratio and the voltage probe's factor,"
         " and that the channels are not swapped."
     )
     if not check.has_current:

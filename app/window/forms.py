@@ -112,6 +112,7 @@ class FormDialog(QDialog):
     ) -> None:
         super().__init__(workspace.jobs.window())
         self.setWindowTitle(title)
+        self._window = workspace.jobs.window()
         self._hand_on, self._question = submit, (title, fields := tuple(fields), note)
         self.form, self.error, about = Form(fields), Text(look="caution"), Text()
         self.go = button(title, self._submit, "primary")
@@ -139,7 +140,7 @@ class FormDialog(QDialog):
 
     def _take_over(self) -> None:
         """A form that is asked for again replaces the open one, and keeps what was typed there."""
-        for other in self.parent().findChildren(FormDialog):
+        for other in self._window.findChildren(FormDialog):
             if other is self:
                 break
             if other._question == self._question and other.isVisible() and other.go.isEnabled():
