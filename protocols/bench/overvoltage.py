@@ -64,8 +64,8 @@ class OvervoltageTimer:
             return "The voltage rose beyond what the specimen's overvoltage curve allows."
         return (
             "The specimen has been above its continuous operating voltage of"
-            f" {describe_voltage(self.rating.continuous_kv or 0)} for the {span(self.limit_s)} that are"
-            " allowed."
+            f" {describe_voltage(self.rating.continuous_kv or 0)}"
+            f" for the {span(self.limit_s)} that are allowed."
             f" It must cool for {span(self.cooling_s)} before it is above that voltage again."
         )
 
