@@ -1,3 +1,4 @@
+import re
 from typing import Annotated
 
 import pytest
@@ -10,6 +11,7 @@ from protocols.recipes.draft import KEYS, TABLES, check_draft, draft_of, startin
 from protocols.recipes.keys import tables_of
 from protocols.recipes.labels import LABELS
 from protocols.recipes.recipe import SHIPPED, Recipe, Washing, load_recipe, save_recipe
+from protocols.recipes.repair import salvage_recipe
 
 ARRESTER, TROUGH = (draft_of(load_recipe(name)) for name in ("arrester", "trough"))
 
@@ -100,3 +102,28 @@ def test_any_text_gives_a_recipe_or_a_fault_that_has_a_place(path, typed):
     checked = check_draft(ARRESTER | {path: typed})
     assert (checked.recipe is None) == bool(checked.faults)
     assert checked.faults.keys() <= KEYS.keys()
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_salvaging_a_sound_recipe_changes_nothing(name):
+    found = salvage_recipe(SHIPPED[name])
+    assert (check_draft(found.draft).recipe, found.left_out) == (load_recipe(name), ())
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "is_faulty", "left_out"),
+    [
+        ("levels_kv = [10,5]", "10,5 kV", True, ()),
+        ("levels_kv = 230 V  # mains", "230 V", False, ()),
+        ("Levels_kV = [-9, 10]", "-9 kV; 10 kV", True, ()),
+        ("level_kv = [9]", "", True, ("voltage.level_kv = [9]",)),
+    ],
+)
+def test_a_refused_recipe_is_salvaged_with_its_fault_in_place(
+    tmp_path, line, text, is_faulty, left_out
+):
+    broken = re.sub("(?m)^levels_kv.*", line, SHIPPED["arrester"].read_text(encoding="utf-8"))
+    (path := tmp_path / "ours.toml").write_text(broken, encoding="utf-8")
+    found = salvage_recipe(path)
+    assert (found.draft["voltage.levels_kv"], found.left_out) == (text, left_out)
+    assert list(check_draft(found.draft).faults) == ["voltage.levels_kv"] * is_faulty

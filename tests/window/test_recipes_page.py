@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import tomli_w
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -103,3 +104,18 @@ def test_no_file_is_lost_by_saving(demo, tmp_path, pick):
     editor.open_recipe("arrester")
     answer_box(demo, "Discard them")
     assert (editor.form.draft()["slurry.nacl_g"], editor.unsaved) == ("30 g", False)
+
+
+def test_a_refused_file_is_repaired_in_the_form(window, tmp_path, pick):
+    sound = tomli_w.dumps(load_recipe("arrester").model_dump(exclude_none=True))
+    (path := tmp_path / "ours.toml").write_text(
+        sound.replace("duration_h = 24", "duration_h = -24")
+    )
+    pick(path)
+    press(page := window.show_page("Recipes"), "Open a file…")
+    assert "duration_h" in page.error.text()
+    click(page.use)
+    assert page.isVisible() and "It is not saved" in page.error.text()
+    page.form.inputs["drying.duration_h"].setText("24 h")
+    click(page.save)
+    assert load_recipe(path) == load_recipe("arrester") and not page.error.isVisible()

@@ -26,9 +26,11 @@ from protocols.recipes.recipe import (
     recipe_path,
     save_recipe,
 )
+from protocols.recipes.repair import Salvaged, salvage_recipe
 
 RECIPE_FILES = "Recipes (*.toml)"
 FIRST = next(iter(SHIPPED))
+REPAIR = "Check the values below, fix what is marked ⚠, and save."
 
 
 class RecipesPage(Page):
@@ -38,6 +40,8 @@ class RecipesPage(Page):
         self._source = ""
         self._saved: Draft = {}
         self._file_as_read = b""
+        #: Why the file on show cannot be used as it stands, and what saving it would drop.
+        self._refusal = self._left_out = ""
         self.recipes, self._where = choice_box("Recipe", width=30), Line(look="muted")
         tools = button("New from this", self._duplicate), button("Open a file…", self._browse)
         self.form, self.steps, self.error = RecipeForm(), StepsCard(), Text(look="caution")
@@ -103,14 +107,13 @@ class RecipesPage(Page):
 
     def _load(self, recipe: str) -> None:
         try:
-            draft, self._file_as_read = (
-                draft_of(load_recipe(recipe)),
-                recipe_path(recipe).read_bytes(),
-            )
+            found, refusal = _read(recipe)
+            self._file_as_read = recipe_path(recipe).read_bytes()
         except (CreepageError, OSError) as error:
             self.error.say(explain(error))
             return
-        self.form.show_draft(draft)
+        self._refusal, self._left_out = refusal, "; ".join(found.left_out[:10])
+        self.form.show_draft(found.draft)
         self._now_showing(recipe)
         self._saved = self.form.draft()
         self._check()
@@ -130,7 +133,7 @@ class RecipesPage(Page):
     def _check(self) -> None:
         checked = check_draft(self.form.draft())
         self.form.show_faults(checked.faults)
-        self.error.hide()
+        self.error.say(self._refusal and f"{self._refusal}\n{REPAIR}")
         self.undo.setEnabled(self.unsaved)
         self.steps.show_recipe(checked.recipe)
         shipped = "Shipped. Save makes your own copy."
@@ -139,7 +142,7 @@ class RecipesPage(Page):
 
     def _duplicate(self) -> None:
         self._now_showing("")
-        self._saved = {}
+        self._saved, self._refusal, self._left_out = {}, "", ""
         show_text(name := self.form.inputs["name"], f"Copy of {self.form.draft()['name']}")
         self.form.go_to("name")
         if isinstance(name, QLineEdit):
@@ -147,7 +150,7 @@ class RecipesPage(Page):
 
     def _browse(self) -> None:
         if path := file_to_open(self, "Open a recipe", RECIPE_FILES):
-            load_recipe(path)  # A file that is refused is not put on offer.
+            _read(str(path))  # A file that is no recipe is not put on offer.
             use_recipe(self.workspace.preferences, str(path))
             self.workspace.changed.emit()
             self.open_recipe(recipe_id(str(path)))
@@ -175,6 +178,8 @@ class RecipesPage(Page):
             return ""
         if path.read_bytes() != self._file_as_read:
             return f"{path} was changed by another program after it was opened here."
+        if self._left_out:
+            return f"The form has no place for these, so saving removes them: {self._left_out}."
         if b"#" in re.sub(rb'"(?:[^"\\\n]|\\.)*"', b"", self._file_as_read):
             return f"{path} has comments, which saving from this form removes."
         return ""
@@ -205,5 +210,17 @@ class RecipesPage(Page):
         then()
 
     def _use(self) -> None:
+        if self._refusal:
+            return self._save(self._use)
         use_recipe(self.workspace.preferences, self._source)
         self.workspace.wants_page.emit("Bench")
+
+
+def _read(recipe: str) -> tuple[Salvaged, str]:
+    """Its values, and why it is refused, if it is."""
+    try:
+        return Salvaged(draft_of(load_recipe(recipe)), ()), ""
+    except CreepageError as error:
+        if found := salvage_recipe(recipe_path(recipe)):
+            return found, str(error)
+        raise
