@@ -109,6 +109,34 @@ def swap_beakers(
     return correction
 
 
+def move_wash(
+    campaign: Campaign, wrong: str, right: str, reason: str, operator: str | None = None
+) -> Correction:
+    """Withdraw a wash from the coating that it was stored on, and give it to the right one."""
+    with correcting(campaign, reason, operator) as correction:
+        wash, coating = wash_of(campaign, wrong), campaign.get(Coating, right)
+        if taken := campaign.find(Wash, coating=coating.id):
+            raise CreepageError(
+                f"Coating {coating.id} has a wash already ({taken.id}). Swap the two beakers, or"
+                " move that wash first."
+            )
+        if wash.simulated != coating.simulated:
+            raise CreepageError(
+                f"Only one of {wash.id} and {coating.id} is simulated. Check the coating's id."
+            )
+        correction.amend(wash, coating=coating.id)
+        was, now = (
+            campaign.get(Specimen, each.specimen)
+            for each in (campaign.get(Coating, wash.coating), coating)
+        )
+        if now.area_cm2 and now.area_cm2 != was.area_cm2:
+            _change_area(correction, campaign.get(Wash, wash.id), was.area_cm2, now.area_cm2)
+        elif was.id != now.id and not now.area_cm2:
+            correction.left.append(f"{now.id} has no washed area. Check the area of this wash.")
+        correction.left.append(f"{wash.coating} has no ESDD now, and waits for its own wash.")
+    return correction
+
+
 def amend_overvoltage_curve(
     campaign: Campaign, specimen_id: str, curve: str, reason: str, operator: str | None = None
 ) -> Correction:
@@ -140,23 +168,28 @@ def amend_area(
 def correct_area(
     correction: Correction, specimen: Specimen, area_cm2: float, progress: Progress
 ) -> None:
-    campaign, scheme = correction.campaign, scheme_of(correction.campaign)
+    campaign = correction.campaign
     correction.amend(specimen, area_cm2=area_cm2)
     coatings = campaign.all(Coating, specimen=specimen.id)
     for done, coating in enumerate(coatings):
         progress(done / len(coatings), f"Recomputing {coating.id}")
-        if not (wash := campaign.find(Wash, coating=coating.id)):
-            continue
-        inputs = _readings(wash) if wash.inputs else None
-        if inputs and math.isclose(inputs.area_cm2, specimen.area_cm2 or 0):
-            surfaces = tuple(
-                replace(each, area_cm2=area_cm2 * (each.area_cm2 / inputs.area_cm2))
-                for each in inputs.surfaces
-            )
-            _recompute(correction, wash, replace(inputs, surfaces=surfaces), scheme)
-        else:
-            why = f"has its own area, {inputs.area_cm2:g} cm²" if inputs else "has no readings"
-            correction.left.append(f"Not recomputed: the wash of {coating.id} {why}.")
+        if wash := campaign.find(Wash, coating=coating.id):
+            _change_area(correction, wash, specimen.area_cm2, area_cm2)
+
+
+def _change_area(correction: Correction, wash: Wash, old_cm2: float | None, new_cm2: float) -> None:
+    """Only if the wash used the old area."""
+    inputs = _readings(wash) if wash.inputs else None
+    if inputs and math.isclose(inputs.area_cm2, old_cm2 or 0):
+        surfaces = tuple(
+            replace(each, area_cm2=new_cm2 * (each.area_cm2 / inputs.area_cm2))
+            for each in inputs.surfaces
+        )
+        scheme = scheme_of(correction.campaign)
+        _recompute(correction, wash, replace(inputs, surfaces=surfaces), scheme)
+    else:
+        why = f"has its own area, {inputs.area_cm2:g} cm²" if inputs else "has no readings"
+        correction.left.append(f"Not recomputed: the wash of {wash.coating} {why}.")
 
 
 def amend_salt(

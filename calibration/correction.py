@@ -68,9 +68,8 @@ def correcting(campaign: Campaign, reason: str, operator: str | None) -> Iterato
         yield correction
         correction.amendments = [each for each in campaign.amendments() if each.number > revision]
         after = _classes(campaign)
-        correction.reclassified = [
-            (c, old, after[c]) for c, old in before.items() if old != after[c]
-        ]
+        classes = ((c, before.get(c, "none"), after.get(c, "none")) for c in before | after)
+        correction.reclassified = [(c, old, new) for c, old, new in classes if old != new]
         if amended_since(campaign, revision):
             correction.stale = products(campaign)
 

@@ -102,6 +102,7 @@ class _WashLogPlanner:
 
     def _examine(self, coating: Coating, inputs: WashInputs, row: Row, where: str) -> None:
         result, stored = work_out(inputs, self.scheme), self.known.washes.get(coating.id)
+        self.known.refuse_moved_wash(coating, result.esdd_mg_cm2)
         if stored and not any(
             math.isclose(result.esdd_mg_cm2, value, rel_tol=1e-9 if stored.inputs else ROUNDING)
             for value in self.known.ever(stored, "esdd_mg_cm2")

@@ -98,6 +98,10 @@ COMMANDS = {
         "amend:swap",
         "Exchange the readings of two coatings whose beakers were mixed up.",
     ),
+    "amend move-wash": (
+        "amend:move",
+        "Withdraw a wash from the wrong coating, and give it to the right one.",
+    ),
     "amend specimen": ("specimen:amend", "Correct a specimen's name, or any of its values."),
     "amend photo": ("specimen:withdraw", "Withdraw a photo that is wrong, or lost for good."),
     "amend area": (

@@ -27,6 +27,7 @@ from calibration.amend_labels import (
     amend_stated_class,
     amend_washes,
     choose_scheme,
+    move_wash,
     swap_beakers,
     washes_read,
 )
@@ -101,6 +102,15 @@ def wash(
 @with_options(Amending)
 def swap(amending: Amending, first: str, second: str) -> None:
     amending.apply(swap_beakers, first, second)
+
+
+@with_options(Amending)
+def move(
+    amending: Amending,
+    coating: Annotated[str, typer.Argument(help="The coating that it was stored on.")],
+    to: Annotated[str, typer.Option(help="The coating that was washed.")],
+) -> None:
+    amending.apply(move_wash, coating, to)
 
 
 @with_options(Amending)

@@ -204,6 +204,34 @@ def swap_beakers(workspace: Workspace, coatings: list[str]) -> None:
     _with_washes(workspace, coatings[:2], ask)
 
 
+def move_wash(workspace: Workspace, coating: str) -> None:
+    def ask(found: tuple[Wash, list[Coating]]) -> None:
+        wash, run = found[0], workspace.runner.run if workspace.runner.active else None
+        ids = {
+            f"{each.id} on {each.specimen}, coated {when(each.at)}": each.id
+            for each in reversed(found[1])
+            if not (run and run.specimen == each.specimen)
+        }
+        if not ids:
+            raise CreepageError(
+                "No other coating waits for its wash. Pause its run if it is on the bench, or"
+                " choose Swapped beakers if it has an ESDD too."
+            )
+        _correct(
+            workspace,
+            "Move the wash",
+            (Field("right", "It belongs to", choices=tuple(ids)),),
+            amend_labels.move_wash,
+            lambda typed: (wash.id, ids[typed["right"]]),
+            note=f"Stored now:\n{describe_washes([wash])}\n\n{coating} will have no ESDD.",
+        )
+
+    workspace.read(
+        lambda campaign: (amend_labels.wash_of(campaign, coating), campaign.unlabelled_coatings()),
+        ask,
+    )
+
+
 def _correct_gain(
     workspace: Workspace, what: str, stored_as: str, true: Field, amend: Callable[..., Correction]
 ) -> None:

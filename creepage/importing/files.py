@@ -204,6 +204,7 @@ class _FilePlanner:
         """Whether the row gives the coating a label that it lacked."""
         if esdd is None:
             return False
+        self.known.refuse_moved_wash(coating, esdd)
         new = Wash(coating=coating.id, esdd_mg_cm2=esdd, note=f"Imported from {where}.", **common)
         wash = self.known.washes.setdefault(coating.id, new)
         origin = self._origins.setdefault(coating.id, f"wash {wash.id}" if wash.id else where)

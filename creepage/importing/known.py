@@ -1,5 +1,6 @@
 """The campaign's specimens and coatings by the lab's own names, plus those an import adds."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -34,6 +35,11 @@ class Known:
         self._earlier: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
         for change in under_todays_names(campaign.amendments()) if campaign else ():
             self._earlier[change.table, change.record, change.field].append(change.old)
+        #: Coating → the washes that were stored on it by mistake.
+        self._moved: dict[str, list[Wash]] = defaultdict(list)
+        for wash in self.washes.values():
+            for former in self.ever(wash, "coating")[1:]:
+                self._moved[former].append(wash)
         self._named: dict[str, list[Coating]] = defaultdict(list)
         for coating in self.stored(Coating):
             self._index(coating)
@@ -52,6 +58,16 @@ class Known:
     def ever(self, record: Record, field: str) -> list[Any]:
         """The field's value now and before each amendment. An old file may hold any of them."""
         return [getattr(record, field), *self._earlier.get((record.table, record.id, field), ())]
+
+    def refuse_moved_wash(self, coating: Coating, esdd_mg_cm2: float) -> None:
+        """Importing an old file again must not put back a label that was withdrawn."""
+        for wash in () if coating.id in self.washes else self._moved[coating.id]:
+            values = self.ever(wash, "esdd_mg_cm2")
+            if any(math.isclose(esdd_mg_cm2, value, rel_tol=ROUNDING) for value in values):
+                raise CreepageError(
+                    f"this ESDD was moved from coating {coating.id} to {wash.coating}, as wash"
+                    f" {wash.id}. Fix the row."
+                )
 
     def specimen(self, wanted: Specimen) -> Specimen:
         """The specimen with the id of `wanted`. If there is none, `wanted` is added."""

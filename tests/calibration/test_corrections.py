@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from datetime import date
 
@@ -10,6 +11,7 @@ from calibration.amend_labels import (
     amend_esdd,
     amend_washes,
     choose_scheme,
+    move_wash,
     swap_beakers,
     wash_of,
     washes_read,
@@ -19,9 +21,12 @@ from calibration.readings import typed_reading
 from calibration.register import add_equipment, equipment_at, overdue, parse_day, period
 from calibration.typed_surface import TypedSurface
 from calibration.wash import record_wash, wash_warnings, work_out
+from creepage import open_campaign
 from creepage.campaign.products import note_product, products, staleness
+from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Coating, Status, Wash
 from creepage.errors import CreepageError
+from creepage.importing.known import Known
 from creepage.progress import Cancelled
 from creepage.severity import load_scheme, scheme_of
 from protocols.planning import next_coatings, plan, set_class_target
@@ -116,6 +121,32 @@ def test_swapped_beakers_keep_their_specimens_areas(campaign):
     swap_beakers(campaign, first, second, "mixed up")
     assert wash_of(campaign, first).esdd_mg_cm2 == work_out(inputs(2000)).esdd_mg_cm2
     assert wash_of(campaign, second).esdd_mg_cm2 == work_out(inputs(500, cm2=800)).esdd_mg_cm2
+
+
+def test_a_wash_moves_to_the_right_coating_and_frees_the_wrong_one(campaign, tmp_path):
+    wrong, right = coat(campaign, 500), coat(campaign, None, specimen="A2")
+    amend_area(campaign, "A2", 800, "measured")
+    done = move_wash(campaign, wrong, right, "wrong beaker id")
+    assert wash_of(campaign, right).esdd_mg_cm2 == work_out(inputs(500, cm2=800)).esdd_mg_cm2
+    assert [each.id for each in campaign.unlabelled_coatings()] == [wrong]
+    assert (done.reclassified[0][2], done.reclassified[1][1]) == ("none", "none")
+    with pytest.raises(CreepageError, match=f"moved from coating {wrong} to {right}"):
+        Known(campaign, []).refuse_moved_wash(
+            campaign.get(Coating, wrong), work_out(inputs(500)).esdd_mg_cm2
+        )
+    record_wash(campaign, wrong, inputs(2000), operator="x", at=MONDAY)
+    with pytest.raises(CreepageError, match="has a wash already"):
+        move_wash(campaign, wrong, right, "again")
+    with pytest.raises(CreepageError, match="simulated"):
+        move_wash(campaign, wrong, coat(campaign, None, simulated=True), "again")
+
+    washes = campaign.all(Wash)
+    copy = shutil.copytree(campaign.folder, tmp_path / "copy")
+    for path in copy.glob("campaign.sqlite*"):
+        path.unlink()
+    rebuild(copy)
+    with open_campaign(copy) as rebuilt:
+        assert rebuilt.all(Wash) == washes
 
 
 def test_a_shunt_and_a_divider_rescale_their_captures(campaign):

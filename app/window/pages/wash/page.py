@@ -75,6 +75,9 @@ class WashPage(Page):
             ),
             "An imported ESDD…": lambda: corrections.correct_esdd(workspace, self._chosen()[0]),
             "Swapped beakers…": lambda: corrections.swap_beakers(workspace, self._chosen()),
+            "Stored on the wrong coating…": lambda: corrections.move_wash(
+                workspace, self._chosen()[0]
+            ),
             "The slurry's NaCl…": lambda: corrections.correct_salt(workspace, self._chosen()[0]),
             "The specimen's area…": lambda: corrections.correct_area(
                 workspace, self._specimen(self._chosen()[0]).id
