@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from calibration.register import when
+from creepage.campaign.key_words import describe_key
 from creepage.campaign.records import (
     Amendment,
     Capture,
@@ -130,7 +131,7 @@ def _corrections(campaign: Campaign, specimen: Specimen, records: set[str]) -> I
     ):
         changes = list(group)
         told = filter(None, map(describe_change, changes))
-        what = "; ".join(told) or ", ".join(change.field for change in changes)
+        what = "; ".join(told) or ", ".join(describe_key(change.field) for change in changes)
         last = changes[-1]
         yield PastEvent(last.at, "Correction", record, f"{what}. Reason: {reason}", last.operator)
 
@@ -144,6 +145,8 @@ def describe_change(change: Amendment) -> str:
     elif key in ("esdd_mg_cm2", "nacl_g"):
         label, unit = ("NaCl", "g") if key == "nacl_g" else ("ESDD", "mg/cm²")
         old, new = ("none" if value is None else f"{value:.4g} {unit}" for value in both)
+    elif key == "coating":
+        label, (old, new) = "Coating", both
     else:
         return ""
     return f"{label}: {old} → {new}"

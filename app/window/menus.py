@@ -9,7 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-from app.report.content.history import amendments, made_from
+from app.report.content.amendments import amendments
+from app.report.content.history import made_from
 from app.shortcut import make_shortcut
 from app.support import save_support_bundle
 from app.window.answers import self_test_blocks, verification_blocks

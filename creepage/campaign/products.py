@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from creepage.atomic import unguarded_atomic_path
+from creepage.campaign.key_words import describe_key
 from creepage.campaign.layout import PRODUCTS
 from creepage.campaign.records import Amendment, Photo
 from creepage.campaign.store import Campaign
@@ -63,7 +64,7 @@ def staleness(campaign: Campaign, product: Product) -> str:
         return ""
     last = changes[-1]
     more = f", and {len(changes) - 1} more" if len(changes) > 1 else ""
-    return f"{last.field} of {last.record} was amended ({last.reason}){more}"
+    return f"the {describe_key(last.field)} of {last.record} was amended ({last.reason}){more}"
 
 
 def amended_since(campaign: Campaign, revision: int) -> list[Amendment]:

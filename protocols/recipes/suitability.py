@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from creepage.campaign.key_words import describe_key, describe_value
 from creepage.condition import describe_voltage
 from creepage.overvoltage import OvervoltageRating
 from instruments.bench import Bench
@@ -41,7 +42,12 @@ def unsuitable(bench: Bench, recipe: Recipe) -> str:
 def circuit_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     """Between two benches as they are stored."""
     old, new = (bench | (bench["scope"] or bench["digitizer"]) for bench in (before, after))
-    return [f"{key} from {old[key]:g} to {new[key]:g}" for key in _CIRCUIT if old[key] != new[key]]
+    return [
+        f"{describe_key(key)} from {describe_value(key, old[key])}"
+        f" to {describe_value(key, new[key])}"
+        for key in _CIRCUIT
+        if old[key] != new[key]
+    ]
 
 
 def overvoltage_refusal(rating: OvervoltageRating, recipe: Recipe) -> str:

@@ -73,7 +73,12 @@ def test_a_campaigns_paperwork(tmp_path):
     assert "light" in run("plan", *where)
 
     traced = run("trace W000001", *where)
-    for fact in ("K-1", "shunt_ohm: 10000 → 9900", "compensation undone", "area_cm2: 500 → 600"):
+    for fact in (
+        "K-1",
+        "Shunt: 10000 Ω → 9900 Ω",
+        "compensation undone",
+        "Washed area: 500 cm² → 600 cm²",
+    ):
         assert fact in traced
     assert run("trace L0002 --json", *where)["coatings"][0]["id"] == "C0001"
 

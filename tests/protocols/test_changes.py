@@ -121,7 +121,7 @@ def test_an_unsuitable_bench_stops_the_energising_but_not_the_wash(lab):
     lab.simulated.bench = suitable
     lab.change_bench(shunt_ohm=9990.0)
     lab.work(run, listener=lab.pause_at(StepDone, "test/isolate"))
-    assert "shunt_ohm from 10000 to 9990" in lab.texts(run, Warned)[0]
+    assert "shunt from 10000 Ω to 9990 Ω" in lab.texts(run, Warned)[0]
     lab.change_bench(shunt_ohm=1e6)
     assert lab.work(run) is Ending.FINISHED
 

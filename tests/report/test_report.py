@@ -63,10 +63,10 @@ def test_a_coatings_report_holds_all_that_is_behind_its_rows(campaign):
         f"{rms_ma:.3f}",
         "28.0 °C (27.0 to 29.0), 75.0 %RH",
         "CERT-7",
-        "volume_ml: 100 → 200",
+        "Wash water: 100 ml → 200 ml",
         "two rinses",
         "It was coated.",
-        "duration_h 24",
+        "Drying time: 24 h",
         campaign.get(Capture, "W000001").sha256,
         f"{clean.id} at 10 kV: clean reference",
     ):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from app.report.content import history
+from app.report.content.amendments import amendments
 from app.report.content.blocks import (
     Block,
     Chapter,
@@ -61,7 +62,7 @@ def campaign_report(
     if any(wash.flags for wash in snapshot.washes.values()):
         yield Text("* The uncertainty reaches into another class.  ! The wash has another flag.")
     yield from history.register(campaign)
-    yield from history.amendments(snapshot.amendments)
+    yield from amendments(snapshot.amendments)
     yield from history.made_from(campaign, reports=False)
     for coating in snapshot.coatings.values():
         yield from coating_summary(snapshot, coating)

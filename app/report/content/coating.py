@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from app.report.content import history
+from app.report.content.amendments import amendments
 from app.report.content.blocks import (
     Block,
     Chapter,
@@ -293,4 +294,4 @@ def _provenance(snapshot: CampaignSnapshot, records: Sequence[Record]) -> Iterat
             "Meter checks on either side of the wash", before[-1:] + after[:1]
         )
     scheme = [each for each in snapshot.amendments if each.table == "settings"]
-    yield from history.amendments([*snapshot.amendments_of(records), *scheme])
+    yield from amendments([*snapshot.amendments_of(records), *scheme])

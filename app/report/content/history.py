@@ -1,19 +1,17 @@
-"""Who did what and when: journals, climate, equipment, checks and amendments."""
+"""Who did what and when: journals, climate, equipment and checks."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import Any
 
-from app.report.content.blocks import Block, Heading, Text, facts, section
+from app.report.content.blocks import Block, section
+from app.report.content.run_settings import run_settings
 from app.report.content.snapshot import CampaignSnapshot, grouped
 from calibration.meter_check import describe_check
-from calibration.readings import describe_compensation
 from calibration.register import equipment_at, local_time, when
 from creepage.campaign.products import products, staleness
-from creepage.campaign.records import Amendment, Capture, Check, Coating, Equipment, Run, Wash
+from creepage.campaign.records import Capture, Check, Coating, Equipment, Run, Wash
 from creepage.campaign.store import Campaign
-from creepage.conductivity import Compensation
 from creepage.text_table import NOTHING, TextTable
 from protocols.journal.events import ClimateRead, Logged, StepChanged
 from protocols.journal.history import E, History
@@ -65,9 +63,7 @@ def journal(snapshot: CampaignSnapshot, run: Run) -> Iterator[Block]:
         for each in History(snapshot.campaign, run).in_words()
     ]
     yield from section(f"Journal of run {run.id}", TextTable(("When", "Who", "What"), rows))
-    for title, frozen in (("Recipe", run.recipe), ("Bench", run.bench)):
-        settings = facts({key: _words(value) for key, value in frozen.items() if value is not None})
-        yield from section(f"{title} of run {run.id}", settings)
+    yield from run_settings(run)
 
 
 def equipment_used(records: Iterable[Capture | Wash]) -> Iterator[Block]:
@@ -123,48 +119,3 @@ def made_from(campaign: Campaign, *, reports: bool = True) -> Iterator[Block]:
     table = TextTable(("Kind", "Made", "File", "State"), rows)
     title = "Exports, models and reports" if reports else "Exports and models"
     return section(title, table, "None has been made.")
-
-
-def amendments(made: Sequence[Amendment]) -> Iterator[Block]:
-    """A table for each correction, in which records that changed alike share a row."""
-    yield Heading("Amendments")
-    if not made:
-        yield Text("None.")
-    for (operator, reason), run in groupby(made, lambda each: (each.operator, each.reason)):
-        together = list(run)
-        changes = {
-            str(record): "\n".join(line for a in own for line in _changes(a.field, a.old, a.new))
-            for record, own in grouped(together, lambda each: each.record).items()
-        }
-        rows = [(", ".join(ids), str(text)) for text, ids in grouped(changes, changes.get).items()]
-        yield Text(f"{when(together[0].at)}, {operator}: “{reason}”")
-        yield TextTable(("Records", "Change"), rows)
-
-
-def _changes(name: str, old: Any, new: Any) -> Iterator[str]:
-    """A line for each part of the value that changed."""
-    if old == new or (name.endswith(" raw") and new.startswith(old)):
-        return
-    if name == "flags":
-        yield from (f"flag lifted: {flag}" for flag in old if flag not in new)
-        yield from (f"flag added: {flag}" for flag in new if flag not in old)
-    elif name.endswith("compensation"):
-        was, now = (describe_compensation(each and Compensation(**each)) for each in (old, new))
-        yield f"{name}: {was} → {now}"
-    elif name == "surfaces" and len(old) == len(new):
-        for before, after in zip(old, new, strict=True):
-            yield from _changes(before["name"], before, after)
-    elif isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            inner = key if name in ("inputs", "value", "") else f"{name} {key}"
-            yield from _changes(inner, old.get(key), new.get(key))
-    else:
-        yield f"{name}: {_words(old)} → {_words(new)}"
-
-
-def _words(value: Any) -> str:
-    if isinstance(value, dict):
-        return ", ".join(f"{key} {_words(v)}" for key, v in value.items() if v is not None)
-    if isinstance(value, list):
-        return "; ".join(map(_words, value)) or "none"
-    return "none" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
