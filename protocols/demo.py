@@ -78,7 +78,7 @@ def next_demo_test(campaign: Campaign, recipe: Recipe, seed: int) -> tuple[str, 
     kind, dice = recipe.specimen.kind, random.Random(f"{seed}/{number}")
     if recipe.withstand:  # A series repeats one test.
         return f"SIM-{kind[0].upper()}1", recipe
-    if recipe.wetting:
+    if recipe.wetting or not recipe.slurry:
         nacl_g = dice.choice(TROUGH_NACL_G)
     else:
         low, high = PAPER.bounds(PAPER.names[(number + 2) % len(PAPER.names)])

@@ -107,7 +107,7 @@ def _choose(context: StepContext, voltage: str) -> tuple[OvervoltageRating, floa
     known = find_specimen(journal.campaign, name) if journal.campaign else None
     journal.specimen = known.id if known else name
     context.show(specimen=journal.specimen)
-    if known and (known.kind in ("insulator", "trough") or known.overvoltage_curve):
+    if known and (known.kind in ("insulator", "trough", "plate") or known.overvoltage_curve):
         return OvervoltageRating.of(known), kilovolts
     return _ask_rating(context, known), kilovolts
 

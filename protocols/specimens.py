@@ -19,7 +19,7 @@ from protocols.recipes.suitability import overvoltage_refusal
 MAX_NAME = 60
 MAX_TEXT = 500
 CURVE = "overvoltage_curve"
-KINDS = ("arrester", "insulator", "trough")
+KINDS = ("arrester", "insulator", "trough", "plate")
 
 #: What a test asks for. Field → label, unit as it is shown, and an example.
 FACTS = {

@@ -5,10 +5,18 @@ def span(seconds: float) -> str:
     seconds = round(abs(seconds))
     if seconds < 120:
         return f"{seconds} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    if hours >= 72:
-        return f"{hours // 24} days"
-    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
+    whole, minutes = divmod(round(seconds / 60), 60)
+    if whole >= 72:
+        return f"{whole // 24} days"
+    return f"{whole} h {minutes:02} min" if whole else f"{minutes} min"
+
+
+def hours(seconds: float) -> str:
+    """A test's time is given in hours however long it is, and never rounded up."""
+    whole, minutes = divmod(int(seconds // 60), 60)
+    if not whole:
+        return f"{minutes} min" if minutes >= 2 else f"{int(seconds)} s"
+    return f"{whole} h {minutes:02} min" if minutes else f"{whole} h"
 
 
 def describe_climate(temperature_c: float, humidity_pct: float) -> str:

@@ -141,6 +141,8 @@ class AlarmLevel(IntEnum):
     DANGER = 2
     POSSIBLE_FLASHOVER = 3
     FLASHOVER = 4
+    #: A specimen has passed the current limit of a long test.
+    FAILED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,6 +175,49 @@ class WettingStatus:
 
 
 @dataclass(frozen=True)
+class PositionStatus:
+    number: int
+    specimen: str
+    run: str
+    #: Of the latest second. None while it has no reading, and once its test has ended.
+    rms_ma: float | None = None
+    #: The latest second ran off the input's range, so its current reads low.
+    clipped: bool = False
+    arcing: bool = False
+    #: None once its test has ended.
+    alert: Alert | None = None
+    #: Why its test ended; empty while it goes on.
+    end: str = ""
+    #: These are of the whole test so far.
+    peak_ma: float = 0.0
+    flashovers: int = 0
+    bins_ma: tuple[float, ...] = ()
+    surges: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExposureStatus:
+    """A long test, or a wetting test of several specimens. Its trends are read from the series."""
+
+    #: The recipe's name.
+    title: str
+    #: The level that is due now.
+    kilovolts: float
+    positions: tuple[PositionStatus, ...]
+    under_voltage_s: float
+    planned_s: float
+    #: The share of the time under voltage that was recorded.
+    coverage: float
+    #: The time under voltage is running.
+    is_counting: bool
+    #: It is a long test, so it can go on after an interruption.
+    can_interrupt: bool
+    #: The end of the latest record, on the time axis of the series.
+    time_s: float = 0.0
+    limit_ma: float | None = None
+
+
+@dataclass(frozen=True)
 class Activity:
     """The run, or the driving by hand, whose turn it is."""
 
@@ -192,8 +237,9 @@ class Activity:
     reference: Waveform | None = None
     #: The latest accepted capture of a coated specimen.
     capture: Capture | None = None
-    #: From the start of a wetting test: one for each specimen.
+    #: From the start of a wetting test of one specimen.
     wetting: tuple[WettingStatus, ...] = ()
+    exposure: ExposureStatus | None = None
 
 
 @dataclass(frozen=True)
@@ -232,5 +278,7 @@ class BenchStatus:
         """The worst flashover warning that stands, while a wetting test may be under voltage."""
         if not (self.activity and self.voltage.state.in_doubt):
             return None
-        alerts = (each.alert for each in self.activity.wetting if each.alert)
+        positions = self.activity.exposure.positions if self.activity.exposure else ()
+        alerts = [each.alert for each in self.activity.wetting if each.alert]
+        alerts += [each.alert for each in positions if each.alert]
         return max(alerts, key=lambda alert: list(STAGE_WORDS).index(alert.stage), default=None)

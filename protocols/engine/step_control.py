@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from protocols.engine.context import StepContext
+from protocols.engine.exposure_requests import ExposureRequest
 from protocols.engine.journal import Note
 from protocols.engine.progress import steps_to_do
 from protocols.engine.step_changes import ChangeRefused, RunSteps, StepRequest
@@ -15,6 +16,7 @@ from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Recipe
 
 TOO_LATE = "The run has stopped, so that change was not made. Ask for it again."
+NO_EXPOSURE = "No test is being recorded now, so that was not done."
 
 
 class StepsChanged(Exception):
@@ -27,13 +29,30 @@ class StepRequests:
     def __init__(self, refused: Callable[[str], object] = lambda why: None) -> None:
         self.refused = refused
         self._waiting: deque[StepRequest] = deque()
-        self._lock, self._closed = threading.Lock(), False
+        self._of_exposure: deque[ExposureRequest] = deque()
+        self._lock, self._closed, self._serves_exposure = threading.Lock(), False, False
 
-    def submit(self, request: StepRequest) -> None:
+    def submit(self, request: StepRequest | ExposureRequest) -> None:
         with self._lock:
-            if not self._closed:
-                return self._waiting.append(request)
-        self.refused(TOO_LATE)
+            if isinstance(request, StepRequest):
+                if not self._closed:
+                    return self._waiting.append(request)
+            elif self._serves_exposure:
+                return self._of_exposure.append(request)
+        self.refused(TOO_LATE if self._closed else NO_EXPOSURE)
+
+    @contextmanager
+    def of_exposure(self) -> Iterator[deque[ExposureRequest]]:
+        """Outside, these are refused, so that none takes effect at some later moment."""
+        self._serves_exposure = True
+        try:
+            yield self._of_exposure
+        finally:
+            with self._lock:
+                self._serves_exposure, unserved = False, len(self._of_exposure)
+                self._of_exposure.clear()
+            for _ in range(unserved):
+                self.refused(TOO_LATE)
 
     def take(self) -> StepRequest | None:
         return self._waiting.popleft() if self._waiting else None

@@ -183,9 +183,13 @@ class Checkpoint(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Observed(Event):
-    """The first arcing, dry band or flashover of a wetting test."""
+    """The first arcing or dry band of a test, and each flashover."""
 
     kind = "event"
+    #: From the test's first record, here and below. Format 2 did not store it.
+    time_s: float | None = None
+    #: One of the monitor's events.
+    event: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,6 +206,7 @@ class RecordsMissed(Event):
 class AlertChanged(Event):
     kind = "alert"
     stage: str
+    time_s: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -213,14 +218,44 @@ class Acknowledged(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class WettingEnded(Event):
+    """One specimen's wetting test or long test is over."""
+
     kind = "stopped"
     end: str
+    time_s: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnderVoltage(Event):
+    """A long test's time counts from here."""
+
+    kind = "counting"
+    time_s: float
+    kilovolts: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interrupted(Event):
+    """A long test's time does not count from here."""
+
+    kind = "interrupted"
+    time_s: float
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Noted(Event):
+    """The operator's remark during a test."""
+
+    kind = "note"
+    time_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stored(Event):
     kind = "stored"
     capture: str
+    time_s: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from creepage.condition import describe_voltage
 from protocols.recipes.plan import Step, plan
 from protocols.recipes.recipe import Recipe
 from protocols.wording import describe_climate, span
@@ -37,7 +38,8 @@ class Outline:
     def brief(self) -> str:
         captures = f"{self.captures} capture{'s' * (self.captures > 1)}"
         gives = f" and gives {captures}" if self.captures else ""
-        return f"One coating takes {span(self.seconds)}{gives}."
+        what = "coating" if any(step.id == "coat" for step in self.steps) else "test"
+        return f"One {what} takes {span(self.seconds)}{gives}."
 
     @property
     def summary(self) -> str:
@@ -69,8 +71,7 @@ def _tell(step: Step, recipe: Recipe) -> tuple[str, float]:
             record = recipe.record
             words = f"At steady state, {record.segments} × {record.duration_s:g} s"
             return words, recipe.least_settling_s + recipe.recording_s
-        case "coat":
-            slurry = recipe.slurry
+        case "coat" if slurry := recipe.slurry:
             salts = f"{slurry.nacl_g:g} g of NaCl and {slurry.kaolin_g:g} g of kaolin"
             return f"{salts} in {slurry.water_ml:g} ml of water", 0
         case "dry" if drying := recipe.drying:
@@ -81,6 +82,10 @@ def _tell(step: Step, recipe: Recipe) -> tuple[str, float]:
             fog = f"{span(fog_min * 60)} of fog, then wet" if fog_min else "Wet"
             words = f"{fog} and energised for up to {span(wetting.duration_min * 60)}"
             return words, (fog_min + wetting.duration_min) * 60
+        case "endure" if long_test := recipe.long_test:
+            levels = ", ".join(map(describe_voltage, recipe.voltage.levels_kv))
+            words = f"{long_test.duration_h:g} h under voltage at {'each of ' * (',' in levels)}"
+            return words + levels, long_test.wet_first_min * 60 + recipe.planned_s
         case "wash" if recipe.wash:
             return f"Into {recipe.wash.volume_ml:g} ml of water, after a blank", 0
         case "stand" if recipe.wash:

@@ -38,10 +38,22 @@ class Step:
     def clean(self) -> bool:
         return self.group == REFERENCE
 
+    @property
+    def is_shared(self) -> bool:
+        """The runs of one exposure do it together."""
+        return self.id in ("clean", "coat", "dry") or self.group == TEST
+
+
+OUTCOME = Step("outcome", "Confirm the outcome", "outcome")
+
 
 def plan(recipe: Recipe) -> list[Step]:
     climates = recipe.climate.targets if recipe.climate else []
     steps = [Step("clean", "Clean the specimen", "clean")]
+    if recipe.long_test:  # One step has all of its voltages, since recording goes on between them.
+        first_level = recipe.changed("voltage", levels_kv=recipe.voltage.levels_kv[:1])
+        start = "Long test" + (", starting" if recipe.voltage.levels_kv[1:] else "")
+        return [*steps, *_energised(TEST, start, "endure", first_level, climates), OUTCOME]
     if recipe.steady:  # A clean specimen has no salt to remember its humidity.
         once_each = list(dict.fromkeys(climates))
         steps += _energised(REFERENCE, "Clean reference", "record", recipe, once_each)
@@ -52,7 +64,7 @@ def plan(recipe: Recipe) -> list[Step]:
         steps += _energised(TEST, "Record", "record", recipe, climates)
     else:
         steps += _energised(TEST, "Monitor", "monitor", recipe, climates)
-        steps.append(Step("outcome", "Confirm the outcome", "outcome"))
+        steps.append(OUTCOME)
     if recipe.wash:
         steps.append(Step("wash", "Wash", "wash"))
         steps.append(Step("stand", "Stir and stand", "stand"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -29,6 +30,7 @@ MAX_RECORD_SAMPLES = 2_000_000
 MAX_LIST = 20
 CELSIUS_RANGE, LEAST_HUMIDITY_PCT = (5, 85), 5
 MAX_CONDITIONS = 400
+MAX_LONG_TEST_H = 5000
 #: "60,70" and "60; 70", but not "60,5".
 _TWO_IN_ONE_TEXT = re.compile(r"\s*([0-9]+)[,; ]+([1-9][0-9]+)")
 
@@ -45,6 +47,17 @@ Minutes = Annotated[float, in_unit("minute"), Field(ge=0, le=10_080)]
 Grams = Annotated[float, in_unit("g"), Field(ge=0, le=100_000)]
 Millilitres = Annotated[float, in_unit("ml"), Field(gt=0, le=100_000)]
 Milliamperes = Annotated[float, in_unit("mA"), Field(gt=0)]
+
+
+def _rising(bins_ma: list[float]) -> list[float]:
+    if bins_ma != sorted(set(bins_ma)):
+        raise ValueError("surge_bins_ma must rise from each to the next")
+    return bins_ma
+
+
+SurgeBins = Annotated[
+    list[Milliamperes], Field(min_length=1, max_length=30), AfterValidator(_rising)
+]
 
 
 def _one_or_several(kind: Any) -> WrapValidator:
@@ -72,7 +85,7 @@ class RecipeSection(BaseModel):
 
 
 class SpecimenDefaults(RecipeSection):
-    kind: Annotated[Literal["arrester", "insulator", "trough"], Word]
+    kind: Annotated[Literal["arrester", "insulator", "trough", "plate"], Word]
     rated_kv: Kilovolts | None = None
     continuous_kv: Kilovolts | None = None
     housing: str = ""
@@ -173,16 +186,28 @@ class Wetting(RecipeSection):
     fog_first_min: Minutes = 0
     duration_min: Annotated[Minutes, Field(gt=0, le=1440)]
     stop_after_dry_band_s: Seconds | None = None
-    surge_bins_ma: Annotated[list[Milliamperes], Field(min_length=1, max_length=30)]
+    surge_bins_ma: SurgeBins
     keep_every_s: Seconds
+    keep_everything: bool = False
     first_range_ma: Milliamperes
     trip_on_danger: bool = False
 
-    @model_validator(mode="after")
-    def _bins_rise(self) -> Self:
-        if self.surge_bins_ma != sorted(set(self.surge_bins_ma)):
-            raise ValueError("surge_bins_ma must rise from each to the next")
-        return self
+
+class LongTest(RecipeSection):
+    #: Under voltage, at each level.
+    duration_h: Annotated[float, in_unit("hour"), Field(gt=0)]
+    wetting: Annotated[str, Field(min_length=1)]
+    wet_first_min: Minutes = 0
+    limit_ma: Milliamperes | None = None
+    limit_s: Annotated[Seconds, Field(ge=0.2, le=60)] = 2
+    flashovers_allowed: Annotated[int, Field(ge=0, le=1000)] = 0
+    inspection: Annotated[str, Field(min_length=1)]
+    longest_without_current_s: Seconds | None = None
+    longest_gap_s: Annotated[Seconds, Field(ge=15, le=3600)] = 120
+    surge_bins_ma: SurgeBins
+    keep_every_s: Annotated[Seconds, Field(ge=10)]
+    keep_everything: bool = False
+    first_range_ma: Milliamperes
 
 
 class Withstand(RecipeSection):
@@ -196,21 +221,34 @@ class Washing(RecipeSection):
 
 
 class Recipe(RecipeSection):
-    """It records either at steady state or throughout a wetting test."""
+    """It records at steady state, or throughout a wetting test or a long test."""
 
     name: str
     specimen: SpecimenDefaults
     shunt: Shunt
     cleaning: Cleaning
-    slurry: Slurry
+    slurry: Slurry | None = None
     drying: Drying | None = None
     climate: TestClimate | None = None
     voltage: Voltage
     record: RecordSettings
     steady: Steady | None = None
     wetting: Wetting | None = None
+    long_test: LongTest | None = None
     withstand: Withstand | None = None
     wash: Washing | None = None
+
+    @property
+    def watched(self) -> Wetting | LongTest | None:
+        """The table of a test that is recorded throughout."""
+        return self.wetting or self.long_test
+
+    @property
+    def planned_s(self) -> float:
+        """The time under voltage of such a test."""
+        if self.long_test:
+            return self.long_test.duration_h * 3600 * len(self.voltage.levels_kv)
+        return self.wetting.duration_min * 60 if self.wetting else 0.0
 
     @property
     def recorded_kv(self) -> list[float]:
@@ -241,8 +279,10 @@ class Recipe(RecipeSection):
 
     @model_validator(mode="after")
     def _one_kind_of_test(self) -> Self:
-        if bool(self.steady) == bool(self.wetting):
-            raise ValueError("give either a [steady] or a [wetting] table")
+        if sum(map(bool, (self.steady, self.wetting, self.long_test))) != 1:
+            raise ValueError("give either a [steady] or a [wetting] table, or a [long_test] one")
+        if not (self.slurry or self.long_test):
+            raise ValueError("a test of a coated specimen needs a [slurry] table")
         if self.steady and not (self.climate and self.wash):
             raise ValueError("a test at steady state needs a [climate] and a [wash] table")
         if self.withstand and not self.wetting:
@@ -256,8 +296,22 @@ class Recipe(RecipeSection):
             raise ValueError(
                 f"voltages × temperatures × humidities is over {MAX_CONDITIONS}; shorten a list"
             )
-        if self.wetting and self.record.duration_s > 1:
-            raise ValueError("record.duration_s of a wetting test is at most 1 s, to bound a loss")
+        if self.watched and self.record.duration_s > 1:
+            raise ValueError("record.duration_s of such a test is at most 1 s, to bound a loss")
+        return self
+
+    @model_validator(mode="after")
+    def _long_test_is_possible(self) -> Self:
+        if not self.long_test:
+            return self
+        if self.slurry or self.drying or self.wash:
+            raise ValueError("a long test has no coat, so leave out [slurry], [drying] and [wash]")
+        if self.climate and len(self.climate.targets) > 1:
+            raise ValueError("a long test has one climate")
+        if self.voltage.levels_kv != sorted(self.voltage.levels_kv):
+            raise ValueError("the levels_kv of a long test must rise from each to the next")
+        if self.planned_s > MAX_LONG_TEST_H * 3600:
+            raise ValueError(f"a long test lasts at most {MAX_LONG_TEST_H} h, over all its levels")
         return self
 
     @model_validator(mode="after")

@@ -93,8 +93,9 @@ def test_a_list_in_quotes_in_a_file_is_not_taken_for_one_value(typed, tmp_path):
 def test_a_section_that_is_needed_is_named_and_each_starts_with_usable_values():
     unwashed = {path: text for path, text in ARRESTER.items() if not path.startswith("wash.")}
     assert list(check_draft(unwashed).faults) == ["wash"]
-    all_but_steady = {p: t for p, t in starting_texts().items() if not p.startswith("steady.")}
-    assert check_draft(all_but_steady | TROUGH).faults == {}
+    other_tests = ("steady.", "long_test.")
+    the_rest = {p: t for p, t in starting_texts().items() if not p.startswith(other_tests)}
+    assert check_draft(the_rest | TROUGH).faults == {}
 
 
 @given(st.sampled_from(sorted(ARRESTER)), st.text("0123456789.,;-e kVsmin%°C", max_size=12))

@@ -97,6 +97,7 @@ def _coated(coating: Coating) -> Coated:
 def _offered_slurry(session: Session) -> tuple[Slurry, str]:
     """That of the specimen's open withstand series, unless the recipe's was changed since."""
     campaign, wanted = session.campaign, session.recipe.slurry
+    assert wanted is not None
     if not (series := open_series_of(campaign, session.run.specimen, session.recipe)):
         return wanted, ""
     last = series.last

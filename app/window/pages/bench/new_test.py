@@ -243,8 +243,8 @@ class NewTest(ActionCard):
             return self._resume(own)
         if not (self._choices and (recipe := self._loaded_recipe())):
             return
-        if self._choices.demo_test:
-            recipe = recipe.changed("slurry", nacl_g=self._choices.demo_test[1].slurry.nacl_g)
+        if self._choices.demo_test and (aimed := self._choices.demo_test[1].slurry):
+            recipe = recipe.changed("slurry", nacl_g=aimed.nacl_g)
         operator = workspace.operator
 
         def register(bench: BenchController) -> Specimen:
