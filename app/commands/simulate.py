@@ -15,6 +15,13 @@ from instruments.simulated.bench import SimulatedBench
 def simulate(
     bench: BenchOption,
     scope: Annotated[str, typer.Option(help="Such as tektronix or rigol-dho.")] = "keysight",
+    digitizer: Annotated[
+        str | None, typer.Option(help="labjack-t7 or ni-daqmx, in the scope's place.")
+    ] = None,
+    positions: Annotated[int, typer.Option(help="Specimens that share the voltage.")] = 1,
+    rate: Annotated[
+        float | None, typer.Option(help="The digitizer's samples a second on each input.")
+    ] = None,
     chamber: Annotated[str, typer.Option(help="Such as espec, watlow or manual.")] = "thermotron",
     meter: Annotated[str, typer.Option(help="orion-star or manual.")] = "manual",
     source: Annotated[str, typer.Option(help="keysight-ac6800 or manual.")] = "manual",
@@ -35,6 +42,9 @@ def simulate(
         suppress(KeyboardInterrupt),
         SimulatedBench(
             scope=scope,
+            digitizer=digitizer,
+            positions=positions,
+            rate_hz=rate,
             chamber=chamber,
             meter=meter,
             source=source,

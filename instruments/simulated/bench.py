@@ -6,16 +6,18 @@ from typing import Any, Self
 
 from creepage.errors import CreepageError
 from creepage.settings_file import validated
-from instruments.bench import Bench
+from instruments.bench import MOST_POSITIONS, Bench
 from instruments.catalogue import MANUAL
 from instruments.clock import Clock
 from instruments.simulated.chambers.cabinet import Cabinet
 from instruments.simulated.chambers.espec import EspecSimulator
 from instruments.simulated.chambers.thermotron import Thermotron2800Simulator, ThermotronSimulator
 from instruments.simulated.chambers.watlow import WatlowSimulator
+from instruments.simulated.digitizers.catalogue import DIGITIZERS, serve_digitizer
+from instruments.simulated.digitizers.server import DigitizerServer, Signal
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.meters.orion_star import OrionStarSimulator
-from instruments.simulated.rig import RIGS, Rig
+from instruments.simulated.rig import DIVIDER, RIGS, SCOPE_INPUT_OHM, SCOPE_INPUTS, Rig
 from instruments.simulated.rig_remote import RigServer
 from instruments.simulated.scopes.catalogue import SCOPES, serve_scope
 from instruments.simulated.server import Server
@@ -30,6 +32,7 @@ CHAMBERS: dict[str, Callable[[Rig], Cabinet]] = {
 #: The names that each role can take.
 CHOICES = {
     "scope": tuple(SCOPES),
+    "digitizer": DIGITIZERS,
     "chamber": (*CHAMBERS, MANUAL),
     "meter": (MANUAL, "orion-star"),
     "source": (MANUAL, "keysight-ac6800"),
@@ -45,12 +48,19 @@ _CURRENT_PROBE = {"arrester": 10, "insulator": 1, "trough": 1}
 
 
 class SimulatedBench:
-    """It listens from the moment it is made. `timeout_s` goes to every role of `bench`."""
+    """It listens from the moment it is made. `timeout_s` goes to every role of `bench`.
+
+    A `digitizer` takes the scope's place. It samples `signal`, if there is one, and not the rig.
+    """
 
     def __init__(
         self,
         *,
         scope: str = "keysight",
+        digitizer: str | None = None,
+        positions: int = 1,
+        rate_hz: float | None = None,
+        signal: Signal | None = None,
         chamber: str = "thermotron",
         meter: str = MANUAL,
         source: str = MANUAL,
@@ -60,7 +70,9 @@ class SimulatedBench:
         mains_hz: float = 50,
         timeout_s: float | None = None,
     ) -> None:
-        asked = {"scope": scope, "chamber": chamber, "meter": meter, "source": source}
+        _check_inputs(digitizer, positions, rate_hz)
+        asked = {"digitizer": digitizer} if digitizer else {"scope": scope}
+        asked |= {"chamber": chamber, "meter": meter, "source": source}
         names = {role: chosen(name, CHOICES[role], role) for role, name in asked.items()}
         self.kind = kind = chosen(kind, RIGS, "kind of specimen")
         self.rig = Rig(
@@ -68,18 +80,24 @@ class SimulatedBench:
             seed=seed,
             mains_hz=mains_hz,
             current_probe=_CURRENT_PROBE[kind],
+            positions=positions,
             **RIGS[kind],
         )
-        self.servers: dict[str, Server] = {}
+        self._signal, self._rate_hz = signal or self.rig.stream, rate_hz
+        self._current_inputs = [str(n) for n, key in SCOPE_INPUTS.items() if key != DIVIDER]
+        self.servers: dict[str, Server | DigitizerServer] = {}
         with ExitStack() as opened:
             remote = opened.enter_context(RigServer(self.rig))
             tables: dict[str, Any] = {"simulation": {"address": remote.address}}
             for role, name in names.items():
                 if name != MANUAL:
                     server, table = self._serve(role, name)
-                    self.servers[role] = opened.enter_context(server)
+                    self.servers[role] = server
+                    opened.callback(server.close)
                     tables[role] = {"address": server.address, **table}
                     tables[role] |= {"timeout_s": timeout_s} if timeout_s else {}
+            if positions > 1:
+                tables["positions"] = [{"input": n} for n in self._current_inputs[:positions]]
             circuit = {
                 "mains_hz": mains_hz,
                 "shunt_rated_ma": _SHUNT_RATED_MA[kind],
@@ -98,11 +116,17 @@ class SimulatedBench:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _serve(self, role: str, name: str) -> tuple[Server, dict[str, Any]]:
+    def _serve(self, role: str, name: str) -> tuple[Server | DigitizerServer, dict[str, Any]]:
         """The server, and what its table of the bench file needs besides the address."""
         if role == "scope":
             wiring = {"voltage_channel": 2, "current_probe": self.rig.current_probe}
             return serve_scope(name, self.rig.inputs), wiring
+        if role == "digitizer":
+            digitizer, table, self._current_inputs = serve_digitizer(
+                name, self._signal, self.rig.positions, self._rate_hz
+            )
+            probe = self.rig.current_probe
+            return digitizer, table | {"current_probe": probe, "input_ohm": SCOPE_INPUT_OHM * probe}
         if role == "chamber":
             unit = {"panel_unit": "C"} if name == "thermotron-2800" else {}
             return Server(CHAMBERS[name](self.rig)), {"driver": name, **unit}
@@ -111,6 +135,17 @@ class SimulatedBench:
         limits = _SOURCES[self.kind]
         server = SourceServer(AC6800Simulator(self.rig, limits["transformer_ratio"]))
         return server, {"driver": name, "current_limit_a": 5, **limits}
+
+
+def _check_inputs(digitizer: str | None, positions: int, rate_hz: float | None) -> None:
+    if not 1 <= positions <= MOST_POSITIONS:
+        raise CreepageError(f"A bench has 1 to {MOST_POSITIONS} positions, not {positions}.")
+    if not digitizer and positions >= len(SCOPE_INPUTS):
+        raise CreepageError(
+            f"A scope serves at most {len(SCOPE_INPUTS) - 1} positions. Choose a digitizer."
+        )
+    if not digitizer and rate_hz is not None:
+        raise CreepageError("Only a digitizer has a fixed rate. Choose one, or give no rate.")
 
 
 def chosen(typed: str, names: Collection[str], what: str) -> str:

@@ -36,14 +36,16 @@ def _is_simulated(path: Path) -> bool:
 
 
 def make_live(simulated: SimulatedBench) -> None:
-    """Mount a coated specimen in the test climate and energise it, so that there is a signal."""
+    """Mount coated specimens in the test climate and energise them, so that there is a signal."""
     if simulated.bench.source:
         raise CreepageError(
             "A programmable source always starts off. Make it manual to start live."
         )
     rig, kind = simulated.rig, simulated.kind
     area_cm2, esdd_mg_cm2, kilovolts = _SHOWPIECES[kind]
-    rig.mount("showpiece", kind, area_cm2, "showpiece", salt_for(esdd_mg_cm2, kind))
+    for position in range(1, rig.positions + 1):
+        name = "showpiece" if position == 1 else f"showpiece {position}"
+        rig.mount(name, kind, area_cm2, name, salt_for(esdd_mg_cm2, kind), position)
     rig.air.set(target_c=28, target_pct=70, running=True, humidity_on=True)
     wait_until(rig.clock, rig.clock.monotonic() + 3600)
     if kind != "arrester":
@@ -52,7 +54,10 @@ def make_live(simulated: SimulatedBench) -> None:
 
 
 def inject(simulated: SimulatedBench, typed: str) -> None:
-    """`ROLE:FAULT[:AFTER[:TIMES]]`: once AFTER commands have passed, TIMES times or `always`."""
+    """`ROLE:FAULT[:AFTER[:TIMES]]`: once AFTER commands have passed, TIMES times or `always`.
+
+    For a digitizer, AFTER counts seconds of streaming.
+    """
     parts = re.fullmatch(r"(?i)(\w+):([\w-]+)(?::(\d{1,9})(?::([1-9]\d{0,8}|always))?)?", typed)
     if not parts:
         raise CreepageError(

@@ -1,0 +1,1 @@
+"""Simulated digitizers. They always run in real time."""
