@@ -75,6 +75,7 @@ def save_capture_file(
         "Recorded": iso_time(measurement.at),
         "Operator": labels.operator,
         "Instrument": measurement.raw.details.get("identity"),
+        "Position": str(measurement.position) if bench.settings.position_count > 1 else "",
         "Flags": "; ".join(labels.flags),
         "Note": labels.note,
     }

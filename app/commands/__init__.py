@@ -8,7 +8,7 @@ when one of its commands runs, so commands that need different libraries get dif
 #: Name → "module:function" and summary, in the order of `--help`.
 COMMANDS = {
     "demo": ("demo:demo", "A test session on the simulated bench."),
-    "live": ("live:live", "Show the scope's readings, with no recipe."),
+    "live": ("live:live", "Show the bench's readings, with no recipe."),
     "chamber": ("live:chamber", "Read or set the climate chamber."),
     "energise": ("run:energise", "Drive a programmable source by hand."),
     "switch-off": ("run:switch_off", "Switch the voltage off, with no test running."),

@@ -57,6 +57,7 @@ def live(
     seconds: Annotated[
         float | None, typer.Option(help="How long. Default: until Ctrl-C, or 2 s with --json.")
     ] = None,
+    position: Annotated[int, typer.Option(help="Which position, on a bench with several.")] = 1,
     save: Annotated[Path | None, typer.Option(help="Save the last record as a CSV file.")] = None,
     campaign: Annotated[Path | None, typer.Option(help="Save it in this campaign.")] = None,
     specimen: Annotated[str, typer.Option(help="The specimen of the saved record.")] = "",
@@ -84,11 +85,13 @@ def live(
         check_csv(save, replace)
     labels = {"specimen": specimen, "coating": coating, "voltage": voltage, "note": note}
     settings, name, stop = load_bench(bench), operator or login_name(), threading.Event()
+    settings.at(position)  # It refuses one that the bench does not have.
     start_log()
     with ExitStack() as opened:
         store = campaign and opened.enter_context(open_campaign(campaign, write=True, create=False))
         opened.enter_context(stop_on_signals(stop.set))
         connected = opened.enter_context(BenchController(settings, bench_logs(), lambda: name))
+        connected.acquisition.shown_position = position
         readings, said, saved = [], set[str](), {}
         for time_s, last in _records(connected, seconds, stop):
             status = connected.status()
@@ -118,6 +121,7 @@ def live(
             saved["stored"] = save_capture(store, connected, last, labels, name).id
     if as_json:
         about = {"simulated": status.simulated, "scope": status.scope, "doubts": doubts}
+        about["position"] = position
         print_json({"readings": readings, **about, **saved})
     else:
         print(*(f"{word} {where}\n" for word, where in saved.items()), sep="", end="")

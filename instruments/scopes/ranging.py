@@ -10,6 +10,8 @@ from instruments.scopes.driver import FULL_SCALE_CODES, FULL_SCALE_V, LEAST_PEAK
 
 #: A record that uses less of its range than this is taken again, if the scope has a finer one.
 POOR_USE = 0.25
+#: A key of `Waveform.details`, where the range could not be fitted to the signal.
+FIXED_RANGE = "fixed_range"
 _NEARLY_FULL = 0.9
 _HEADROOM = 1.25
 _TWO_CODES = 0.02

@@ -32,6 +32,7 @@ from protocols.bench.status import (
     HighVoltageState,
     Measurement,
 )
+from protocols.bench.stream.acquisition import StreamAcquisition
 from protocols.bench.supervisor import Supervisor
 from protocols.bench.worker import Job
 from protocols.bench.writer import Writer
@@ -68,12 +69,9 @@ class BenchController:
         self._turn = threading.Lock()
         self._closed = threading.Event()
         patience_s = min(HUNG_S, bench.source.watchdog_s) if bench.source else HUNG_S
-        self.supervisor = Supervisor(self.clock, patience_s, self._trouble)
+        self.supervisor = Supervisor(self.clock, patience_s, self._trouble, bench.input_role)
         self.writer = Writer()
-        assert station.scope
-        self.acquisition: Acquisition = ScopeAcquisition(
-            station, station.scope, self._wants_records, self.supervisor.observe
-        )
+        self.acquisition = self._new_acquisition()
         self.climate_log = ClimateLog(station, self.writer, self.log, operator)
         self.climate = ClimateMonitor(station, self.climate_log)
         self.meter = MeterReader(station)
@@ -177,6 +175,13 @@ class BenchController:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _new_acquisition(self) -> Acquisition:
+        station, observe = self.station, self.supervisor.observe
+        if station.digitizer:
+            return StreamAcquisition(station, station.digitizer, self._wants_records, observe)
+        assert station.scope
+        return ScopeAcquisition(station, station.scope, self._wants_records, observe)
+
     def _wants_records(self) -> bool:
         supervisor = self.supervisor
         may_be_on = supervisor.may_be_live or supervisor.state is HighVoltageState.LIVE
@@ -185,7 +190,8 @@ class BenchController:
     def _trouble(self) -> str:
         """Why the voltage must not stay on."""
         if self.scope_has_hung:
-            return "The scope's recording has hung, so nothing watches the voltage."
+            name = self.settings.input_role
+            return f"The {name}'s recording has hung, so nothing watches the voltage."
         if self.acquisition.failures >= ATTEMPTS:
             return self.acquisition.problem
         return self.writer.backlog

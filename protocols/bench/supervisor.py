@@ -31,16 +31,23 @@ SETTING_ERROR = 1.02
 #: The range widens fivefold after each clipped record, so after this many it cannot.
 CLIPPED_RECORDS = 4
 OVER_RANGE = (
-    "The voltage is beyond the scope's range, so the time above Uc cannot be judged. Use a larger"
+    "The voltage is beyond the {}'s range, so the time above Uc cannot be judged. Use a larger"
     " divider ratio, or a 10:1 probe."
 )
 STOP_ASKED = "The test was stopped."
 
 
 class Supervisor:
-    def __init__(self, clock: Clock, engine_patience_s: float, trouble: Callable[[], str]) -> None:
+    def __init__(
+        self,
+        clock: Clock,
+        engine_patience_s: float,
+        trouble: Callable[[], str],
+        instrument: str = "scope",
+    ) -> None:
         """`trouble` says why the other threads cannot be relied on, or is empty."""
         self._clock, self._patience_s, self._trouble = clock, engine_patience_s, trouble
+        self._instrument = instrument
         self._lock = threading.RLock()
         #: What the operator or the source last vouched for, when, and at what voltage.
         self._claim, self._set_kv = State.UNKNOWN, 0.0
@@ -148,9 +155,8 @@ class Supervisor:
                     self._claim, self._claimed = State.UNKNOWN, now
                 self.may_be_live |= self._control is not None
                 if self._guarding and not expected:
-                    text = (
-                        f"The scope measures {describe_seen(measurement)}, and none was asked for."
-                    )
+                    seen = describe_seen(measurement)
+                    text = f"The {self._instrument} measures {seen}, and none was asked for."
                     self.demand_off(RunFault(text))
             elif self._control is None:  # An alarm outlives its turn only while it is borne out.
                 self.alarm = ""
@@ -235,7 +241,7 @@ class Supervisor:
         if excess := self._timer.excess(now):
             return excess
         if self._clipped_records >= CLIPPED_RECORDS and self._timer.rating.continuous_kv:
-            return OVER_RANGE
+            return OVER_RANGE.format(self._instrument)
         if gap_s:
             return f"The computer slept, or its clock was set, so {span(gap_s)} went unwatched."
         if time.monotonic() - self._beat_at > self._patience_s:

@@ -1,14 +1,21 @@
 """What is wrong with a record, found while the specimen is still mounted."""
 
+import numpy as np
+
 from creepage.analysis.faults import clipped_channels, mains_fault
 from creepage.capture_flags import voltage_out_of_tolerance
+from creepage.monitoring.analyser import converter_step
+from creepage.waveform import CURRENT, Waveform
 from instruments.roles import Climate
-from instruments.scopes.ranging import range_used
+from instruments.scopes.ranging import FIXED_RANGE, range_used
 from protocols.bench.status import Measurement
 from protocols.engine.chamber import within
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Recipe, Voltage
 from protocols.wording import describe_climate
+
+#: From the bottom of an 8-bit scope's screen to its top.
+SCOPE_STEPS = 256
 
 
 def capture_faults(
@@ -19,8 +26,8 @@ def capture_faults(
     metrics, wanted = record.metrics, recipe.record
     if fault := mains_fault(record.waveform, metrics, wanted.min_current_ma, mains_hz):
         found.append(fault)
-    elif (used_pct := 100 * range_used(record.raw, 0)) < wanted.min_range_pct:
-        found.append(f"poor range: the current fills {used_pct:.0f} % of the screen")
+    elif poor := _poor_range(record.raw, wanted.min_range_pct):
+        found.append(f"poor range: {poor}")
     if record.raw.rate < wanted.min_rate_hz * 0.999:
         found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {wanted.min_rate_hz:.0f}")
     if step.kilovolts and (
@@ -31,6 +38,18 @@ def capture_faults(
         measured_climate = describe_climate(climate.temperature_c, climate.humidity_pct)
         found.append(f"climate out of tolerance: {measured_climate}")
     return found
+
+
+def _poor_range(raw: Waveform, least_pct: float) -> str:
+    """A digitizer's range is fixed, so its current must span as many steps as a scope's would."""
+    if FIXED_RANGE not in raw.details:
+        used_pct = 100 * range_used(raw, 0)
+        return f"the current fills {used_pct:.0f} % of the screen" if used_pct < least_pct else ""
+    current = raw.channel(CURRENT)
+    steps = np.ptp(current.values) / converter_step(current)
+    if steps >= SCOPE_STEPS * least_pct / 100:
+        return ""
+    return f"the current spans only {steps:.0f} steps of the digitizer. Use a larger shunt"
 
 
 def wrong_voltage(measured_kv: float | None, kilovolts: float, wanted: Voltage) -> str:

@@ -277,7 +277,8 @@ class HighVoltage:
         self._context.say("")
         if not (seen and seen.live):
             return ""
-        return f"It is not off: the scope still measures {describe_seen(seen)}. Switch it off."
+        name = bench.settings.input_role
+        return f"It is not off: the {name} still measures {describe_seen(seen)}. Switch it off."
 
     def _set(self, state: State, kilovolts: float, text: str) -> None:
         programmable = self._programmable and not self._left_on_by_hand

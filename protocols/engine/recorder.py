@@ -24,7 +24,7 @@ class Recorder:
 
     def rehearse(self) -> None:
         """Find a scope that is dead, too small or left at 50 Ω before the voltage goes on."""
-        self._context.say("Setting up the scope.")
+        self._context.say(f"Setting up the {self._bench.input_role}.")
         self._context.use(lambda: self._acquisition.trial_record(*self._size))
 
     def take(self) -> Measurement:

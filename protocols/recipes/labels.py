@@ -43,7 +43,7 @@ LABELS = {
     "record.segments": ("Records at each condition", ""),
     "record.min_rate_hz": ("Lowest sample rate", ""),
     "record.min_current_ma": ("Lowest current", "Less than this means that a lead is open."),
-    "record.min_range_pct": ("Least use of the scope's range", ""),
+    "record.min_range_pct": ("Least use of the input's range", ""),
     "steady": ("Steady-state test", "Captures are taken once the current is steady."),
     "steady.records": ("Records that must agree", ""),
     "steady.interval_s": ("Time between them", ""),

@@ -22,15 +22,16 @@ _CIRCUIT = (
 def unsuitable(bench: Bench, recipe: Recipe) -> str:
     """Why this bench must not energise this recipe; empty if it may."""
     shunt, most_kv = recipe.shunt, max(recipe.voltage.levels_kv)
+    name = bench.input_role
     if bench.shunt_ohm > shunt.max_ohm:
         lack = (
             f"a shunt of at most {shunt.max_ohm:g} Ω, and the bench's is {bench.shunt_ohm:g} Ω,"
-            " which would cap the current and put the test voltage on the scope"
+            f" which would cap the current and put the test voltage on the {name}"
         )
     elif bench.shunt_rated_ma and bench.shunt_rated_ma < shunt.rated_ma:
         lack = f"a shunt rated for {shunt.rated_ma:g} mA, not {bench.shunt_rated_ma:g} mA"
     elif shunt.isolating_transformer and not bench.isolating_transformer:
-        lack = "an isolating transformer, without which the scope would be tied to the mains"
+        lack = f"an isolating transformer, without which the {name} would be tied to the mains"
     elif bench.source and most_kv > bench.source.max_kv:
         ceiling = describe_voltage(bench.source.max_kv)
         lack = f"{describe_voltage(most_kv)}, and the source's ceiling is {ceiling}"

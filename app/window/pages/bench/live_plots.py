@@ -29,7 +29,7 @@ SPANS = {"2 cycles": 2, "5 cycles": 5, "10 cycles": 10, "Whole record": None}
 USUAL_SPAN, WHOLE, ZOOMED = "5 cycles", "Whole record", "Zoomed"
 RUN_WORDS = {True: "● Running", False: "■ Stopped"}
 NOT_CONNECTED = "Connect the instruments to see the signal."
-WAITING = "Waiting for the first record from the scope."
+WAITING = "Waiting for the first record."
 
 
 class LivePlots(QWidget):

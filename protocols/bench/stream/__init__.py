@@ -1,0 +1,1 @@
+"""Acquisition from a digitizer, which samples without a break."""
