@@ -41,10 +41,18 @@ _SOURCES: dict[str, dict[str, float]] = {
     "arrester": {"transformer_ratio": 100, "max_kv": 20, "ramp_kv_s": 1},
     "insulator": {"transformer_ratio": 200, "max_kv": 50, "ramp_kv_s": 5},
     "trough": {"transformer_ratio": 1, "max_kv": 0.3, "ramp_kv_s": 0.2},
+    "plate": {"transformer_ratio": 25, "max_kv": 6.5, "ramp_kv_s": 1, "current_limit_a": 20},
+    "salt-fog": {"transformer_ratio": 100, "max_kv": 25, "ramp_kv_s": 5, "current_limit_a": 20},
 }
-_SHUNT_RATED_MA = {"arrester": 60, "insulator": 2000, "trough": 2000}
+_SHUNT_RATED_MA = {
+    "arrester": 60,
+    "insulator": 2000,
+    "trough": 2000,
+    "plate": 200,
+    "salt-fog": 2000,
+}
 #: A heavy coat puts 27 V on the arrester's shunt, which is more than a scope can show.
-_CURRENT_PROBE = {"arrester": 10, "insulator": 1, "trough": 1}
+_CURRENT_PROBE = {"arrester": 10, "insulator": 1, "trough": 1, "plate": 1, "salt-fog": 1}
 
 
 class SimulatedBench:
@@ -68,6 +76,7 @@ class SimulatedBench:
         seed: int = 0,
         clock: Clock | None = None,
         mains_hz: float = 50,
+        ageing: float = 1.0,
         timeout_s: float | None = None,
     ) -> None:
         _check_inputs(digitizer, positions, rate_hz)
@@ -81,6 +90,8 @@ class SimulatedBench:
             mains_hz=mains_hz,
             current_probe=_CURRENT_PROBE[kind],
             positions=positions,
+            ageing=ageing,
+            salt_fog=kind == "salt-fog",
             **RIGS[kind],
         )
         self._signal, self._rate_hz = signal or self.rig.stream, rate_hz

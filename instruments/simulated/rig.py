@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,18 @@ from instruments.simulated.physics.air import ROOM_C, Air
 from instruments.simulated.physics.arrester import Arrester
 from instruments.simulated.physics.coat import FILM_ML_CM2, brush
 from instruments.simulated.physics.film import Film
+from instruments.simulated.physics.plate import Plate
+from instruments.simulated.physics.salt_fog import FoggedInsulator
 from instruments.simulated.physics.supply import Drive, Mains, Sweep
+from instruments.simulated.physics.wet_layer import WetLayer
 
 #: The circuit that suits each kind of specimen, as keyword arguments for `Rig`.
 RIGS: dict[str, dict[str, Any]] = {
     "arrester": {"shunt_ohm": 10e3, "series_ohm": 180e3, "divider_ratio": 1000},
     "insulator": {"shunt_ohm": 10.0, "series_ohm": 400.0, "divider_ratio": 2000},
     "trough": {"shunt_ohm": 10.0, "series_ohm": 20.0, "divider_ratio": 100},
+    "plate": {"shunt_ohm": 10.0, "series_ohm": 33e3, "divider_ratio": 1000},
+    "salt-fog": {"shunt_ohm": 10.0, "series_ohm": 400.0, "divider_ratio": 5000},
 }
 SCOPE_INPUT_OHM = 1e6
 #: The shunt's protective circuit clamps here.
@@ -36,7 +42,7 @@ HUMIDITY_ERROR_PCT = 0.3
 DIVIDER = 0
 SCOPE_INPUTS = {1: 1, 2: DIVIDER, 3: 2, 4: 3}
 
-Specimen = Arrester | Film
+Specimen = Arrester | WetLayer
 
 
 def salt_for(esdd_mg_cm2: float, kind: str = "arrester") -> float:
@@ -63,9 +69,10 @@ class Rig:
         current_probe: float = 1,
         positions: int = 1,
         ageing: float = 1.0,
+        salt_fog: bool = False,
     ) -> None:
         """Specimens wear `ageing` times as fast as in life."""
-        self.positions, self.ageing = positions, ageing
+        self.positions, self.ageing, self.salt_fog = positions, ageing, salt_fog
         self.clock, self.seed, self.mains_hz = clock, seed, mains_hz
         self.shunt_ohm, self.series_ohm, self.divider_ratio = shunt_ohm, series_ohm, divider_ratio
         self.current_probe = current_probe
@@ -181,8 +188,11 @@ class Rig:
 
     @property
     def _is_tripped(self) -> bool:
-        """With several positions, each has its own fuse."""
-        return self.positions == 1 and any(each.tripped for each in self._specimens.values())
+        """With several positions, each has its own fuse or relay, except in salt fog."""
+        specimens = self._specimens.values()
+        return any(
+            each.tripped and (each.trips_supply or self.positions == 1) for each in specimens
+        )
 
     def _place(
         self,
@@ -200,6 +210,10 @@ class Rig:
         specimen: Specimen
         if kind == "arrester":
             specimen = Arrester(name, area_cm2, coat, self._random)
+        elif kind == "plate":
+            specimen = Plate(name, self.ageing, self._random)
+        elif kind == "salt-fog" or (kind == "insulator" and self.salt_fog):
+            specimen = FoggedInsulator(name, self.ageing, self._random)
         else:
             shape = shapes.trough(coat) if kind == "trough" else shapes.insulator(name, area_cm2)
             specimen = Film(shape, coat, self._random)
@@ -232,8 +246,9 @@ class Rig:
 
     def _wait(self, seconds: float) -> None:
         drive = self._drive()
+        left = replace(drive, peak_v=0.0) if self._is_tripped else drive
         for specimen in self._specimens.values():
-            specimen.wait(seconds, drive)
+            specimen.wait(seconds, drive if specimen.tripped else left)
 
     def _noise(self, samples: int, rms_v: float) -> Samples:
         noise = self._random.standard_normal(samples, dtype=np.float32)

@@ -30,7 +30,7 @@ DRIES_BY, DRYING_S = 0.15, 600.0
 
 class Arrester:
     #: Its series resistor keeps it from flashing over.
-    tripped = False
+    tripped = trips_supply = False
 
     def __init__(self, name: str, area_cm2: float, coat: Coat, random: np.random.Generator) -> None:
         made = chance_of(name, "arrester")

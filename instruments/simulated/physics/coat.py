@@ -5,7 +5,13 @@ import random
 from dataclasses import dataclass
 
 #: Slurry left on each cm², in ml: a brushed film, or a trough 0.2 cm deep.
-FILM_ML_CM2 = {"arrester": 0.0037, "insulator": 0.0037, "trough": 0.2}
+FILM_ML_CM2 = {
+    "arrester": 0.0037,
+    "insulator": 0.0037,
+    "trough": 0.2,
+    "plate": 0.0037,
+    "salt-fog": 0.0037,
+}
 #: Salt that washing leaves on a clean specimen.
 CLEAN_MG_CM2 = 2e-4
 SHEDS = 12

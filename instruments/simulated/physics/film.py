@@ -2,31 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from creepage.waveform import Samples
 from instruments.simulated.physics import obenaus
 from instruments.simulated.physics.brine import conductivity_s_m
-from instruments.simulated.physics.coat import Chance, Coat
-from instruments.simulated.physics.supply import Drive, Sweep, strike_angle
+from instruments.simulated.physics.coat import Coat
+from instruments.simulated.physics.supply import Drive
+from instruments.simulated.physics.wet_layer import Tick, WetLayer
 
-TICK_S = 0.1
-#: A longer wait is crossed in coarser ticks.
-MOST_TICKS = 60_000
 EVAPORATION_J_PER_MG = 2.26
 #: Water, in mg/cm², that a dry layer keeps, and at which half of the pores conduct.
 DRY, PORES = 0.02, 1.0
 #: The neck is the zone that dries first. This is its share of the length.
 NECK = 0.04
 BREAKDOWN_V_CM = 5_000.0
-#: An arc must be able to burn at this share of the peak: the very top is too brief.
-CREST = 0.97
 COOLING_S, HOTTEST_RISE_K = 60.0, 60.0
 SEVERE_AFTER_S = 10.0
-#: The supply's over-current protection opens this long after a flashover.
-TRIP_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,83 +46,21 @@ class Shape:
     arc_life_s: float
 
 
-class Tick(NamedTuple):
-    """The circuit for one tick: a wet layer, in series with a band if one is open."""
-
-    layer_ohm: float
-    band_cm: float
-    arcing: bool
-
-
-class Film:
+class Film(WetLayer):
     def __init__(self, shape: Shape, coat: Coat, random: np.random.Generator) -> None:
-        #: 0 no arc, 1 arcing, 2 flashover or severe arcing.
-        self.outcome = 0
-        self.tripped = False
-        self._shape, self._coat, self._random = shape, coat, random
-        self._chance = Chance(int(random.integers(2**63)))
+        super().__init__(shape.capacitance_f, shape.electrode_v, random)
+        self._shape, self._coat = shape, coat
         self._salt = coat.esdd_mg_cm2
         self._water = self._neck = DRY
         self._fog = self._rise_k = self._band_cm = self._burnt_s = 0.0
         self._arcing = False
-        self._flashed_s: float | None = None
-        #: The state is computed in whole ticks, so it runs this far ahead of the clock.
-        self._ahead_s = 0.0
-        self._tick = Tick(math.inf, 0.0, False)
 
     def wet(self) -> None:
         self._fog = self._shape.fog
         if self._shape.poured and self._water <= DRY:
             self._water = self._neck = self._shape.poured
 
-    def wait(self, seconds: float, drive: Drive) -> None:
-        if not drive.peak_v:
-            self.tripped, self._flashed_s = False, None
-        self._ahead_s -= seconds
-        live = drive.peak_v and not self.tripped
-        tick_s = max(TICK_S, -self._ahead_s / (MOST_TICKS if live else 500))
-        while self._ahead_s < 0:
-            tick_s = max(min(tick_s, -self._ahead_s), TICK_S)
-            self._tick = self._step(tick_s, drive)
-            self._ahead_s += tick_s
-
-    def current(self, sweep: Sweep, duration_s: float, drive: Drive) -> Samples:
-        source = sweep.trace(sweep.period_v)
-        slope = np.roll(sweep.period_v, -1) - np.roll(sweep.period_v, 1)
-        current = sweep.trace(slope * (self._shape.capacitance_f * sweep.hz * len(slope) / 2))
-        start, reached_s = 0, self._ahead_s
-        while True:
-            stop = int(sweep.seconds.searchsorted(reached_s))
-            if stop > start:
-                part = slice(start, stop)
-                current[part] += self._conducted(source[part], sweep, part, drive)
-            if reached_s >= duration_s:
-                break
-            start, reached_s = stop, reached_s + TICK_S
-            self._tick = self._step(TICK_S, drive)
-        self._ahead_s = reached_s - duration_s
-        return current
-
-    def _conducted(self, source: Samples, sweep: Sweep, part: slice, drive: Drive) -> Samples:
-        layer_ohm, band_cm, arcing = self._tick
-        ohm, electrode_v = layer_ohm + drive.source_ohm, self._shape.electrode_v
-        if not arcing:
-            return source / (math.inf if band_cm else ohm)
-        levels = np.linspace(0, 1.05 * drive.peak_v, 128)
-        size = np.interp(
-            np.abs(source), levels, obenaus.current_a(levels - electrode_v, band_cm, ohm)
-        )
-        number, angle = sweep.half_cycle(part)
-        # After each current zero the arc needs more to strike again than it needs to burn.
-        burns = (electrode_v + obenaus.least_v(band_cm, ohm)) / drive.peak_v
-        strikes = burns + (1 - burns) * self._random.uniform(0.3, 0.7, number[-1] - number[0] + 1)
-        return np.copysign(size, source) * (angle > strike_angle(strikes).take(number - number[0]))
-
     def _step(self, seconds: float, drive: Drive) -> Tick:
-        if self._flashed_s is not None:
-            self._flashed_s += seconds
-            self.tripped = self._flashed_s >= TRIP_S
-            return Tick(math.inf if self.tripped else 0.0, 0.0, False)
         temperature_c = drive.temperature_c + self._rise_k
         ohm = (1 - NECK) * self._ohm(self._water, temperature_c)
         neck_ohm = NECK * self._ohm(self._neck, temperature_c)
@@ -158,13 +88,13 @@ class Film:
         """Strike, burn or quench the arc over the band. Returns its RMS current."""
         shape, chance = self._shape, self._chance
         ohm = layer_ohm + drive.source_ohm
-        available_v = CREST * drive.peak_v - shape.electrode_v
+        available_v = self._available_v(drive)
         if self._arcing:
             self._arcing = chance.random() < math.exp(-seconds / shape.arc_life_s)
         else:
             holds_v = BREAKDOWN_V_CM * self._band_cm * self._coat.band_strength
             self._arcing = drive.peak_v > holds_v * chance.spread(0.05)
-        self._arcing = self._arcing and available_v > obenaus.least_v(path_cm, ohm)
+        self._arcing = self._arcing and self._can_burn(path_cm, layer_ohm, drive)
         if not self._arcing:
             self._burnt_s = 0.0
             return 0.0
