@@ -62,6 +62,8 @@ class Acquisition(Worker, ABC):
         self._bench, self._clock = station.bench, station.clock
         self._positions = {n: self._bench.at(n) for n in range(1, self._bench.position_count + 1)}
         self._shown_position = 1
+        #: If not, no time passes between requests, so there is nothing for a live view to see.
+        self._signal_flows = self._clock.flows or self.is_continuous
         self._is_wanted, self._on_record = is_wanted, on_record
         self._next_live_at = 0.0
         self._reserved = False
@@ -145,7 +147,7 @@ class Acquisition(Worker, ABC):
 
     def next_record(self, only_new: bool = True) -> Job[Measurement]:
         """The next record of the live view. With `only_new`, one that is armed after this call."""
-        if not self._clock.flows or self._closing:
+        if not self._signal_flows or self._closing:
             return self.submit(self._live_record)
         job = Job[Measurement]()
         with self._waiting_lock:
@@ -200,7 +202,7 @@ class Acquisition(Worker, ABC):
         """For `recent`, in volts."""
 
     def _routine_due_s(self) -> float | None:
-        if not self._clock.flows:  # No time passes between requests, so there is nothing to see.
+        if not self._signal_flows:
             return None
         return self._next_live_at - time.monotonic()
 

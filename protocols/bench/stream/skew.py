@@ -37,7 +37,7 @@ def _weights(samples: float) -> NDArray[np.float64]:
     )
 
 
-def _continued(codes: NDArray[Any], count: int) -> NDArray[np.float64]:
+def _continued(codes: NDArray[Any], count: int) -> NDArray[Any]:
     if not count:
         return np.empty(0)
     curve = np.polyfit(np.arange(len(codes)), codes, len(codes) - 1)
