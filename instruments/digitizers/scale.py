@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from creepage.waveform import Channel, Samples
-from instruments.roles import InstrumentError
+from instruments.roles import Unsupported
 
 Codes = NDArray[np.integer[Any]]
 
@@ -34,9 +34,11 @@ class InputScale:
         top = 2 ** (bits - 1) - 1
         codes = np.linspace(-top - 1, top, 4097)
         volts = to_volts(codes)
-        if not (np.isfinite(volts).all() and (np.diff(volts) > 0).all()):
-            raise InstrumentError(
-                f"The digitizer's calibration of {name} is impossible. Have it calibrated."
+        spans_range = all(0.9 < end / range_v < 2 for end in (-volts[0], volts[-1]))
+        if not (spans_range and (np.diff(volts) > 0).all()):
+            raise Unsupported(
+                f"The digitizer's calibration of {name} does not fit its range of ±{range_v:g} V."
+                " Have it calibrated, or use another device."
             )
         self._gain = float(volts[-1] - volts[0]) / (2 * top + 1)
         self._offset = float(volts[-1]) - top * self._gain

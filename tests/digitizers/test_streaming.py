@@ -74,9 +74,16 @@ def test_an_input_past_its_range_is_flagged(stream):
 
 
 @pytest.mark.parametrize("fault", ["overflow", "lost_packet"])
-def test_a_loss_is_a_gap_of_the_right_length(stream, fault):
+def test_a_loss_is_a_gap_of_the_right_length_or_ends_the_stream(stream, name, fault):
     server, role = stream()
     server.inject(fault, after=0.1, delay_s=0.2)
+    if name == "ni-daqmx":
+        with pytest.raises(InstrumentError, match="overflowed" if fault == "overflow" else None):
+            for _ in range(4):
+                role.get().read()
+        with pytest.raises(InstrumentError, match="not streaming"):
+            role.get().read()
+        return
     blocks = [role.get().read() for _ in range(4)]
     gaps = [
         (block.index - before.index - before.waveform.samples, block.lost)

@@ -7,7 +7,7 @@ from instruments.simulated.digitizers.labjack_t7 import T7Simulator
 from instruments.simulated.digitizers.server import DigitizerServer, Signal
 from instruments.simulated.rig import DIVIDER
 
-DIGITIZERS = ("labjack-t7",)
+DIGITIZERS = ("labjack-t7", "ni-daqmx")
 #: A divider gives more than the ±10 V that a digitizer spans.
 VOLTAGE_PROBE = 10
 _USUAL_RATE_HZ = 10_000
@@ -20,12 +20,19 @@ def serve_digitizer(
     """The server, its table of the bench file, and the positions' inputs. The divider is last."""
     wiring = dict(enumerate([*range(1, positions + 1), DIVIDER]))
     table: dict[str, Any] = {"driver": name, "voltage_probe": VOLTAGE_PROBE}
-    if positions > _T7_POSITIONS:
-        raise CreepageError(f"A T7 serves at most {_T7_POSITIONS} positions. Ask for fewer.")
-    server = T7Simulator(signal, wiring)
-    usual_hz = min(_USUAL_RATE_HZ, _T7_SAMPLES_S // len(wiring))
-    table["stream_port"] = server.stream_port
-    *currents, voltage = (f"AIN{number}" for number in wiring)
+    server: DigitizerServer
+    if name == "labjack-t7":
+        if positions > _T7_POSITIONS:
+            raise CreepageError(f"A T7 serves at most {_T7_POSITIONS} positions. Ask for fewer.")
+        server = T7Simulator(signal, wiring)
+        usual_hz, prefix = min(_USUAL_RATE_HZ, _T7_SAMPLES_S // len(wiring)), "AIN"
+        table["stream_port"] = server.stream_port
+    else:
+        from instruments.simulated.digitizers.ni_daqmx import NiSimulator  # Needs the extra.
+
+        server = NiSimulator(signal, wiring)
+        usual_hz, prefix = _USUAL_RATE_HZ, "Dev1/ai"
+    *currents, voltage = (f"{prefix}{number}" for number in wiring)
     server.attenuation[DIVIDER] = VOLTAGE_PROBE
     table |= {"current_input": currents[0], "voltage_input": voltage}
     table["rate_hz"] = usual_hz if rate_hz is None else rate_hz
