@@ -119,7 +119,9 @@ class Acquisition(Worker, ABC):
 
     def trial_record(self, duration_s: float, min_rate_hz: float) -> Job[Measurement]:
         """With no signal to set the ranges by."""
-        return self._request(partial(self._plain_record, duration_s, min_rate_hz), 1)
+        return self._request(
+            partial(self._plain_record, duration_s, min_rate_hz), self.shown_position
+        )
 
     def following_record(self, ranges: RangeFollower) -> Job[Measurement]:
         raise NotImplementedError

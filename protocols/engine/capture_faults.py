@@ -26,8 +26,8 @@ def capture_faults(
     metrics, wanted = record.metrics, recipe.record
     if fault := mains_fault(record.waveform, metrics, wanted.min_current_ma, mains_hz):
         found.append(fault)
-    elif poor := _poor_range(record.raw, wanted.min_range_pct):
-        found.append(f"poor range: {poor}")
+    elif poor := poor_range(record.raw, wanted.min_range_pct):
+        found.append(poor)
     if record.raw.rate < wanted.min_rate_hz * 0.999:
         found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {wanted.min_rate_hz:.0f}")
     if step.kilovolts and (
@@ -40,16 +40,17 @@ def capture_faults(
     return found
 
 
-def _poor_range(raw: Waveform, least_pct: float) -> str:
+def poor_range(raw: Waveform, least_pct: float) -> str:
     """A digitizer's range is fixed, so its current must span as many steps as a scope's would."""
     if FIXED_RANGE not in raw.details:
         used_pct = 100 * range_used(raw, 0)
-        return f"the current fills {used_pct:.0f} % of the screen" if used_pct < least_pct else ""
+        text = f"poor range: the current fills {used_pct:.0f} % of the screen"
+        return text if used_pct < least_pct else ""
     current = raw.channel(CURRENT)
     steps = np.ptp(current.values) / converter_step(current)
     if steps >= SCOPE_STEPS * least_pct / 100:
         return ""
-    return f"the current spans only {steps:.0f} steps of the digitizer. Use a larger shunt"
+    return f"poor range: the current spans only {steps:.0f} steps of the digitizer"
 
 
 def wrong_voltage(measured_kv: float | None, kilovolts: float, wanted: Voltage) -> str:

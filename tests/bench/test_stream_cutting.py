@@ -12,6 +12,7 @@ from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
 from instruments.roles import SampleBlock, Unsupported
 from protocols.bench.stream import segments, timing
 from protocols.bench.stream.segments import OVERRUN, StreamFeed
+from protocols.bench.stream.skew import shifted
 from protocols.bench.stream.timing import SKIPPED, SLEPT, Timeline
 
 RATE, EPOCH = 2000, 1.8e9
@@ -108,6 +109,14 @@ def test_blocks_of_any_length_give_whole_seconds_with_the_voltage_at_each_curren
         error = np.abs(voltage - current) / 20_000
         assert error[3:-3].max() < 2e-4
         assert error.max() < 0.01  # Where the stream begins and ends, the voltage is extrapolated.
+
+
+def test_a_shift_of_less_than_one_code_is_not_rounded_away():
+    angle = math.tau * 50.2 * np.arange(-3, 50_003) / 50e3
+    late = shifted(np.rint(500 * np.sin(angle)), 0.1, np.dtype(np.int16))
+    inner = angle[3:-3]
+    (sine, cosine), *_ = np.linalg.lstsq(np.c_[np.sin(inner), np.cos(inner)], late, rcond=None)
+    assert cosine / sine == pytest.approx(0.1 * (angle[1] - angle[0]), rel=0.05)
 
 
 def test_a_backlog_moves_no_time_and_a_counted_loss_is_exact(stream):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 #: The samples that are needed on each side, for a shift of up to one sample either way.
 MARGIN = 3
+_DITHER = np.random.default_rng(0).uniform(-0.5, 0.5, 10_007).astype(np.float32)
 
 
 def with_margins(codes: NDArray[Any], before: int, after: int) -> NDArray[np.floating]:
@@ -21,6 +22,8 @@ def with_margins(codes: NDArray[Any], before: int, after: int) -> NDArray[np.flo
 def shifted(padded: NDArray[np.floating], samples: float, dtype: np.dtype[Any]) -> NDArray[Any]:
     """The codes that a converter would have given `samples` later. It drops the margins."""
     codes = np.correlate(padded, _weights(samples).astype(padded.dtype), "valid")
+    # Plain rounding would give back the old code wherever the shift changes it by less than half.
+    codes += np.resize(_DITHER, len(codes))
     limits = np.iinfo(dtype)
     return np.rint(codes, out=codes).clip(limits.min, limits.max, out=codes).astype(dtype)
 
