@@ -15,6 +15,8 @@ CAUTION, ON_CAUTION = "#f5c542", "#231b00"
 TICK = Path(__file__).with_name("tick.svg")
 #: Line colours that colour-blind readers can tell apart, on either background.
 SERIES = ("#2f81f7", "#e8871e", "#1aa179", "#c061cb", "#b09500", "#e0524d", "#56b4e9", "#8b949e")
+#: Those for a test's positions. Red is kept for danger, and grey for gaps.
+POSITION_COLOURS = (*SERIES[:5], SERIES[6])
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ DARK = Colours(
 _STYLE = """
 QLabel[look="title"] {{ font-size: 19px; font-weight: 600; }}
 QLabel[look="figure"] {{ font-size: 32px; font-weight: 600; }}
+QLabel[look="subtitle"] {{ font-size: 15px; font-weight: 600; }}
 QLabel[look="heading"] {{ font-weight: 600; }}
 QLabel[look="large"] {{ font-size: 14px; }}
 QLabel[look="muted"] {{ color: {muted}; }}
@@ -159,6 +162,10 @@ QStatusBar::item {{ border: none; }}
 def colours() -> Colours:
     """Those of the theme in use, for what is drawn by hand."""
     return DARK if QApplication.palette().color(Role.Base).lightness() < 128 else LIGHT
+
+
+def position_colour(number: int) -> str:
+    return POSITION_COLOURS[(number - 1) % len(POSITION_COLOURS)]
 
 
 def apply_theme(name: str) -> None:

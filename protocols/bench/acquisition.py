@@ -143,7 +143,10 @@ class Acquisition(Worker, ABC):
         """
 
     def recent(self, position: int, seconds: float) -> Waveform | None:
-        """The newest unbroken samples, up to `seconds`, in amperes and volts. For any thread."""
+        """The newest unbroken samples, up to `seconds`, in amperes and volts. For any thread.
+
+        A digitizer's `start_s` is on the stream's own time axis, so that they can be joined.
+        """
         raw, bench = self._newest(position, seconds), self._positions[position]
         return raw and calibrated(raw, bench.current_gain, bench.voltage_gain)
 

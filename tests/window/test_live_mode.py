@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 from app.window.forms import FormDialog
@@ -185,3 +187,12 @@ def test_stopped_plots_still_see_the_voltage_and_switch_off_needs_no_test(window
     wait_until(lambda: banner.notice.headline == "HIGH VOLTAGE LIVE", 10)
     window.close()
     assert wait_for_prompt(window, "switch-off").isVisible()
+
+
+def test_a_bench_with_several_positions_has_a_chooser(window, connect):
+    connect(positions=3)
+    plots = window.page("Bench").plots
+    assert plots.position.isVisible()
+    QTest.keyClick(plots.position, Qt.Key.Key_End)
+    wait_until(lambda: plots.shown.position == 3)
+    wait_until(lambda: window.instruments.rms.title == "Position 3, RMS")

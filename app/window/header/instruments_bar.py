@@ -9,6 +9,7 @@ from app.window.header.banner import Banner
 from app.window.header.readout import Reading, Readout
 from app.window.widgets import MARGIN_PX, button, every, left_column_width, pane, row
 from app.window.workspace import Workspace
+from protocols.bench.status import BenchStatus
 
 PAUSE_KEYS = "Ctrl+Shift+P"
 PAUSE_TIP = (
@@ -30,12 +31,21 @@ class InstrumentsBar(QWidget):
         self.peak, self.thd = Readout("Peak"), Readout("THD", large=False)
         self.chamber = Readout("Chamber", large=False)
         self.overvoltage = Readout("Time above Uc", large=False)
+        self.chosen_rms = Readout("Current, RMS", "current", large=False)
+        self.under_voltage = Readout("Under voltage", large=False)
+        self.recorded = Readout("Recorded", large=False)
+        #: While each position has a card, its test's readouts take the place of one's current.
+        self._in_exposure = {self.under_voltage: True, self.recorded: True, self.chosen_rms: True}
+        self._in_exposure |= {self.rms: False, self.peak: False, self.thd: False}
         #: Each readout, where its reading comes from, and its share of the width.
         self._readouts = (
             (self.voltage, readings.voltage, 16),
             (self.rms, readings.rms, 17),
             (self.peak, readings.peak, 17),
+            (self.under_voltage, readings.under_voltage, 23),
+            (self.recorded, readings.recorded, 11),
             (self.thd, readings.thd, 10),
+            (self.chosen_rms, readings.rms, 13),
             (self.chamber, readings.chamber, 19),
             (self.overvoltage, readings.overvoltage, 12),
         )
@@ -48,7 +58,7 @@ class InstrumentsBar(QWidget):
         layout.addSpacing(12)
         minor = row()
         for place, (readout, _, share) in enumerate(self._readouts):
-            (layout if place < 3 else minor).addWidget(readout, share)
+            (layout if place < 5 else minor).addWidget(readout, share)
         # An alarm takes the place of the minor readouts, so that nothing on the page moves.
         self.alarm_box, self._corner = AlarmBox(workspace), QStackedWidget()
         self._corner.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -69,10 +79,21 @@ class InstrumentsBar(QWidget):
     def refresh(self) -> None:
         status = self._workspace.connection.status
         self.banner.show_status(status)
+        is_exposure = bool(status and status.activity and status.activity.exposure)
+        for readout, wanted in self._in_exposure.items():
+            readout.setVisible(wanted == is_exposure)
+        self._name_position(status)
         for readout, read, _ in self._readouts:
             readout.show_reading(read(status) if status else Reading())
         may_be_live = status is not None and status.voltage.state.in_doubt
         self.switch_off.setEnabled(may_be_live)
+
+    def _name_position(self, status: BenchStatus | None) -> None:
+        bench, record = self._workspace.connection.controller, status and status.measurement
+        position = record.position if record else 1
+        is_one_of_several = bench and bench.settings.position_count > 1
+        self.rms.entitle(f"Position {position}, RMS" if is_one_of_several else "Current, RMS")
+        self.chosen_rms.entitle(self.rms.title)
 
     def _follow_alarms(self) -> None:
         before, alarm = (

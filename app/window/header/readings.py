@@ -6,7 +6,7 @@ from app.window.header.readout import Reading
 from app.wording import NO_SIGNAL, OVER_RANGE
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import BenchStatus
-from protocols.wording import span
+from protocols.wording import hours, span
 
 #: From this share of the time allowed above Uc, the readout warns.
 NEARLY_SPENT = 0.8
@@ -72,6 +72,25 @@ def overvoltage(status: BenchStatus) -> Reading:
     share = spent_s / limit_s if limit_s else 1.0
     figures = ((f"{spent_s:.0f}", f"of {limit_s:g} s"),)
     return Reading(figures, alarming=share >= NEARLY_SPENT, share=round(share, 2))
+
+
+def under_voltage(status: BenchStatus) -> Reading:
+    test = status.activity and status.activity.exposure
+    return time_reading(test.under_voltage_s, test.planned_s) if test else Reading()
+
+
+def recorded(status: BenchStatus) -> Reading:
+    test = status.activity and status.activity.exposure
+    return share_reading(test.coverage) if test and test.under_voltage_s else Reading()
+
+
+def time_reading(spent_s: float, planned_s: float) -> Reading:
+    return Reading(((hours(spent_s), f"of {hours(planned_s)}"),))
+
+
+def share_reading(share: float) -> Reading:
+    """Never rounded up to 100 %."""
+    return Reading(((f"{math.floor(1000 * share + 1e-6) / 10:.1f}", "%"),))
 
 
 def _of_channel(status: BenchStatus, channel: str, figure: tuple[str, str]) -> Reading:

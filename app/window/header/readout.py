@@ -45,6 +45,12 @@ class Readout(QWidget):
         figures = " ".join(word for part in self.reading.parts for word in part if word)
         return f"{figures}, {self.reading.age}" if self.reading.age else figures
 
+    def entitle(self, title: str) -> None:
+        if title != self.title:
+            self.title = title
+            self.setAccessibleName(title)
+            self.update()
+
     def show_reading(self, reading: Reading) -> None:
         if reading != self.reading:
             self.reading = reading

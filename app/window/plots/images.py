@@ -19,7 +19,7 @@ BAR_WIDTH_PX, BAR_GAP_PX = 9, 6
 
 
 @cache
-def _colour_table(is_phase: bool) -> NDArray[np.uint8]:
+def colour_table(is_phase: bool) -> NDArray[np.uint8]:
     """Black where there is no value. Phase has colours that join up at ±180°."""
     colours = pg.colormap.get("CET-C2" if is_phase else "magma").getLookupTable(nPts=255)
     return np.vstack([np.zeros((1, 3), np.uint8), colours[:, :3]])
@@ -78,7 +78,7 @@ class ImagePlot(Plot):
         if picture is None:
             self._image.clear()
             return
-        table = _colour_table(picture.is_phase)
+        table = colour_table(picture.is_phase)
         self._image.setImage(picture.shades, autoLevels=False, lut=table)
         low, high = map(self._height, picture.frequencies[[0, -1]])
         half_row = (high - low) / (len(picture.frequencies) - 1) / 2

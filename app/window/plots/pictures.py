@@ -100,11 +100,11 @@ class PictureMaker:
                 )
                 self._kept = (trace, band, port.spacing), whole_record
             view = self._kept[1].view(start_s, stop_s, port.columns)
-            return _in_decibels(view, port, 20, trace.unit)
+            return in_decibels(view, port, 20, trace.unit)
         grid = (trace.rate, *band, ROWS, port.columns // 2, start_s, stop_s)
         cross = cross_spectrogram(trace.values, other.values, *grid, spacing=port.spacing)
         if not other.as_phase:
-            return _in_decibels(cross, port, 10, f"{trace.unit}²")
+            return in_decibels(cross, port, 10, f"{trace.unit}²")
         shades = _shades(np.angle(cross.values, deg=True), -180, 180)
         for values in (trace.values, other.values):
             alone = spectrogram(values, *grid, spacing=port.spacing)
@@ -115,7 +115,7 @@ class PictureMaker:
         )
 
 
-def _in_decibels(view: TimeFrequency, port: Viewport, per_decade: int, unit: str) -> Picture:
+def in_decibels(view: TimeFrequency, port: Viewport, per_decade: int, unit: str) -> Picture:
     sizes = np.abs(view.values)
     decibels = np.log10(np.maximum(sizes, np.float32(1e-20), out=sizes), out=sizes)
     decibels *= per_decade

@@ -22,7 +22,7 @@ class SurgePlot(Plot):
         super().__init__("Surges", self._edge_ticks, "half cycles", _count_ticks)
         self.bins_ma: Sequence[float] = ()
         self.counts: Sequence[int] = ()
-        self._danger_ma = math.inf
+        self._danger_ma, self._colour = math.inf, ""
         self._bars = pg.BarGraphItem(x=[0], height=0, width=0.8, pen=pg.mkPen(None))
         self.view.addItem(self._bars, ignoreBounds=True)
         self.left.keep_width(46)
@@ -30,10 +30,15 @@ class SurgePlot(Plot):
         self.recolour()
 
     def show_counts(
-        self, bins_ma: Sequence[float], counts: Sequence[int], danger_ma: float
+        self,
+        bins_ma: Sequence[float],
+        counts: Sequence[int],
+        danger_ma: float = math.inf,
+        colour: str = "",
     ) -> None:
-        if (bins_ma, counts, danger_ma) != (self.bins_ma, self.counts, self._danger_ma):
-            self.bins_ma, self.counts, self._danger_ma = bins_ma, counts, danger_ma
+        wanted = (bins_ma, counts, danger_ma, colour)
+        if wanted != (self.bins_ma, self.counts, self._danger_ma, self._colour):
+            self.bins_ma, self.counts, self._danger_ma, self._colour = wanted
             top = math.ceil(2 * math.log10(max(10, *counts)) + 0.6) / 2
             self.view.setRange(xRange=(-0.1, len(counts)), yRange=(FLOOR, top), padding=0)
             self.bottom.picture = None  # Other bins have other ticks over the same range.
@@ -72,11 +77,12 @@ class SurgePlot(Plot):
     def _draw_bars(self) -> None:
         if self.counts:
             theme = colours()
+            usual = self._colour or theme.peak
             self._bars.setOpts(
                 x=np.arange(len(self.counts)) + 0.5,
                 y0=FLOOR,
                 height=[math.log10(count) - FLOOR if count else 0 for count in self.counts],
-                brushes=[theme.bad if ma >= self._danger_ma else theme.peak for ma in self.bins_ma],
+                brushes=[theme.bad if ma >= self._danger_ma else usual for ma in self.bins_ma],
             )
 
 

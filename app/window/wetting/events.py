@@ -28,8 +28,7 @@ class EventList(QTreeWidget):
         self.setMinimumSize(150, 60)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        self.setColumnWidth(0, 64)
-        self.setColumnWidth(2, 68)
+        self.setColumnWidth(2, 74)
         #: In the order of the rows.
         self.events: list[EventLine] = []
         self.itemSelectionChanged.connect(self._open)
@@ -49,6 +48,8 @@ class EventList(QTreeWidget):
             if event not in there:
                 self.insertTopLevelItem(place, _item(event))
         self.events = newest_first
+        longest = elapsed_text(newest_first[0].time_s if newest_first else 0)
+        self.setColumnWidth(0, self.fontMetrics().horizontalAdvance("0" * len(longest)) + 8)
         self.blockSignals(False)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -65,7 +66,8 @@ class EventList(QTreeWidget):
 
 def _item(event: EventLine) -> QTreeWidgetItem:
     name = f"▲ {event.name}" if event.colour else event.name
-    item = QTreeWidgetItem([elapsed_text(event.time_s), name, event.capture or ""])
+    aside = f"position {event.position}" if event.position else event.capture or ""
+    item = QTreeWidgetItem([elapsed_text(event.time_s), name, aside])
     item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     item.setToolTip(1, event.detail and plain_tip(event.detail))
     _colour(item, event)

@@ -1,12 +1,13 @@
 """The lines of a test's list of events, each with the stored waveform that shows it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from creepage.campaign.records import Capture, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.course import Course
 from creepage.monitoring.warning import STAGE_WORDS, Change
+from creepage.waveform import Samples
 from protocols.engine.wetting_course import CourseEvent, EventKind, course_events, stored_waveforms
 from protocols.journal.history import History
 from protocols.wording import span
@@ -24,6 +25,8 @@ class EventLine:
     capture: str | None = None
     #: Only a warning or a flashover has one.
     colour: str = ""
+    #: In a test of several. None for what befell them all.
+    position: int | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Timeline:
     events: Sequence[EventLine] = ()
     #: Every stored waveform, also those that were kept at intervals.
     waveforms: Sequence[EventLine] = ()
+    #: Gaps and interruptions by their name, where the trend cannot tell them itself.
+    bands: Mapping[str, Samples] = field(default_factory=dict)
 
 
 def event_line(time_s: float, kind: str, detail: str = "", capture: str | None = None) -> EventLine:

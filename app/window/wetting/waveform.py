@@ -12,6 +12,7 @@ from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
 #: So much of a record is shown at first. The wheel zooms out to the rest.
 SHOWN_S = 0.24
+WAVEFORM_TAB, SPECTROGRAM_TAB = range(2)
 
 
 def plot_record(waveform: Waveform) -> PlotRecord:
@@ -34,7 +35,8 @@ def _up_to_the_peak(current: PlotTrace) -> tuple[float, float]:
 
 class WaveformPanel(Panel):
     def __init__(self) -> None:
-        self.tabs, stack = named(QTabBar(expanding=False), "Waveform view"), QStackedWidget()
+        self.tabs = named(QTabBar(expanding=False), "Waveform view")
+        self.stack = stack = QStackedWidget()
         super().__init__(named(stack, "Waveform"), self.tabs)
         self.signal = signal = SignalView(self, "")
         signal.lock_colours(WETTING_TOP_DB)
@@ -45,6 +47,10 @@ class WaveformPanel(Panel):
             unused.setParent(self)
             unused.hide()
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
+
+    @property
+    def shows_spectrogram(self) -> bool:
+        return self.tabs.currentIndex() == SPECTROGRAM_TAB
 
     def show_waveform(self, waveform: Waveform, caption: str) -> None:
         self.signal.clear("")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from creepage.waveform import Waveform
 from instruments.roles import Digitizer
@@ -97,4 +98,5 @@ class StreamAcquisition(Acquisition):
         if stretch is None or (stop := stretch.samples - MARGIN) < 1:
             return None
         start = max(stop - max(round(seconds / stretch.interval_s), 1), 0)
-        return stretch.raws(start, stop, [position], self._bench.has_voltage)[position]
+        raw = stretch.raws(start, stop, [position], self._bench.has_voltage)[position]
+        return replace(raw, start_s=stretch.blocks[0].counted_s + start * stretch.interval_s)

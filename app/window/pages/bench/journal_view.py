@@ -1,6 +1,7 @@
 """The journal of a run in words, from its first session on, with the time of each entry."""
 
 import html
+from collections import deque
 from datetime import date
 
 from PySide6.QtGui import QTextCursor
@@ -23,7 +24,7 @@ class JournalView(QPlainTextEdit):
         self.setMaximumBlockCount(MOST_LINES)
         self.setPlaceholderText("What happens in a run is listed here.")
         self._workspace, self._loader = workspace, BackgroundWorker(self)
-        self._entries: list[Logged[Event]] = []
+        self._entries: deque[Logged[Event]] = deque(maxlen=MOST_LINES)
         #: What was read from the campaign. An event may be announced after it was read.
         self._read: set[tuple[float, str]] = set()
         self._day: date | None = None
@@ -32,7 +33,7 @@ class JournalView(QPlainTextEdit):
 
     def clear(self) -> None:
         self._loader.forget()
-        self._entries, self._read, self._day = [], set(), None
+        self._entries, self._read, self._day = deque(maxlen=MOST_LINES), set(), None
         super().clear()
 
     def show_run(self, run: Run) -> None:
@@ -47,7 +48,7 @@ class JournalView(QPlainTextEdit):
         self.clear()
         for logged in stored[-MOST_LINES:]:
             self._note(logged)
-        self._read = {(logged.at, logged.event.text) for logged in stored}
+        self._read = {(logged.at, logged.event.text) for logged in stored[-MOST_LINES:]}
         for logged in heard:
             self._note(logged)
         self.show_latest()

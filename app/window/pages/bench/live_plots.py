@@ -16,7 +16,7 @@ from app.window.plots.panels import Panel, side_by_side, stacked
 from app.window.plots.pictures import STEADY_TOP_DB, WETTING_TOP_DB
 from app.window.plots.signal_view import SignalView
 from app.window.plots.summaries import HarmonicsPlot
-from app.window.widgets import Chooser, Line, Text, button, card, column, row, toggle
+from app.window.widgets import Chooser, Line, Text, button, card, choice_box, column, row, toggle
 from app.window.workspace import Workspace
 from app.wording import OVER_RANGE
 from creepage.analysis.cycles import nominal_hz
@@ -47,6 +47,9 @@ class LivePlots(QWidget):
         self.single = button("Single", self._take_single)
         self.save = button("Save capture…", lambda: ask_to_save(workspace, self.shown))
         self.span = Chooser("Span", list(SPANS), USUAL_SPAN)
+        self.position = choice_box("Position")
+        self.position.setToolTip("The position that the plots and the readouts show")
+        self.position.activated.connect(self._position_chosen)
         self.to_test = QPushButton("Wetting test")
         self.to_test.hide()
         self.scope = Line(look="muted", right=True)
@@ -79,7 +82,7 @@ class LivePlots(QWidget):
     def _lay_out(self) -> None:
         span_title = Text("Span", "muted", wrap=False)
         span_title.setIndent(14)
-        controls = (self.running, self.single, self.save, span_title, self.span)
+        controls = (self.running, self.single, self.save, span_title, self.span, self.position)
         tools = card(row(*controls, self.scope, self.to_test))
         tools.setContentsMargins(12, 7, 12, 7)
         summaries = side_by_side({self.harmonics_panel: 40, self.trends: 60})
@@ -100,9 +103,22 @@ class LivePlots(QWidget):
         self.scope.setText("")
         for control in (self.running, self.single):
             control.setEnabled(connected)
+        self._list_positions()
         self.save.setEnabled(False)
         self._mark_stale("")
         self._take_latest()
+
+    def _list_positions(self) -> None:
+        controller = self._connection.controller
+        positions = controller.settings.position_count if controller else 1
+        self.position.clear()
+        self.position.addItems([f"Position {number}" for number in range(1, positions + 1)])
+        self.position.setVisible(positions > 1)
+
+    def _position_chosen(self, place: int) -> None:
+        if controller := self._connection.controller:
+            controller.acquisition.shown_position = place + 1
+            self.running.setChecked(True)
 
     def _run_toggled(self) -> None:
         self.running.setText(RUN_WORDS[self.running.isChecked()])
@@ -172,6 +188,8 @@ class LivePlots(QWidget):
         if not self.signal.busy:
             self._take_latest()
         self.scope.setText(_describe_scope(status))
+        if (controller := self._connection.controller) and not self.position.view().isVisible():
+            self.position.setCurrentIndex(controller.acquisition.shown_position - 1)
         self.save.setEnabled(self.shown is not None)
         if self.shown is None:
             for plot in (self.signal.waveform, self.signal.spectrogram):
