@@ -134,6 +134,11 @@ class ChamberSettings(DriverSettings):
         "panel_unit": "thermotron-2800",
         "run_event": "watlow",
         "humidity_event": "watlow",
+        **dict.fromkeys(("humidity_variable", "humidity_switch"), "weiss"),
+        **dict.fromkeys(("framing", "humidity_channel", "humidity_flag"), "cts"),
+        **dict.fromkeys(
+            ("registers", "modbus", "unit_id", "idle_line", "humidity_off_line"), "binder"
+        ),
     }
     driver: str = titled("thermotron", "Controller", "The controller, not the chamber's make.")
     terminator: Terminator | None = titled(
@@ -147,6 +152,40 @@ class ChamberSettings(DriverSettings):
     )
     humidity_event: int = titled(
         0, "Humidity event", "Watlow: the event that enables humidity, or 0 for none.", ge=0, le=8
+    )
+    humidity_variable: int | None = titled(
+        None, "Humidity variable", "Weiss: its number. Empty finds it by name.", ge=2, le=32
+    )
+    humidity_switch: int | None = titled(
+        None, "Humidity switch", "Weiss: its number, or 0. Empty finds it by name.", ge=0, le=32
+    )
+    framing: Annotated[Literal["LAN", "SERIAL"], BeforeValidator(_capitals)] | None = titled(
+        None, "Framing", "CTS: LAN or SERIAL. Empty follows the address."
+    )
+    humidity_channel: int | None = titled(
+        None, "Humidity channel", "CTS: the analogue channel. Empty means 1.", ge=1, le=6
+    )
+    humidity_flag: int | None = titled(
+        None, "Humidity flag", "CTS: the status flag, often 2. Empty means none.", ge=0, le=6
+    )
+    registers: Annotated[Literal["MB1", "MB2"], BeforeValidator(_capitals)] | None = titled(
+        None, "Registers", "Binder: MB1 or MB2. Empty means MB2."
+    )
+    modbus: Annotated[Literal["RTU", "TCP"], BeforeValidator(_capitals)] | None = titled(
+        None, "Modbus", "Binder: RTU or TCP. Empty means TCP only on port 502."
+    )
+    unit_id: int | None = titled(
+        None, "Unit", "Binder: its Modbus address. Empty means 1.", ge=1, le=255
+    )
+    idle_line: int | None = titled(
+        None, "Idle line", "Binder MB2: an operation line, or 0. Empty means 2.", ge=0, le=16
+    )
+    humidity_off_line: int | None = titled(
+        None,
+        "Humidity-off line",
+        "Binder MB2: an operation line, or 0. Empty means 1.",
+        ge=0,
+        le=16,
     )
 
 

@@ -31,6 +31,7 @@ class Driver(Instrument, Generic[Settings]):
     #: What ends a reply, where that is not the terminator's last character.
     prompt: ClassVar[str] = ""
     baud: ClassVar[int] = 9600
+    parity: ClassVar[str] = "none"
     #: The TCP port for an address that names only a host.
     port: ClassVar[int | None] = None
     #: The pause that the instrument needs after a query, and after any other command.

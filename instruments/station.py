@@ -118,6 +118,7 @@ class Station:
             terminator=terminator,
             reply_ends=driver.prompt or terminator[-1],
             baud=settings.baud or driver.baud,
+            parity=driver.parity,
             transcript=self._transcript,
         )
         try:

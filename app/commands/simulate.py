@@ -22,7 +22,7 @@ def simulate(
     rate: Annotated[
         float | None, typer.Option(help="The digitizer's samples a second on each input.")
     ] = None,
-    chamber: Annotated[str, typer.Option(help="Such as espec, watlow or manual.")] = "thermotron",
+    chamber: Annotated[str, typer.Option(help="Such as espec, weiss or manual.")] = "thermotron",
     meter: Annotated[str, typer.Option(help="orion-star or manual.")] = "manual",
     source: Annotated[str, typer.Option(help="keysight-ac6800 or manual.")] = "manual",
     kind: Annotated[str, typer.Option(help="arrester, insulator or trough.")] = "arrester",

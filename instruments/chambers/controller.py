@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 from creepage.units import require_between
 from instruments.bench import ChamberSettings
-from instruments.driver import Driver, to_celsius
+from instruments.driver import Driver, to_celsius, wait_until
 from instruments.roles import Chamber, Climate, Unsupported
 
 #: An entry of `Climate.alarms` that starts with this is a normal stop, and not a fault.
@@ -21,6 +21,9 @@ def on_panel(celsius: float, fahrenheit: bool) -> str:
 
 
 class Controller(Driver[ChamberSettings], Chamber):
+    #: How many seconds it may take to show new settings.
+    settling_s = 0
+
     @abstractmethod
     def start(self, temperature_c: float, humidity_pct: float) -> None:
         """Send the set points and run, with humidity on. `hold` reads them back."""
@@ -30,6 +33,12 @@ class Controller(Driver[ChamberSettings], Chamber):
         require_between(humidity_pct, 0, 100, "%", "A relative humidity")
         self.start(temperature_c, humidity_pct)
         climate = self.read()
+        for _ in range(self.settling_s):
+            at_target = climate.target and agrees(climate.target, temperature_c, humidity_pct)
+            if at_target and not climate.alarms:
+                break
+            wait_until(self.clock, self.clock.monotonic() + 1)
+            climate = self.read()
         if not climate.running or HUMIDITY_OFF in climate.alarms:
             raise self.fault(" ".join(["did not start.", *climate.alarms, "Look at its panel."]))
         if climate.target and not agrees(climate.target, temperature_c, humidity_pct):

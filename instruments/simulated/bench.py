@@ -9,10 +9,13 @@ from creepage.settings_file import validated
 from instruments.bench import MOST_POSITIONS, Bench
 from instruments.catalogue import MANUAL
 from instruments.clock import Clock
+from instruments.simulated.chambers.binder import BinderSimulator
 from instruments.simulated.chambers.cabinet import Cabinet
+from instruments.simulated.chambers.cts import CtsSimulator
 from instruments.simulated.chambers.espec import EspecSimulator
 from instruments.simulated.chambers.thermotron import Thermotron2800Simulator, ThermotronSimulator
 from instruments.simulated.chambers.watlow import WatlowSimulator
+from instruments.simulated.chambers.weiss import WeissSimulator
 from instruments.simulated.digitizers.catalogue import DIGITIZERS, serve_digitizer
 from instruments.simulated.digitizers.server import DigitizerServer, Signal
 from instruments.simulated.fast_clock import FastClock
@@ -28,6 +31,9 @@ CHAMBERS: dict[str, Callable[[Rig], Cabinet]] = {
     "thermotron-2800": Thermotron2800Simulator,
     "espec": EspecSimulator,
     "watlow": WatlowSimulator,
+    "weiss": WeissSimulator,
+    "cts": CtsSimulator,
+    "binder": BinderSimulator,
 }
 #: The names that each role can take.
 CHOICES = {

@@ -78,7 +78,7 @@ def test_ways_to_say_manual(load, role, text):
         (f"{SCOPE}shunt_ohm = 100", "another table"),
         (f"{SCOPE}voltage_channel = 1", "one channel"),
         (f"{SCOPE}voltage_channel = true\ncurrent_channel = 2", "voltage_channel"),
-        (f'{SCOPE}[chamber]\naddress = "x"\ndriver = "weiss"', "Choose from: manual, thermotron"),
+        (f'{SCOPE}[chamber]\naddress = "x"\ndriver = "memmert"', "Choose from: manual, thermotron"),
         (f'{SCOPE}[simulation]\naddress = "ASRL3::INSTR"', "remove the table"),
         (f"{SCOPE}{SOURCE}", "max_kv is missing"),
         (f"{SCOPE}{SOURCE}max_kv = 12", "voltage_channel"),

@@ -1,4 +1,5 @@
 import math
+import re
 from itertools import product
 
 import pytest
@@ -9,12 +10,17 @@ from creepage.errors import CreepageError
 from instruments.chambers.controller import HUMIDITY_OFF, faults
 from instruments.roles import InstrumentError, Unsupported
 from instruments.simulated.bench import CHAMBERS
+from instruments.simulated.chambers.binder import BinderSimulator
+from instruments.simulated.chambers.cts import CtsSimulator
 from instruments.simulated.chambers.espec import EspecSimulator
 from instruments.simulated.chambers.thermotron import Thermotron2800Simulator, ThermotronSimulator
 from instruments.simulated.chambers.watlow import WatlowSimulator
+from instruments.simulated.chambers.weiss import WeissSimulator
 from tests.instruments.wiring import SHORT_S, Canned, new_rig, overheard, wired
 
 every_chamber = pytest.mark.parametrize("name", CHAMBERS)
+#: test_chambers_without_lines.py spoils the replies of the others.
+with_lines = pytest.mark.parametrize("name", [n for n in CHAMBERS if n not in ("cts", "binder")])
 
 
 def chamber_named(name, **settings):
@@ -88,6 +94,13 @@ def test_thermotron_in_every_configuration(terminator, acknowledges, fahrenheit,
         (EspecSimulator, {"separator": ", "}, {"driver": "espec"}),
         (WatlowSimulator, {"fahrenheit": True}, {"driver": "watlow"}),
         (WatlowSimulator, {"humidity_event": 2}, {"driver": "watlow", "humidity_event": 2}),
+        (WeissSimulator, {"fahrenheit": True}, {"driver": "weiss"}),
+        (CtsSimulator, {}, {"driver": "cts", "framing": "serial", "humidity_flag": 2}),
+        (
+            BinderSimulator,
+            {"model": "MB1", "unit": 7},
+            {"driver": "binder", "registers": "mb1", "unit_id": 7},
+        ),
     ],
 )
 def test_other_models_and_wirings(kind, quirks, settings):
@@ -96,7 +109,7 @@ def test_other_models_and_wirings(kind, quirks, settings):
         assert_holds(station, rig.air)
 
 
-@pytest.mark.parametrize("name", ["thermotron", "watlow"])
+@pytest.mark.parametrize("name", ["thermotron", "watlow", "weiss"])
 def test_the_unit_may_be_changed_during_a_run(name):
     with chamber_named(name) as (station, server):
         station.chamber.get().hold(28, 75)
@@ -132,7 +145,7 @@ def test_the_wrong_terminator_is_named_as_a_cause():
         station.chamber.get()
 
 
-@pytest.mark.parametrize("name", ["thermotron", "espec"])
+@pytest.mark.parametrize("name", ["thermotron", "espec", "weiss"])
 def test_a_chamber_without_humidity_is_refused(name):
     with chamber_named(name) as (station, server):
         server.simulator.humidity_fitted = False
@@ -140,7 +153,7 @@ def test_a_chamber_without_humidity_is_refused(name):
             station.chamber.get()
 
 
-@pytest.mark.parametrize("name", ["thermotron", "espec"])
+@pytest.mark.parametrize("name", ["thermotron", "espec", "weiss", "binder"])
 def test_humidity_switched_off_on_the_panel_is_reported(name):
     with chamber_named(name) as (station, server):
         station.chamber.get().hold(28, 75)
@@ -148,7 +161,7 @@ def test_humidity_switched_off_on_the_panel_is_reported(name):
         assert station.chamber.get().read().alarms == (HUMIDITY_OFF,)
 
 
-@pytest.mark.parametrize("name", ["thermotron", "thermotron-2800", "espec"])
+@pytest.mark.parametrize("name", ["thermotron", "thermotron-2800", "espec", "weiss", "cts"])
 def test_someone_elses_program_is_left_alone(name):
     with chamber_named(name) as (station, server):
         server.simulator.air.set(target_c=60, running=True)
@@ -167,8 +180,9 @@ def test_a_set_point_that_is_not_taken_is_an_error(name):
             station.chamber.get().hold(28, math.nan)
 
 
-def test_a_locked_espec_says_so():
-    with chamber_named("espec") as (station, server):
+@pytest.mark.parametrize("name", ["espec", "binder"])
+def test_a_locked_chamber_says_so(name):
+    with chamber_named(name) as (station, server):
         server.simulator.protected = True
         with pytest.raises(InstrumentError, match="Unlock"):
             station.chamber.get().hold(28, 75)
@@ -181,6 +195,9 @@ def test_a_locked_espec_says_so():
         ("thermotron-2800", "panel shows why"),
         ("espec", "Alarm 7 is active"),
         ("watlow", "humidity sensor has failed"),
+        ("weiss", "It reports: Test specimen protection tripped."),
+        ("cts", "It reports: Temp. limiter test space."),
+        ("binder", "it is idle"),
     ],
 )
 def test_an_alarm_comes_in_words(name, words):
@@ -247,7 +264,7 @@ def test_a_reply_that_does_not_come_in_time_is_never_a_later_reading(hastened, n
         assert_true_to(server.simulator.air, station.chamber.get().read())
 
 
-@every_chamber
+@with_lines
 @pytest.mark.parametrize("stray", [b"0", b"1", b"130", b"28.0"])
 def test_a_stray_line_at_any_point_is_never_a_reading(name, stray):
     with chamber_named(name) as (station, server):
@@ -264,7 +281,7 @@ def test_a_stray_line_at_any_point_is_never_a_reading(name, stray):
             station.chamber.get()
 
 
-@every_chamber
+@with_lines
 def test_fuzzed_replies_give_a_plausible_reading_or_a_message(name):
     with chamber_named(name) as (station, server):
         simulator, handle = server.simulator, server.simulator.handle
@@ -297,7 +314,8 @@ def test_reading_sends_no_setting(name):
     with chamber_named(name) as (station, server):
         heard = overheard(server.simulator)
         station.chamber.get().read()
-        assert heard and all(command.endswith("?") or command[0] == "D" for command in heard)
+        queries = r".*\?|D.*|[AS]\d?|0103.*|(?!11001|14001)\d{5}¶.*"
+        assert heard and all(re.fullmatch(queries, command) for command in heard)
 
 
 def test_espec_is_paced_by_the_clock():
@@ -336,6 +354,33 @@ def test_the_published_espec_replies():
     ):
         climate = station.chamber.get().read()
     assert (climate.temperature_c, climate.humidity_pct, climate.target) == (24.1, 100, (-20, 95))
+
+
+@pytest.mark.parametrize("name", ["weiss", "cts"])
+def test_a_warning_does_not_stop_a_test(name):
+    with chamber_named(name) as (station, server):
+        server.simulator.warning = True
+        assert_holds(station, server.simulator.air)
+
+
+@pytest.mark.parametrize(
+    ("names", "settings"),
+    [
+        (("rel. Feuchte", "Feuchte"), {}),
+        (("Vlhkost", "Vlhkost"), {"humidity_variable": 3, "humidity_switch": 3}),
+    ],
+)
+def test_a_weiss_finds_humidity_and_touches_no_other_switch(names, settings):
+    rig = new_rig()
+    simulator = WeissSimulator(
+        rig,
+        variables=("Temperatur", "Lüfter", names[0]),
+        switches=("Entfeuchter", "Cap. humidity sensor", names[1]),
+        humidity=(3, 3),
+    )
+    with wired("chamber", simulator, rig.clock, driver="weiss", **settings) as (station, _):
+        assert_holds(station, rig.air)
+    assert set(simulator.outputs.values()) == {"0"}
 
 
 def test_a_captured_watlow_identity():
