@@ -23,7 +23,7 @@ from creepage.campaign.records import (
 from creepage.campaign.series_file import check_series, series_path
 from creepage.monitoring.record import RecordResult
 from creepage.monitoring.series import SeriesWriter, add_series
-from creepage.monitoring.series_blocks import Gains, brief_type, encode
+from creepage.monitoring.series_blocks import brief_type, encode
 from protocols.engine.wetting_course import wetting_course
 from protocols.recipes.recipe import load_recipe
 
@@ -58,13 +58,13 @@ def store_test(folder: Path, hours: int, *, every_cycle: bool) -> None:
 
 
 def _fill(writer: SeriesWriter, minute: list[RecordResult], hours: int) -> None:
-    series, gains = writer.series, Gains.of(writer.series)
-    in_brief = b"".join(encode(result, 8, gains, every_cycle=False) for result in minute)
-    briefs = np.frombuffer(in_brief * 60, brief_type(len(series.bins_ma))).copy()
+    series = writer.series
+    in_brief = b"".join(encode(result, 8, series, every_cycle=False) for result in minute)
+    briefs = np.frombuffer(in_brief * 60, brief_type(series)).copy()
     for start_s in range(0, hours * HOUR_S, HOUR_S):
         if series.every_cycle:
             results = (replace(minute[at % 60], time_s=start_s + at) for at in range(HOUR_S))
-            writer.file.append(*(encode(each, 8, gains, every_cycle=True) for each in results))
+            writer.file.append(*(encode(each, 8, series, every_cycle=True) for each in results))
         else:
             briefs["ticks"] = 100 * np.arange(start_s, start_s + HOUR_S)
             writer.file.append(*(brief.tobytes() for brief in briefs))

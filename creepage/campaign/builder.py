@@ -33,7 +33,7 @@ from creepage.campaign.records import (
     table_of,
 )
 from creepage.campaign.salvage import Salvage
-from creepage.campaign.series_file import SeriesHeader, series_on_disk
+from creepage.campaign.series_file import SeriesHeader, series_id, series_on_disk
 from creepage.campaign.stand_ins import RUN_LOST, STAND_IN_NOTE
 from creepage.campaign.stored_files import name_of, own_header
 from creepage.campaign.verify import NAMED, about_foreign, some, unamended_changes
@@ -200,17 +200,19 @@ class Builder:
         self._new.execute("UPDATE identity SET uuid = ?", (uuid,))
 
     def _read_series_files(self) -> list[SeriesHeader]:
-        known, headers, alone = self._column("SELECT id FROM series"), [], []
+        known, headers, alone = self._column("SELECT id FROM series"), [], list[str]()
         for id in series_on_disk(self._folder):
             if header := own_header(self._folder, id, self._uuid):
                 self._identify(header.campaign_uuid)
             if id not in known and capture_folder.mark_path(self._folder, id).exists():
                 continue
             headers += [header] if header else []
-            if id not in known and header:
+            if series_id(id) in (*known, *alone):
+                continue
+            if header:
                 self._add(header.series)
-                alone.append(id)
-            elif id not in known:
+                alone.append(header.series.id)
+            else:
                 self.lost.append(
                     f"{name_of(id)} is damaged, or of another campaign. It is left out."
                 )

@@ -99,7 +99,7 @@ class CheckedReader:
         ).fetchall()
         if not (found and "id" in cells):  # No other row can have that id.
             # Whoever asks for the newest has no need of an older one.
-            newest = found[0][ROWID] if found and tail == NEWEST else 0
+            newest = found[0][ROWID] if found and tail.endswith(NEWEST) else 0
             self.require_whole(layout.name, cells, after_rowid=newest)
         return found
 

@@ -17,7 +17,7 @@ CACHE = "cache"
 SET_ASIDE = "set-aside"
 
 CAPTURE_NAME = re.compile(r"W\d{6,}\.h5", re.IGNORECASE)
-SERIES_NAME = re.compile(r"T\d{4,}\.series")
+SERIES_NAME = re.compile(r"T\d{4,}(-samples)?\.series")
 
 
 def is_campaign(folder: Path) -> bool:

@@ -6,7 +6,7 @@ from creepage.campaign import capture_folder
 from creepage.campaign.folder import DamageError
 from creepage.campaign.photo_files import checked_picture
 from creepage.campaign.records import CampaignSetting, Capture, Photo, Series, Status
-from creepage.campaign.series_file import check_series
+from creepage.campaign.series_file import check_series, series_id
 from creepage.campaign.store import Campaign
 from creepage.campaign.stored_files import is_series
 from creepage.errors import CreepageError
@@ -22,9 +22,9 @@ def write_off(
     with campaign.transaction():
         for id in ids:
             record = campaign.find(Photo, id=id) or (
-                campaign.get(Series, id) if is_series(id) else campaign.get(Capture, id)
+                campaign.get(Series, series_id(id)) if is_series(id) else campaign.get(Capture, id)
             )
-            if _is_sound(campaign, record):
+            if _is_sound(campaign, record, id):
                 raise CreepageError(f"The file of {id} is sound, so it cannot be written off.")
             if isinstance(record, Capture):
                 campaign.amend(record, reason, operator, status=Status.LOST, status_reason=reason)
@@ -43,10 +43,10 @@ def lost_series(campaign: Campaign) -> Collection[str]:
     return setting.value.keys() if setting else ()
 
 
-def _is_sound(campaign: Campaign, record: Capture | Series | Photo) -> bool:
+def _is_sound(campaign: Campaign, record: Capture | Series | Photo, id: str) -> bool:
     try:
         if isinstance(record, Series):
-            check_series(campaign, record)
+            check_series(campaign, record, samples=id != record.id)
         elif isinstance(record, Photo):
             checked_picture(campaign.folder, record)
         else:

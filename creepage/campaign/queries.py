@@ -1,5 +1,6 @@
 """The questions that a campaign's records answer. One that needs a damaged row raises."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -106,6 +107,14 @@ class RecordQueries:
 
     def last_entry(self, **equal: Any) -> Entry | None:
         return next(iter(self._select(Entry, equal, NEWEST)), None)
+
+    def last_entry_with(self, run: str, kind: str, keys: Sequence[str]) -> Entry | None:
+        """The newest whose data has these keys, each within the one before."""
+        path = "".join(f".{json.dumps(key)}" for key in keys).replace("'", "''")
+        # Damaged text passes, so that its row is reported.
+        has_keys = f"CASE WHEN json_valid(data) THEN json_type(data, '${path}') NOTNULL ELSE 1 END"
+        found = self._select(Entry, {"run": run, "kind": kind}, f"AND {has_keys} {NEWEST}")
+        return next(iter(found), None)
 
     def stream_journal(self, run: str, kind: str) -> Iterator[Entry]:
         """A few entries at a time, since a wetting test has thousands."""

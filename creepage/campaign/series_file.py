@@ -34,6 +34,9 @@ CHUNK_BYTES = 4_000_000
 _RESIDUE = 0x2144DF1C
 _U32 = struct.Struct("<I")
 _LONGEST_HEADER = 100_000
+_SAMPLES = "-samples"
+#: What a frame has besides its body.
+FRAME_MARKS_BYTES = 6
 
 #: Fields `is_last` (of its block), `number` (its place, modulo 256), `body` and `crc`.
 Frames = NDArray[np.void]
@@ -60,23 +63,34 @@ def series_path(folder: Path, id: str) -> Path:
     return folder / SERIES / f"{id}.series"
 
 
+def samples_id(series_id: str) -> str:
+    """Of the file that holds every sample of that series, where a test kept them."""
+    return f"{series_id}{_SAMPLES}"
+
+
+def series_id(file_id: str) -> str:
+    """Of the series that a file belongs to."""
+    return file_id.removesuffix(_SAMPLES)
+
+
 def series_on_disk(folder: Path) -> list[str]:
-    """The ids of the series files."""
+    """The ids of the series files, those of samples too."""
     paths = folder.glob(f"{SERIES}/*")
     return sorted(path.stem for path in paths if SERIES_NAME.fullmatch(path.name))
 
 
 def open_series(
-    campaign: RecordQueries, series: Series, *, past_damage: bool = False
+    campaign: RecordQueries, series: Series, *, past_damage: bool = False, samples: bool = False
 ) -> "SeriesFile | None":
     """Its file, provided that it is this series' and holds all that the journal says it has.
 
     None if a kill came before its first block. With `past_damage`, its last block may be damaged.
+    With `samples`, it is the file of its samples, and None if none were kept.
     """
-    path = series_path(campaign.folder, series.id)
+    path = series_path(campaign.folder, samples_id(series.id) if samples else series.id)
     # The journal is read first, since a writer keeps the file ahead of it.
-    noted = campaign.last_entry(run=series.run, kind=CHECKPOINT)
-    least = noted.data["sizes"].get(series.id, 0) if noted else 0
+    noted = campaign.last_entry_with(series.run, CHECKPOINT, ("sizes", path.stem))
+    least = noted.data["sizes"][path.stem] if noted else 0
     if not path.exists():
         if least:
             raise _damaged(path, "is missing")
@@ -92,9 +106,11 @@ def open_series(
     return file
 
 
-def check_series(campaign: RecordQueries, series: Series) -> "SeriesFile | None":
+def check_series(
+    campaign: RecordQueries, series: Series, *, samples: bool = False
+) -> "SeriesFile | None":
     """As `open_series`, and every frame is checked too."""
-    if file := open_series(campaign, series):
+    if file := open_series(campaign, series, samples=samples):
         file.check()
     return file
 
@@ -170,6 +186,12 @@ class SeriesFile:
                 if stop < len(frames):
                     begun, is_lost = begun[:0], True
                     yield None
+
+    def read(self, first: int, stop: int) -> tuple[Frames, list[int]]:
+        """These frames, and the places in the file of those among them that are damaged."""
+        with self._opened() as file:
+            frames = self._read(file, first, stop - first)
+        return frames, _damaged_among(frames, first)
 
     def extend_to(self, size: int) -> None:
         """These bytes were reported as stored, so they are damaged and not torn."""

@@ -8,7 +8,7 @@ from creepage.campaign import capture_folder, checksums
 from creepage.campaign.folder import StorageError
 from creepage.campaign.layout import CAPTURE_NAME, CAPTURES, SERIES_NAME
 from creepage.campaign.records import Series
-from creepage.campaign.series_file import SeriesFile, SeriesHeader, series_path
+from creepage.campaign.series_file import SeriesFile, SeriesHeader, series_id, series_path
 
 
 def is_series(id: str) -> bool:
@@ -38,6 +38,6 @@ def own_header(folder: Path, id: str, uuid: str | None) -> SeriesHeader | None:
     """Of a series file, provided that it holds this series, of this campaign if that is known."""
     with suppress(StorageError):
         header = SeriesFile(series_path(folder, id)).header
-        if header.series.id == id and uuid in (None, header.campaign_uuid):
+        if header.series.id == series_id(id) and uuid in (None, header.campaign_uuid):
             return header
     return None

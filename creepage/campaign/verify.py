@@ -22,7 +22,7 @@ from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.losses import lost_series
 from creepage.campaign.migration import newest_format, structural_faults
 from creepage.campaign.records import Amendment, Capture, Photo, Series, Status, stored_kinds
-from creepage.campaign.series_file import check_series, open_series, series_on_disk
+from creepage.campaign.series_file import check_series, open_series, samples_id, series_on_disk
 from creepage.campaign.store import Campaign, require_campaign
 from creepage.campaign.stored_files import name_of, own_header
 from creepage.errors import CreepageError, explain
@@ -197,23 +197,25 @@ class _Audit(Campaign):
     ) -> list[str]:
         """Returns the ids of those that are lost, and were written off."""
         lost = []
-        for series in self.series:
+        files = {id: each for each in self.series for id in (each.id, samples_id(each.id))}
+        for id, series in files.items():
             progress(0, f"Checking {series.id}")
-            name = name_of(series.id)
+            name = name_of(id)
             with self._step(in_transaction=False):
-                accepted = series.id in lost_series(self)
+                accepted = id in lost_series(self)
                 look = check_series if accepted or only is None or name in only else open_series
                 try:
-                    if (file := look(self, series)) and file.torn_bytes:
+                    file = look(self, series, samples=id != series.id)
+                    if file and file.torn_bytes:
                         self.series_leftovers.append(f"the unfinished end of {file.path.name}")
                 except DamageError:
                     raise
                 except StorageError as error:
                     if accepted:
-                        lost.append(series.id)
+                        lost.append(id)
                     else:
                         self.bad_files[name] = str(error)
-        for id in sorted(set(on_disk) - {series.id for series in self.series}):
+        for id in sorted(set(on_disk) - files.keys()):
             with self._step(in_transaction=False):
                 marked = capture_folder.mark_path(self.folder, id).exists()
                 if not marked and own_header(self.folder, id, self.uuid):

@@ -26,7 +26,7 @@ LEAST_SAMPLES_PER_CYCLE = 16
 #: A peak or a harmonic counts above this many standard deviations of its noise.
 NOISE_SIGMAS = 6.0
 #: Samples are kept in single precision, which must not drop a peak on a bin's edge below it.
-_ROUNDING = 1 + 2e-7
+EDGE_ROUNDING = 1 + 2e-7
 _PRECISION = 1e-5
 
 
@@ -36,7 +36,7 @@ def check_bins(bins_ma: Sequence[float]) -> None:
 
 
 def count_surges(peaks_ma: Samples, bins_ma: Sequence[float]) -> list[int]:
-    bins = np.searchsorted(bins_ma, peaks_ma * _ROUNDING, "right")
+    bins = np.searchsorted(bins_ma, peaks_ma * EDGE_ROUNDING, "right")
     return np.bincount(bins, minlength=len(bins_ma) + 1)[1:].tolist()
 
 
@@ -211,7 +211,7 @@ class LeakageAnalyser:
     ) -> tuple[list[Reading], Samples]:
         channels, ways = track.channels, track.ways
         noise, steps = noise_of(currents, cut.period), self.steps_a[channels]
-        floors = np.maximum(NOISE_SIGMAS * noise, 2 * steps * _ROUNDING)
+        floors = np.maximum(NOISE_SIGMAS * noise, 2 * steps * EDGE_ROUNDING)
         harmonic_floors = np.maximum(NOISE_SIGMAS * cut.harmonic_noise(noise), steps / 2)
         # Rounding gives harmonics even to a constant.
         harmonic_floors = np.maximum(harmonic_floors, _PRECISION * np.abs(currents[:, 0]))

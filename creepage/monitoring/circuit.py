@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from creepage.campaign.records import Series
+
 
 @dataclass(frozen=True)
 class Circuit:
@@ -32,3 +34,16 @@ class Circuit:
             return math.inf
         peak_v_per_cm = self.voltage_v * math.sqrt(2) / (self.creepage_mm / 10)
         return (100 / peak_v_per_cm) ** 2
+
+
+def circuit_of_series(series: Series) -> Circuit:
+    source_ohm = series.series_ohm + series.shunt_ohm
+    return Circuit(
+        series.voltage_kv * 1e3,
+        source_ohm,
+        series.mains_hz,
+        at_supply=series.at_supply,
+        limit_ma=series.limit_ma,
+        limit_s=series.limit_s,
+        continuous=series.continuous,
+    )

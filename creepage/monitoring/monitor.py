@@ -6,26 +6,37 @@ from typing import Any, Protocol
 
 from creepage.errors import CreepageError
 from creepage.monitoring.analyser import BINS_MA, LeakageAnalyser, check_bins, converter_step
+from creepage.monitoring.briefs import Briefs
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.current_limit import HeldCurrent
+from creepage.monitoring.events import (
+    ARCING,
+    DRY_BAND,
+    FLASHOVER,
+    LONGEST_BLIND_S,
+    NO_VOLTAGE,
+    OVER_LIMIT,
+    SEVERE_ARCING,
+    begun,
+    longest_blind_s,
+)
 from creepage.monitoring.figures import Reading
-from creepage.monitoring.inputs import NAMES, RunningInputs
-from creepage.monitoring.record import RecordResult
+from creepage.monitoring.limit_warning import LimitWarner
+from creepage.monitoring.record import SQUARE, RecordResult
 from creepage.monitoring.record_warning import RecordWarner
-from creepage.monitoring.warning import DANGER, FORECAST, Alert, Change, first_times
+from creepage.monitoring.tally import Tally
+from creepage.monitoring.warning import DANGER, FORECAST, SECURE, Alert
 from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
-ARCING, SEVERE_ARCING, DRY_BAND = "arcing", "severe arcing", "dry band"
-FLASHOVER, NO_VOLTAGE, OVER_LIMIT = "flashover", "no voltage", "over the limit"
 OUTCOMES = ("no arc", "arcing without flashover", "severe arcing or flashover")
 #: One distorted cycle is not enough, because a step in the current also gives one.
 LEAST_ARCING_CYCLES = 2
 #: Arcing is severe once it has filled this share of the cycles for this long.
 SEVERE_SHARE, SEVERE_S = 0.9, 10.0
-#: A longer time between records is a gap, after which an arc or a dry band is timed afresh.
-LONGEST_BLIND_S = 15.0
-#: The same for a digitizer. Its records end at a zero of the mains, which shifts them a little.
-LONGEST_SEAM_S = 0.05
+#: A digitizer's record of fewer cycles is the remainder before a gap, and too short to judge.
+FEWEST_CYCLES = 3
+#: A supply's protection trips within this many cycles of a flashover.
+TRIP_CYCLES = 5
 #: A dry band has opened when the current stays under this share of what the wet layer carried.
 DRY_SHARE = 0.2
 
@@ -48,10 +59,10 @@ def require_cutoff(model: Forecaster | None) -> None:
         )
 
 
-def begun(events: Sequence[str], earlier: Sequence[str], blind_s: float) -> list[str]:
-    """The events that the record before lacked. A flashover after a long gap is another one."""
-    again = (FLASHOVER, OVER_LIMIT) if blind_s > LONGEST_BLIND_S else ()
-    return [event for event in events if event not in earlier or event in again]
+def _warner_for(circuit: Circuit) -> RecordWarner | LimitWarner:
+    if circuit.limit_ma:
+        return LimitWarner(circuit.limit_ma, circuit.limit_s or 0.0)
+    return RecordWarner(circuit)
 
 
 class Monitor:
@@ -66,34 +77,27 @@ class Monitor:
         self.alert = Alert()
         #: Whether the last record under voltage ended in an arc that was large enough for danger.
         self.ended_in_large_arc = False
-        self.flashovers = 0
         self._model = model
         self._asked_model = False
         self._predicted: int | None = None
-        self._warner = RecordWarner(circuit)
+        self._warner = _warner_for(circuit)
         self._held = HeldCurrent(circuit.limit_s or 0.0)
-        self._inputs = RunningInputs(circuit.voltage_v)
-        self._without_current_s = self._longest_without_current_s = 0.0
-        self._surges = [0] * len(bins_ma)
-        self._covered_s = self._positive_c = self._negative_c = 0.0
-        self._arcing_cycles = self._clipped_records = 0
-        self._capacitive_removed = True
-        self._elapsed_s = self._longest_gap_s = self._peak_ma = self._wet_ma = 0.0
+        self._tally = Tally(circuit.voltage_v, bins_ma)
+        self._wet_ma = 0.0
         self._arcing_since_s: float | None = None
-        self._events: Sequence[str] = ()
-        self._first_s: dict[str, float] = {}
-        self._first_stage_s: dict[str, float] = {}
 
     @property
     def suggested_outcome(self) -> int:
         """From the records alone. The operator has the last word."""
-        if self._first_s.keys() & {FLASHOVER, SEVERE_ARCING}:
-            return 2
-        return int(ARCING in self._first_s)
+        return self._tally.suggested_outcome
+
+    @property
+    def flashovers(self) -> int:
+        return self._tally.flashovers
 
     def blind_s(self, time_s: float) -> float:
         """From the end of the last record to this time."""
-        return time_s - self._elapsed_s
+        return time_s - self._tally.elapsed_s
 
     @property
     def danger_ma(self) -> float:
@@ -106,8 +110,8 @@ class Monitor:
             return
         if circuit.limit_s != self.circuit.limit_s:
             self._held = HeldCurrent(circuit.limit_s or 0.0)
-        self.circuit, self._warner, self._wet_ma = circuit, RecordWarner(circuit), 0.0
-        self._inputs.voltage_v = circuit.voltage_v
+        self.circuit, self._warner, self._wet_ma = circuit, _warner_for(circuit), 0.0
+        self._tally.inputs.voltage_v = circuit.voltage_v
 
     def add(self, time_s: float, waveform: Waveform, *, after_gap: bool = False) -> RecordResult:
         """Take a calibrated record that began `time_s` after switch-on. Store the result."""
@@ -134,7 +138,7 @@ class Monitor:
         """
         circuit, blind_s = self.circuit, self.blind_s(time_s)
         record = RecordResult.of(time_s, readings, circuit, clipped=clipped)
-        after_gap |= blind_s > (LONGEST_SEAM_S if circuit.continuous else LONGEST_BLIND_S)
+        after_gap |= blind_s > longest_blind_s(continuous=circuit.continuous)
         if after_gap := after_gap or (circuit.continuous and readings[0].gap_before_s > 0):
             self._held.restart()
         held_ma = 0.0
@@ -142,6 +146,8 @@ class Monitor:
             dead_s = 0.0 if circuit.continuous or after_gap else max(blind_s, 0.0)
             held_ma = self._held.add(record.cycles.rms_ma, readings[0].mains_hz, dead_s)
         record = replace(record, held_ma=held_ma, after_gap=after_gap)
+        if self._is_remainder(record):
+            record = replace(record, ends_live=NO_VOLTAGE not in self._tally.events)
         self._ask_model(record.end_s)
         burnt_s = self._burnt_s(record)
         events = self._detect(record, burnt_s)
@@ -153,73 +159,39 @@ class Monitor:
         return self._count(record, self._detect(record, self._burnt_s(record)))
 
     def _count(self, record: RecordResult, events: list[str]) -> RecordResult:
-        began = begun(events, self._events, self.blind_s(record.time_s))
+        began = begun(events, self._tally.events, self.blind_s(record.time_s))
         result = replace(record, events=events, began=began)
         self.restore(result)
         return result
 
     def restore(self, result: RecordResult) -> None:
         """Count a result. Its events and its warning stay as they were given at the time."""
-        blind_s = self.blind_s(result.time_s)
-        self.flashovers += FLASHOVER in begun(result.events, self._events, blind_s)
-        if result.harmonics:
-            self._without_current_s = 0.0
-        elif result.rms.cycles:
-            self._without_current_s += result.covered_s
-        self._longest_without_current_s = max(
-            self._longest_without_current_s, self._without_current_s
-        )
-        self._longest_gap_s = max(self._longest_gap_s, blind_s)
-        self._elapsed_s = max(self._elapsed_s, result.end_s)
-        self._covered_s += result.covered_s
-        self._positive_c += result.positive_c
-        self._negative_c += result.negative_c
-        self._arcing_cycles += result.arcing_cycles
-        self._clipped_records += result.clipped
-        self._surges = [a + b for a, b in zip(self._surges, result.surges, strict=True)]
-        self._capacitive_removed &= result.capacitive_removed
-        self._inputs.add(result.rms_ma, result.rms)
-        self._peak_ma = max(self._peak_ma, result.highest_ma)
+        self._tally.add(result)
         if result.rms.median_ma > result.floor_ma:
             self._wet_ma = max(self._wet_ma, result.rms.median_ma)
         if result.peak_ma:
             is_large = result.peak_ma[-1] >= self._warner.discharge_ma
             self.ended_in_large_arc = is_large and ARCING in result.events
-        self._events, self.alert = result.events, Alert(result.stage, result.rule)
-        for event in result.events:
-            self._first_s.setdefault(event, result.end_s)
-        self._first_stage_s = first_times([Change(result.end_s, self.alert)]) | self._first_stage_s
+        self.alert = Alert(result.stage, result.rule, bool(self.circuit.limit_ma))
+
+    def restore_briefs(self, briefs: Briefs) -> None:
+        """As `restore` for each of them, and hundreds of times faster."""
+        self._tally.add_briefs(briefs)
+        median_ma = briefs.milliamperes("rms_median")
+        is_wet = median_ma > briefs.milliamperes("floor")
+        self._wet_ma = float(median_ma.max(initial=self._wet_ma, where=is_wet))
+        stage = next((each for each in (FORECAST, DANGER) if briefs.has(each)[-1]), SECURE)
+        self.alert = Alert(stage, "", bool(self.circuit.limit_ma))
 
     def totals(self, elapsed_s: float = 0.0) -> dict[str, Any]:
         """The test so far. Give `elapsed_s` if it ran on after the last record."""
-        elapsed_s = max(elapsed_s, self._elapsed_s)
-        unknown = (self.circuit.voltage_v, None, None, None, None)
-        inputs: Sequence[float | None] = self._inputs.values() or unknown
-        return dict(zip(NAMES, inputs, strict=True)) | {
-            "elapsed_s": elapsed_s,
-            "covered_s": self._covered_s,
-            "coverage": min(self._covered_s / elapsed_s, 1.0) if elapsed_s else 0.0,
-            "longest_gap_s": max(self._longest_gap_s, self.blind_s(elapsed_s)),
-            "longest_without_current_s": self._longest_without_current_s,
-            "flashovers": self.flashovers,
-            "cycles_seen": self._inputs.cycles,
-            "arcing_cycles_seen": self._arcing_cycles,
-            "bins_ma": self.bins_ma,
-            "surges_seen": self._surges,
-            "positive_c_seen": self._positive_c,
-            "negative_c_seen": self._negative_c,
-            "capacitive_removed": self._capacitive_removed,
-            "peak_ma": self._peak_ma,
-            "clipped_records": self._clipped_records,
-            "first_events_s": dict(self._first_s),
-            "first_forecast_s": self._first_stage_s.get(FORECAST),
-            "first_danger_s": self._first_stage_s.get(DANGER),
-            "suggested_outcome": self.suggested_outcome,
-        }
+        return self._tally.totals(elapsed_s)
 
     def rules(self) -> list[str]:
         """The warning's rules in words. One that this circuit cannot reach says so."""
         lines = self._warner.rules()
+        if self.circuit.limit_ma:
+            return lines
         if not self._model:
             return [*lines, "No trained model is in use."]
         if self._asked_model and self._predicted is None:
@@ -233,7 +205,7 @@ class Monitor:
         """Ask the model once, using only the records before its cut-off, as in its training."""
         if self._model and not self._asked_model and end_s > (self._model.cutoff_s or 0):
             self._asked_model = True
-            inputs = self._inputs.values()
+            inputs = self._tally.inputs.values()
             self._predicted = self._model.predict_outcome(inputs) if inputs else None
 
     def _prediction(self) -> Alert | None:
@@ -244,6 +216,10 @@ class Monitor:
 
     def _burnt_s(self, record: RecordResult) -> float:
         """How long nearly every cycle that was seen has arced."""
+        if record.after_gap:
+            self._arcing_since_s = None
+        if self._is_remainder(record):
+            return 0.0
         if record.arcing_cycles < max(LEAST_ARCING_CYCLES, SEVERE_SHARE * record.rms.cycles):
             self._arcing_since_s = None
             return 0.0
@@ -252,17 +228,36 @@ class Monitor:
         return record.end_s - self._arcing_since_s
 
     def _detect(self, record: RecordResult, burnt_s: float) -> list[str]:
+        limit_ma = self.circuit.limit_ma
+        over = [OVER_LIMIT] if limit_ma and record.held_ma >= limit_ma else []
+        if self._is_remainder(record):
+            is_adjacent = self.blind_s(record.time_s) <= LONGEST_BLIND_S
+            return list(dict.fromkeys([*(self._tally.events if is_adjacent else ()), *over]))
         events = [ARCING] if record.arcing_cycles >= LEAST_ARCING_CYCLES else []
         if burnt_s >= SEVERE_S:
             events.append(SEVERE_ARCING)
-        if limit_ma := self.circuit.limit_ma:
-            events += [NO_VOLTAGE] * (not record.ends_live)
-            events += [OVER_LIMIT] * (record.held_ma >= limit_ma)
+        if limit_ma:
+            events += [NO_VOLTAGE] * (not record.ends_live) + over
         elif record.shorted:
             events.append(FLASHOVER)
         elif not record.ends_live:
-            # A flashover beyond the scope's range leaves a clipped record, and then the trip.
-            events.append(FLASHOVER if record.clipped else NO_VOLTAGE)
+            events.append(FLASHOVER if self._caused_the_trip(record) else NO_VOLTAGE)
         elif not events and record.rms.cycles and record.rms.highest_ma < DRY_SHARE * self._wet_ma:
             events.append(DRY_BAND)
         return events
+
+    def _is_remainder(self, record: RecordResult) -> bool:
+        is_short = record.duration_s * self.circuit.mains_hz < FEWEST_CYCLES
+        return self.circuit.continuous and is_short and not record.shorted
+
+    def _caused_the_trip(self, record: RecordResult) -> bool:
+        """A flashover beyond the input's range leaves a clipped record, and then no voltage."""
+        if not (record.clipped and self.circuit.at_supply):
+            return record.clipped
+        # Another position may have tripped the supply, so the clipping must come just before.
+        if not (record.cycles and record.rms.cycles):
+            return False
+        live, _ = record.cycles.live_and_shorted(self.circuit, record.highest_ma)
+        last = int(live.nonzero()[0][-1])
+        near_ma = record.cycles.peak_ma[max(last + 1 - TRIP_CYCLES, 0) :]
+        return bool(near_ma.max() > SQUARE * record.highest_ma)

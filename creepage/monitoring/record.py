@@ -18,6 +18,8 @@ from creepage.waveform import Samples
 #: The voltage counts as there above this share of nominal, and the specimen as shorted above
 #: this share of the short-circuit current.
 HALF = 0.5
+#: With a current limit, this share of the short-circuit current also shows that the voltage is on.
+LOADED = 0.25
 #: A clipped cycle is nearly square when its RMS is over this share of its peak.
 SQUARE = 0.9
 #: A scope's range follows the current, so that a mere step clips square on a range under this.
@@ -43,7 +45,7 @@ class RecordCycles:
             has_voltage = self.voltage_v > HALF * circuit.voltage_v
         if circuit.limit_ma:
             # Its resistor is meant to take most of the voltage while the specimen scintillates.
-            is_loaded = self.rms_ma > HALF * HALF * circuit.short_circuit_a * 1e3
+            is_loaded = self.rms_ma > LOADED * circuit.short_circuit_a * 1e3
             return has_voltage | is_loaded, np.zeros_like(has_voltage)
         shorted = self.rms_ma > HALF * circuit.short_circuit_a * 1e3
         if clipped_at_ma is not None:

@@ -26,7 +26,7 @@ def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     changes: dict[str, Any] = {"summary": totals, "result": result, "outdated": False}
     if outcome.arcing is arcing_seen(before):
         changes["arcing"] = arcing_seen(totals)
-    new_divider = stored.series.voltage_gain != stored.first.voltage_gain
+    new_divider = any(part.series.voltage_gain != part.first.voltage_gain for part in stored.parts)
     # A rebuild can lose a recipe. That stops only a correction which cannot do without it.
     if new_divider or campaign.get(Run, outcome.run).recipe:
         least_ma = _recipe(campaign, outcome)["record"]["min_current_ma"]

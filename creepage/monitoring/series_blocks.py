@@ -5,7 +5,6 @@ The last frame of a block is the record in brief. The frames before it, if any, 
 
 import math
 import struct
-from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import cache
 from typing import Any
@@ -14,19 +13,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from creepage.campaign.records import Series
-from creepage.campaign.series_file import Frames
+from creepage.campaign.series_file import FRAME_MARKS_BYTES, Frames
 from creepage.monitoring.analyser import count_surges
-from creepage.monitoring.circuit import Circuit
-from creepage.monitoring.harmonics import HarmonicRatios
-from creepage.monitoring.inputs import RmsSummary
-from creepage.monitoring.monitor import (
+from creepage.monitoring.events import (
     ARCING,
     DRY_BAND,
+    EVENTS,
     FLASHOVER,
     NO_VOLTAGE,
     OVER_LIMIT,
     SEVERE_ARCING,
 )
+from creepage.monitoring.harmonics import HarmonicRatios
+from creepage.monitoring.inputs import RmsSummary
 from creepage.monitoring.record import RecordCycles, RecordResult
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE
 from creepage.waveform import Samples
@@ -42,11 +41,14 @@ _FLAGS = (
 _EXACT = struct.Struct("<11d3I")
 #: A short number is a sign and a logarithm, good to 0.07 %, from 1e-13 to 5e4.
 _STEPS_PER_E, _CODE_OF_ONE = 800, 24_000
-_TICKS_PER_S = 100
+TICKS_PER_S = 100
 #: The surge peaks of a brief are sorted. Each is a set bit, and each clear bit is one step up.
-_LADDER_BITS = 192
+LADDER_BITS = 192
 #: More half cycles than this would leave too few steps.
 _MOST_IN_BRIEF = 144
+RMS_FIELDS = ("rms_mean", "rms_std", "rms_highest", "rms_median")
+#: Its voltage, RMS, peak and two surge peaks, and whether it arcs.
+_BYTES_PER_CYCLE, _LONGEST_RULE = 21, 80
 
 
 @dataclass(frozen=True)
@@ -61,63 +63,65 @@ class Gains:
         return cls(series.current_gain * 1e3, series.voltage_gain or 1.0)
 
 
+def brief_type(series: Series) -> np.dtype[np.void]:
+    return _brief_type(len(series.bins_ma), bool(series.limit_ma))
+
+
 @cache
-def brief_type(bins: int) -> np.dtype[np.void]:
-    short = ("rms_mean", "rms_std", "rms_highest", "rms_median", "lowest", "floor")
+def _brief_type(bins: int, has_limit: bool) -> np.dtype[np.void]:
+    short = (*RMS_FIELDS, "lowest", "floor", "positive", "negative", "voltage")
     return np.dtype(
         [
             *[("ticks", "<u4"), ("duration_s", "<f4"), ("highest", "<f4"), ("flags", "<u2")],
-            *((name, "<i2") for name in (*short, "positive", "negative", "voltage")),
+            *((name, "<i2") for name in short),
             *[("harmonics", "<i2", (4,)), ("cycles", "u1"), ("arcing_cycles", "u1")],
-            *[("surges", "u1", (bins,)), ("ladder", "u1", (_LADDER_BITS // 8,))],
+            *[("surges", "u1", (bins,)), ("ladder", "u1", (LADDER_BITS // 8,))],
+            *[("held", "<i2")] * has_limit,
         ]
     )
 
 
+def block_bytes(cycles: int, bins: int, *, every_cycle: bool) -> int:
+    """What a record of so many cycles takes in the file, at most."""
+    body = _brief_type(bins, has_limit=True).itemsize
+    exact = _EXACT.size + _BYTES_PER_CYCLE * cycles + _LONGEST_RULE
+    frames = 1 + math.ceil(exact / body) * (every_cycle or 2 * cycles > _MOST_IN_BRIEF)
+    return frames * (body + FRAME_MARKS_BYTES)
+
+
+def flag_bits(*names: str) -> int:
+    return sum(1 << _FLAGS.index(name) for name in names)
+
+
 def encode(
-    result: RecordResult, measured_kv: float | None, gains: Gains, *, every_cycle: bool
+    result: RecordResult, measured_kv: float | None, series: Series, *, every_cycle: bool
 ) -> bytes:
     """A record of a short circuit, or in which the voltage went, always keeps every cycle."""
-    cycles = result.cycles
+    cycles, gains = result.cycles, Gains.of(series)
     assert cycles is not None
     is_mixed = result.shorted or 0 < len(result.rms_ma) < len(cycles.rms_ma)
     is_long = max(2 * len(cycles.rms_ma), len(cycles.surge_peaks_ma)) > _MOST_IN_BRIEF
     volts = (measured_kv or 0.0) * 1e3 / gains.volts
-    brief = _brief(result, cycles, volts, gains.milliamperes, has_ladder=not is_long)
+    brief = _brief(result, cycles, volts, series, has_ladder=not is_long)
     if not (every_cycle or is_mixed or is_long):
         return brief
     exact = _exact(result, cycles, volts, gains)
     return exact + bytes(-len(exact) % len(brief)) + brief
 
 
-def briefs_of(frames: Frames, bins: int) -> NDArray[np.void]:
+def briefs_of(frames: Frames, series: Series) -> NDArray[np.void]:
     """One for each block."""
-    return frames["body"][frames["is_last"] == 1].view(brief_type(bins))[:, 0]
+    is_last = frames["is_last"] == 1
+    bodies = frames["body"] if is_last.all() else frames["body"][is_last]
+    return bodies.view(brief_type(series))[:, 0]
 
 
 def time_s(briefs: NDArray[np.void]) -> Samples:
-    return briefs["ticks"] / _TICKS_PER_S
+    return briefs["ticks"] / TICKS_PER_S
 
 
 def expanded(codes: NDArray[np.int16]) -> Samples:
     return _short_values()[codes.view(np.uint16)]
-
-
-def decode(
-    frames: Frames, series: Series, circuit: Circuit, *, same_gain: bool
-) -> Iterator[tuple[RecordResult, float | None]]:
-    """Each record and its measured kV. `same_gain`: the shunt is as it was at the time."""
-    gains, briefs = Gains.of(series), briefs_of(frames, len(series.bins_ma))
-    ends = np.flatnonzero(frames["is_last"]).tolist()
-    for brief, before, end in zip(briefs, [-1, *ends], ends, strict=False):
-        state = _state(int(brief["flags"]))
-        if end - before > 1:
-            content = frames["body"][before + 1 : end].tobytes()
-            result, volts = _from_exact(content, state, gains, series.bins_ma)
-            result = result.sorted_by(circuit)
-        else:
-            result, volts = _from_brief(brief, state, gains, None if same_gain else series.bins_ma)
-        yield result, volts * gains.volts / 1e3 if series.voltage_gain else None
 
 
 def _exact(result: RecordResult, cycles: RecordCycles, volts: float, gains: Gains) -> bytes:
@@ -135,9 +139,9 @@ def _exact(result: RecordResult, cycles: RecordCycles, volts: float, gains: Gain
     return head + values.tobytes() + cycles.arcing.tobytes() + rule
 
 
-def _from_exact(
-    content: bytes, state: dict[str, Any], gains: Gains, bins_ma: Sequence[float]
-) -> tuple[RecordResult, float]:
+def from_exact(content: bytes, brief: Any, series: Series) -> tuple[RecordResult, float | None]:
+    """The record of a block that has its cycles, which are not sorted yet, and its measured kV."""
+    state, gains = _state(int(brief["flags"])), Gains.of(series)
     start_s, duration_s, volts, highest, floor, positive, negative, *rest = _EXACT.unpack_from(
         content
     )
@@ -159,29 +163,32 @@ def _from_exact(
         covered_s=duration_s,
         highest_ma=highest * scale,
         floor_ma=floor * scale,
-        surges=count_surges(cycles.surge_peaks_ma, bins_ma),
+        surges=count_surges(cycles.surge_peaks_ma, series.bins_ma),
         positive_c=positive * scale / 1e3,
         negative_c=negative * scale / 1e3,
         harmonics=None if math.isnan(ratios[0]) else HarmonicRatios(*ratios),
         rule=content[at + count : at + count + rule_bytes].decode(),
+        held_ma=_held_ma(brief, series),
         cycles=cycles,
     )
-    return result, volts
+    return result, _kilovolts(volts, series)
 
 
 def _brief(
-    result: RecordResult, cycles: RecordCycles, volts: float, scale: float, has_ladder: bool
+    result: RecordResult, cycles: RecordCycles, volts: float, series: Series, has_ladder: bool
 ) -> bytes:
-    brief, rms = np.zeros((), brief_type(len(result.surges))), result.rms
+    brief, rms = np.zeros((), brief_type(series)), result.rms
+    scale = Gains.of(series).milliamperes
     holds = {*result.events, result.stage, *(n for n in _FLAGS if getattr(result, n, False))}
     brief["flags"] = sum(1 << bit for bit, name in enumerate(_FLAGS) if name in holds)
-    brief["ticks"], brief["duration_s"] = round(result.time_s * _TICKS_PER_S), result.duration_s
+    brief["ticks"], brief["duration_s"] = round(result.time_s * TICKS_PER_S), result.duration_s
     brief["highest"], brief["voltage"] = result.highest_ma / scale, _shortened(volts)
     currents = {
         **{"rms_mean": rms.mean_ma, "rms_std": rms.std_ma, "rms_highest": rms.highest_ma},
         **{"rms_median": rms.median_ma, "floor": result.floor_ma},
         **{"positive": result.positive_c * 1e3, "negative": result.negative_c * 1e3},
         "lowest": cycles.surge_peaks_ma.min(initial=result.highest_ma),
+        **({"held": result.held_ma} if series.limit_ma else {}),
     }
     for name, code in zip(
         currents, _shortened(np.divide([*currents.values()], scale)), strict=True
@@ -195,16 +202,16 @@ def _brief(
     if has_ladder and (count := len(cycles.surge_peaks_ma)):
         lowest, step = _ladder_scale(brief, count)
         rungs = np.log(np.sort(cycles.surge_peaks_ma) / scale / lowest) / step
-        bits = np.zeros(_LADDER_BITS, np.bool_)
-        bits[np.arange(count) + rungs.round().clip(0, _LADDER_BITS - count).astype(int)] = True
+        bits = np.zeros(LADDER_BITS, np.bool_)
+        bits[np.arange(count) + rungs.round().clip(0, LADDER_BITS - count).astype(int)] = True
         brief["ladder"] = np.packbits(bits)
     return brief.tobytes()
 
 
-def _from_brief(
-    brief: Any, state: dict[str, Any], gains: Gains, new_bins_ma: Sequence[float] | None
-) -> tuple[RecordResult, float]:
-    _, duration_s, highest, _, *codes, harmonics, cycles, arcing_cycles, surges, _ = brief.item()
+def from_brief(brief: Any, series: Series) -> tuple[RecordResult, float | None]:
+    """The record and its measured kV."""
+    state, gains, fields = _state(int(brief["flags"])), Gains.of(series), brief.item()
+    _, duration_s, highest, _, *codes, harmonics, cycles, arcing_cycles, surges = fields[:17]
     scale, values = gains.milliamperes, expanded(np.array([*codes, *harmonics], np.int16))
     mean, std, top, median, _, floor, positive, negative = (values[:8] * scale).tolist()
     volts, *ratios = values[8:].tolist()
@@ -215,34 +222,37 @@ def _from_brief(
         covered_s=duration_s,
         highest_ma=highest * scale,
         floor_ma=floor,
-        surges=count_surges(_peaks(brief) * scale, new_bins_ma) if new_bins_ma else surges.tolist(),
+        surges=surges.tolist(),
         positive_c=positive / 1e3,
         negative_c=negative / 1e3,
         harmonics=HarmonicRatios(*ratios) if ratios[0] else None,
         arcing_cycles=arcing_cycles,
         rms_in_brief=RmsSummary(cycles, mean, std, top, median),
+        held_ma=_held_ma(brief, series),
     )
-    return result, volts
+    return result, _kilovolts(volts, series)
 
 
 def _ladder_scale(brief: Any, count: int) -> tuple[float, float]:
     """The lowest surge peak, and the logarithm of one step."""
     lowest = float(_short_values()[int(brief["lowest"])])
-    return lowest, max(math.log(brief["highest"] / lowest), 1e-9) / (_LADDER_BITS - count)
+    return lowest, max(math.log(brief["highest"] / lowest), 1e-9) / (LADDER_BITS - count)
 
 
-def _peaks(brief: Any) -> Samples:
-    places = np.flatnonzero(np.unpackbits(brief["ladder"]))
-    if not len(places):
-        return np.empty(0)
-    lowest, step = _ladder_scale(brief, len(places))
-    return lowest * np.exp(step * (places - np.arange(len(places))))
+def _held_ma(brief: Any, series: Series) -> float:
+    if not series.limit_ma:
+        return 0.0
+    return float(_short_values()[int(brief["held"])]) * Gains.of(series).milliamperes
+
+
+def _kilovolts(volts: float, series: Series) -> float | None:
+    return volts * series.voltage_gain / 1e3 if series.voltage_gain else None
 
 
 @cache
 def _state(flags: int) -> dict[str, Any]:
     holds = {name: bool(flags >> bit & 1) for bit, name in enumerate(_FLAGS)}
-    events = [event for event in (*_EVENTS, OVER_LIMIT) if holds.pop(event)]
+    events = [event for event in EVENTS if holds.pop(event)]
     stages = [stage for stage in (FORECAST, DANGER) if holds.pop(stage)]
     return {**holds, "events": events, "began": [], "stage": stages[0] if stages else SECURE}
 

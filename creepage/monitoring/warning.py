@@ -17,6 +17,11 @@ ADVICE = {
     FORECAST: "Stay at the controls and keep clear of the cage.",
     DANGER: "Flashover may follow at any moment. Be ready to switch off.",
 }
+LIMIT_ADVICE = {
+    SECURE: "The current can still reach the limit without one.",
+    FORECAST: ADVICE[FORECAST],
+    DANGER: "The specimen fails if this lasts. Watch it for fire.",
+}
 DANGER_PEAK_MA = 100.0
 #: Stage → the level over the baseline at which a restless current reaches it.
 GROWTH = {DANGER: 2.0, FORECAST: 1.5}
@@ -30,10 +35,12 @@ class Alert:
     stage: str = SECURE
     #: Why, in words.
     rule: str = ""
+    #: It warns of a current limit, and not of a flashover.
+    of_limit: bool = False
 
     @property
     def advice(self) -> str:
-        return ADVICE[self.stage]
+        return (LIMIT_ADVICE if self.of_limit else ADVICE)[self.stage]
 
     @property
     def text(self) -> str:

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from creepage import CreepageError, open_campaign
+from creepage import CreepageError
 from creepage.campaign import series_file
-from creepage.campaign.records import Entry, Run, Series, Specimen
+from creepage.campaign.records import Entry, Series
 from creepage.campaign.series_file import CHECKPOINT, SeriesFile, check_series, series_on_disk
 from creepage.monitoring import overview
 from creepage.monitoring.analyser import BINS_MA, count_surges
@@ -34,13 +34,6 @@ def surging(seed, hz=50):
     amperes = peaks[(angle // np.pi).astype(int)] * np.sin(angle) ** 3
     channels = Channel("current", "A", amperes), Channel("voltage", "V", 11_300 * np.sin(angle))
     return Waveform(channels, 1 / 4_000)
-
-
-@pytest.fixture
-def campaign(tmp_path):
-    with open_campaign(tmp_path / "campaign", write=True) as opened:
-        opened.add(Run(specimen=opened.add(Specimen(id="A1")).id, recipe={}, bench={}))
-        yield opened
 
 
 def record(campaign, seconds, **changes):

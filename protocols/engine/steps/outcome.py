@@ -90,7 +90,7 @@ def _measured(session: Session) -> _Measured:
         if stored := stored_series(session.campaign, session.run.id, past_damage=True):
             _, stress = stored.counted(watch)
             losses = stored.losses()
-            sizes = {stored.series.id: stored.file.size} if stored.file else {}
+            sizes = stored.sizes
     except StorageError as error:
         session.context.write(Warned(text=str(error)))
         return _Measured(watch, stress, str(error), {})
