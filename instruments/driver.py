@@ -8,6 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 from instruments.bench import DriverSettings
 from instruments.clock import Clock
 from instruments.link import Link, to_number
+from instruments.replies import to_flag, to_word, value_in
 from instruments.roles import Instrument, InstrumentError, Interrupt, never
 
 Settings = TypeVar("Settings", bound=DriverSettings)
@@ -79,11 +80,20 @@ class Driver(Instrument, Generic[Settings]):
         self.send(query, is_query=True)
         return self.link.read_line()
 
+    def ask_value(self, query: str) -> str:
+        """The reply without any header or quotes."""
+        return value_in(self.ask(query), query)
+
+    def ask_flag(self, query: str) -> bool:
+        if (flag := to_flag(reply := self.ask_value(query))) is None:
+            raise self.link.garbled(reply)
+        return flag
+
     def ask_number(self, query: str, low: float, high: float) -> float:
-        return self.number(self.ask(query), low, high)
+        return self.number(self.ask_value(query), low, high)
 
     def ask_integer(self, query: str, high: int = 0xFFFF) -> int:
-        reply = self.ask(query)
+        reply = self.ask_value(query)
         if not (value := self.number(reply, 0, high)).is_integer():
             raise self.link.garbled(reply)
         return int(value)
@@ -96,7 +106,7 @@ class Driver(Instrument, Generic[Settings]):
         return value
 
     def word(self, text: str, words: Collection[str]) -> str:
-        if (word := text.strip().upper()) not in words:
+        if (word := to_word(text, words)) is None:
             raise self.link.garbled(text)
         return word
 

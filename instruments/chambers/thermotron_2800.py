@@ -35,8 +35,8 @@ class Thermotron2800(Controller):
         temperature_c = self.temperature(self.ask("DTV"), self._fahrenheit)
         humidity_pct = self.humidity(self.ask("DRV"))
         # With no identity to ask for, the same status twice shows that no reply was shifted.
-        if (reply := self.ask("DST")).lstrip("+0") != str(status).lstrip("0"):
-            raise self.link.garbled(reply)
+        if (again := self.ask_integer("DST")) != status:
+            raise self.link.garbled(str(again))
         running = status & _STATE_BITS != _STOPPED
         alarms = () if running else (f"{STOPPED} only its panel shows why.",)
         return Climate(temperature_c, humidity_pct, running, alarms)

@@ -3,6 +3,8 @@
 from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller, on_panel
 from instruments.roles import Climate
 
+_SENSOR_STATES = ("NONE", "ERROR")
+
 
 class WatlowF4T(Controller):
     """It has no run command: each chamber's maker wires running and humidity to events."""
@@ -28,7 +30,7 @@ class WatlowF4T(Controller):
         alarms = [
             f"The {sensor} sensor has failed."
             for loop, sensor in enumerate(("temperature", "humidity"), 1)
-            if self.word(self.ask(f":SOURCE:CLOOP{loop}:ERROR?"), ("NONE", "ERROR")) == "ERROR"
+            if self.word(self.ask_value(f":SOURCE:CLOOP{loop}:ERROR?"), _SENSOR_STATES) == "ERROR"
         ]
         if not (running := self._is_on(self.settings.run_event)):
             alarms.append(f"{STOPPED} event {self.settings.run_event} is off.")
@@ -39,11 +41,11 @@ class WatlowF4T(Controller):
 
     def _fahrenheit(self) -> bool:
         """The unit on the network, which need not be the panel's."""
-        return self.word(self.ask(":UNIT:TEMPERATURE?"), ("C", "F")) == "F"
+        return self.word(self.ask_value(":UNIT:TEMPERATURE?"), ("C", "F")) == "F"
 
     def _loops(self, value: str, fahrenheit: bool) -> tuple[float, float]:
-        temperature_c = self.temperature(self.ask(f":SOURCE:CLOOP1:{value}?"), fahrenheit)
-        return temperature_c, self.humidity(self.ask(f":SOURCE:CLOOP2:{value}?"))
+        temperature_c = self.temperature(self.ask_value(f":SOURCE:CLOOP1:{value}?"), fahrenheit)
+        return temperature_c, self.humidity(self.ask_value(f":SOURCE:CLOOP2:{value}?"))
 
     def _is_on(self, event: int) -> bool:
-        return not event or self.word(self.ask(f":OUTPUT{event}:STATE?"), ("ON", "OFF")) == "ON"
+        return not event or self.ask_flag(f":OUTPUT{event}:STATE?")

@@ -40,7 +40,8 @@ class OrionStar(Driver[MeterSettings], Meter):
 
 def parse_reading(line: str) -> ConductivityReading:
     """Fields are counted from the mode, as a dual-channel meter may send both channels."""
-    found = re.search(r", *CH-?\d *, *COND *,(.*)", line)
+    plain = line.replace("µ", "u").replace("°", "").replace("(ATC)", "")
+    found = re.search(r"(?i), *CH-?\d *, *COND *,(.*)", plain)
     if not found and re.search(r", *CH-?\d *, *[A-Za-z]+ *,", line):
         raise Unsupported("The meter is not measuring conductivity. Set its mode to Cond.")
     fields = [field.strip() for field in found[1].split(",")] if found else []

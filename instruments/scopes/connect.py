@@ -17,6 +17,8 @@ AUTOMATIC = "automatic"
 DRIVERS: dict[str, type[ScopeDriver]] = {
     "keysight": keysight.Keysight,
     "tektronix": tektronix.TektronixMdo,
+    "tektronix-mdo3": tektronix.TektronixMdo3,
+    "tektronix-tbs2000": tektronix.TektronixTbs2000,
     "tektronix-dpo2000": tektronix.TektronixDpo2000,
     "tektronix-mso": tektronix.TektronixMso,
     "tektronix-mso2": tektronix.TektronixMso2,
@@ -24,6 +26,8 @@ DRIVERS: dict[str, type[ScopeDriver]] = {
     "rigol-ds1000z": rigol.RigolDs1000z,
     "rigol-mso5000": rigol.RigolMso5000,
     "rigol-dho": rigol.RigolDho,
+    "rigol-dho1000": rigol.RigolDho1000,
+    "rigol-dho4000": rigol.RigolDho4000,
     "siglent-legacy": siglent.SiglentLegacy,
     "siglent-plus": siglent.SiglentPlus,
     "siglent": siglent.SiglentHd,

@@ -1,18 +1,16 @@
 """The capture sequence that every oscilloscope driver shares."""
 
 import itertools
-import math
 import re
 import time
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar, TypeVar
 
-import numpy as np
-
-from creepage.waveform import Channel, Waveform
+from creepage.waveform import Waveform
 from instruments.link import Link
+from instruments.replies import to_flag, to_quantity, to_word, value_in
 from instruments.roles import (
     ChannelSetup,
     InstrumentError,
@@ -23,21 +21,25 @@ from instruments.roles import (
     never,
 )
 from instruments.scopes.settings import Setting, step_up
+from instruments.scopes.shot import (
+    HALF_SCREEN,
+    LEAST_PEAK_V,
+    Shot,
+    check_request,
+    check_time_base,
+    to_waveform,
+)
 from instruments.scopes.trace import Trace, bad_record
 
-#: Divisions from the middle of the screen to its top, and the finest range that all families have.
-HALF_SCREEN = 4
-LEAST_PEAK_V = 0.008
-#: Keys of `Waveform.details`, with one number per channel.
-FULL_SCALE_V = "full_scale_v"
-FULL_SCALE_CODES = "full_scale_codes"
-
+#: What a capture records for a setting that the model lacks.
+_NO_ANSWER = "no answer"
 _IDENTITY = re.compile(r"^[*A-Za-z][ -~]*,[ -~]*,[ -~]*,[ -~]*$")
-_LONGEST_S = 100
 _SETTING_ATTEMPTS = 6
 _QUICK_POLLS = 4
 _POLL_S = 0.02
 _TRIGGER_GRACE_S = 0.5
+
+Read = TypeVar("Read")
 
 
 def identify(link: Link) -> str:
@@ -47,19 +49,6 @@ def identify(link: Link) -> str:
 def maker_and_model(identity: str) -> str:
     """Such as `KEYSIGHTTECHNOLOGIES,DSOX2024A`: capitals, with no spaces or hyphens."""
     return re.sub("[ -]", "", ",".join(identity.upper().split(",")[:2]))
-
-
-@dataclass(frozen=True)
-class Shot:
-    """The time base for one setup. `points` across the screen give the requested rate."""
-
-    setup: ScopeSetup
-    seconds_per_division: float
-    screen_s: float
-
-    @property
-    def points(self) -> int:
-        return math.ceil(self.screen_s * self.setup.min_rate_hz - 1e-6)
 
 
 class ScopeDriver(Scope):
@@ -86,6 +75,8 @@ class ScopeDriver(Scope):
         self.model = identity.split(",")[1].strip()
         link.pace_s = self.pace_s
         self._refused: set[Setting] = set()
+        #: Each setting's query so far, and whether the scope answers it.
+        self._answers: dict[str, bool] = {}
         self._spare_time = 1.0
         self._ended_at = 0.0
 
@@ -113,7 +104,7 @@ class ScopeDriver(Scope):
         return was_running
 
     def read_back(self, settings: Sequence[Setting]) -> list[str]:
-        return [self.link.query(setting.query) for setting in settings]
+        return [self.ask(setting.query) for setting in settings]
 
     @property
     def untested(self) -> bool:
@@ -140,19 +131,33 @@ class ScopeDriver(Scope):
     def confirm(self, setting: Setting) -> None:
         """Write one setting now, and read it back."""
         self.link.write(setting.command())
-        if not setting.agrees(reply := self.link.query(setting.query)):
+        if not setting.agrees(reply := self.ask(setting.query)):
             raise self._not_accepted(setting, reply)
 
+    def ask(self, query: str) -> str:
+        """The reply without any header."""
+        return value_in(self.link.query(query), query)
+
+    def query_number(self, query: str) -> float:
+        return self._query(query, to_quantity)
+
+    def query_flag(self, query: str) -> bool:
+        return self._query(query, to_flag)
+
     def query_word(self, query: str, words: Sequence[str]) -> str:
-        if (reply := self.link.query(query).upper()) not in words:
+        """The short form of whichever of `words` the scope answers."""
+        return self._query(query, lambda reply: to_word(reply, words))
+
+    def _query(self, query: str, read: Callable[[str], Read | None]) -> Read:
+        if (value := read(reply := self.ask(query))) is None:
             raise self.link.garbled(reply)
-        return reply
+        return value
 
     def close(self) -> None:
         self.link.close()
 
     def capture(self, setup: ScopeSetup, interrupt: Interrupt = never) -> Waveform:
-        self._check_request(setup)
+        check_request(setup, self.model, self.channel_count)
         try:
             if self.link.broken:
                 self._reconnect()
@@ -161,20 +166,6 @@ class ScopeDriver(Scope):
             if self.link.is_open and not isinstance(error, Unsupported):
                 self.link.abandon()
             raise
-
-    def _check_request(self, setup: ScopeSetup) -> None:
-        numbers = [channel.number for channel in setup.channels]
-        if not numbers or len(set(numbers)) < len(numbers):
-            raise Unsupported("Give the current and the voltage each a channel of its own.")
-        if not all(1 <= number <= self.channel_count for number in numbers):
-            raise Unsupported(
-                f"The {self.model} has channels 1 to {self.channel_count}. Choose among those."
-            )
-        amounts = [setup.duration_s, setup.min_rate_hz, *(each.probe for each in setup.channels)]
-        if not all(0 < amount < math.inf for amount in amounts):
-            raise Unsupported("The duration, the rate and each probe factor must be above zero.")
-        if setup.duration_s > _LONGEST_S:
-            raise Unsupported(f"A record cannot be longer than {_LONGEST_S} s. Take several.")
 
     def _reconnect(self) -> None:
         self.link.reopen()
@@ -194,11 +185,15 @@ class ScopeDriver(Scope):
         for channel, scale_v in zip(setup.channels, scales_v, strict=True):
             settings += self.channel_settings(channel, scale_v)
 
+        lacking = [setting for setting in settings if not self._has(setting, interrupt)]
+        settings = [setting for setting in settings if setting not in lacking]
         replies = self._apply(settings, interrupt)
-        forced = self._acquire(shot, interrupt)
+        missed = {*lacking, *self._refused}
+        on_line = bool(self.line_trigger) and missed.isdisjoint(self.line_trigger)
+        forced = self._acquire(shot, on_line, interrupt)
         traces = [self.read_trace(channel.number, shot, interrupt) for channel in setup.channels]
         self._check_unchanged(settings, replies)
-        _check_time_base(traces, shot)
+        check_time_base(traces, shot)
 
         first = traces[0]
         if first.interval_s * setup.min_rate_hz > 1 + 1e-6:
@@ -211,9 +206,10 @@ class ScopeDriver(Scope):
             return self._capture(setup, interrupt)
 
         details = {"identity": self.identity, "trigger": "forced" if forced else "line"}
+        details |= {setting.header: _NO_ANSWER for setting in lacking}
         details |= {setting.header: reply for setting, reply in zip(settings, replies, strict=True)}
         self.transfer_s = time.monotonic() - self._ended_at
-        waveform = _waveform(setup, traces, scales_v, details)
+        waveform = to_waveform(setup, traces, scales_v, details)
         return self._marked_untested(waveform) if self.untested else waveform
 
     def _marked_untested(self, waveform: Waveform) -> Waveform:
@@ -227,6 +223,23 @@ class ScopeDriver(Scope):
     def _volts_per_division(self, channel: ChannelSetup) -> float:
         peak_v = min(self.max_peak_v, max(LEAST_PEAK_V, channel.peak_v / channel.probe))
         return step_up(peak_v / HALF_SCREEN) * channel.probe
+
+    def _has(self, setting: Setting, interrupt: Interrupt) -> bool:
+        """A scope meets an unknown query with silence, so each is tried alone the first time."""
+        if setting.query not in self._answers:
+            interrupt()
+            try:
+                self.ask(setting.query)
+                self._answers[setting.query] = True
+            except InstrumentError as error:
+                if not setting.optional:
+                    raise InstrumentError(
+                        f"{error} If this happens every time, the {self.model} may lack the "
+                        f"setting {setting.header}, without which its records cannot be trusted."
+                    ) from error
+                self._reconnect()
+                self._answers[setting.query] = False
+        return self._answers[setting.query]
 
     def _apply(self, settings: list[Setting], interrupt: Interrupt) -> list[str]:
         """Write whatever differs until all agree, because one setting can move another."""
@@ -250,7 +263,7 @@ class ScopeDriver(Scope):
             self._refused.add(setting)
         return replies
 
-    def _acquire(self, shot: Shot, interrupt: Interrupt) -> bool:
+    def _acquire(self, shot: Shot, on_line: bool, interrupt: Interrupt) -> bool:
         """Take one record, and say whether its trigger had to be forced."""
         self.link.write(self.stop)
         for _ in _polls(self.link.timeout_s, interrupt):
@@ -262,7 +275,6 @@ class ScopeDriver(Scope):
         self.link.write(self.single)
         earliest_end = time.monotonic() + shot.screen_s
 
-        on_line = self.line_trigger and self._refused.isdisjoint(self.line_trigger)
         patience_s = shot.screen_s + _TRIGGER_GRACE_S if on_line else 0
         was_running = forced = False
         for waited_s in _polls(patience_s + 2 * shot.screen_s + self.link.timeout_s, interrupt):
@@ -322,32 +334,3 @@ def _polls(limit_s: float, interrupt: Interrupt) -> Iterator[float]:
                 return
             time.sleep(_POLL_S)
         yield max(poll, 0) * _POLL_S
-
-
-def _check_time_base(traces: list[Trace], shot: Shot) -> None:
-    first = traces[0]
-    if any(
-        len(trace.codes) != len(first.codes) or trace.interval_s != first.interval_s
-        for trace in traces
-    ):
-        raise bad_record("its channels differ in length or rate")
-    span_s = len(first.codes) * first.interval_s
-    if not 0.9 < span_s / shot.screen_s < 2.6:
-        raise bad_record(f"it lasts {span_s:g} s where the screen shows {shot.screen_s:g} s")
-
-
-def _waveform(
-    setup: ScopeSetup, traces: list[Trace], scales_v: list[float], details: dict[str, str]
-) -> Waveform:
-    channels, full_volts, full_codes = [], [], []
-    for channel, trace, scale_v in zip(setup.channels, traces, scales_v, strict=True):
-        full_volts.append(HALF_SCREEN * scale_v)
-        full_codes.append(full_volts[-1] / trace.gain)
-        # Every converter spans a little more than the screen. This catches a factor of 10 or 256.
-        if not 0.5 < full_codes[-1] / (1 << np.iinfo(trace.codes.dtype).bits - 1) < 1.1:
-            raise bad_record(f"its volts per code do not fit {scale_v:g} V a division")
-        name = f"CH{channel.number}"
-        channels.append(Channel(name, "V", trace.codes, trace.gain, trace.offset, trace.clipped))
-    details[FULL_SCALE_V] = ",".join(f"{volts:g}" for volts in full_volts)
-    details[FULL_SCALE_CODES] = ",".join(f"{codes:g}" for codes in full_codes)
-    return Waveform(tuple(channels), traces[0].interval_s, traces[0].start_s, details)

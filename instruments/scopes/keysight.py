@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from instruments.replies import value_in
 from instruments.roles import ChannelSetup, Interrupt
-from instruments.scopes.driver import ScopeDriver, Shot
+from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.settings import Setting, step_up
+from instruments.scopes.shot import Shot
 from instruments.scopes.trace import Trace, bad_record, decode
 
 _RUN_BIT = 8
@@ -27,7 +29,10 @@ class Keysight(ScopeDriver):
     # Infiniium models start alike, but have five digits or start with 9.
     models = r"(KEYSIGHT|AGILENT).*,(DSOX|MSOX|EDUX)[1-6]\d{3}(?!\d)"
     stop, single, force = ":STOP", ":SING", ":TRIG:FORC"
-    line_trigger = (Setting(":TRIG:EDGE:SOUR", "LINE", optional=True),)
+    line_trigger = (
+        Setting(":TRIG:MODE", "EDGE", optional=True),
+        Setting(":TRIG:EDGE:SOUR", "LINE", optional=True),
+    )
 
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
         name = f":CHAN{channel.number}"
@@ -37,7 +42,7 @@ class Keysight(ScopeDriver):
             Setting(f"{name}:PROB", channel.probe),
             Setting(f"{name}:COUP", "DC"),
             Setting(f"{name}:INV", False),
-            Setting(f"{name}:BWL", True),
+            Setting(f"{name}:BWL", True, optional=True),
             Setting(f"{name}:SCAL", volts_per_division),
             Setting(f"{name}:OFFS", 0),
         ]
@@ -48,24 +53,24 @@ class Keysight(ScopeDriver):
             Setting(":ACQ:TYPE", "NORMal"),
             Setting(":ACQ:MODE", "RTIMe"),
             Setting(":TIM:SCAL", shot.seconds_per_division),
-            Setting(":TIM:POS", 0),
-            Setting(":TRIG:MODE", "EDGE"),
+            Setting(":TIM:POS", 0, optional=True),
             Setting(":WAV:FORM", "WORD"),
             Setting(":WAV:BYT", "LSBFirst"),
             Setting(":WAV:UNS", True),
         ]
 
     def read_back(self, settings: Sequence[Setting]) -> list[str]:
-        reply = self.link.query(";".join(setting.query for setting in settings))
+        queries = [setting.query for setting in settings]
+        reply = self.link.query(";".join(queries))
         if len(replies := reply.split(";")) != len(settings):
             raise self.link.garbled(reply)
-        return replies
+        return list(map(value_in, replies, queries))
 
     def is_running(self) -> bool:
-        return bool(int(self.link.query_number(":OPER:COND?")) & _RUN_BIT)
+        return bool(int(self.query_number(":OPER:COND?")) & _RUN_BIT)
 
     def has_new_record(self, was_running: bool) -> bool:
-        return self.link.query_number(":TER?") == 1
+        return self.query_flag(":TER?")
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.confirm(Setting(":WAV:SOUR", f"CHANnel{number}"))
@@ -76,7 +81,7 @@ class Keysight(ScopeDriver):
         return keysight_trace(preamble, self.link.query_block(":WAV:DATA?", interrupt=interrupt))
 
     def _preamble(self) -> list[float]:
-        reply = self.link.query(":WAV:PRE?")
+        reply = self.ask(":WAV:PRE?")
         if reply == "+0":  # the 2000 X sometimes says only this just after a shot
-            reply = self.link.query(":WAV:PRE?")
+            reply = self.ask(":WAV:PRE?")
         return self.link.numbers(reply, 10)

@@ -1,16 +1,16 @@
 """Teledyne LeCroy, and the command set that Siglent's older scopes took from it."""
 
-from instruments.link import Link
 from instruments.roles import ChannelSetup, Interrupt
 from instruments.scopes.descriptor import Descriptor
-from instruments.scopes.driver import ScopeDriver, Shot
+from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.settings import Setting
+from instruments.scopes.shot import Shot
 from instruments.scopes.trace import Trace, bad_record, decode
 
 
-def took_a_record(link: Link) -> bool:
+def took_a_record(scope: ScopeDriver) -> bool:
     """Each new record sets the lowest bit of this register, and reading clears it."""
-    return bool(int(link.query_number("INR?")) & 1)
+    return bool(int(scope.query_number("INR?")) & 1)
 
 
 class LeCroyCommands(ScopeDriver):
@@ -30,13 +30,13 @@ class LeCroyCommands(ScopeDriver):
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
         return [
-            Setting("CHDR", "OFF"),
+            Setting("CHDR", "OFF", optional=True),
             Setting("TDIV", shot.seconds_per_division),
             Setting("TRDL", 0),
         ]
 
     def has_new_record(self, was_running: bool) -> bool:
-        return took_a_record(self.link)
+        return took_a_record(self)
 
 
 def lecroy_trace(block: bytes) -> Trace:
@@ -59,7 +59,7 @@ def lecroy_trace(block: bytes) -> Trace:
 def _automation(name: str, value: str | int) -> Setting:
     """A setting that only the scope's Visual Basic interface reaches."""
     path = f"app.Acquisition.{name}"
-    literal = f'"{value}"' if isinstance(value, str) else value
+    literal = f'"{value}"' if isinstance(value, str) else int(value)
     return Setting(name, value, write=f"VBS '{path}={literal}'", ask=f"VBS? 'return={path}'")
 
 
@@ -75,8 +75,8 @@ class LeCroy(LeCroyCommands):
         name = f"C{channel.number}"
         return [
             *super().channel_settings(channel, volts_per_division),
-            Setting("BWL", (f"{name},20MHZ", f"{name},ON")),
-            _automation(f"{name}.Invert", 0),
+            Setting("BWL", (f"{name},20MHZ", f"{name},ON"), optional=True),
+            _automation(f"{name}.Invert", False),
             _automation(f"{name}.AverageSweeps", 1),
         ]
 
@@ -90,7 +90,7 @@ class LeCroy(LeCroyCommands):
         ]
 
     def is_running(self) -> bool:
-        return self.query_word("TRMD?", ("AUTO", "NORM", "SINGLE", "STOP")) != "STOP"
+        return self.query_word("TRMD?", ("AUTO", "NORMal", "SINGLE", "STOP")) != "STOP"
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.link.write("WFSU SP,0,NP,0,FP,0,SN,0")

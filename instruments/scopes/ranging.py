@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from creepage.waveform import Waveform
 from instruments.roles import Interrupt, Scope, ScopeSetup, never
-from instruments.scopes.driver import FULL_SCALE_CODES, FULL_SCALE_V, LEAST_PEAK_V
+from instruments.scopes.shot import FULL_SCALE_CODES, FULL_SCALE_V, LEAST_PEAK_V
 
 #: A record that uses less of its range than this is taken again, if the scope has a finer one.
 POOR_USE = 0.25

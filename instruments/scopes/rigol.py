@@ -1,15 +1,17 @@
-"""Rigol DS1000Z, MSO5000 and DHO800/900."""
+"""Rigol DS1000Z, MSO5000 and the DHO series."""
 
 from collections.abc import Sequence
 from typing import ClassVar
 
 from instruments.roles import ChannelSetup, Interrupt
-from instruments.scopes.driver import ScopeDriver, Shot
+from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.settings import Setting
+from instruments.scopes.shot import Shot
 from instruments.scopes.trace import Codes, Trace, bad_record, decode, read_in_chunks
 
 _RAW = 2
 _CHUNK_POINTS = 250_000
+_EDGE = Setting(":TRIG:MODE", "EDGE", optional=True)
 
 
 def rigol_trace(preamble: Sequence[float], codes: Codes) -> Trace:
@@ -22,6 +24,10 @@ class _Rigol(ScopeDriver):
     max_peak_v = 40.0
     stop, single, force = ":STOP", ":SING", ":TFOR"
     wake = ((":TRIG:SWE AUTO", ":RUN"),)
+    line_trigger: ClassVar[Sequence[Setting]] = (
+        _EDGE,
+        Setting(":TRIG:EDGE:SOUR", "ACLine", optional=True),
+    )
     ladders: ClassVar[Sequence[Sequence[int]]] = ([10**power for power in range(3, 8)],)
     transfer_format, dtype = "BYTE", "u1"
 
@@ -32,7 +38,7 @@ class _Rigol(ScopeDriver):
             Setting(f"{name}:PROB", channel.probe),
             Setting(f"{name}:COUP", "DC"),
             Setting(f"{name}:INV", False),
-            Setting(f"{name}:BWL", "20M"),
+            Setting(f"{name}:BWL", "20M", optional=True),
             Setting(f"{name}:SCAL", volts_per_division),
             Setting(f"{name}:OFFS", 0),
         ]
@@ -44,9 +50,8 @@ class _Rigol(ScopeDriver):
             Setting(":TIM:MODE", "MAIN"),
             Setting(":ACQ:TYPE", "NORMal"),
             Setting(":TIM:MAIN:SCAL", shot.seconds_per_division),
-            Setting(":TIM:MAIN:OFFS", 0),
+            Setting(":TIM:MAIN:OFFS", 0, optional=True),
             Setting(":ACQ:MDEP", self.depths(shot, *self.ladders)),
-            Setting(":TRIG:MODE", "EDGE"),
             Setting(":WAV:FORM", self.transfer_format),
         ]
 
@@ -54,15 +59,16 @@ class _Rigol(ScopeDriver):
         return self.query_word(":TRIG:STAT?", ("RUN", "WAIT", "TD", "AUTO", "STOP")) != "STOP"
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
+        self.link.write("*WAI")  # an MSO5000 can hang if it is read too soon after the shot
         self.confirm(Setting(":WAV:SOUR", f"CHANnel{number}"))
         # The DHO refreshes its preamble only when the mode changes.
         for command in (":WAV:MODE NORM", ":WAV:MODE RAW", ":WAV:STAR 1"):
             self.link.write(command)
-        preamble = self.link.numbers(self.link.query(":WAV:PRE?"), 10)
+        preamble = self.link.numbers(self.ask(":WAV:PRE?"), 10)
         if preamble[1] != _RAW:
             raise bad_record("it holds the screen's points, not the memory's")
         # The preamble counts the read window or the screen, depending on the firmware.
-        points = int(self.link.query_number(":ACQ:MDEP?"))
+        points = int(self.query_number(":ACQ:MDEP?"))
 
         def chunk_from(first: int) -> Codes:
             self.link.write(f":WAV:STOP {min(first + _CHUNK_POINTS, points)}")
@@ -76,7 +82,7 @@ class RigolDs1000z(_Rigol):
     family = "Rigol DS1000Z and MSO1000Z"
     models = r"RIGOL.*,(DS|MSO)1\d{3}Z"
     divisions = 12
-    line_trigger = (Setting(":TRIG:EDGE:SOUR", ("AC", "ACLine"), optional=True),)
+    line_trigger = (_EDGE, Setting(":TRIG:EDGE:SOUR", ("AC", "ACLine"), optional=True))
     #: The depths with one channel on, and with two.
     ladders = ([12_000, 120_000, 1_200_000, 12_000_000], [6_000, 60_000, 600_000, 6_000_000])
 
@@ -84,13 +90,32 @@ class RigolDs1000z(_Rigol):
 class RigolMso5000(_Rigol):
     family = "Rigol MSO5000"
     models = r"RIGOL.*,MSO5\d{3}"
-    line_trigger = (Setting(":TRIG:EDGE:SOUR", "ACLine", optional=True),)
 
 
-class RigolDho(_Rigol):
-    family = "Rigol DHO800 and DHO900"
-    models = r"RIGOL.*,DHO[89]\d\d(?!\d)"
+class RigolDho1000(_Rigol):
+    family = "Rigol DHO1000"
+    models = r"RIGOL.*,(DHO|HDO)1\d{3}"  # they were first sold as HDO
     transfer_format, dtype = "WORD", "<u2"
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
-        return [Setting(":TIM:ROLL", False), *super().shot_settings(shot)]
+        return [Setting(":TIM:ROLL", False, write=":TIM:ROLL 0"), *super().shot_settings(shot)]
+
+
+class RigolDho4000(RigolDho1000):
+    family = "Rigol DHO4000"
+    models = r"RIGOL.*,(DHO|HDO)4\d{3}"
+
+    def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
+        impedance = Setting(f":CHAN{channel.number}:IMP", "OMEG")
+        return [impedance, *super().channel_settings(channel, volts_per_division)]
+
+
+class RigolDho(RigolDho1000):
+    family = "Rigol DHO800 and DHO900"
+    models = r"RIGOL.*,DHO[89]\d\d(?!\d)"
+    line_trigger = ()
+
+    def depths(self, shot: Shot, *ladders: Sequence[int]) -> tuple[int, ...]:
+        # Above 100 kS/s, its record lasts up to twice as long as the screen.
+        fast = shot.setup.min_rate_hz > 100e3
+        return super().depths(shot.stretched(2) if fast else shot, *ladders)

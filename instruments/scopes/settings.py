@@ -1,24 +1,12 @@
 """A scope's settings: how each is written, asked for and recognised in the reply."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from instruments.link import to_number
+from instruments.replies import short_form, spells, to_flag, to_quantity
 
 Value = str | float | bool
-
-_WITH_UNIT = re.compile(r"(.*?[0-9.]) ?(MA|[numkKMG])?(?:V|[sS]|Sa/s|pts| SAMPLE)?")
-_PREFIXES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "MA": 1e6, "G": 1e9}
-
-
-def to_quantity(reply: str) -> float | None:
-    """A number that may carry a prefix and a unit, such as `1.00GSa/s` or `70K`."""
-    match = _WITH_UNIT.fullmatch(reply)
-    if match is None or (number := to_number(match[1])) is None:
-        return None
-    return number * _PREFIXES.get(match[2], 1)
 
 
 def step_up(value: float, steps: Sequence[float] = (1, 2, 5)) -> float:
@@ -43,8 +31,10 @@ class Setting:
     write: str = ""
     ask: str = ""
     tolerance: float = 1e-3
-    #: The capture goes ahead even if the scope refuses it.
+    #: It leaves the numbers alone, so the capture goes ahead if the scope refuses or lacks it.
     optional: bool = False
+    #: Any larger number will do too.
+    at_least: bool = False
 
     @property
     def query(self) -> str:
@@ -63,20 +53,23 @@ class Setting:
 
     def _is(self, value: Value, reply: str) -> bool:
         if isinstance(value, bool):
-            return reply.upper() in (_spelled(value), str(int(value)))
-        if not isinstance(value, str):
-            number = to_quantity(reply)
-            return number is not None and math.isclose(
-                number, value, rel_tol=self.tolerance, abs_tol=1e-9
-            )
-        if "," in value:
-            return f",{value}," in f",{reply.upper()},"
-        return reply.upper() in (value.upper(), _spelled(value).upper())
+            return to_flag(reply) is value
+        if isinstance(value, str) and "," in value:
+            wanted, fields = value.split(","), reply.split(",")
+            starts = range(len(fields) - len(wanted) + 1)
+            return any(all(map(spells, fields[start:], wanted)) for start in starts)
+        wanted_number = to_quantity(value) if isinstance(value, str) else value
+        if wanted_number is None:
+            return spells(reply, str(value))
+        if (number := to_quantity(reply)) is None:
+            return False
+        close = math.isclose(number, wanted_number, rel_tol=self.tolerance, abs_tol=1e-9)
+        return close or (self.at_least and number > wanted_number)
 
 
 def _spelled(value: Value) -> str:
     if isinstance(value, bool):
         return "ON" if value else "OFF"
     if isinstance(value, str):
-        return re.sub(r"(?<=[A-Z])[a-z]+", "", value)
+        return short_form(value)
     return f"{value:.10g}"

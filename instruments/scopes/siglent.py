@@ -1,24 +1,26 @@
 """Siglent, with its legacy command set and its new one."""
 
+import re
 from collections.abc import Sequence
 from typing import ClassVar
 
 from instruments.roles import ChannelSetup, Interrupt
 from instruments.scopes.descriptor import Descriptor
-from instruments.scopes.driver import ScopeDriver, Shot
+from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.lecroy import LeCroyCommands, took_a_record
-from instruments.scopes.settings import Setting, to_quantity
+from instruments.scopes.settings import Setting
+from instruments.scopes.shot import Shot
 from instruments.scopes.trace import Codes, Trace, bad_record, decode, read_in_chunks
 
 _TWO_LINE_FEEDS = b"\n\n"
+#: An SDS2000X HD with firmware 1.2.0 to 1.2.2 states the length of a block in words, not bytes.
+_COUNTS_WORDS = re.compile(r"SDS2.*[,. ]1\.2\.[0-2]([.R]\d+)?$")
 _STOPPED = ("STOP", "FSTOP")
 _STATES = ("ARM", "READY", "TRIG'D", "AUTO", "ROLL", *_STOPPED)
 
 
 def _depth_names(depths: Sequence[int]) -> tuple[str, ...]:
-    return tuple(
-        f"{depth // 10**6}M" if depth >= 10**6 else f"{depth // 1000}K" for depth in depths
-    )
+    return tuple(f"{depth / 1e6:g}M" if depth >= 1e6 else f"{depth / 1e3:g}K" for depth in depths)
 
 
 def legacy_trace(
@@ -52,7 +54,7 @@ class SiglentLegacy(LeCroyCommands):
         return [
             *super().channel_settings(channel, volts_per_division),
             Setting(f"C{channel.number}:INVS", False),
-            Setting("BWL", f"C{channel.number},ON"),
+            Setting("BWL", f"C{channel.number},ON", optional=True),
         ]
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
@@ -69,18 +71,12 @@ class SiglentLegacy(LeCroyCommands):
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.link.write("WFSU SP,0,NP,0,FP,0")
-        points = self._quantity(f"SANU? C{number}")
+        points = self.query_number(f"SANU? C{number}")
         data = self.link.query_block(
             f"C{number}:WF? DAT2", trailer=_TWO_LINE_FEEDS, interrupt=interrupt
         )
         queries = (f"C{number}:VDIV?", f"C{number}:OFST?", "TDIV?", "SARA?")
-        return legacy_trace(decode(data, "i1", round(points)), *map(self._quantity, queries))
-
-    def _quantity(self, query: str) -> float:
-        reply = self.link.query(query)
-        if (quantity := to_quantity(reply)) is None:
-            raise self.link.garbled(reply)
-        return quantity
+        return legacy_trace(decode(data, "i1", round(points)), *map(self.query_number, queries))
 
 
 class SiglentPlus(ScopeDriver):
@@ -90,11 +86,17 @@ class SiglentPlus(ScopeDriver):
     pace_s = 0.05
     stop, single, force = ":TRIG:STOP", ":TRIG:MODE SING", ":TRIG:MODE FTRIG"
     wake = ((":TRIG:MODE AUTO", ":TRIG:RUN"), (":TRIG:MODE NORM", ":TRIG:RUN"))
-    line_trigger = (Setting(":TRIG:EDGE:SOUR", "LINE", optional=True),)
+    line_trigger = (
+        Setting(":TRIG:TYPE", "EDGE", optional=True),
+        Setting(":TRIG:EDGE:SOUR", "LINE", optional=True),
+    )
     least_depths: ClassVar[Sequence[int]] = (10_000, 20_000)
-    #: Its converter has eight bits, and older firmware misstates the length of a block of words.
-    dtype = "i1"
-    model_settings: ClassVar[Sequence[Setting]] = (Setting(":WAV:WIDT", "BYTE"),)
+    model_settings: ClassVar[Sequence[Setting]] = ()
+
+    @property
+    def reads_words(self) -> bool:
+        """Its converter has eight bits, and older firmware misstates a block of words' length."""
+        return False
 
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
         name = f":CHAN{channel.number}"
@@ -104,22 +106,23 @@ class SiglentPlus(ScopeDriver):
             Setting(f"{name}:PROB", channel.probe, write=f"{name}:PROB VAL,{{}}"),
             Setting(f"{name}:COUP", "DC"),
             Setting(f"{name}:INV", False),
-            Setting(f"{name}:BWL", "20M"),
+            Setting(f"{name}:BWL", "20M", optional=True),
             Setting(f"{name}:SCAL", volts_per_division),
             Setting(f"{name}:OFFS", 0),
         ]
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
         ladders = ([least * 10**power for power in range(4)] for least in self.least_depths)
+        words = [Setting(":WAV:WIDT", "WORD"), Setting(":WAV:BYT", "LSB")]
         return [
             *self.model_settings,
+            *(words if self.reads_words else [Setting(":WAV:WIDT", "BYTE")]),
             Setting(":ACQ:MODE", "YT"),
             Setting(":ACQ:TYPE", "NORMal"),
             Setting(":ACQ:SEQ", False),
             Setting(":TIM:SCAL", shot.seconds_per_division),
             Setting(":ACQ:MDEP", _depth_names(self.depths(shot, *ladders))),
-            Setting(":TIM:DEL", 0),
-            Setting(":TRIG:TYPE", "EDGE"),
+            Setting(":TIM:DEL", 0, optional=True),
             Setting(":WAV:INT", 1),
         ]
 
@@ -127,7 +130,7 @@ class SiglentPlus(ScopeDriver):
         return self.query_word(":TRIG:STAT?", _STATES) not in _STOPPED
 
     def has_new_record(self, was_running: bool) -> bool:
-        return took_a_record(self.link)
+        return took_a_record(self)
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.confirm(Setting(":WAV:SOUR", f"C{number}"))
@@ -138,7 +141,7 @@ class SiglentPlus(ScopeDriver):
         def chunk_from(first: int) -> Codes:
             self.confirm(Setting(":WAV:STAR", first, tolerance=0))
             data = self.link.query_block(":WAV:DATA?", trailer=_TWO_LINE_FEEDS, interrupt=interrupt)
-            return decode(data, self.dtype)
+            return decode(data, "<i2" if self.reads_words else "i1")
 
         codes = read_in_chunks(fields.points, chunk_from)
         return siglent_trace(fields, codes, shot.seconds_per_division)
@@ -148,9 +151,8 @@ class SiglentHd(SiglentPlus):
     family = "Siglent SDS800X HD, SDS1000X HD and SDS2000X HD"
     models = r"SIGLENT.*,SDS(8\d\d|[12]\d{3})XHD"
     pace_s = 0.005
-    dtype = "<i2"
-    model_settings = (
-        Setting(":ACQ:MMAN", "FMDepth"),
-        Setting(":WAV:WIDT", "WORD"),
-        Setting(":WAV:BYT", "LSB"),
-    )
+    model_settings = (Setting(":ACQ:MMAN", "FMDepth"),)
+
+    @property
+    def reads_words(self) -> bool:
+        return not _COUNTS_WORDS.search(self.identity)

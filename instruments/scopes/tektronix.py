@@ -6,37 +6,58 @@ from dataclasses import replace
 from typing import ClassVar
 
 from instruments.roles import ChannelSetup, Interrupt, Unsupported
-from instruments.scopes.driver import ScopeDriver, Shot
+from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.settings import Setting, step_up
-from instruments.scopes.trace import Codes, Trace, decode
+from instruments.scopes.shot import Shot
+from instruments.scopes.trace import Codes, Trace, bad_record, decode
 
 #: Asked one by one, because the order of the whole preamble differs between models.
 _PREAMBLE = ("XINCR", "XZERO", "PT_OFF", "YMULT", "YOFF", "YZERO")
-_TWENTY_MHZ = 20e6
+#: A FilterVu low-pass at this frequency or above leaves leakage current alone.
+_HARMLESS_FILTER_HZ = 1e6
+
+
+def _line_trigger(branch: str) -> tuple[Setting, ...]:
+    return (
+        Setting(f"{branch}:TYP", ("EDGE", "EDG"), optional=True),
+        Setting(f"{branch}:EDGE:SOU", "LINE", optional=True),
+    )
+
+
+def _twenty_mhz(name: str) -> Setting:
+    return Setting(f"{name}:BAN", (20e6, "TWEnty"), optional=True)
+
+
+def _one_megohm(name: str) -> Setting:
+    return Setting(f"{name}:TER", (1e6, "MEG"))
 
 
 def tektronix_trace(preamble: dict[str, float], codes: Codes) -> Trace:
     gain, interval_s = preamble["YMULT"], preamble["XINCR"]
     offset = preamble["YZERO"] - preamble["YOFF"] * gain
-    start_s = preamble["XZERO"] - preamble["PT_OFF"] * interval_s
+    start_s = preamble["XZERO"] - preamble.get("PT_OFF", 0) * interval_s
     return Trace(codes, gain, offset, interval_s, start_s)
 
 
 class _Tektronix(ScopeDriver):
     stop, single, force = "ACQ:STATE STOP", "ACQ:STATE RUN", "TRIG FORC"
-    line_trigger: ClassVar[Sequence[Setting]] = (Setting("TRIG:A:EDGE:SOU", "LINE", optional=True),)
+    line_trigger: ClassVar[Sequence[Setting]] = _line_trigger("TRIG:A")
     trigger_branch = "TRIG:A"
     preamble_branch = "WFMOUTPRE"
+    preamble_fields: ClassVar[Sequence[str]] = _PREAMBLE
+    encoding: ClassVar[Sequence[Setting]] = (Setting("DAT:ENC", "SRIbinary"),)
+    #: Bytes in a sample.
+    width = 2
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
         return [
             Setting(f"{name}:PRO:GAIN", 1 / probe),
-            Setting(f"{name}:BAN", _TWENTY_MHZ),
+            _twenty_mhz(name),
             Setting(f"{name}:OFFS", 0),
         ]
 
     def record_settings(self, shot: Shot) -> list[Setting]:
-        return [Setting("HOR:DEL:MOD", False)]
+        return [Setting("HOR:DEL:MOD", False, optional=True)]
 
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
         name = f"CH{channel.number}"
@@ -51,55 +72,62 @@ class _Tektronix(ScopeDriver):
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
         return [
-            Setting("HEAD", False),
+            Setting("HEAD", False, optional=True),
             Setting("ACQ:MOD", "SAMple"),
             Setting("ACQ:STOPA", "SEQuence"),
-            Setting(f"{self.trigger_branch}:TYP", "EDGE"),
             Setting(f"{self.trigger_branch}:MOD", "NORMal"),  # in auto mode it would roll
             *self.record_settings(shot),
-            Setting("DAT:ENC", "SRIbinary"),
-            Setting("DAT:WID", 2),
+            *self.encoding,
+            Setting("DAT:WID", self.width),
             Setting("DAT:STAR", 1),
         ]
 
     def is_running(self) -> bool:
-        return self.query_word("ACQ:STATE?", ("0", "1")) == "1"
+        return self.query_flag("ACQ:STATE?")
 
     def has_new_record(self, was_running: bool) -> bool:
-        return was_running and self.link.query_number("ACQ:NUMAC?") >= 1
+        return was_running and self.query_number("ACQ:NUMAC?") >= 1
+
+    def select(self, number: int) -> None:
+        self.confirm(Setting("DAT:SOU", f"CH{number}"))
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
-        self.confirm(Setting("DAT:SOU", f"CH{number}"))
+        self.select(number)
         # NR_PT describes the last transfer's window, which does not follow the record.
-        points = self.link.query_number("HOR:RECO?")
+        points = self.query_number("HOR:RECO?")
         self.link.write(f"DAT:STOP {points:.0f}")
         preamble = {
-            field: self.link.query_number(f"{self.preamble_branch}:{field}?") for field in _PREAMBLE
+            field: self.query_number(f"{self.preamble_branch}:{field}?")
+            for field in self.preamble_fields
         }
         data = self.link.query_block("CURV?", interrupt=interrupt)
-        return tektronix_trace(preamble, decode(data, "<i2", points))
+        return tektronix_trace(preamble, decode(data, f"<i{self.width}", points))
 
 
 class TektronixTds(_Tektronix):
     family = "Tektronix TDS200/1000/2000, TBS1000/B and TPS2000 (2,500 points)"
     models = r"TEKTRONIX,(TDS2\d\d(?!\d)|TDS[12]\d{3}|TBS1\d{3}(?!C)|TPS2\d{3})"
     time_steps = (1, 2.5, 5)
-    line_trigger = (Setting("TRIG:MAI:EDGE:SOU", "LINE", optional=True),)
+    line_trigger = _line_trigger("TRIG:MAI")
     trigger_branch = "TRIG:MAI"
     preamble_branch = "WFMPRE"
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
-        return [Setting(f"{name}:PRO", probe), Setting(f"{name}:BAN", True)]
+        return [
+            Setting(f"{name}:PRO", probe),
+            Setting(f"{name}:BAN", (True, "TWEnty"), optional=True),
+        ]
 
     def record_settings(self, shot: Shot) -> list[Setting]:
         self.depths(shot, [2500])
-        return [Setting("HOR:SCA", shot.seconds_per_division), Setting("HOR:POS", 0)]
+        return [Setting("HOR:SCA", shot.seconds_per_division), Setting("HOR:POS", 0, optional=True)]
 
 
 class TektronixDpo2000(_Tektronix):
     family = "Tektronix DPO/MSO2000"
     models = r"TEKTRONIX,(DPO|MSO)2\d{3}"
     time_steps = (1, 2, 4)
+    width = 1
 
     def record_settings(self, shot: Shot) -> list[Setting]:
         return [
@@ -107,7 +135,34 @@ class TektronixDpo2000(_Tektronix):
             Setting("HOR:RECO", self.depths(shot, [100_000, 1_000_000], [125_000, 1_250_000])),
             Setting("HOR:SCA", shot.seconds_per_division),
             Setting("DAT:RESO", "FULL"),  # otherwise it sends 6,250 points at most
-            Setting("DAT:COMP", "SINGULAR_YT"),
+            Setting("FILTERV:FREQ", _HARMLESS_FILTER_HZ, write="FILTERV:FREQ 200E6", at_least=True),
+        ]
+
+    def select(self, number: int) -> None:
+        """Which composition holds the plain samples depends on the record."""
+        super().select(number)
+        offered = self.ask("DAT:COMP:AVAIL?").upper()
+        if not (plain := [name for name in ("SINGULAR_YT", "COMPOSITE_YT") if name in offered]):
+            raise bad_record("it offers no plain samples")
+        self.confirm(Setting("DAT:COMP", plain[0]))
+
+
+class TektronixTbs2000(_Tektronix):
+    family = "Tektronix TBS2000 and TBS2000B"
+    models = r"TEKTRONIX,TBS2\d{3}"
+    divisions = 15
+    time_steps = (1, 2, 4)
+    preamble_fields = tuple(field for field in _PREAMBLE if field != "PT_OFF")
+    encoding = (Setting("WFMO:ENC", "BINary"), Setting("WFMO:BN_F", "RI"))
+    width = 1  # words are reported to come in the wrong byte order
+
+    def record_settings(self, shot: Shot) -> list[Setting]:
+        # Its record is somewhat longer than its screen.
+        depths = self.depths(shot.stretched(4 / 3), [2 * 10**power for power in range(3, 7)])
+        return [
+            *super().record_settings(shot),
+            Setting("HOR:RECO", depths),
+            Setting("HOR:SCA", shot.seconds_per_division),
         ]
 
 
@@ -118,7 +173,7 @@ class TektronixMdo(_Tektronix):
     time_steps = (1, 2, 4)
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
-        return [Setting(f"{name}:TER", 1e6), *super().input_settings(name, probe)]
+        return [_one_megohm(name), *super().input_settings(name, probe)]
 
     def record_settings(self, shot: Shot) -> list[Setting]:
         return [
@@ -126,6 +181,11 @@ class TektronixMdo(_Tektronix):
             Setting("HOR:RECO", self.depths(shot, [10**power for power in range(3, 8)])),
             Setting("HOR:SCA", shot.seconds_per_division),
         ]
+
+
+class TektronixMdo3(TektronixMdo):
+    family = "Tektronix 3 Series MDO"
+    models = r"TEKTRONIX,MDO3[24](?!\d)"
 
 
 class TektronixMso2(_Tektronix):
@@ -137,7 +197,7 @@ class TektronixMso2(_Tektronix):
     def input_settings(self, name: str, probe: float) -> list[Setting]:
         return [
             Setting(f"{name}:PROBEF:EXTA", probe),
-            Setting(f"{name}:BAN", _TWENTY_MHZ),
+            _twenty_mhz(name),
             Setting(f"{name}:OFFS", 0),
         ]
 
@@ -153,7 +213,7 @@ class TektronixMso2(_Tektronix):
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         trace = super().read_trace(number, shot, interrupt)
-        return replace(trace, overloaded=self.query_word(f"CH{number}:CLIP?", ("0", "1")) == "1")
+        return replace(trace, overloaded=self.query_flag(f"CH{number}:CLIP?"))
 
 
 class TektronixMso(TektronixMso2):
@@ -163,10 +223,10 @@ class TektronixMso(TektronixMso2):
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
         # The external factor comes on top of a probe that the scope has recognised by itself.
-        sensed_gain = self.link.query_number(f"HEAD 0;:{name}:PRO:GAIN?")
+        sensed_gain = self.query_number(f"{name}:PRO:GAIN?")
         if sensed_gain < 1 and probe * sensed_gain < 0.999:
             raise Unsupported(
                 f"The {self.model} senses a {1 / sensed_gain:g}× probe on {name}, but the bench "
                 f"settings say {probe:g}×. Correct them, or change the probe."
             )
-        return [Setting(f"{name}:TER", 1e6), *super().input_settings(name, probe * sensed_gain)]
+        return [_one_megohm(name), *super().input_settings(name, probe * sensed_gain)]

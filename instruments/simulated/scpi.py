@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from instruments.simulated.server import Simulator
 
@@ -37,6 +37,17 @@ class Request:
 
 def short_form(word: str) -> str:
     return re.sub("[a-z]", "", word)
+
+
+@dataclass(frozen=True)
+class ReplyStyle:
+    """Whether replies start with their header, and whether words are spelled in full."""
+
+    headers: bool = False
+    verbose: bool = False
+
+    def spelled(self, word: str) -> str:
+        return word.upper() if self.verbose else short_form(word)
 
 
 @cache
@@ -120,11 +131,17 @@ def command(*headers: str) -> Callable[[Handler], Handler]:
     return mark
 
 
-@lru_cache(maxsize=4096)
-def _route(
-    simulator: "type[ScpiSimulator]", header: str
-) -> tuple[str | SimulatedSetting, int, int] | None:
-    """The name of the method, or the setting, that `header` means; its number; its index."""
+class _Route(NamedTuple):
+    #: The name of the method, or the setting.
+    target: str | SimulatedSetting
+    number: int
+    #: Which of the method's headers it is, and that header as the manual writes it.
+    position: int
+    pattern: str
+
+
+@lru_cache(maxsize=8192)
+def _route(simulator: "type[ScpiSimulator]", header: str) -> _Route | None:
     routes: list[tuple[str, str | SimulatedSetting, int]] = [
         (pattern, name, index)
         for base in simulator.__mro__
@@ -135,7 +152,7 @@ def _route(
     routes += [(f"{pattern}[?]", setting, 0) for pattern, setting in simulator.settings.items()]
     for pattern, target, index in routes:
         if match := spellings(pattern).fullmatch(header):
-            return target, int(next(filter(None, match.groups()), 1)), index
+            return _Route(target, int(next(filter(None, match.groups()), 1)), index, pattern)
     return None
 
 
@@ -152,6 +169,8 @@ class ScpiSimulator(Simulator):
     #: The highest number that a header may hold.
     channels = 1
     no_error = '+0,"No error"'
+    #: Set it to reply in this style whatever a client asks for, as another firmware might.
+    fixed_style: ReplyStyle | None = None
 
     def __init__(self) -> None:
         every = (*self.unlisted, *self.settings.values())
@@ -170,15 +189,29 @@ class ScpiSimulator(Simulator):
         """A client sets a setting. Override it to round, ignore or refuse."""
         self.put(name, value, number)
 
+    def own_style(self) -> ReplyStyle:
+        """Override it where a client can choose."""
+        return ReplyStyle()
+
+    @property
+    def style(self) -> ReplyStyle:
+        return self.fixed_style or self.own_style()
+
     def show(self, value: Any) -> str:
         """A value as this instrument writes it."""
         if isinstance(value, str):
-            return short_form(value)
+            return self.style.spelled(value)
+        if isinstance(value, bool) and self.style.verbose:
+            return "ON" if value else "OFF"
         return f"{value:+.8E}" if isinstance(value, float) else f"{value:d}"
 
     def labelled(self, header: str, reply: bytes) -> bytes:
-        """Override it where replies can carry their header."""
-        return reply
+        """The reply after its header, if the style has one."""
+        if not self.style.headers or header.startswith("*"):
+            return reply
+        if route := _route(type(self), header):
+            header = re.sub(r"[][]", "", route.pattern).replace("#", str(route.number))
+        return f":{self.style.spelled(header.rstrip('?'))} ".encode() + reply
 
     def restart(self) -> None:
         self._values.clear()
@@ -207,9 +240,12 @@ class ScpiSimulator(Simulator):
                 replies.append(self.labelled(header, data))
         return b";".join(replies) + b"\n" if replies else None
 
+    def knows(self, header: str) -> bool:
+        return _route(type(self), header) is not None
+
     def obey(self, header: str, argument: str) -> str | bytes | None:
         """Carry out one command of a line."""
-        target, number, index = _route(type(self), header) or (None, 0, 0)
+        target, number, index, _ = _route(type(self), header) or (None, 0, 0, "")
         if target is None or not 1 <= number <= self.channels:
             raise ScpiError(-113, "Undefined header")
         if isinstance(target, str):

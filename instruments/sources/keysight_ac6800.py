@@ -3,6 +3,7 @@
 import re
 
 from instruments.driver import wait_until
+from instruments.replies import spells, to_flag
 from instruments.roles import Unsupported
 from instruments.sources.guard import Supply
 
@@ -59,6 +60,8 @@ class KeysightAC6800(Supply):
                 " Choose a lower voltage, or check transformer_ratio and max_kv in the bench file."
             )
         self.send("*CLS")
+        # It refuses the low range while the last arming's limit lies above it.
+        self._set({"VOLT:LIM:STAT": False, "VOLT:LIM:UPP": _RANGES_V[0]})
         self._set(
             {
                 "OUTP:COUP": "AC",  # Any DC would saturate the transformer.
@@ -84,7 +87,7 @@ class KeysightAC6800(Supply):
     def faults(self, volts: float | None) -> list[str]:
         # A trip leaves OUTP? at 1, and only the event register remembers a short one.
         bits = self.ask_integer("STAT:QUES:COND?") | self.ask_integer("STAT:QUES?")
-        on, watched = self.ask_integer("OUTP?", 1), self.ask_integer("OUTP:PROT:WDOG?", 1)
+        on, watched = self.ask_flag("OUTP?"), self.ask_flag("OUTP:PROT:WDOG?")
         programmed = self.ask_number("VOLT?", 0, 1000)
         self.check_in_step()
         faults = [words for bit, words in _QUESTIONABLE.items() if bits & bit]
@@ -105,15 +108,19 @@ class KeysightAC6800(Supply):
         for header, value in settings.items():
             self.send(f"{header} {_written(value)}")
         for header, value in settings.items():
-            reply = self.ask(f"{header}?")
+            reply = self.ask_value(f"{header}?")
             if isinstance(value, str):
-                taken = reply == value
+                taken = spells(reply, value)
+            elif isinstance(value, bool):
+                if (flag := to_flag(reply)) is None:
+                    raise self.link.garbled(reply)
+                taken = flag is value
             else:
                 taken = abs(self.number(reply, 0, 1e4) - value) <= _RESOLUTION
             if not taken:
                 raise self.fault(
                     f"was sent {header} {_written(value)}, but reads back {reply}"
-                    f" ({self.ask('SYST:ERR?')}). Check the bench file against its ratings."
+                    f" ({self.ask_value('SYST:ERR?')}). Check the bench file against its ratings."
                 )
 
 

@@ -38,6 +38,8 @@ def washed(salt_g_per_l):
         LINE.replace("SAMPLE", "COND"),
         LINE.replace("936.41, uS/cm", "0.93641, mS/cm"),
         LINE.replace("25.0, C", "77.0, F"),
+        LINE.replace("uS", "µS").replace(", C,", ", °C,").replace("%/C", "%/°C"),
+        LINE.replace("25.0, C", "25.0, C (ATC)", 1).replace("COND", "Cond"),
         LINE.replace("CH-1, COND", "CH-1,pH,4.61,pH,111.2, mV,19.0,C,89.1,%,M100, CH-2, COND"),
     ],
 )

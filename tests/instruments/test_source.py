@@ -9,6 +9,7 @@ from instruments.roles import InstrumentError, SourceTripped, Unsupported
 from instruments.simulated.bench import SimulatedBench
 from instruments.station import Station
 from tests.instruments.wiring import overheard
+from tests.scopes.contract import STYLES
 
 
 class Lab:
@@ -276,3 +277,20 @@ def test_a_fault_at_any_command_ends_at_the_voltage_or_off(lab, fault):
             assert all(lab.simulator.get(name) for name in ("watchdog", "trips", "limited"))
             assert lab.simulator.get("hertz") == 50
     assert lab.highest_kv == pytest.approx(0.3)
+
+
+def test_the_low_range_can_follow_the_high_one(lab):
+    lab.source.arm(20)
+    lab.source.off()
+    lab.energise(10)
+    assert (lab.simulator.get("range"), lab.simulator.get("limited")) == (155, True)
+
+
+@pytest.mark.parametrize("style", STYLES, ids=str)
+def test_headers_and_long_words_in_replies(lab, style):
+    lab.simulator.fixed_style = style
+    lab.energise(2)
+    lab.source.check()
+    assert lab.rig.voltage_kv == pytest.approx(2)
+    lab.source.off()
+    lab.assert_off()

@@ -9,7 +9,11 @@ import pytest
 
 from creepage.progress import Cancelled
 from instruments.roles import ChannelSetup, ScopeSetup, Unsupported
+from instruments.simulated.scpi import ReplyStyle
 from tests.scopes.known_signal import SHORT
+
+#: For a simulator's `fixed_style`, which no command of the driver's can change.
+STYLES = [ReplyStyle(headers, verbose) for headers in (False, True) for verbose in (False, True)]
 
 
 def leave_hostile(server):

@@ -14,10 +14,21 @@ from tests.scopes.known_signal import SHORT
 pytestmark = pytest.mark.parametrize("name", SCOPES)
 
 
-@pytest.mark.parametrize("check", contract.CHECKS)
-def test_the_contract(name, check, serve, connect, signal):
+def test_the_contract(name, serve, connect, signal):
     server = serve(name)
-    check(connect(server), server, signal)
+    scope = connect(server)
+    for check in contract.CHECKS:
+        check(scope, server, signal)
+
+
+@pytest.mark.parametrize("style", contract.STYLES, ids=str)
+def test_the_contract_with_headers_and_verbose_replies(name, style, serve, connect, signal):
+    """These checks read every kind of reply. The others only repeat them."""
+    server = serve(name)
+    server.simulator.fixed_style = style
+    scope = connect(server)
+    contract.a_known_signal_comes_back_from_hostile_settings(scope, server, signal, 0.04)
+    contract.clipping_on_either_side_is_reported(scope, server, signal)
 
 
 @pytest.mark.parametrize("duration_s", [0.2, 3.0])

@@ -13,7 +13,11 @@ from tests.scopes.known_signal import SHORT
 OTHER_RANGE = replace(SHORT, channels=(ChannelSetup(1, 8.0), SHORT.channels[1]))
 
 
-@pytest.mark.parametrize("name", SCOPES)
+#: These differ from another model only in their name or in one setting.
+ALIKE = ("tektronix-mdo3", "rigol-dho1000", "rigol-dho4000")
+
+
+@pytest.mark.parametrize("name", [name for name in SCOPES if name not in ALIKE])
 def test_each_fault_before_during_and_after_the_shot(name, hastened, serve, connect, signal):
     server = serve(name)
     scope, amplitudes_v = connect(server), itertools.cycle((0.9, 1.2, 1.5))

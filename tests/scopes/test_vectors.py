@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from instruments.link import to_number
+from instruments.replies import to_quantity
 from instruments.roles import InstrumentError
 from instruments.scopes.descriptor import Descriptor
 from instruments.scopes.keysight import keysight_trace
 from instruments.scopes.lecroy import lecroy_trace
 from instruments.scopes.rigol import rigol_trace
-from instruments.scopes.settings import to_quantity
 from instruments.scopes.siglent import legacy_trace, siglent_trace
 from instruments.scopes.tektronix import tektronix_trace
 from instruments.scopes.trace import Trace, decode

@@ -19,6 +19,8 @@ from instruments.simulated.server import Server
 SCOPES: dict[str, Callable[[Inputs], ScopeSimulator]] = {
     "keysight": keysight.KeysightSimulator,
     "tektronix": tektronix.MdoSimulator,
+    "tektronix-mdo3": tektronix.Mdo3Simulator,
+    "tektronix-tbs2000": tektronix.Tbs2000Simulator,
     "tektronix-dpo2000": tektronix.Dpo2000Simulator,
     "tektronix-mso": tektronix.MsoSimulator,
     "tektronix-mso2": tektronix.Mso2Simulator,
@@ -26,6 +28,8 @@ SCOPES: dict[str, Callable[[Inputs], ScopeSimulator]] = {
     "rigol-ds1000z": rigol.Ds1000zSimulator,
     "rigol-mso5000": rigol.Mso5000Simulator,
     "rigol-dho": rigol.DhoSimulator,
+    "rigol-dho1000": rigol.Dho1000Simulator,
+    "rigol-dho4000": rigol.Dho4000Simulator,
     "siglent-legacy": siglent_legacy.SiglentLegacySimulator,
     "siglent": siglent.HdSimulator,
     "siglent-plus": siglent.PlusSimulator,

@@ -13,6 +13,7 @@ from instruments.simulated.scpi import (
     Choice,
     Flag,
     Number,
+    ReplyStyle,
     Request,
     ScpiError,
     SimulatedSetting,
@@ -50,7 +51,7 @@ _SHORT_NAMES = {
     "WAVEFORM_SETUP": "WFSU",
     "WAVEFORM": "WF",
 }
-_UNITS = {"VDIV": "V", "OFST": "V", "TDIV": "S", "TRDL": "S", "SARA": "Sa/s"}
+_LONG_NAMES = {short: long for long, short in _SHORT_NAMES.items()}
 _AUTOMATION = re.compile(
     r"'(return *= *)?app\.Acquisition\.(?:C([1-4])|Horizontal)\.(\w+)(?: *= *\"?([-\w]+)\"?)?'",
     re.I,
@@ -72,7 +73,7 @@ SETTINGS: dict[str, SimulatedSetting] = {
 }
 HOSTILE = (
     "C1:ATTN 10;VDIV 0.02;OFST 3;CPL D50;TRA OFF;:C2:CPL GND;:TDIV 5;TRDL 2",
-    "TRSE EDGE,SR,EX,HT,OFF;WFSU SP,4,NP,100,FP,7;TRMD STOP",
+    "TRSE EDGE,SR,EX,HT,OFF;WFSU SP,4,NP,100,FP,7;TRMD STOP;CHDR LONG",
 )
 
 
@@ -86,6 +87,8 @@ def wavedesc(order: str, fields: dict[int, tuple[str, Any]]) -> bytes:
 
 class LeCroyCommandsSimulator(ScopeSimulator):
     commands: ClassVar[dict[str, str]] = {"STOP": "stop", "FRTR": "force"}
+    #: What follows a number while headers are on.
+    units: ClassVar[dict[str, str]]
     unlisted: ClassVar[tuple[SimulatedSetting, ...]] = (
         TextSetting("source", "C1"),
         TextSetting("bandwidth", "OFF"),
@@ -104,11 +107,18 @@ class LeCroyCommandsSimulator(ScopeSimulator):
             return "ON" if value else "OFF"
         return f"{value:.2E}" if isinstance(value, float) else str(value)
 
+    def own_style(self) -> ReplyStyle:
+        return ReplyStyle(self.get("header") != "OFF", self.get("header") == "LONG")
+
     def labelled(self, header: str, reply: bytes) -> bytes:
-        if self.get("header") == "OFF":
+        if not self.style.headers:
             return reply
-        name = header.upper().rstrip("?")
-        return f"{name} ".encode() + reply + _UNITS.get(name.split(":")[-1], "").encode()
+        channel, colon, name = header.upper().rstrip("?").rpartition(":")
+        name = _SHORT_NAMES.get(name, name)
+        unit = self.units.get(name, "")
+        if self.style.verbose:
+            name = _LONG_NAMES.get(name, name)
+        return f"{channel}{colon}{name} ".encode() + reply + unit.encode()
 
     def change(self, name: str, value: Any, number: int) -> None:
         super().change(name, value, number)
@@ -118,6 +128,10 @@ class LeCroyCommandsSimulator(ScopeSimulator):
     def window(self) -> slice:
         first, stride = self.get("FP"), max(self.get("SP"), 1)
         return slice(first, first + self.get("NP") * stride if self.get("NP") else None, stride)
+
+    @command("CHDR?")
+    def header_state(self, request: Request) -> str:
+        return ("LONG" if self.style.verbose else "SHORT") if self.style.headers else "OFF"
 
     @command("TRMD?")
     def trigger_mode(self, request: Request) -> str:
@@ -185,6 +199,13 @@ class LeCroySimulator(LeCroyCommandsSimulator):
     identity = f"LECROY,WS3054,{simulator.SERIAL},8.1.0"
     framing = Vicp
     one_client = True
+    units: ClassVar[dict[str, str]] = {
+        "VDIV": " V",
+        "OFST": " V",
+        "TDIV": " S",
+        "TRDL": " S",
+        "MSIZ": " SAMPLE",
+    }
     settings: ClassVar[dict[str, SimulatedSetting]] = {
         **SETTINGS,
         "CORD": Choice("order", "HI LO"),

@@ -1,4 +1,4 @@
-"""Rigol's DS1104Z, MSO5074 and DHO924S."""
+"""Rigol's DS1104Z, MSO5074, DHO924S, DHO1074 and DHO4204."""
 
 from typing import Any, ClassVar
 
@@ -175,18 +175,39 @@ class Ds1000zSimulator(_RigolSimulator):
 class Mso5000Simulator(_RigolSimulator):
     identity = f"RIGOL TECHNOLOGIES,MSO5074,{simulator.SERIAL},00.01.03.03.00"
     settings = _settings("ACLine")
+    #: Set it to ignore a read that follows a shot with no `*WAI`, as some firmware does.
+    needs_wait = False
+    _busy = False
+
+    def shoot(self) -> None:
+        super().shoot()
+        self._busy = self.needs_wait
+
+    def data(self, request: Request) -> bytes:
+        if self._busy:
+            raise ScpiError(-200, "Execution error")
+        return super().data(request)
+
+    @command("*WAI")
+    def wait(self, request: Request) -> None:
+        self._busy = False
 
     def code_scale(self) -> tuple[int, int]:
         return 25, 128
 
 
-class DhoSimulator(_RigolSimulator):
-    identity = f"RIGOL TECHNOLOGIES,DHO924S,{simulator.SERIAL},00.01.04"
-    settings: ClassVar[dict[str, SimulatedSetting]] = {
-        **_settings(""),
-        "ACQuire:TYPE": Choice("mode", "NORMal AVERages PEAK ULTRa"),
-        "TIMebase:ROLL": Flag("automatic_roll", True),
-    }
+class Dho1000Simulator(_RigolSimulator):
+    identity = f"RIGOL TECHNOLOGIES,DHO1074,{simulator.SERIAL},00.02.12"
+    settings: ClassVar[dict[str, SimulatedSetting]] = _settings("ACLine")
+    unlisted = (Number("automatic_roll", 1, 0, 1),)
+
+    @command("TIMebase:ROLL")
+    def set_roll(self, request: Request) -> None:
+        self.put("automatic_roll", int(Choice("roll", "0 1").read(request.argument)))
+
+    @command("TIMebase:ROLL?")
+    def roll(self, request: Request) -> str:
+        return str(self.get("automatic_roll"))
 
     def rolls(self) -> bool:
         return super().rolls() or (self.get("automatic_roll") and self.get("timebase") >= 0.05)
@@ -196,3 +217,26 @@ class DhoSimulator(_RigolSimulator):
 
     def stated_points(self) -> int:
         return len(self._window())
+
+
+class Dho4000Simulator(Dho1000Simulator):
+    identity = f"RIGOL TECHNOLOGIES,DHO4204,{simulator.SERIAL},00.02.13"
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
+        **Dho1000Simulator.settings,
+        "CHANnel#:IMPedance": Choice("impedance", "OMEG FIFTy"),
+    }
+    hostile = (":CHAN1:IMP FIFT", *Dho1000Simulator.hostile)
+
+
+class DhoSimulator(Dho1000Simulator):
+    identity = f"RIGOL TECHNOLOGIES,DHO924S,{simulator.SERIAL},00.01.04"
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
+        **_settings(""),
+        "ACQuire:TYPE": Choice("mode", "NORMal AVERages PEAK ULTRa"),
+    }
+    #: Above 100 kS/s it has only these rates, so its record outlasts the screen.
+    _FAST_RATES = (125e3, 250e3, 500e3, 1.25e6, 2.5e6, 6.25e6, 12.5e6, 31.25e6, 62.5e6, 156.25e6)
+
+    def span_s(self) -> float:
+        rate = self.depth() / super().span_s()
+        return self.depth() / max((fast for fast in self._FAST_RATES if fast < rate), default=rate)

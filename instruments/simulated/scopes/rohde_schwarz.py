@@ -15,6 +15,7 @@ from instruments.simulated.scpi import (
     SimulatedSetting,
     TextSetting,
     command,
+    short_form,
 )
 
 _SCREEN_POINTS = 1200
@@ -67,6 +68,15 @@ class RohdeSchwarzSimulator(ScopeSimulator):
         "TRIG:A:TYPE WIDT;SOUR EXT;:FORM REAL,32;:STOP",
     )
     _interrupted = False
+    #: In normal trigger mode it goes on sampling for the time base that it had before.
+    _stale_span_s: float | None = None
+
+    def span_s(self) -> float:
+        return self._stale_span_s or super().span_s()
+
+    def restart(self) -> None:
+        super().restart()
+        self._stale_span_s = None
 
     def depth(self) -> int:
         """Seldom a round number, because the converter's rate is divided by a whole one."""
@@ -84,11 +94,15 @@ class RohdeSchwarzSimulator(ScopeSimulator):
         return self.get("coupling", number) == "DC"
 
     def change(self, name: str, value: Any, number: int) -> None:
+        if name == "timebase" and self.get("sweep") == "NORMal":
+            self._stale_span_s = self.span_s()
+        if (name, value) == ("sweep", "AUTO"):
+            self._stale_span_s = None
         if name == "polarity":
             self.put("invert", value == "INVerted", number)
         if name == "format":
             kind, _, bits = value.partition(",")
-            kind = self.show(Choice("kind", "ASCii REAL UINTeger").read(kind.strip()))
+            kind = short_form(Choice("kind", "ASCii REAL UINTeger").read(kind.strip()))
             bits = bits.strip() or {"ASC": "0", "REAL": "32", "UINT": "8"}[kind]
             value = Choice("format", " ".join(_FORMATS)).read(f"{kind},{bits}")
         super().change(name, value, number)
@@ -112,7 +126,7 @@ class RohdeSchwarzSimulator(ScopeSimulator):
     def state(self, request: Request) -> str:
         if self.poll() is not Phase.STOPPED:
             return "RUN"
-        return "BRE" if self._interrupted else "COMP"
+        return self.show("BREak" if self._interrupted else "COMPlete")
 
     @command("SYSTem:ERRor:ALL?")
     def all_errors(self, request: Request) -> str:

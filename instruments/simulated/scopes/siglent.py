@@ -86,7 +86,15 @@ class PlusSimulator(ScopeSimulator):
     def show(self, value: Any) -> str:
         if isinstance(value, bool):
             return "ON" if value else "OFF"
+        if isinstance(value, str) and self.fixed_style:
+            return super().show(value)
         return f"{value:.2E}" if isinstance(value, float) else str(value)
+
+    def labelled(self, header: str, reply: bytes) -> bytes:
+        """A query kept from the legacy set still answers with its header."""
+        if header.upper() == "INR?" and not self.fixed_style:
+            return b"INR " + reply
+        return super().labelled(header, reply)
 
     def change(self, name: str, value: Any, number: int) -> None:
         if name == "source" and value[0] == "C" and not self.get("on", int(value[1])):
@@ -111,7 +119,7 @@ class PlusSimulator(ScopeSimulator):
 
     @command("INR?")
     def internal_state(self, request: Request) -> str:
-        return str(int(self.take_new_record_flag()))
+        return "8193" if self.take_new_record_flag() else "0"
 
     @command("ACQuire:MDEPth")
     def set_depth(self, request: Request) -> None:

@@ -14,6 +14,14 @@ class SiglentLegacySimulator(lecroy.LeCroyCommandsSimulator):
     identity = f"Siglent Technologies,SDS1204X-E,{simulator.SERIAL},8.1.6.1.37R2"
     divisions = 14
     status_lags = True
+    units: ClassVar[dict[str, str]] = {
+        "VDIV": "V",
+        "OFST": "V",
+        "TDIV": "S",
+        "TRDL": "S",
+        "SARA": "Sa/s",
+        "SANU": "pts",
+    }
     frozen_when_stopped = ("decade", "mode")
     settings: ClassVar[dict[str, SimulatedSetting]] = {
         **lecroy.SETTINGS,

@@ -1,234 +1,48 @@
 """Tektronix scopes of the three dialects."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from instruments.simulated.scopes import simulator
-from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
-from instruments.simulated.scpi import (
-    Choice,
-    Flag,
-    Number,
-    Request,
-    ScpiError,
-    SimulatedSetting,
-    command,
-    short_form,
-    spellings,
+from instruments.simulated.scopes.simulator import Volts
+from instruments.simulated.scopes.tektronix_commands import (
+    COMMON,
+    HOSTILE,
+    MODERN,
+    MODERN_HOSTILE,
+    TERMINATION,
+    TektronixSimulator,
+    trigger_settings,
 )
-
-_CHANNELS = "CH1 CH2 CH3 CH4"
-_COMMON: dict[str, SimulatedSetting] = {
-    "HEADer": Flag("header", True),
-    "VERBose": Flag("verbose", True),
-    "SELect:CH#": simulator.ON,
-    "CH#:SCAle": simulator.SCALE,
-    "CH#:VOLts": simulator.SCALE,
-    "CH#:POSition": Number("position", 0.0, -8, 8),
-    "CH#:COUPling": Choice("coupling", "DC AC GND"),
-    "CH#:INVert": simulator.INVERT,
-    "HORizontal[:MAIn]:SCAle": simulator.TIMEBASE,
-    "ACQuire:MODe": Choice("mode", "SAMple PEAKdetect HIRes AVErage"),
-    "ACQuire:STOPAfter": Choice("stop_after", "RUNSTop SEQuence"),
-    "DATa:SOUrce": Choice("transfer_source", _CHANNELS),
-    "DATa:ENCdg": Choice("encoding", "RIBinary RPBinary SRIbinary SRPbinary ASCIi"),
-    "DATa:WIDth": Number("width", 1, 1, 2),
-    "DATa:STARt": Number("start", 1, 1),
-    "DATa:STOP": Number("stop", 2500, 1),
-}
+from instruments.simulated.scpi import Choice, Number, Request, ScpiError, SimulatedSetting, command
 
 
-def _trigger(branch: str, sources: str) -> dict[str, SimulatedSetting]:
-    return {
-        f"TRIGger:{branch}:TYPe": Choice("trigger", "EDGe PULse VIDeo"),
-        f"TRIGger:{branch}:MODe": Choice("sweep", "AUTO NORMal"),
-        f"TRIGger:{branch}:EDGE:SOUrce": Choice("source", f"{_CHANNELS} {sources}"),
-        f"TRIGger:{branch}:EDGE:SLOpe": Choice("slope", "RISe FALL"),
-        f"TRIGger:{branch}:LEVel[:CH#]": simulator.LEVEL,
-    }
-
-
-_MODERN: dict[str, SimulatedSetting] = {
-    **_COMMON,
-    **_trigger("A", "AUX LINE"),
-    "CH#:OFFSet": simulator.OFFSET,
-    "CH#:BANdwidth": Number("bandwidth", 1e9, 20e6),
-    "HORizontal:DELay:MODe": Flag("delayed"),
-    "HORizontal:DELay:TIMe": simulator.DELAY,
-    "HORizontal:POSition": Number("trigger_percent", 50.0, 0, 100),
-    "HORizontal[:MODE]:RECOrdlength": Number("depth", 10_000, 1000, 62_500_000),
-    "WFMOutpre:BYT_Nr": _COMMON["DATa:WIDth"],
-}
-_TERMINATION: dict[str, SimulatedSetting] = {"CH#:TERmination": Number("termination", 1e6, 50, 1e6)}
-_HOSTILE = (
-    "CH1:SCA 0.02;POS 3;COUP AC;INV ON;:CH2:INV ON;:SEL:CH1 OFF;:HOR:SCA 4;:ACQ:MOD AVE",
-    "DAT:SOU CH3;ENC ASCI;STAR 101;STOP 200;:ACQ:STATE STOP",
-)
-_MODERN_HOSTILE = (*_HOSTILE, "CH1:OFFS 2;:HOR:DEL:MOD ON;TIM 5;:TRIG:A:EDGE:SOU AUX")
-
-
-class _TektronixSimulator(ScopeSimulator):
-    #: Newer models still answer to the old name.
-    preamble_branches: ClassVar[tuple[str, ...]] = ("WFMOutpre", "WFMPre")
-    time_steps: ClassVar[tuple[float, ...]] = (1, 2, 4)
-    lengths: ClassVar[tuple[int, ...]] = ()
-    #: Whether PT_OFF gives the trigger's place; otherwise it is 0 and XZERO does.
-    has_point_offset = False
-
-    def depth(self) -> int:
-        return self.get("depth")
-
-    def centre_v(self, number: int) -> float:
-        return self._offset_v(number) - self.get("position", number) * self.get("scale", number)
-
-    def rolls(self) -> bool:
-        return self.get("sweep") == "AUTO" and self.get("timebase") >= 0.04
-
-    def is_fifty_ohm(self, number: int) -> bool:
-        return self.word("termination", number).startswith("50")
-
-    def change(self, name: str, value: Any, number: int) -> None:
-        if name == "timebase":
-            scales = (step * 10.0**power for power in range(-9, 3) for step in self.time_steps)
-            value = min(scales, key=lambda scale: abs(scale - value))
-        if name == "depth" and self.lengths:
-            value = min(self.lengths, key=lambda length: abs(length - value))
-        super().change(name, value, number)
-
-    def show(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value.upper() if self.get("verbose") else short_form(value)
-        return f"{value:.7E}" if isinstance(value, float) else f"{value:d}"
-
-    def labelled(self, header: str, reply: bytes) -> bytes:
-        if not self.get("header") or header.startswith("*"):
-            return reply
-        return f":{header.upper().rstrip('?')} ".encode() + reply
-
-    def obey(self, header: str, argument: str) -> str | bytes | None:
-        branch, _, field = header.removesuffix("?").partition(":")
-        in_preamble = any(spellings(name).fullmatch(branch) for name in self.preamble_branches)
-        if in_preamble and header.endswith("?"):
-            preamble = self._preamble()
-            if names := [key for key in preamble if not field or spellings(key).fullmatch(field)]:
-                return ";".join(self.show(preamble[name]) for name in names)
-        if spellings("SYSTem").fullmatch(branch):
-            raise ScpiError(-113, "Undefined header")
-        return super().obey(header, argument)
-
-    @command("ALLEv?", "EVMsg?")
-    def events(self, request: Request) -> str:
-        messages = [f'{-error.code},"{error.text}"' for error in self.errors]
-        self.errors.clear()
-        return ",".join(messages) or '0,"No events to report - queue empty"'
-
-    @command("ACQuire:STATE")
-    def set_state(self, request: Request) -> None:
-        if Choice("state", "OFF STOP 0 ON RUN 1").read(request.argument) in ("OFF", "STOP", "0"):
-            self.halt()
-        elif self.get("stop_after") == "SEQuence":
-            self.new_record = False
-            self.arm()
-        else:
-            self.run()
-
-    @command("ACQuire:STATE?")
-    def state(self, request: Request) -> str:
-        return self.show(self.poll() is not Phase.STOPPED)
-
-    @command("BUSY?")
-    def busy(self, request: Request) -> str:
-        return self.show(self.poll() is Phase.ARMED)
-
-    @command("ACQuire:NUMACq?")
-    def acquisitions(self, request: Request) -> str:
-        return self.show(self.new_record)
-
-    @command("TRIGger")
-    def force(self, request: Request) -> None:
-        Choice("action", "FORCe").read(request.argument)
-        self.force_trigger()
-
-    @command("HORizontal:RECOrdlength?")
-    def record_length(self, request: Request) -> str:
-        return str(self.depth())
-
-    @command("HORizontal[:MODE]:SAMPLERate?")
-    def sample_rate(self, request: Request) -> str:
-        return self.show(self.depth() / self.span_s())
-
-    @command("CURVe?")
-    def curve(self, request: Request) -> bytes:
-        points, encoding = self.record(refresh=True).points, self.get("encoding")
-        levels = np.rint(self.screen(self.transfer_source(), points)[self.window()] * 25).clip(
-            -127, 127
-        )
-        codes = (levels.astype(np.int32) + 128 * ("RP" in encoding)) * self._widening()
-        if encoding == "ASCIi":
-            return ",".join(map(str, codes.tolist())).encode()
-        order = "<" if encoding.startswith("S") else ">"
-        return block(codes.astype(f"{order}u{self.get('width')}").tobytes())
-
-    def window(self) -> slice:
-        first, last = sorted(min(self.get(end), self.record().points) for end in ("start", "stop"))
-        return slice(first - 1, last, 1)
-
-    def _widening(self) -> int:
-        return 256 ** (self.get("width") - 1)
-
-    def _offset_v(self, number: int) -> float:
-        return float(self.word("offset", number) or 0)
-
-    def _preamble(self) -> dict[str, Any]:
-        record, number, window = self.record(), self.transfer_source(), self.window()
-        encoding, interval_s = self.get("encoding"), record.span_s / record.points
-        before_trigger = record.points // 2 - window.start
-        return {
-            "BYT_Nr": self.get("width"),
-            "BIT_Nr": 8 * self.get("width"),
-            "ENCdg": "ASCii" if encoding == "ASCIi" else "BINary",
-            "BN_Fmt": "RP" if "RP" in encoding else "RI",
-            "BYT_Or": "LSB" if encoding.startswith("S") else "MSB",
-            "NR_Pt": len(range(record.points)[window]),
-            "PT_Fmt": "Y",
-            "XINcr": interval_s * window.step,
-            "PT_Off": before_trigger if self.has_point_offset else 0,
-            "XZEro": 0.0 if self.has_point_offset else -before_trigger * interval_s,
-            "XUNit": '"S"',
-            "YMUlt": self.get("scale", number) / 25 / self._widening(),
-            "YZEro": self._offset_v(number),
-            "YOFf": (25 * self.get("position", number) + 128 * ("RP" in encoding))
-            * self._widening(),
-            "YUNit": '"V"',
-        }
-
-
-class Tbs1000Simulator(_TektronixSimulator):
+class Tbs1000Simulator(TektronixSimulator):
     identity = f"TEKTRONIX,TBS 1202B,{simulator.SERIAL},CF:91.1CT FV:v4.0"
     channels = 2
     most_volts_per_division = 5.0
     preamble_branches = ("WFMPre",)
     time_steps = (1, 2.5, 5)
     settings: ClassVar[dict[str, SimulatedSetting]] = {
-        **_COMMON,
-        **_trigger("MAIn", "EXT LINE"),
+        **COMMON,
+        **trigger_settings("MAIn", "EXT LINE"),
         "CH#:PRObe": simulator.PROBE,
         "CH#:BANdwidth": Choice("bandwidth", "OFF ON"),
         "HORizontal[:MAIn]:POSition": simulator.DELAY,
     }
-    hostile = ("CH1:PRO 10;:HOR:POS 2;:TRIG:MAI:EDGE:SOU EXT", *_HOSTILE)
+    hostile = ("CH1:PRO 10;:HOR:POS 2;:TRIG:MAI:EDGE:SOU EXT", *HOSTILE)
 
     def depth(self) -> int:
         return 2500
 
 
-class MdoSimulator(_TektronixSimulator):
+class MdoSimulator(TektronixSimulator):
     identity = f"TEKTRONIX,MDO3104,{simulator.SERIAL},CF:91.1CT FV:v1.30"
     lengths: ClassVar[tuple[int, ...]] = (1000, 10_000, 100_000, 1_000_000, 5_000_000, 10_000_000)
-    settings: ClassVar[dict[str, SimulatedSetting]] = {**_MODERN, **_TERMINATION}
+    settings: ClassVar[dict[str, SimulatedSetting]] = {**MODERN, **TERMINATION}
     unlisted = (simulator.PROBE,)
-    hostile = ("CH1:PRO:GAIN 0.1;:CH1:TER 50;:HOR:RECO 1000", *_MODERN_HOSTILE)
+    hostile = ("CH1:PRO:GAIN 0.1;:CH1:TER 50;:HOR:RECO 1000", *MODERN_HOSTILE)
 
     @command("CH#:PRObe:GAIN")
     def set_probe_gain(self, request: Request) -> None:
@@ -240,17 +54,80 @@ class MdoSimulator(_TektronixSimulator):
         return self.show(1 / self.get("probe", request.number))
 
 
+class Mdo3Simulator(MdoSimulator):
+    identity = f"TEKTRONIX,MDO34,{simulator.SERIAL},CF:91.1CT FV:v1.10.0"
+
+
+class Tbs2000Simulator(MdoSimulator):
+    identity = f"TEKTRONIX,TBS2104,{simulator.SERIAL},CF:91.1CT FV:v1.23; FPGA:v1.21; "
+    most_volts_per_division = 5.0
+    #: The screen shows 15 of them.
+    divisions = 16
+    lengths = (2000, 20_000, 200_000, 2_000_000, 20_000_000)
+    settings: ClassVar[dict[str, SimulatedSetting]] = {
+        **MODERN,
+        "CH#:BANdwidth": Choice("bandwidth", "FULl TWEnty"),
+        "HORizontal[:MODE]:RECOrdlength": Number("depth", 2000),
+    }
+    hostile = ("CH1:PRO:GAIN 0.1;:HOR:RECO 2000;:WFMO:BN_F RP", *MODERN_HOSTILE)
+
+    def byte_order(self) -> str:
+        """Users report that words come in the other order than was asked for."""
+        return "<" if super().byte_order() == ">" else ">"
+
+    @command("WFMOutpre:ENCdg")
+    def set_encoding(self, request: Request) -> None:
+        text = Choice("encoding", "BINary ASCii").read(request.argument) == "ASCii"
+        self.put("encoding", "ASCIi" if text else "RPBinary")
+
+    @command("WFMOutpre:BN_Fmt")
+    def set_number_format(self, request: Request) -> None:
+        kind = Choice("format", "RI RP").read(request.argument)
+        if self.get("encoding") != "ASCIi":
+            self.put("encoding", f"{kind}Binary")
+
+    @command("WFMOutpre:ENCdg?", "WFMOutpre:BN_Fmt?")
+    def encoding(self, request: Request) -> str:
+        return self.show(self.coding()[("ENCdg", "BN_Fmt")[request.index]])
+
+
 class Dpo2000Simulator(MdoSimulator):
     identity = f"TEKTRONIX,DPO2024B,{simulator.SERIAL},CF:91.1CT FV:v1.56"
     most_volts_per_division = 5.0
     lengths = (125_000, 1_250_000)
     settings: ClassVar[dict[str, SimulatedSetting]] = {
-        **_MODERN,
+        **MODERN,
         "HORizontal[:MODE]:RECOrdlength": Number("depth", 125_000),
         "DATa:RESOlution": Choice("resolution", "REDUced FULL"),
         "DATa:COMPosition": Choice("composition", "COMPOSITE_YT COMPOSITE_ENV SINGULAR_YT"),
+        "CH#:BANdwidth": Choice("bandwidth", "FULl TWEnty"),
+        "FILTERVu:FREQuency": Number("filter", 200_000_000, 1),
     }
-    hostile = ("CH1:PRO:GAIN 0.1;:HOR:RECO 1250000", *_MODERN_HOSTILE)
+    hostile = (
+        "CH1:PRO:GAIN 0.1;:HOR:RECO 1250000;:FILTERV:FREQ 150;:DAT:COMP COMPOSITE_ENV",
+        *MODERN_HOSTILE,
+    )
+    #: What a record of plain samples can be sent as. It depends on the acquisition.
+    compositions = ("COMPOSITE_YT", "COMPOSITE_ENV")
+
+    def screen(self, number: int, points: int) -> Volts:
+        divisions = super().screen(number, points)
+        cutoff_hz, span_s = self.get("filter"), self.record().span_s
+        if cutoff_hz * span_s > points:
+            return divisions
+        hertz = np.fft.rfftfreq(points, span_s / points)
+        return np.fft.irfft(np.fft.rfft(divisions) / np.hypot(1, hertz / cutoff_hz), points)
+
+    def curve(self, request: Request) -> bytes:
+        composition = self.get("composition")
+        too_wide = composition != "SINGULAR_YT" and self.get("width") > 1
+        if composition not in self.compositions or too_wide:
+            raise ScpiError(-221, "Settings conflict")
+        return super().curve(request)
+
+    @command("DATa:COMPosition:AVAILable?")
+    def available_compositions(self, request: Request) -> str:
+        return ",".join(self.compositions)
 
     def window(self) -> slice:
         if self.get("resolution") == "FULL":
@@ -258,18 +135,18 @@ class Dpo2000Simulator(MdoSimulator):
         return slice(0, None, self.record().points // 6250)
 
 
-class Mso2Simulator(_TektronixSimulator):
+class Mso2Simulator(TektronixSimulator):
     identity = f"TEKTRONIX,MSO22,{simulator.SERIAL},CF:91.1CT FV:1.41.55.993"
     channels = 2
     has_point_offset = True
     settings: ClassVar[dict[str, SimulatedSetting]] = {
-        **_MODERN,
-        **_trigger("A", "AUX"),
+        **MODERN,
+        **trigger_settings("A", "AUX"),
         "CH#:PROBEFunc:EXTAtten": simulator.PROBE,
         "HORizontal:MODE": Choice("horizontal_mode", "AUTO MANual"),
         "HORizontal[:MODE]:SAMPLERate": Number("rate", 1.25e6, 1, 2.5e9),
     }
-    hostile: ClassVar[tuple[str, ...]] = ("CH1:PROBEF:EXTA 10", *_MODERN_HOSTILE)
+    hostile: ClassVar[tuple[str, ...]] = ("CH1:PROBEF:EXTA 10", *MODERN_HOSTILE)
 
     def span_s(self) -> float:
         if self.get("horizontal_mode") == "MANual":
@@ -287,8 +164,8 @@ class MsoSimulator(Mso2Simulator):
     keeps_unread = True
     settings: ClassVar[dict[str, SimulatedSetting]] = {
         **Mso2Simulator.settings,
-        **_trigger("A", "AUX LINE"),
-        **_TERMINATION,
+        **trigger_settings("A", "AUX LINE"),
+        **TERMINATION,
     }
     hostile = ("CH1:TER 50", *Mso2Simulator.hostile)
     #: The attenuation of a probe that the scope recognises by itself, on every channel.

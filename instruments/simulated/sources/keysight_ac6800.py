@@ -87,6 +87,8 @@ class AC6800Simulator(ScpiSimulator, AlarmingSimulator):
             if self.get("on"):
                 raise ScpiError(-221, "Settings conflict")
             value = 155.0 if value <= 155 else 310.0
+            if value == 155 and self.get("limited") and self.get("highest") > 157.5:
+                raise ScpiError(-221, "Settings conflict")
         super().change(name, value, number)
 
     @command(_VOLTS)
