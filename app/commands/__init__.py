@@ -22,6 +22,7 @@ COMMANDS = {
         "outcomes:outcomes",
         "The outcomes of wetting tests, and the verdicts of withstand series.",
     ),
+    "devices": ("devices:devices", "List the USB and serial devices of this computer."),
     "doctor": ("doctor:doctor", "Check each instrument, the signal and the wiring."),
     "simulate": (
         "simulate:simulate",

@@ -15,6 +15,9 @@ from instruments.simulated.bench import SimulatedBench
 def simulate(
     bench: BenchOption,
     scope: Annotated[str, typer.Option(help="Such as tektronix or rigol-dho.")] = "keysight",
+    transport: Annotated[
+        str | None, typer.Option(help="The scope's: socket, vxi11, hislip or vicp.")
+    ] = None,
     digitizer: Annotated[
         str | None, typer.Option(help="labjack-t7 or ni-daqmx, in the scope's place.")
     ] = None,
@@ -42,6 +45,7 @@ def simulate(
         suppress(KeyboardInterrupt),
         SimulatedBench(
             scope=scope,
+            transport=transport,
             digitizer=digitizer,
             positions=positions,
             rate_hz=rate,

@@ -25,6 +25,7 @@ from instruments.simulated.rig_remote import RigServer
 from instruments.simulated.scopes.catalogue import SCOPES, serve_scope
 from instruments.simulated.server import Server
 from instruments.simulated.sources.keysight_ac6800 import AC6800Simulator, SourceServer
+from instruments.simulated.transports import LAN_FRAMINGS
 
 CHAMBERS: dict[str, Callable[[Rig], Cabinet]] = {
     "thermotron": ThermotronSimulator,
@@ -71,6 +72,7 @@ class SimulatedBench:
         self,
         *,
         scope: str = "keysight",
+        transport: str | None = None,
         digitizer: str | None = None,
         positions: int = 1,
         rate_hz: float | None = None,
@@ -89,6 +91,13 @@ class SimulatedBench:
         asked = {"digitizer": digitizer} if digitizer else {"scope": scope}
         asked |= {"chamber": chamber, "meter": meter, "source": source}
         names = {role: chosen(name, CHOICES[role], role) for role, name in asked.items()}
+        if transport and digitizer:
+            raise CreepageError("Only a scope has a choice of transport. Give one or the other.")
+        self._framing = (
+            LAN_FRAMINGS[chosen(transport.replace("-", ""), LAN_FRAMINGS, "transport")]
+            if transport
+            else None
+        )
         self.kind = kind = chosen(kind, RIGS, "kind of specimen")
         self.rig = Rig(
             clock or FastClock(),
@@ -137,7 +146,7 @@ class SimulatedBench:
         """The server, and what its table of the bench file needs besides the address."""
         if role == "scope":
             wiring = {"voltage_channel": 2, "current_probe": self.rig.current_probe}
-            return serve_scope(name, self.rig.inputs), wiring
+            return serve_scope(name, self.rig.inputs, framing=self._framing), wiring
         if role == "digitizer":
             digitizer, table, self._current_inputs = serve_digitizer(
                 name, self._signal, self.rig.positions, self._rate_hz

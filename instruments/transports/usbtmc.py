@@ -19,7 +19,7 @@ from instruments.transports.transport import Received
 
 _HEADER = 12
 _LONGEST_READ = 1 << 16
-_VENDORS_VISA = 'the VISA library of its maker and set visa = "@ivi" in the bench file'
+_VENDORS_VISA = 'the maker\'s VISA library and set visa = "@ivi" in the bench file'
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,11 @@ class UsbInstrument:
 
 def usb_instruments() -> list[UsbInstrument]:
     """Only their names are read. No command is sent."""
-    with _backend_needed():
-        return [_described(device) for device in usbtmc.find_tmc_devices()]
+    try:
+        with _backend_needed():
+            return [_described(device) for device in usbtmc.find_tmc_devices()]
+    except usb.core.USBError as error:
+        raise InstrumentError(f"libusb could not list the USB devices ({error}).") from error
 
 
 class Usbtmc:

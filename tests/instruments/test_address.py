@@ -1,10 +1,15 @@
+import re
+import socket
+
 import pytest
+import serial
+from pyvisa_py.protocols import rpc
 
 from creepage.errors import CreepageError
 from creepage.settings_file import validated
 from instruments.bench import Bench, load_bench
+from instruments.doctor import examine
 from instruments.simulated.bench import SimulatedBench
-from instruments.station import Station
 
 
 def address_of(role, typed, **more):
@@ -18,6 +23,7 @@ def address_of(role, typed, **more):
         ("scope", " 127.0.0.1:5025 ", "TCPIP0::127.0.0.1::5025::SOCKET"),
         ("scope", "127.000.000.010", "TCPIP0::127.0.0.10::INSTR"),
         ("scope", "localhost:1861", "VICP::localhost::INSTR"),
+        ("scope", "localhost:4880", "TCPIP0::localhost::hislip0::INSTR"),
         ("scope", "GPIB0::10", "GPIB0::10"),
         ("scope", "ASRL3", "ASRL3"),
         ("scope", "TCPIP0::127.0.0.1::INSTR", "TCPIP0::127.0.0.1::INSTR"),
@@ -43,9 +49,47 @@ def test_an_address_that_could_reach_something_else_is_refused(typed, cause):
         address_of("meter", typed)
 
 
-def test_a_bench_file_with_host_and_port_reaches_the_scope(tmp_path):
-    with SimulatedBench() as simulated:
-        _, host, port, _ = simulated.bench.scope.address.split("::")
-        (path := tmp_path / "bench.toml").write_text(f'[scope]\naddress = "{host}:{port}"\n')
-        with Station(load_bench(path)) as station:
-            assert station.scope.get().identity
+def findings(path, text):
+    path.write_text(text)
+    return {finding.role: finding for finding in examine(load_bench(path)).findings}
+
+
+def port_of(connection):
+    return int(re.search(r"127.0.0.1(?:,|::)(\d+)", connection.address)[1])
+
+
+def test_a_host_a_port_and_com3_reach_their_instruments(tmp_path, monkeypatch):
+    with (
+        SimulatedBench(transport="VXI-11", chamber="weiss") as lan,
+        SimulatedBench(chamber="cts") as other,
+    ):
+        # The port mapper's own port, 111, is not ours to take.
+        monkeypatch.setattr(rpc, "PMAP_PORT", port_of(lan.bench.scope))
+        cable, opened = f"socket://127.0.0.1:{port_of(other.bench.chamber)}", []
+        open_port = serial.serial_for_url
+
+        def open_com3(name, **options):
+            assert name == "COM3"
+            opened.append(open_port(cable, **options))
+            return opened[-1]
+
+        monkeypatch.setattr("pyvisa_py.serial.IS_WIN", True)
+        monkeypatch.setattr(serial, "serial_for_url", open_com3)
+        for scope, driver, chamber in [
+            ("127.0.0.1", "weiss", f"localhost:{port_of(lan.bench.chamber)}"),
+            (f"127.0.0.1:{port_of(other.bench.scope)}", "cts", "com3"),
+        ]:
+            text = f'[scope]\naddress = "{scope}"\n'
+            text += f'[chamber]\ndriver = "{driver}"\naddress = "{chamber}"'
+            found = findings(tmp_path / "bench.toml", text)
+            assert "recorded" in found["scope"].text
+            assert "It measures 23.0 °C and 50.0 %RH" in found["chamber"].text
+        assert (opened[0].baudrate, opened[0].parity) == (19200, "O")
+
+
+def test_a_bare_host_without_vxi11_is_told_to_add_its_port(tmp_path, monkeypatch):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(rpc, "PMAP_PORT", reserved.getsockname()[1])
+        found = findings(tmp_path / "bench.toml", 'scope.address = "127.0.0.1"')
+    assert "as in 127.0.0.1:5025" in found["scope"].text

@@ -4,9 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from instruments.simulated.framing import Lines, Vicp
-from instruments.simulated.hislip import Hislip
-from instruments.simulated.vxi11 import Vxi11
+from instruments.simulated.framing import Lines
+from instruments.simulated.transports import LAN_FRAMINGS
 from tests.link.usb_mock import Bus, Gadget, UsbCable
 
 
@@ -31,11 +30,4 @@ def varied(framing, **settings):
     return type(framing.__name__, (framing,), settings)
 
 
-FRAMINGS = {
-    "socket": Lines,
-    "vicp": Vicp,
-    "vxi11": Vxi11,
-    "hislip": Hislip,
-    "usb": UsbCable,
-    "serial": SerialCable,
-}
+FRAMINGS = LAN_FRAMINGS | {"usb": UsbCable, "serial": SerialCable}

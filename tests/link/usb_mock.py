@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import usb.backend
 import usb.backend.libusb1
 import usb.core
+from serial.tools.list_ports_common import ListPortInfo
 
 from instruments.simulated.framing import Lines
 
@@ -143,3 +144,12 @@ class Bus(usb.backend.IBackend):
             raise usb.core.USBError("No such device", -4, errno.ENODEV) from None
         buffer[: len(data)] = array.array("B", data)
         return len(data)
+
+
+def plug_in_serial_ports(monkeypatch, **descriptions):
+    """One that is described as "n/a" is on the main board, and the others are USB adapters."""
+    ports = [ListPortInfo(name, skip_link_detection=True) for name in descriptions]
+    for port in ports:
+        port.description = descriptions[port.device]
+        port.vid = None if port.description == "n/a" else 0x0403
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)

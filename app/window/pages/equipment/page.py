@@ -14,6 +14,7 @@ from app.window.file_dialogs import file_to_open, file_to_save
 from app.window.forms import Task, Values
 from app.window.pages.equipment.bench_form import BenchForm
 from app.window.pages.equipment.checkup_view import CheckupView
+from app.window.pages.equipment.device_dialog import offer_devices
 from app.window.pages.equipment.register_view import RegisterView
 from app.window.pages.page import Page
 from app.window.widgets import Text, button, card, column, menu_button, row
@@ -25,6 +26,7 @@ from creepage.errors import CreepageError
 from creepage.progress import Progress
 from creepage.units import parse_quantity
 from instruments.bench import Bench, load_bench, save_bench
+from instruments.devices import plugged_in
 from instruments.doctor import Checkup, examine
 from instruments.transcript import Transcript
 from protocols.prompts import READING, Field
@@ -51,7 +53,9 @@ class EquipmentPage(Page):
         self._save_transcript.setEnabled(False)
         self.verdict.hide()
         files = (button("Open…", self._open), button("Save as…", self._save_as), self.save)
-        bench = card(row(Text("Bench", "title"), None, *files), self.where, self.form)
+        where = row(self.where, button("USB and serial…", self._find_devices))
+        where.setStretch(0, 1)
+        bench = card(row(Text("Bench", "title"), None, *files), where, self.form)
         tests = card(row(self.test, self.verdict, None, self._save_transcript), self.checkup)
         fixes = {
             "The shunt…": partial(corrections.correct_shunt, workspace),
@@ -97,6 +101,10 @@ class EquipmentPage(Page):
             self.register.show_note(
                 "The register belongs to a campaign. Open one from the File menu."
             )
+
+    def _find_devices(self) -> None:
+        offer = partial(offer_devices, self.workspace, self.form)
+        self.workspace.jobs.start("USB and serial devices", lambda _: plugged_in(), offer)
 
     def _test(self) -> None:
         bench, self._transcript = self.form.bench(), Transcript()

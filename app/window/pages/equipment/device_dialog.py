@@ -1,0 +1,38 @@
+"""Putting the address of a USB or serial device into the bench form."""
+
+from app.window.forms import FormDialog, Values
+from app.window.pages.equipment.bench_form import BenchForm
+from app.window.workspace import Workspace
+from instruments.bench import Bench
+from instruments.catalogue import BUILT_IN, MANUAL
+from instruments.devices import PluggedIn
+from protocols.prompts import Field
+
+_ROLES = ("scope", "chamber", "meter", "source")
+
+
+def offer_devices(workspace: Workspace, bench: BenchForm, found: PluggedIn) -> None:
+    addresses = {f"{device.name}: {device.address}": device.address for device in found.devices}
+    roles = {Bench.model_fields[role].title or role: role for role in _ROLES}
+    shown = bench.currentWidget()
+
+    def use(typed: Values) -> None:
+        role = roles[typed["role"]]
+        form = bench.forms[role]
+        if form.values()["driver"] == MANUAL:
+            form.fill(driver=next(iter(BUILT_IN[role])))
+        form.fill(address=addresses[typed["device"]])
+        tabs = (tab for tab in range(bench.count()) if bench.widget(tab).isAncestorOf(form))
+        bench.setCurrentIndex(next(tabs))
+        dialog.accept()
+
+    in_view = next((name for name in roles if shown.isAncestorOf(bench.forms[roles[name]])), "")
+    fields = (
+        Field("device", "Device", choices=tuple(addresses)),
+        Field("role", "Use it as", in_view, choices=tuple(roles)),
+    )
+    dialog = FormDialog(
+        workspace, "Use this device", fields if addresses else (), use, "\n\n".join(found.problems)
+    )
+    dialog.setWindowTitle("USB and serial devices")
+    dialog.go.setVisible(bool(addresses))
