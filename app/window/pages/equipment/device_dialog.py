@@ -14,7 +14,6 @@ _ROLES = ("scope", "chamber", "meter", "source")
 def offer_devices(workspace: Workspace, bench: BenchForm, found: PluggedIn) -> None:
     addresses = {f"{device.name}: {device.address}": device.address for device in found.devices}
     roles = {Bench.model_fields[role].title or role: role for role in _ROLES}
-    shown = bench.currentWidget()
 
     def use(typed: Values) -> None:
         role = roles[typed["role"]]
@@ -22,11 +21,12 @@ def offer_devices(workspace: Workspace, bench: BenchForm, found: PluggedIn) -> N
         if form.values()["driver"] == MANUAL:
             form.fill(driver=next(iter(BUILT_IN[role])))
         form.fill(address=addresses[typed["device"]])
-        tabs = (tab for tab in range(bench.count()) if bench.widget(tab).isAncestorOf(form))
-        bench.setCurrentIndex(next(tabs))
+        for number in range(bench.count()):
+            if (tab := bench.widget(number)) and tab.isAncestorOf(form):
+                bench.setCurrentIndex(number)
         dialog.accept()
 
-    in_view = next((name for name in roles if shown.isAncestorOf(bench.forms[roles[name]])), "")
+    in_view = next((name for name, role in roles.items() if bench.forms[role].isVisible()), "")
     fields = (
         Field("device", "Device", choices=tuple(addresses)),
         Field("role", "Use it as", in_view, choices=tuple(roles)),
