@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from calibration.correction import Correction, correcting
+from calibration.stored_values import position_finder
 from creepage import capture_flags
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Capture, Outcome, Purpose, Run, Series, Status
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import flashover_seen
-from creepage.monitoring.recount import recounted
+from creepage.monitoring.recount import recounted, usual_voltage_fault
 from creepage.progress import Progress, no_progress, part_of
 from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
@@ -30,9 +32,13 @@ def amend_shunt(
     operator: str | None = None,
     *,
     period: tuple[float, float] = ALWAYS,
+    position: int | None = None,
     progress: Progress = no_progress,
 ) -> Correction:
-    """Correct the period's captures that were stored with `was_ohm`, keeping the input loading."""
+    """Correct the period's captures that were stored with `was_ohm`, keeping the input loading.
+
+    Each position has its own shunt. So where several have that value, name one.
+    """
     unloaded = amperes_per_volt(true_ohm, math.inf)
 
     def gains(record: Capture | Series) -> dict[str, Any]:
@@ -44,6 +50,7 @@ def amend_shunt(
 
     with correcting(campaign, reason, operator) as correction:
         captures, series = _stored_with(campaign, "shunt_ohm", was_ohm, period, "shunt in Ω")
+        captures, series = _of_one_position(campaign, captures, series, position)
         _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
         for each in series:
             correction.amend(each, **gains(each))
@@ -79,8 +86,42 @@ def amend_divider(
         _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
         for each in series:
             correction.amend(each, voltage_gain=true_ratio)
+        _name_long_tests_off_voltage(correction, {each.run for each in series})
         _recount(correction, captures, series, part_of(progress, 0.5, 1))
     return correction
+
+
+def _of_one_position(
+    campaign: Campaign, captures: list[Capture], series: list[Series], position: int | None
+) -> tuple[list[Capture], list[Series]]:
+    position_of = position_finder(campaign)
+    found = sorted({*map(position_of, captures), *map(position_of, series)})
+    listed = ", ".join(map(str, found))
+    if position is None and len(found) > 1:
+        raise CreepageError(
+            f"Positions {listed} were stored with that value, and each has its own shunt. Say which"
+            " one with --position."
+        )
+    if position not in (None, *found):
+        raise CreepageError(
+            f"Nothing at position {position} was stored with that shunt. Choose from: {listed}."
+        )
+    chosen = position or found[0]
+    return (
+        [each for each in captures if position_of(each) == chosen],
+        [each for each in series if position_of(each) == chosen],
+    )
+
+
+def _name_long_tests_off_voltage(correction: Correction, runs: set[str]) -> None:
+    for outcome in correction.campaign.all(Outcome):
+        if outcome.run in runs and outcome.is_long_test:
+            with suppress(StorageError):  # The recount names it.
+                if fault := usual_voltage_fault(correction.campaign, outcome):
+                    correction.left.append(
+                        f"Run {outcome.run} was really at {fault}. Its result still stands:"
+                        " withdraw it with `creepage amend outcome --withdraw`."
+                    )
 
 
 def _is_labelled_as_measured(capture: Capture) -> bool:
@@ -217,6 +258,8 @@ def _recount(
         after = campaign.get(Outcome, before.id)
         if after.words != before.words:
             correction.left.append(f"Run {after.run} is now: {after.words}.")
+        if after.is_long_test:
+            continue
         if after.flashover and flashover_seen(before.summary) and not flashover_seen(after.summary):
             correction.left.append(
                 f"The records of run {after.run} no longer show a flashover. If you saw none,"

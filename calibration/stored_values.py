@@ -1,12 +1,13 @@
 """What is stored now, in words, for whoever is about to correct it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from calibration.readings import describe_compensation
 from calibration.typed_surface import TypedSurface
 from calibration.wash_inputs import Surface, WashInputs
-from creepage.campaign.records import Capture, Series, Wash
+from creepage.campaign.records import Capture, Run, Series, Wash
 from creepage.campaign.store import Campaign
 
 LISTED = 6
@@ -50,8 +51,28 @@ def describe_washes(washes: Sequence[Wash]) -> str:
     return "\n".join([*lines, *more])
 
 
-def gains_in_use(campaign: Campaign, field: str) -> list[tuple[float, int]]:
+def position_finder(campaign: Campaign) -> Callable[[Capture | Series], int]:
+    """A capture from outside a run is of position 1."""
+    of_run: dict[str | None, int] = {run.id: run.position for run in campaign.all(Run)}
+    return lambda each: each.position if isinstance(each, Series) else of_run.get(each.run, 1)
+
+
+class GainInUse(NamedTuple):
+    value: float
+    #: None for a divider, which all positions share, and in a campaign of one position.
+    position: int | None
+    records: int
+
+
+def gains_in_use(campaign: Campaign, field: str) -> list[GainInUse]:
     """Each shunt or divider ratio with the number of its captures and series, the latest first."""
     records: list[Capture | Series] = [*campaign.all(Capture), *campaign.all(Series)]
     records.sort(key=lambda record: -record.at)
-    return list(Counter(filter(None, (getattr(each, field) for each in records))).items())
+    position_of = position_finder(campaign)
+    by_position = field == "shunt_ohm" and any(position_of(each) > 1 for each in records)
+    counts = Counter(
+        (value, position_of(each) if by_position else None)
+        for each in records
+        if (value := getattr(each, field))
+    )
+    return [GainInUse(*key, count) for key, count in counts.items()]

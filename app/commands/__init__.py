@@ -35,7 +35,7 @@ COMMANDS = {
     "import-washes": ("import_washes:import_washes", "Import a wash log, working out each ESDD."),
     "export": ("export:export_set", "Export the captures, each with its ESDD."),
     "export-capture": ("export_csv:export_capture", "Write one capture's full record as CSV."),
-    "export-series": ("export_csv:export_series", "Write what one wetting test measured as CSV."),
+    "export-series": ("export_csv:export_series", "Write a test's figures or its waveforms."),
     "captures": ("captures:captures", "List captures with their ESDD and class."),
     "exclude": ("exclusion:exclude", "Leave a capture out of exports and models."),
     "include": ("exclusion:include", "Accept a capture that was excluded or retaken."),

@@ -144,10 +144,17 @@ def salt(amending: Amending, coating: str, to: To) -> None:
 
 @with_options(Amending)
 def shunt(
-    amending: Amending, was: Was, to: To, since: FirstDayOption = None, until: LastDayOption = None
+    amending: Amending,
+    was: Was,
+    to: To,
+    since: FirstDayOption = None,
+    until: LastDayOption = None,
+    position: Annotated[
+        int | None, typer.Option(help="Whose shunt, if several positions had that value.")
+    ] = None,
 ) -> None:
     old, new = (parse_quantity(text, "ohm", "shunt") for text in (was, to))
-    amending.apply_to_many(amend_shunt, old, new, period=period(since, until))
+    amending.apply_to_many(amend_shunt, old, new, period=period(since, until), position=position)
 
 
 @with_options(Amending)

@@ -1,4 +1,4 @@
-"""One capture or one wetting test as CSV."""
+"""Exports of one capture or one test."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ from typer import Argument
 
 from app.cli import CampaignOption, CaptureArgument, ReplaceOption, progress_bar
 from creepage import open_campaign
-from creepage.exporting import single
+from creepage.exporting import series, single
 
 CsvArgument = Annotated[Path, Argument(help="The CSV file to write.")]
 
@@ -24,11 +24,15 @@ def export_capture(
 
 
 def export_series(
-    run: Annotated[str, Argument(help="A run's id, such as R0003.")],
-    out: CsvArgument,
+    test: Annotated[
+        str, Argument(help="A run's id, such as R0003, or an exposure's, such as X0001.")
+    ],
+    out: Annotated[
+        Path, Argument(help="A .csv or .parquet file for the figures, or .h5 for the waveforms.")
+    ],
     campaign: CampaignOption,
     replace: ReplaceOption = False,
 ) -> None:
-    with open_campaign(campaign) as opened:
-        left_out = single.export_series(opened, run, out, replace=replace)
+    with open_campaign(campaign) as opened, progress_bar() as progress:
+        left_out = series.export_series(opened, test, out, replace=replace, progress=progress)
     print(f"Wrote {out}.", *left_out, sep="\n")

@@ -15,7 +15,7 @@ from calibration import amend_gains, amend_labels
 from calibration.correction import Correction
 from calibration.meter_check import withdraw_check
 from calibration.register import meter_checks, period, when
-from calibration.stored_values import describe_washes, gains_in_use, surfaces_of
+from calibration.stored_values import GainInUse, describe_washes, gains_in_use, surfaces_of
 from calibration.typed_surface import TypedSurface
 from creepage.campaign.records import Check, Coating, Photo, Specimen, Wash
 from creepage.campaign.store import Campaign
@@ -237,19 +237,27 @@ def _correct_gain(
 ) -> None:
     """`stored_as` is the field of the captures. A ratio has no unit, and a shunt is in ohms."""
 
-    def ask(in_use: list[tuple[float, int]]) -> None:
+    def ask(in_use: list[GainInUse]) -> None:
         if not in_use:
             raise CreepageError(f"No capture of this campaign was stored with a {what}.")
         ohms = " Ω" * bool(true.unit)
-        values = {f"{value:.10g}{ohms} (records: {count})": value for value, count in in_use}
+        values = {}
+        for each in in_use:
+            where = f" at position {each.position}" * bool(each.position)
+            values[f"{each.value:.10g}{ohms}{where} (records: {each.records})"] = each
+
+        def options(typed: Values, progress: Progress) -> dict[str, object]:
+            position = values[typed["was"]].position
+            return _over_days(typed, progress) | ({"position": position} if position else {})
+
         read = partial(parse_quantity, unit="ohm", what=what) if true.unit else parse_number
         _correct(
             workspace,
             f"Correct the {what}",
             (Field("was", "Stored now", choices=tuple(values)), true, *DAYS),
             amend,
-            lambda typed: (values[typed["was"]], read(typed["to"])),
-            _over_days,
+            lambda typed: (values[typed["was"]].value, read(typed["to"])),
+            options,
         )
 
     workspace.read(partial(gains_in_use, field=stored_as), ask)

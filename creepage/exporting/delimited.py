@@ -27,11 +27,11 @@ def write(contents: Contents, place: Place) -> None:
 def csv_line(cells: Iterable[Any]) -> bytes:
     """Without its line end. Text is quoted, and a spreadsheet will not take it for a formula."""
     line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_cell, cells))
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(spreadsheet_cell, cells))
     return line.getvalue().removesuffix("\r\n").encode()
 
 
-def _cell(value: Any) -> Any:
+def spreadsheet_cell(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"
     return None if isinstance(value, float) and math.isnan(value) else value

@@ -9,7 +9,7 @@ import h5py
 from creepage.exporting.tables import MAIN, Contents, Place
 
 
-class _ShieldedFile(io.FileIO):
+class ShieldedFile(io.FileIO):
     """Hides write errors from HDF5, which can crash on one. `check` raises them later."""
 
     failure: OSError | None = None
@@ -36,7 +36,7 @@ class _ShieldedFile(io.FileIO):
 
 
 def write(contents: Contents, place: Place) -> None:
-    with _ShieldedFile(place(""), "x+") as target:
+    with ShieldedFile(place(""), "x+") as target:
         with h5py.File(target, "w") as file:
             file.attrs.update(contents.about)
             for table in contents.tables:

@@ -64,18 +64,15 @@ def write_waveform(
             pyarrow.csv.write_csv(table.slice(start, BATCH_SAMPLES), file, options)
 
 
-def export_series(
-    campaign: Campaign, run_id: str, path: Path, *, replace: bool = False
-) -> list[str]:
-    """What a wetting test measured, one line for each record. Returns what was left out."""
+def export_records(campaign: Campaign, run: Run, path: Path, *, replace: bool = False) -> list[str]:
+    """What a wetting test measured, with the cycles of each record. Returns what was left out."""
     check_csv(path, replace)
-    run = campaign.get(Run, run_id)
     stored = stored_series(campaign, run.id, past_damage=True)
     records, losses = (stored.records(), stored.losses()) if stored else (iter(()), [])
     if not (first := next(records, None)):
         if losses:
             raise CreepageError(losses[0].text)
-        raise CreepageError(f"Run {run.id} has no series: it is not a wetting test.")
+        raise CreepageError(f"Run {run.id} has no record yet.")
     with atomic_path(path, replace=replace) as temporary, temporary.open("xb") as file:
         file.write(BOM + csv_line(list(_series_cells(run, first))) + b"\n")
         for record in chain([first], records):

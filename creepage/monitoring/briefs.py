@@ -69,9 +69,17 @@ class Briefs:
         return np.where(self.cycles, rms_ma, np.nan)
 
     @property
+    def positive_c(self) -> Samples:
+        return self.milliamperes("positive") / 1e3
+
+    @property
+    def negative_c(self) -> Samples:
+        return self.milliamperes("negative") / 1e3
+
+    @property
     def charge_c(self) -> Samples:
         """Both directions together."""
-        return (np.abs(self.milliamperes("positive")) + np.abs(self.milliamperes("negative"))) / 1e3
+        return np.abs(self.positive_c) + np.abs(self.negative_c)
 
     @property
     def measured_v(self) -> Samples:

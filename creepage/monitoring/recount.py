@@ -9,6 +9,7 @@ from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome, Result, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.findings import arcing_seen, flashover_seen
+from creepage.monitoring.long_recount import recounted_long_test
 from creepage.monitoring.series import stored_series
 from creepage.monitoring.stress import Stress
 from creepage.monitoring.withstand import unwatched
@@ -18,6 +19,8 @@ def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     """The fields of an outcome that its series gives today. What only the operator saw stays."""
     if not (stored := stored_series(campaign, outcome.run)):
         return {"outdated": False}
+    if outcome.is_long_test:
+        return recounted_long_test(stored, outcome)
     monitor, stress = stored.counted()
     before, totals = outcome.summary, outcome.summary | monitor.totals()
     result = outcome.result
@@ -73,3 +76,13 @@ def current_outcomes(campaign: Campaign, **equal: str) -> list[Outcome]:
             with suppress(StorageError):
                 outcomes[at] = replace(outcome, **recounted(campaign, outcome))
     return outcomes
+
+
+def usual_voltage_fault(campaign: Campaign, outcome: Outcome) -> str:
+    """How a long test's voltage missed the nominal one for most of its time; empty if not."""
+    stored = stored_series(campaign, outcome.run)
+    share = stored.counted()[1].usual_share if stored else None
+    tolerance_pct = _recipe(campaign, outcome)["voltage"]["tolerance_pct"]
+    if share is None or abs(share - 1) <= tolerance_pct / 100:
+        return ""
+    return f"{100 * share:.0f} % of its test voltage"

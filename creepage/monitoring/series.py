@@ -98,7 +98,7 @@ class StoredSeries:
 
     def records(self) -> Iterator[StoredRecord]:
         """Figures and events follow a correction. Warnings stay as they were given."""
-        monitor, earlier, end_s = self._new_monitor(), list[str](), 0.0
+        monitor, earlier, end_s = self.new_monitor(), list[str](), 0.0
         is_corrected = self.is_corrected
         for part in self.parts:
             monitor.use_circuit(circuit_of_series(part.series))
@@ -130,7 +130,7 @@ class StoredSeries:
                     briefs.milliamperes("rms_median"),
                     briefs.cycles,
                     briefs.rows["arcing_cycles"],
-                    (briefs.milliamperes("positive") + briefs.milliamperes("negative")) / 1e3,
+                    briefs.positive_c + briefs.negative_c,
                 )
         return overview.points
 
@@ -146,22 +146,32 @@ class StoredSeries:
         return Course(start_s, end_s, rms_ma, peak_ma, charge_c.cumsum(out=charge_c), third_pct)
 
     def counted(self, monitor: Monitor | None = None) -> tuple[Monitor, Stress]:
-        """Both have been fed every record. A monitor that is given keeps its circuit."""
-        given = monitor and monitor.circuit
-        monitor, stress = monitor or self._new_monitor(), Stress(circuit_of_series(self.series))
+        """Both have been fed every record."""
+        monitor, stress = monitor or self.new_monitor(), Stress(circuit_of_series(self.series))
+        for series, piece in self.recounted(monitor):
+            stress.circuit = circuit_of_series(series)
+            if isinstance(piece, Briefs):
+                stress.add_briefs(piece)
+            else:
+                stress.add(piece)
+        return monitor, stress
+
+    def recounted(self, monitor: Monitor) -> Iterator[tuple[Series, StoredRecord | Briefs]]:
+        """Every record, in bulk where it can be. The monitor counts them, and keeps its circuit."""
+        own = monitor.circuit
         for part in self.parts:
-            stress.circuit = circuit_of_series(part.series)
-            monitor.use_circuit(replace(stress.circuit, creepage_mm=monitor.circuit.creepage_mm))
-            count = monitor.recount if part.is_corrected else monitor.restore
-            for piece in part.pieces():
+            circuit, is_corrected = circuit_of_series(part.series), part.is_corrected
+            monitor.use_circuit(replace(circuit, creepage_mm=own.creepage_mm))
+            # Only a wetting test's figures are inputs of a model, which need every digit.
+            for piece in part.pieces(briefly=bool(circuit.limit_ma) and not is_corrected):
                 if isinstance(piece, Briefs):
                     monitor.restore_briefs(piece)
-                    stress.add_briefs(piece)
+                elif is_corrected:
+                    piece = replace(piece, result=monitor.recount(piece.result))
                 else:
-                    count(piece.result)
-                    stress.add(piece)
-        monitor.use_circuit(given or monitor.circuit)
-        return monitor, stress
+                    monitor.restore(piece.result)
+                yield part.series, piece
+        monitor.use_circuit(own)
 
     def losses(self) -> list[Loss]:
         losses, end_s, damaged = [], 0.0, list[SeriesFile]()
@@ -175,7 +185,7 @@ class StoredSeries:
                 end_s, damaged = float(briefs[-1:].end_s[0]), []
         return losses + [_loss(each, end_s, None) for each in damaged]
 
-    def _new_monitor(self) -> Monitor:
+    def new_monitor(self) -> Monitor:
         return Monitor(circuit_of_series(self.series), self.series.bins_ma)
 
 

@@ -14,6 +14,9 @@ from creepage.monitoring.circuit import circuit_of_series
 from creepage.monitoring.record import RecordResult, StoredRecord
 from creepage.monitoring.series_blocks import Gains, briefs_of
 
+#: A brief counts up to 255 half cycles.
+MOST_BRIEF_CYCLES = 100
+
 
 @dataclass(frozen=True)
 class SeriesPart:
@@ -44,15 +47,21 @@ class SeriesPart:
     def records_in(self, briefs: Briefs) -> Iterator[StoredRecord]:
         return (self._stored(*series_blocks.from_brief(row, self.series)) for row in briefs.rows)
 
-    def pieces(self) -> Iterator[StoredRecord | Briefs]:
-        """In order: each record that has its cycles, and all the briefs between two of those."""
+    def pieces(self, *, briefly: bool = False) -> Iterator[StoredRecord | Briefs]:
+        """In order: each record that has its cycles, and all the briefs between two of those.
+
+        With `briefly`, cycles are read only for the first record, and where a brief cannot count
+        that many.
+        """
         if self.file is None and not self.series.id:
             yield from journal_series.records(self.campaign, self.series, self.first)
         circuit = circuit_of_series(self.series)
-        for frames in self._chunks():
+        for number, frames in enumerate(self._chunks()):
             briefs, ends, done = self.briefs_in(frames), np.flatnonzero(frames["is_last"]), 0
             firsts, as_stored = np.append(0, ends[:-1] + 1), briefs_of(frames, self.series)
-            for at in np.flatnonzero(firsts < ends).tolist():
+            is_needed = briefs.duration_s * self.series.mains_hz > MOST_BRIEF_CYCLES
+            is_needed[0] |= not number
+            for at in np.flatnonzero((firsts < ends) & (is_needed | (not briefly))).tolist():
                 if done < at:
                     yield briefs[done:at]
                 content, done = frames["body"][firsts[at] : ends[at]].tobytes(), at + 1

@@ -77,8 +77,8 @@ class Tally:
         self._longest_gap_s = max(self._longest_gap_s, float(blind_s.max()))
         self.elapsed_s = float(ends_s[-1])
         self._covered_s += float(briefs.duration_s.sum())
-        self._positive_c += float(briefs.milliamperes("positive").sum()) / 1e3
-        self._negative_c += float(briefs.milliamperes("negative").sum()) / 1e3
+        self._positive_c += float(briefs.positive_c.sum())
+        self._negative_c += float(briefs.negative_c.sum())
         self._arcing_cycles += int(briefs.rows["arcing_cycles"].sum())
         self._clipped_records += int(briefs.has("clipped").sum())
         self._add_surges([int(counts.sum()) for counts in briefs.rows["surges"].T])

@@ -20,7 +20,8 @@ from creepage.campaign.records import Coating, Entry, Outcome, Run, Specimen, St
 from creepage.exporting import matlab, tables
 from creepage.exporting.export import export
 from creepage.exporting.matrices import Matrices, Transform
-from creepage.exporting.single import export_capture, export_series
+from creepage.exporting.series import export_series
+from creepage.exporting.single import export_capture
 from creepage.exporting.splits import held_out_coatings
 from creepage.progress import Cancelled
 from creepage.readers.table import read_table

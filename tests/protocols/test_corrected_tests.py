@@ -15,7 +15,7 @@ from calibration.amend_outcome import amend_outcome
 from creepage import open_campaign
 from creepage.campaign.products import amended_since, note_product, products, staleness
 from creepage.campaign.records import Capture, Outcome, Result, Run
-from creepage.exporting.single import export_series
+from creepage.exporting.series import export_series
 from creepage.prediction.flashover.cases import from_campaign
 from instruments.simulated.fast_clock import FastClock
 from protocols.engine.outcomes import wetting_results

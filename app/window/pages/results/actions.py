@@ -13,7 +13,7 @@ from calibration.amend_outcome import amend_outcome
 from calibration.correction import Correction
 from creepage.campaign.records import Arcing, Result
 from creepage.condition import describe_voltage
-from creepage.exporting.single import export_series
+from creepage.exporting.series import export_series
 from creepage.progress import Progress
 from protocols.engine.outcomes import WettingTest
 from protocols.prompts import Field
