@@ -214,7 +214,7 @@ class ScopeDriver(Scope):
 
     def _marked_untested(self, waveform: Waveform) -> Waveform:
         warning = (
-            f"The {self.model} is an untested model, driven like a {self.family}. "
+            f"The {self.model} is an untested model, used with the driver for {self.family}. "
             "Check that its inputs are at 1 MΩ, and check its volts with a known signal."
         )
         details = {**waveform.details, "identity": f"{self.identity} (untested model)"}

@@ -1,6 +1,7 @@
 import pytest
 
 from calibration.register import add_equipment
+from instruments.scopes.untested import has_passed
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.staging import make_live
 from tests.window_driver import click, idle, wait_until
@@ -42,6 +43,17 @@ def test_it_shows_the_signal_and_says_what_looks_wrong(window):
     verdict, rows = run_test(window)
     assert verdict == "Not ready" and rows[0][:2] == ("Scope", "PROBLEM")
     assert not view.plot.isVisible()
+
+
+def test_an_unknown_scope_is_tried_with_a_named_driver(window):
+    page = window.show_page("Equipment")
+    with SimulatedBench(chamber="manual", meter="manual") as simulated:
+        identity = simulated.servers["scope"].simulator.identity = "ACME,WS-104,SIMULATED,1.0"
+        page.form.show_bench(simulated.bench)
+        assert "no driver" in run_test(window)[1][0][2]
+        page.form.forms["scope"].fill(driver="keysight")
+        assert any("untested model" in row[2] for row in run_test(window)[1])
+        assert has_passed(identity, "keysight")
 
 
 def test_the_register_is_a_table(window, tmp_path):
