@@ -22,11 +22,12 @@ class _PrintableStream(io.TextIOWrapper):
 
 
 def protect_streams() -> None:
-    """From here on, all that is printed goes through `printable`."""
+    """From here on, all that is printed goes through `printable`. Redirected, it is UTF-8."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # Windows pipes cannot hold σ or Ω.
+            # Windows would give a pipe or a file its local code page, which lacks σ and Ω.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
             safe = _PrintableStream(
                 stream.buffer,
                 stream.encoding,

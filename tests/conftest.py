@@ -43,7 +43,6 @@ def creepage():
             input=typed,
             capture_output=True,
             encoding="utf-8",
-            env={**os.environ, "PYTHONUTF8": "1"},
             cwd=ROOT,
             check=False,
         )

@@ -12,7 +12,7 @@ from creepage.campaign.backup_age import LastBackup, last_backup, note_backup
 from creepage.campaign.checksums import CHECKSUM, ROWID, StoredRow
 from creepage.campaign.database import contradicts, explained, open_file, open_to_read
 from creepage.campaign.folder import appearing_whole, sole_writer
-from creepage.campaign.layout import CAPTURES, DATABASE, SECOND_COPY, is_campaign
+from creepage.campaign.layout import CAPTURES, DATABASE, SECOND_COPY, is_campaign, is_link
 from creepage.campaign.permissions import require_writable_campaign
 from creepage.campaign.photo_files import is_photo
 from creepage.campaign.series_copy import extend
@@ -188,7 +188,7 @@ def _doubted(target: Path, everything: bool = False) -> set[str] | None:
 
 def _require_connected(target: Path) -> None:
     """With its disk unplugged, the missing folders would be made on this computer's own."""
-    needed = target.resolve() if target.is_symlink() else target.resolve().parent
+    needed = target.resolve() if is_link(target) else target.resolve().parent
     if not needed.exists():
         raise CreepageError(
             f"The folder {needed} does not exist. Connect its disk, or create the folder first."

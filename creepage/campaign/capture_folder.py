@@ -15,7 +15,7 @@ from creepage.atomic import UNFINISHED
 from creepage.campaign import second_copy
 from creepage.campaign.checksums import FIRST_CHECKED_FORMAT
 from creepage.campaign.folder import StorageError, require_space
-from creepage.campaign.layout import CAPTURE_NAME, CAPTURES, SERIES
+from creepage.campaign.layout import CAPTURE_NAME, CAPTURES, SERIES, is_link
 from creepage.campaign.permissions import require_writable
 
 MARK = ".unreported"
@@ -45,7 +45,7 @@ def unmark(folder: Path, id: str) -> None:
 def unplugged(folder: Path) -> str:
     """Says so if `captures` is a link to a disk that is not there."""
     link = folder / CAPTURES
-    if not link.is_symlink() or ids_on_disk(folder):
+    if not is_link(link) or ids_on_disk(folder):
         return ""
     if link.is_dir() and not _has_stored_captures(folder):
         return ""

@@ -20,6 +20,15 @@ CAPTURE_NAME = re.compile(r"W\d{6,}\.h5", re.IGNORECASE)
 SERIES_NAME = re.compile(r"T\d{4,}(-samples)?\.series")
 
 
+def is_link(path: Path) -> bool:
+    """Unlike `is_symlink`, also true of a junction, the link that a Windows user may make."""
+    try:
+        path.readlink()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
 def is_campaign(folder: Path) -> bool:
     """Also true of what is left of one, so that nothing new is built over it."""
     return any((folder / name).exists() for name in (DATABASE, SECOND_COPY, LOCK)) or any(

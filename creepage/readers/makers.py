@@ -13,6 +13,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+from kaitaistruct import KaitaiStruct
 from RigolWFM import Wfm, detect_model
 from RigolWFM.dho import is_bin_file
 from RigolWFM.wfm import Parse_WFM_Error
@@ -34,6 +35,12 @@ _REFUSED = {
 #: Rigol DS1000C, DS4000, DS6000, MSO7000 and MSO8000.
 _UNCONFIRMED = ("C", "4", "6", "7", "8")
 _CHECK = "Check the values against the scope's screen, or save as CSV."
+
+# RigolWFM never closes the files that its parsers open, and Windows cannot move or replace an open
+# file. It takes only names, so its parsers are made to read the whole file at once.
+KaitaiStruct.from_file = classmethod(
+    lambda parser, name: parser.from_bytes(Path(name).read_bytes())
+)
 
 
 @dataclass(frozen=True)

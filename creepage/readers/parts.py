@@ -144,8 +144,8 @@ def _npy_parts(path: Path, interval_s: float | None) -> Iterator[Part]:
     along, end_s = int(np.argmax(shape)), None
     for samples, done in _slices(shape[along], math.prod(shape) // shape[along]):
         # Mapped afresh, so that the pages of earlier parts are given back.
-        values = np.moveaxis(np.load(path, "r", allow_pickle=False), along, 0)[samples]
-        waveform = arrays_waveform({"": np.array(values)}, interval_s)
+        values = np.array(np.moveaxis(np.load(path, "r", allow_pickle=False), along, 0)[samples])
+        waveform = arrays_waveform({"": values}, interval_s)
         gap_s = waveform.start_s - end_s if end_s and waveform.start_s else 0.0
         yield Part(waveform, gap_s * (gap_s > waveform.interval_s / 2), done)
         end_s = waveform.start_s + waveform.duration_s
@@ -159,7 +159,9 @@ def _wav_parts(path: Path, _: float | None) -> Iterator[Part]:
             rate, codes = mapped_wav(path)
     except CreepageError:
         return  # SciPy cannot map 24-bit samples, or a file that is cut short.
-    for samples, done in _slices(len(codes), math.prod(codes.shape[1:])):
+    shape = codes.shape
+    del codes  # Windows holds a mapped file, and an error's traceback would keep the mapping.
+    for samples, done in _slices(shape[0], math.prod(shape[1:])):
         yield Part(wav_waveform(rate, np.array(mapped_wav(path)[1][samples])), done=done)
 
 

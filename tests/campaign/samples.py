@@ -1,7 +1,9 @@
 """Small campaigns with known numbers."""
 
+import os
 import random
 import sqlite3
+import subprocess
 from contextlib import closing
 from dataclasses import replace
 
@@ -93,10 +95,19 @@ def drop_line(folder, text):
 def link_captures(campaign, disk):
     (campaign.folder / "captures").mkdir(exist_ok=True)
     (campaign.folder / "captures").rename(disk)
-    try:
-        (campaign.folder / "captures").symlink_to(disk, target_is_directory=True)
-    except OSError:
-        pytest.skip("links cannot be made here")
+    link_folder(campaign.folder / "captures", disk)
+
+
+def link_folder(link, target):
+    """On Windows a junction, since only an administrator may make a symbolic link."""
+    if os.name == "nt":
+        subprocess.run(
+            ["cmd", "/c", "mklink", "/J", link, target], capture_output=True, check=False
+        )
+        if not link.exists():
+            pytest.skip("this file system has no junctions")
+    else:
+        link.symlink_to(target)
 
 
 def grow_series(campaign, run, blocks=3):

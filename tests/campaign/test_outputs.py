@@ -13,7 +13,7 @@ from creepage import CreepageError
 from creepage.atomic import atomic_path
 from creepage.campaign.dataset import exclude
 from creepage.prediction.model_file import ModelFile, load_model, save_model
-from tests.campaign.samples import add_capture
+from tests.campaign.samples import add_capture, link_captures, link_folder
 from tests.conftest import ROOT
 
 OWN = (
@@ -34,11 +34,9 @@ def test_no_output_lands_among_a_campaigns_files(campaign, name):
         atomic_path(campaign.folder / name, replace=True)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="makes links")
 def test_nor_by_way_of_a_link(campaign, tmp_path):
-    (tmp_path / "link").symlink_to(campaign.folder)
-    (campaign.folder / "captures").rename(tmp_path / "disk")
-    (campaign.folder / "captures").symlink_to(tmp_path / "disk")
+    link_folder(tmp_path / "link", campaign.folder)
+    link_captures(campaign, tmp_path / "disk")
     (tmp_path / "disk" / "T0001.series").touch()
     for name in (
         "disk/T0001.series",
@@ -75,6 +73,13 @@ def test_control_characters_are_spelt_out(campaign, creepage):
     shown = [creepage(*words, *where).stdout for words in (["captures"], ["trace", "W000002"])]
     shown.append(creepage("verify", "--campaign", text, ok=False).stderr)
     assert all(r"a\x1b[2Jb\x9b\x07" in each and "\x1b" not in each for each in shown)
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(creepage, monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    name = "σ−Ω 試験.zip"
+    assert name in creepage("support", tmp_path / name).stdout
+    assert name in creepage("support", tmp_path / name, ok=False).stderr
 
 
 @pytest.mark.skipif(os.name == "nt", reason="opens a pseudo-terminal")

@@ -19,7 +19,7 @@ from creepage.campaign.records import Capture, Coating, Entry, Run, Specimen, St
 from creepage.campaign.references import References
 from creepage.campaign.verify import verify, verify_folder
 from creepage.condition import Condition
-from tests.campaign.killing import needs_fork, survives
+from tests.campaign.killing import starts_many_processes, survives
 from tests.campaign.samples import add_capture, files_in
 
 
@@ -197,7 +197,7 @@ def test_a_reader_writes_nothing(campaign):
     assert {path: path.read_bytes() for path in campaign.folder.rglob("*.*")} == before
 
 
-@needs_fork
+@starts_many_processes
 def test_a_kill_before_any_step_from_creation_on_loses_nothing(tmp_path):
     with open_campaign(tmp_path / "imports done", write=True) as campaign:
         add_capture(campaign)
@@ -224,7 +224,7 @@ def test_a_kill_before_any_step_from_creation_on_loses_nothing(tmp_path):
     assert steps > 15
 
 
-@needs_fork
+@starts_many_processes
 def test_a_reader_rolls_back_what_a_killed_writer_half_wrote(campaign):
     campaign.close()
 

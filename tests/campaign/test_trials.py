@@ -3,7 +3,6 @@
 import os
 import random
 import shutil
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from creepage.campaign.records import Capture, Coating, Entry, Record, Run, Wash
 from creepage.campaign.series_file import SeriesFile
 from creepage.campaign.verify import verify_folder
 from creepage.prediction.model_file import load_model, save_model
-from tests.campaign.killing import killed_after, needs_fork
+from tests.campaign.killing import killed_after, seconds_of, starts_many_processes
 from tests.campaign.samples import add_capture, everything, grow_series, series_content
 
 TRIALS = int(os.environ.get("CREEPAGE_TRIALS", "48"))
@@ -233,14 +232,12 @@ class Rebuild:
         assert stored(self.folder) == self.before
 
 
-@needs_fork
+@starts_many_processes
 @pytest.mark.parametrize("scene", [Recording, Migration, Backup, Rebuild])
 def test_a_kill_at_a_random_moment_loses_nothing(originals, tmp_path, monkeypatch, scene):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # A killed child leaves its scratch.
     dice, kills, whole = random.Random(SEED), 0, scene(originals, tmp_path)
-    began = time.monotonic()
-    killed_after(60, whole.work)
-    span_s = time.monotonic() - began
+    span_s = seconds_of(whole.work)
     while kills < (TRIALS // 4 if TRIALS > 100 else 6):
         trial = scene(originals, tmp_path)
         killed, reported = killed_after(dice.uniform(1e-4, span_s), trial.work)

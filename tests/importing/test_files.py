@@ -18,7 +18,7 @@ from creepage.importing.manifest import read_manifest
 from creepage.importing.plan import destination
 from creepage.importing.scope_file import Wiring, read_scope_file
 from creepage.progress import Cancelled, no_progress
-from tests.campaign.killing import needs_fork, survives
+from tests.campaign.killing import starts_many_processes, survives
 from tests.campaign.samples import add_capture, cancel_at, files_in
 from tests.readers.test_binary_formats import comtrade
 
@@ -196,7 +196,7 @@ def test_cancel_leaves_no_campaign(lab):
     assert not [path for path in lab.iterdir() if path.is_dir()]
 
 
-@needs_fork
+@starts_many_processes
 @pytest.mark.parametrize("existing", [False, True])
 def test_a_kill_before_any_step_leaves_all_or_nothing(lab, existing):
     load(lab, ["4.csv,B,clean,10,10000,"])

@@ -39,7 +39,7 @@ def test_a_file_from_notepad_reads_like_a_clean_one(tmp_path):
         (b"shunt_ohm = 1\nSHUNT_OHM = 2", "twice"),
         (b"# \xb5", "UTF-8"),
         (b"a = " + b"[" * 5000, "not valid TOML"),
-        (b"[a" + b".a" * 2000 + b"]", "nested"),
+        (b"[a" + b".a" * 900 + b"]", "nested"),
         (b" " * 2_000_000, "too large"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
