@@ -12,7 +12,17 @@ from creepage.errors import CreepageError
 if TYPE_CHECKING:
     from creepage.campaign.store import Campaign
 
-ROLES = ("shunt", "divider", "scope", "meter", "chamber", "source", "balance", "thermometer")
+ROLES = (
+    "shunt",
+    "divider",
+    "scope",
+    "digitizer",
+    "meter",
+    "chamber",
+    "source",
+    "balance",
+    "thermometer",
+)
 
 
 def local_time(at: float) -> datetime:

@@ -12,6 +12,7 @@ from creepage.errors import CreepageError
 from creepage.progress import Cancelled, Progress, no_progress
 from instruments.bench import ROLES, Bench
 from instruments.chambers.controller import faults
+from instruments.digitizers.trial import try_digitizer
 from instruments.meters.settling import Unsettled
 from instruments.roles import Chamber, InstrumentError, Interrupt, Meter, Scope, Source
 from instruments.scopes.connect import AUTOMATIC
@@ -19,11 +20,9 @@ from instruments.scopes.ranging import capture_in_range
 from instruments.scopes.untested import note_passed
 from instruments.station import Station
 from instruments.transcript import Replay, Transcript
-from instruments.trial_record import TrialRecord, Wiring
+from instruments.trial_record import TRIAL_S, TrialRecord, Wiring, wiring_of_positions
 
-#: The length of the trial record, which is that of one analysis record.
-TRIAL_S = 0.2
-_NO_RECORD = Wiring(False, (), "The scope gave no record, so the wiring could not be checked.")
+_NO_RECORD = Wiring(False, (), "There is no record, so the wiring could not be checked.")
 
 Trial = Callable[[Any, Bench, Interrupt], str]
 
@@ -43,12 +42,16 @@ class Finding:
 class Checkup:
     findings: tuple[Finding, ...]
     simulated: bool
-    #: None if the scope gave none.
-    record: TrialRecord | None = None
+    #: Of each position in turn, as far as they were taken.
+    records: tuple[TrialRecord, ...] = ()
+
+    @property
+    def record(self) -> TrialRecord | None:
+        return self.records[0] if self.records else None
 
     @property
     def wiring(self) -> Wiring:
-        return self.record.wiring if self.record else _NO_RECORD
+        return wiring_of_positions(self.records) if self.records else _NO_RECORD
 
     @property
     def ok(self) -> bool:
@@ -68,6 +71,15 @@ class Checkup:
         if wiring.advice:
             rows.append(("wiring", "compare" if wiring.checked else "unchecked", wiring.advice))
         rows += [(each.role, "ok" if each.ok else "PROBLEM", each.text) for each in self.findings]
+        if len(self.records) > 1:
+            rows += [
+                (
+                    f"position {number}",
+                    "compare" if each.wiring.checked else "unchecked",
+                    str(each.signal),
+                )
+                for number, each in enumerate(self.records, 1)
+            ]
         return sorted(rows, key=lambda row: row[1] != "PROBLEM")
 
     def to_json(self) -> dict[str, Any]:
@@ -76,6 +88,7 @@ class Checkup:
             "findings": [asdict(finding) for finding in self.findings],
             "simulated": self.simulated,
             "signal": asdict(self.record.signal) if self.record else None,
+            "positions": [asdict(record.signal) for record in self.records],
             "wiring": asdict(self.wiring),
         }
 
@@ -91,6 +104,7 @@ def examine(
     records: list[TrialRecord] = []
     trials: dict[str, Trial] = {
         "scope": partial(_try_scope, records.append),
+        "digitizer": partial(try_digitizer, records.append),
         "chamber": _try_chamber,
         "meter": _try_meter,
         "source": _try_source,
@@ -115,7 +129,7 @@ def examine(
         finally:
             cancelled.set()
         findings = tuple(job.result() for job in jobs)
-        checkup = Checkup(findings, station.simulated, records[0] if records else None)
+        checkup = Checkup(findings, station.simulated, tuple(records))
         driver = bench.scope.driver if bench.scope else AUTOMATIC
         if checkup.ok and driver != AUTOMATIC and not isinstance(transcript, Replay):
             note_passed(next(each.identity for each in findings if each.role == "scope"), driver)
@@ -136,6 +150,15 @@ def _finding(station: Station, role: str, trial: Trial, interrupt: Interrupt) ->
 
 
 def _try_scope(
+    keep: Callable[[TrialRecord], None], scope: Scope, bench: Bench, interrupt: Interrupt
+) -> str:
+    """Each position is recorded in turn. The text is of the first."""
+    numbers = range(1, bench.position_count + 1)
+    texts = [_try_position(keep, scope, bench.at(number), interrupt) for number in numbers]
+    return texts[0]
+
+
+def _try_position(
     keep: Callable[[TrialRecord], None], scope: Scope, bench: Bench, interrupt: Interrupt
 ) -> str:
     waveform, setup = capture_in_range(scope, bench.scope_setup(TRIAL_S), interrupt)

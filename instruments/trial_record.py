@@ -1,5 +1,6 @@
 """The record that the connection test takes: its figures, and what it says about the wiring."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +11,10 @@ from creepage.text_table import NOTHING, TextTable
 from creepage.waveform import Waveform
 from instruments.bench import Bench
 from instruments.roles import model_name
-from instruments.wiring import WiringCheck, check_wiring
+from instruments.wiring import NO_CURRENT, WiringCheck, check_wiring
+
+#: The length of the trial record, which is that of one analysis record.
+TRIAL_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,10 @@ class Signal:
     #: How far the current leads the voltage.
     phase_deg: float | None
     capacitance_pf: float | None
+
+    def __str__(self) -> str:
+        shown = (f"{name.lower()} {text}" for name, text in self.table().rows if text != NOTHING)
+        return f"It shows {', '.join(shown)}."
 
     def table(self) -> TextTable:
         figures = (
@@ -75,6 +83,32 @@ class TrialRecord:
             )
         checked = check.has_current and (check.has_voltage or not bench.has_voltage)
         return cls(waveform, signal, Wiring(checked, check.doubts, _advice(check, signal, bench)))
+
+
+def wiring_of_positions(records: Sequence[TrialRecord]) -> Wiring:
+    """One verdict for all. A position without current may just be empty."""
+    if len(records) == 1:
+        return records[0].wiring
+    wirings = dict(enumerate((record.wiring for record in records), 1))
+    checked = [wiring for wiring in wirings.values() if wiring.checked]
+    doubted: dict[str, list[int]] = {}
+    for number, wiring in wirings.items():
+        for doubt in wiring.doubts:
+            if not (checked and doubt == NO_CURRENT):
+                doubted.setdefault(doubt, []).append(number)
+    doubts = tuple(f"{doubt} ({_positions(numbers)}.)" for doubt, numbers in doubted.items())
+    advice = "" if doubts else (checked or [wirings[1]])[0].advice
+    unchecked = [number for number, wiring in wirings.items() if not wiring.checked]
+    if checked and unchecked and not doubts:
+        advice = (
+            f"{_positions(unchecked)} could not be checked: no current shows. Unless there is no"
+            f" specimen, check the lead from the shunt and the input's name. {advice}"
+        )
+    return Wiring(not unchecked, doubts, advice)
+
+
+def _positions(numbers: Sequence[int]) -> str:
+    return f"Position{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
 def _advice(check: WiringCheck, signal: Signal, bench: Bench) -> str:

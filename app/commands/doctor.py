@@ -42,11 +42,12 @@ def doctor(
 
 def _print_checkup(checkup: Checkup) -> None:
     answered = {each.role: each for each in checkup.findings if each.identity}
+    width = max(8, *(len(part) for part, _, _ in checkup.rows()))
     for part, result, details in checkup.rows():
-        print(f"{part:8} {result:9} {details}")
+        print(f"{part:{width}} {result:9} {details}")
         if finding := answered.get(part):
-            print(f"{'':18} {finding.identity} at {finding.address}")
-    if checkup.record:
+            print(f"{'':{width + 10}} {finding.identity} at {finding.address}")
+    if checkup.record and len(checkup.records) == 1:
         print("", *checkup.record.signal.table().lines(), sep="\n")
     print(f"\n{checkup.verdict}.")
     if checkup.simulated:

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
+from instruments.digitizers.skew import shifted
 from instruments.roles import SampleBlock, Unsupported
 from protocols.bench.stream import segments, timing
 from protocols.bench.stream.segments import OVERRUN, StreamFeed
-from protocols.bench.stream.skew import shifted
 from protocols.bench.stream.timing import SKIPPED, SLEPT, Timeline
 
 RATE, EPOCH = 2000, 1.8e9

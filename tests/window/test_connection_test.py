@@ -1,6 +1,8 @@
 import pytest
 
 from calibration.register import add_equipment
+from creepage.errors import CreepageError
+from instruments.bench import Bench
 from instruments.scopes.untested import has_passed
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.staging import make_live
@@ -54,6 +56,28 @@ def test_an_unknown_scope_is_tried_with_a_named_driver(window):
         page.form.forms["scope"].fill(driver="keysight")
         assert any("untested model" in row[2] for row in run_test(window)[1])
         assert has_passed(identity, "keysight")
+
+
+def test_a_digitizer_and_its_positions_are_typed_in(window):
+    form = window.show_page("Equipment").form
+    form.forms["digitizer"].fill(driver="labjack-t7", address="192.0.2.7", voltage_input="AIN5")
+    form.setCurrentWidget(form.positions.parentWidget())
+    for name in ("AIN0", "ain2", "AIN3"):
+        click(form.positions.add)
+        form.positions.rows[-1]["input"].setText(name)
+    click(form.positions.remove)
+    form.positions.rows[1]["shunt_ohm"].setText("47")
+    with pytest.raises(CreepageError, match="Shunt of position 2 has no unit"):
+        form.bench()
+    form.positions.rows[1]["shunt_ohm"].choose("kΩ")
+    bench = form.bench()
+    assert bench.scope is None and bench.input_names == ("AIN0", "AIN2", "AIN5")
+    assert (bench.at(1).shunt_ohm, bench.at(2).shunt_ohm) == (10e3, 47e3)
+
+    form.show_bench(scope_bench := Bench(scope={"address": "192.0.2.8"}))
+    assert form.bench().model_dump() == scope_bench.model_dump()
+    form.show_bench(bench)
+    assert form.bench().model_dump() == bench.model_dump()
 
 
 def test_the_register_is_a_table(window, tmp_path):

@@ -172,7 +172,7 @@ class T7Simulator(DigitizerServer):
                     self._unsent = self._unsent[self._reader.send(self._unsent) :]
                 elif len(self._buffer) < size:
                     return
-                elif self._packets_to_lose:
+                elif self._packets_to_lose and not self._markers:
                     self._packets_to_lose -= 1
                     self._packet(size)
                 else:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from creepage.waveform import Waveform
+from instruments.digitizers.skew import MARGIN
 from instruments.roles import Digitizer
 from instruments.station import Role, Station
 from protocols.bench.acquisition import LIVE_S, Acquisition, Record
@@ -13,7 +14,6 @@ from protocols.bench.feed import Feed
 from protocols.bench.status import Measurement
 from protocols.bench.stream.reader import StreamReader
 from protocols.bench.stream.segments import StreamFeed, check_rate
-from protocols.bench.stream.skew import MARGIN
 
 
 class StreamAcquisition(Acquisition):

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from instruments.clock import Clock
+from instruments.digitizers.skew import MARGIN
 from instruments.roles import Digitizer, InstrumentError, Interrupt, Unsupported
 from instruments.station import Role
 from protocols.bench.control import Stopped
-from protocols.bench.stream.skew import MARGIN
 from protocols.bench.stream.stretch import Stretch
 from protocols.bench.stream.timing import TimedBlock, Timeline
 from protocols.bench.worker import Worker

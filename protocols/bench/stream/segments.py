@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
+from instruments.digitizers.skew import MARGIN
 from instruments.roles import Unsupported
 from protocols.bench.control import Stopped
 from protocols.bench.feed import Segment
-from protocols.bench.stream.skew import MARGIN
 from protocols.bench.stream.stretch import Stretch
 from protocols.bench.stream.timing import TimedBlock
 from protocols.bench.worker import Job

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
+from instruments.digitizers.skew import MARGIN, shifted, with_margins
 from instruments.scopes.ranging import FIXED_RANGE, only_channels
-from protocols.bench.stream.skew import MARGIN, shifted, with_margins
 from protocols.bench.stream.timing import TimedBlock
 
 

@@ -6,21 +6,35 @@ from pydantic import BaseModel
 from PySide6.QtWidgets import QTabWidget
 
 from app.window.forms import Form
+from app.window.pages.equipment.positions_table import PositionsTable
 from app.window.widgets import Text, column, pane
 from creepage.settings_file import validated
-from instruments.bench import Bench, ChamberSettings, MeterSettings, ScopeSettings, SourceSettings
+from instruments.bench import (
+    Bench,
+    ChamberSettings,
+    MeterSettings,
+    Position,
+    ScopeSettings,
+    SourceSettings,
+)
 from instruments.catalogue import BUILT_IN, MANUAL, driver_names
+from instruments.digitizers.settings import DigitizerSettings
 from instruments.scopes.connect import scope_driver_names
 from protocols.prompts import Field
 from protocols.recipes.keys import tables_of
 
 TABLES: dict[str, type[BaseModel]] = {
     "scope": ScopeSettings,
+    "digitizer": DigitizerSettings,
     "chamber": ChamberSettings,
     "meter": MeterSettings,
     "source": SourceSettings,
 }
 CIRCUIT = ""
+#: The choice of digitizer that leaves the recording to the oscilloscope.
+NO_DIGITIZER = "none"
+#: What the first position replaces.
+_CURRENT_INPUTS = ("current_channel", "current_input")
 
 
 class BenchForm(QTabWidget):
@@ -36,6 +50,11 @@ class BenchForm(QTabWidget):
                 pane(column(note, form, None), 8), about.title or "" if about else "Circuit"
             )
             form.edited.connect(self._hide_unused)
+        self.positions = PositionsTable(_fields("positions", Position))
+        self.positions.rows_changed.connect(self._hide_unused)
+        about = Bench.model_fields["positions"]
+        note = Text(about.description or "", "muted")
+        self.addTab(pane(column(note, self.positions), 8), about.title or "")
         self._hide_unused()
 
     def bench(self) -> Bench:
@@ -47,32 +66,49 @@ class BenchForm(QTabWidget):
             }
             for role, form in self.forms.items()
         }
-        return validated(Bench, typed.pop(CIRCUIT) | typed | self._simulation, "The bench")
+        del typed["scope" if self._has_digitizer else "digitizer"]
+        rest = {"positions": self.positions.values()} | self._simulation
+        return validated(Bench, typed.pop(CIRCUIT) | typed | rest, "The bench")
 
     def show_bench(self, bench: Bench) -> None:
         data = bench.model_dump()
         self._simulation = {"simulation": data["simulation"]} if bench.simulation else {}
         for role, form in self.forms.items():
             if table := data.get(role, data):
-                units = _units(TABLES.get(role, Bench))
-                form.fill(**{name: _text(table[name], units[name]) for name in form.inputs})
+                texts = _texts(table, TABLES.get(role, Bench))
+                form.fill(**{name: texts[name] for name in form.inputs})
+            elif role in ("scope", "digitizer"):
+                self._clear(role)
             else:
                 form.fill(driver=MANUAL)
+        self.positions.show_rows([_texts(each, Position) for each in data.get("positions", ())])
 
     def clear_bench(self) -> None:
         self._simulation = {}
-        for role, model in (TABLES | {CIRCUIT: Bench}).items():
-            self.forms[role].fill(**{field.name: field.default for field in _fields(role, model)})
+        for role in self.forms:
+            self._clear(role)
+        self.positions.show_rows(())
+
+    @property
+    def _has_digitizer(self) -> bool:
+        return self.forms["digitizer"].values()["driver"] != NO_DIGITIZER
+
+    def _clear(self, role: str) -> None:
+        fields = _fields(role, TABLES.get(role, Bench))
+        self.forms[role].fill(**{field.name: field.default for field in fields})
 
     def _hide_unused(self) -> None:
         for role, form in self.forms.items():
             form.show_only(self._used(role))
+        self.setTabVisible(0, not self._has_digitizer)
 
     def _used(self, role: str) -> list[str]:
         """The keys that the chosen driver reads. One from another package may read any."""
         typed = self.forms[role].values()
-        if (driver := typed.get("driver")) == MANUAL:
+        if (driver := typed.get("driver")) in (MANUAL, NO_DIGITIZER):
             return ["driver"]
+        if self.positions.rows:
+            typed = {name: text for name, text in typed.items() if name not in _CURRENT_INPUTS}
         if driver not in BUILT_IN.get(role, ()):
             return list(typed)
         only_for = getattr(TABLES[role], "only_for", {})
@@ -82,12 +118,14 @@ class BenchForm(QTabWidget):
 def _fields(role: str, model: type[BaseModel]) -> list[Field]:
     fields, units = [], _units(model)
     for name, info in model.model_fields.items():
-        if name in (*TABLES, "digitizer", "positions", "simulation"):
+        if name in (*TABLES, "positions", "simulation"):
             continue
         default = "" if info.is_required() else _text(info.default, units[name])
         choices: tuple[str, ...] = ("no", "yes") if info.annotation is bool else ()
         if name == "driver" and role == "scope":
             choices = tuple(scope_driver_names())
+        elif name == "driver" and role == "digitizer":
+            default, choices = NO_DIGITIZER, (NO_DIGITIZER, *BUILT_IN[role])
         elif name == "driver":
             default, choices = MANUAL, tuple(dict.fromkeys([MANUAL, *driver_names(role)]))
         label = (info.title or name).removesuffix(f" ({units[name]})")
@@ -97,6 +135,11 @@ def _fields(role: str, model: type[BaseModel]) -> list[Field]:
 
 def _units(model: type[BaseModel]) -> dict[str, str]:
     return {key.name: key.unit for key in tables_of(model)[0].keys}
+
+
+def _texts(table: dict[str, Any], model: type[BaseModel]) -> dict[str, str]:
+    units = _units(model)
+    return {name: _text(value, units.get(name, "")) for name, value in table.items()}
 
 
 def _text(value: object, unit: str) -> str:

@@ -47,9 +47,8 @@ class CheckupView(QWidget):
         self.findings.show_blocks([TextTable(HEADERS, rows)])
         self.findings.show()
         if checkup.record:
-            self.model.setText(
-                checkup.record.signal.scope_model + " (SIMULATED)" * checkup.simulated
-            )
+            model = checkup.record.signal.scope_model + " (SIMULATED)" * checkup.simulated
+            self.model.setText(model + ", position 1" * (len(checkup.records) > 1))
             self._show_record(checkup.record)
 
     def _show_record(self, record: TrialRecord) -> None:
