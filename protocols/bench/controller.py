@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from threadpoolctl import threadpool_limits
 from wakepy import keep
 
 from creepage.campaign.records import login_name
@@ -77,6 +78,8 @@ class BenchController:
         self.meter = MeterReader(station)
         self.safety = Safety(station, self.supervisor, self.acquisition)
         self._workers = (self.safety, self.acquisition, self.climate, self.meter, self.writer)
+        # BLAS's own threads spin after each small product. On a busy computer they stall a test.
+        self._one_blas_thread = threadpool_limits(1, "blas")
         for worker in self._workers:
             worker.start()
         if not self.clock.skips:
@@ -167,6 +170,7 @@ class BenchController:
             worker.join(CLOSING_S)
         if self.station.remote:
             self.station.remote.close()
+        self._one_blas_thread.restore_original_limits()
         self.log.close()
 
     def __enter__(self) -> Self:
