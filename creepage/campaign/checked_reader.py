@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from creepage.campaign import checksums, rows
 from creepage.campaign.checksums import ROWID, Row, StoredRow, TableLayout
-from creepage.campaign.damage import Damage, Survey, survey
-from creepage.campaign.folder import DamageError, rebuild_advice
+from creepage.campaign.damage import Damage, Survey, about_mended, survey
+from creepage.campaign.folder import DamageError
 from creepage.campaign.layout import DATABASE
 from creepage.campaign.records import table_of
 from creepage.errors import CreepageError
@@ -172,15 +172,10 @@ class CheckedReader:
 
     def _survey_afresh(self, layout: TableLayout, found: Iterable[Row]) -> Survey:
         state = self._surveys[layout.name] = survey(self._connection, self._folder, layout, found)
-        if state.replacements is not None and self.gives_notices:
-            first, *others = (damage.finding for damage in state.damage)
-            if first not in self._noticed:
-                self._noticed.add(first)
-                more = f" So are {len(others)} more." if others else ""
-                notify(
-                    f"{first}{more} The second copy of the records is used instead, so results"
-                    f" are right, but the database needs repair. {rebuild_advice(self._folder)}"
-                )
+        is_mended = state.replacements is not None
+        if is_mended and self.gives_notices and state.damage[0].finding not in self._noticed:
+            self._noticed.add(state.damage[0].finding)
+            notify(about_mended(state.damage, self._folder))
         return state
 
     def _notice_other_programs(self) -> None:

@@ -1,13 +1,14 @@
 """Finding the damaged rows of a table, and telling which questions they bear on."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from creepage.campaign import checksums, second_copy
 from creepage.campaign.checksums import CHECKSUM, ROWID, SERIAL, Row, StoredRow, TableLayout
+from creepage.campaign.folder import rebuild_advice
 from creepage.campaign.layout import DATABASE
 
 
@@ -55,6 +56,31 @@ def survey(
     if not broken and total == checksums.tally(connection, layout.name).checksum_total:
         return Survey()
     return _name_damage(connection, folder, layout, broken)
+
+
+def mend(connection: sqlite3.Connection, folder: Path) -> list[Damage]:
+    """In a private copy of a database, replace each damaged row that the second copy makes good."""
+    mended = []
+    connection.executescript("PRAGMA foreign_keys = OFF; BEGIN")
+    for layout in checksums.layouts(connection).values():
+        state = survey(connection, folder, layout, layout.scan(connection))
+        if state.replacements is not None:
+            for rowid in state.unusable:
+                connection.execute(f"DELETE FROM [{layout.name}] WHERE rowid = ?", (rowid,))
+            for row in state.replacements:
+                seal = {"serial": row[SERIAL], "checksum": row[CHECKSUM]}
+                checksums.put_cells(connection, layout.name, row[ROWID], layout.cells(row) | seal)
+            mended += state.damage
+    connection.execute("COMMIT")
+    return mended
+
+
+def about_mended(damage: Sequence[Damage], folder: Path) -> str:
+    more = f" So are {len(damage) - 1} more." if damage[1:] else ""
+    return (
+        f"{damage[0].finding}{more} The second copy of the records is used instead, so results are"
+        f" right, but the database needs repair. {rebuild_advice(folder)}"
+    )
 
 
 def _name_damage(

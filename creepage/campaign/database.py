@@ -14,7 +14,7 @@ from pathlib import Path
 from creepage.atomic import unguarded_atomic_path
 from creepage.campaign import capture_folder, checksums, second_copy
 from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT, ROWID, SERIAL, StoredRow
-from creepage.campaign.damage import survey
+from creepage.campaign.damage import about_mended, mend, survey
 from creepage.campaign.folder import DamageError, StorageError
 from creepage.campaign.layout import CACHE, DATABASE, DATABASE_FILES, SECOND_COPY, SERIES, SET_ASIDE
 from creepage.campaign.migration import begin_migration, migrate, newest_format
@@ -115,7 +115,7 @@ def connect(
             second_copy.allow_lag(folder, copied.serial if copied else 0)
             _prepare_to_write(connection, folder, on_disk)
         elif version < newest_format():
-            return _upgraded_copy(connection, folder), version
+            return _upgraded_copy(connection, folder, quietly=accept_outdated), version
         opened.pop_all()
     return connection, newest_format()
 
@@ -290,11 +290,17 @@ def _upgrade(connection: sqlite3.Connection, folder: Path) -> None:
     )
 
 
-def _upgraded_copy(connection: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
+def _upgraded_copy(
+    connection: sqlite3.Connection, folder: Path, quietly: bool
+) -> sqlite3.Connection:
     # With no name, SQLite moves what outgrows its cache to a temporary file.
     connection.backup(private := open_file(""))
     if checksums.format_of(private) >= FIRST_CHECKED_FORMAT:
+        tolerate_damaged_text(private)
+        mended = mend(private, folder)
         migrate(private, folder)
+        if mended and not quietly:
+            notify(about_mended(mended, folder))
     else:  # Checksums made just now would prove nothing.
         begin_migration(private, newest_format())
         private.execute("COMMIT")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,20 @@ from creepage.campaign import (
     capture_file,
     capture_folder,
     checksums,
+    damage,
     photo_files,
     rows,
     second_copy,
 )
-from creepage.campaign.checksums import CHECKSUM
-from creepage.campaign.database import Surroundings, explained, outdated, surroundings
+from creepage.campaign.checksums import CHECKSUM, FIRST_CHECKED_FORMAT
+from creepage.campaign.database import (
+    Surroundings,
+    explained,
+    open_to_read,
+    outdated,
+    surroundings,
+    tolerate_damaged_text,
+)
 from creepage.campaign.folder import DamageError, StorageError, rebuild_advice, unfinished_files
 from creepage.campaign.layout import DATABASE, SECOND_COPY
 from creepage.campaign.losses import lost_series
@@ -146,6 +154,13 @@ class _Audit(Campaign):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, write=False, accept_outdated=True)
         self._reader.gives_notices = False
+        #: A reader's upgraded copy has new serials and checksums, which prove nothing of the file.
+        self._as_stored = self._connection
+        if FIRST_CHECKED_FORMAT <= self.format < newest_format():
+            with explained(folder):
+                self._as_stored = self._opened.enter_context(closing(open_to_read(self.folder)))
+                tolerate_damaged_text(self._as_stored)
+                self._as_stored.execute("BEGIN")
         #: Those of the database.
         self.problems: list[str] = []
         self.second_copy_problems: list[str] = []
@@ -235,7 +250,13 @@ class _Audit(Campaign):
 
     def _check_table(self, table: str) -> None:
         found, survey = self._reader.whole_table(self._reader.layout(table))
-        self._note(*(damage.finding for damage in survey.damage))
+        self._note(*(each.finding for each in survey.damage))
+        if self._as_stored is not self._connection:
+            layout = checksums.layouts(self._as_stored)[table]
+            in_file = damage.survey(
+                self._as_stored, self.folder, layout, layout.scan(self._as_stored)
+            )
+            self._note(*(each.finding for each in in_file.damage))
         kind = stored_kinds().get(table)
         records: list[Any] = self._reader.decode(kind, found) if kind else []
         if kind is Capture:
@@ -250,10 +271,10 @@ class _Audit(Campaign):
     def _check_second_copy(self) -> None:
         serials: dict[tuple[str, int], int] = {}
         sums: dict[int, int] = {}
-        is_kept = self.format >= newest_format() and (self.folder / DATABASE).is_file()
+        is_kept = self.format >= FIRST_CHECKED_FORMAT and (self.folder / DATABASE).is_file()
         # Asked before the file is read, since a writer may be catching up.
         due = is_kept and second_copy.due_serial(
-            self.folder, checksums.last_serial(self._connection)
+            self.folder, checksums.last_serial(self._as_stored)
         )
         for number, stored in enumerate(second_copy.read_lines(self.folder), 1):
             if stored is None:
@@ -271,7 +292,7 @@ class _Audit(Campaign):
             self._note_of_copy("has been cut short" if is_there else "is missing")
         for table in stored_kinds():
             sql = f"SELECT rowid, serial, checksum FROM {table} WHERE serial <= ?"
-            written = self._ask(sql, (reach,))
+            written = self._as_stored.execute(sql, (reach,)).fetchall()
             if any(sums.get(serial, checksum) != checksum for _, serial, checksum in written):
                 self._note(_APART)
             elif any(serials.get((table, rowid), 0) < serial for rowid, serial, _ in written):
@@ -284,7 +305,7 @@ class _Audit(Campaign):
         )
 
     def _check_age(self, around: Surroundings) -> None:
-        if finding := outdated(self._connection, self.folder, self.format, around):
+        if finding := outdated(self._as_stored, self.folder, self.format, around):
             self._note(finding)
         on_disk = around.captures
         is_own = {
