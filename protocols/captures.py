@@ -1,13 +1,14 @@
 """Storing a record of the scope as a capture, for a run or from the live view."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from calibration.register import equipment_at
 from creepage.campaign.records import Capture, Purpose, Status
 from creepage.campaign.store import Campaign
+from creepage.waveform import Waveform
 from instruments.bench import Bench
 from instruments.roles import Climate
-from protocols.bench.status import Measurement
 from protocols.recipes.recipe import ClimateTarget
 
 
@@ -32,8 +33,19 @@ class CaptureLabels:
     faults: tuple[str, ...] = ()
 
 
+class Recorded(Protocol):
+    @property
+    def at(self) -> float: ...
+
+    @property
+    def raw(self) -> Waveform: ...
+
+    @property
+    def measured_kv(self) -> float | None: ...
+
+
 def store_capture(
-    campaign: Campaign, bench: Bench, measurement: Measurement, labels: CaptureLabels
+    campaign: Campaign, bench: Bench, measurement: Recorded, labels: CaptureLabels
 ) -> Capture:
     climate = labels.climate
     nominal_c, nominal_pct = labels.nominal_climate or (None, None)

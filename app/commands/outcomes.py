@@ -15,4 +15,6 @@ def outcomes(campaign: CampaignOption, as_json: JsonOption = False) -> None:
                 "series": [series.to_json() for series in found.series],
             }
         )
-    print("\n".join(test.text for test in found.tests) or "There are no wetting tests.")
+    print(
+        "\n".join(test.text for test in found.tests) or "There are no wetting tests or long tests."
+    )

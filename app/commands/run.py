@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from app.cli import BenchOption, CampaignOption, OperatorOption
+from app.commands.exposure_words import EXPOSURE_HELP
 from app.commands.terminal import TerminalOperator, at_the_bench
 from creepage.campaign.records import Run, Specimen
 from creepage.campaign.store import Campaign, open_campaign
@@ -18,8 +19,11 @@ from protocols import manual
 from protocols.bench.control import Stopped
 from protocols.bench.controller import BenchController
 from protocols.engine.board import NOT_CONFIRMED_OFF, find_in_flight, require_in_flight
+from protocols.engine.disk_space import describe_disk_space
 from protocols.engine.execution import execute, start_run
+from protocols.exposures import require_exposure, start_exposure
 from protocols.journal.events import Ending
+from protocols.journal.history import recipe_of, shares_the_rig
 from protocols.prompts import Answer, Field, Prompt, ask_until_valid
 from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import checked_name, find_specimen, register_specimen, specimen_fields
@@ -39,19 +43,24 @@ def run(
     recipe: Annotated[str, typer.Argument(help="A TOML file, or the name of a shipped recipe.")],
     bench: BenchOption,
     campaign: CampaignOption,
-    specimen: SpecimenOption = None,
+    specimen: Annotated[
+        list[str] | None,
+        typer.Option(help="Its name. Repeat it for several positions. Default: ask."),
+    ] = None,
+    position: Annotated[
+        list[int] | None,
+        typer.Option(min=1, help="Where each specimen is, in their order. Default: 1, 2, ..."),
+    ] = None,
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
     """Type pause or abort at any time, or steps to see what can be retaken, repeated or skipped."""
-    guide(
-        bench,
-        campaign,
-        operator,
-        model,
-        partial(_choose_run, load_recipe(recipe), specimen),
-        is_new=True,
-    )
+    names = specimen or []
+    places = position or range(1, len(names) + 1)
+    if len(places) != len(names) or len(set(places)) < len(names):
+        raise CreepageError("Give one --position for each --specimen, and each position once.")
+    choose = partial(_start, load_recipe(recipe), dict(zip(places, names, strict=True)))
+    guide(bench, campaign, operator, model, choose, is_new=True)
 
 
 def resume(
@@ -61,7 +70,10 @@ def resume(
     operator: OperatorOption = None,
     model: ModelOption = None,
 ) -> None:
-    guide(bench, campaign, operator, model, partial(_choose_run, None, specimen), is_new=False)
+    def choose(opened: Campaign, connected: BenchController, _: TerminalOperator) -> Run:
+        return require_in_flight(opened, checked_name(specimen), connected.clock.now())
+
+    guide(bench, campaign, operator, model, choose, is_new=False)
 
 
 def energise(
@@ -122,7 +134,8 @@ def guide(
                 run = choose_run(campaign, bench, operator)
             except Stopped:
                 return
-            operator.show(f"{HOW_TO_STOP}\n{HOW_TO_CHANGE}")
+            is_exposure = run.exposure or recipe_of(run).long_test
+            operator.show(f"{HOW_TO_STOP}\n{EXPOSURE_HELP if is_exposure else HOW_TO_CHANGE}")
             try:
                 ending = execute(
                     campaign,
@@ -157,29 +170,47 @@ def _ask(operator: TerminalOperator, prompt: Prompt) -> Answer:
     return operator.ask(prompt, waiting)
 
 
-def _choose_run(
-    recipe: Recipe | None,
-    specimen: str | None,
+def _start(
+    recipe: Recipe,
+    names: dict[int, str],
     campaign: Campaign,
     bench: BenchController,
     operator: TerminalOperator,
 ) -> Run:
-    """Start a run of `recipe`, or with None go on with the specimen's open run."""
-    if specimen is None:
-        prompt = Prompt(
-            "specimen", "Which specimen?", ("Go on",), (Field("name", "Name", hint="A1"),)
+    """`names` are by position. A specimen that is in a run already goes on with that."""
+    names = names or _ask_names(recipe, bench, operator)
+    require_exposure(recipe, bench.settings, names)
+    names = {position: checked_name(name) for position, name in names.items()}
+    in_flight = [find_in_flight(campaign, name, bench.clock.now()) for name in names.values()]
+    if (first := in_flight[0]) and all(run and shares_the_rig(run, first) for run in in_flight):
+        operator.show(f"Going on with run {first.id}, under the recipe that it began with.")
+        return first
+    known = {at: registered(campaign, bench, operator, recipe, name) for at, name in names.items()}
+    if list(known) == [1] and not recipe.long_test:
+        return start_run(campaign, recipe, bench, known[1], operator.name)
+    operator.show(describe_disk_space(campaign.folder, recipe, bench.settings, len(known)))
+    return start_exposure(campaign, recipe, bench, known, operator.name)[0]
+
+
+def _ask_names(
+    recipe: Recipe, bench: BenchController, operator: TerminalOperator
+) -> dict[int, str]:
+    count = bench.settings.position_count if recipe.watched else 1
+    text = "Which specimen?"
+    fields: tuple[Field, ...] = (Field("1", "Name", hint="A1"),)
+    if count > 1:
+        text = "Which specimen is at each position?"
+        fields = tuple(
+            Field(str(at), f"Position {at}", hint="empty for none") for at in range(1, count + 1)
         )
-        specimen = ask_until_valid(
-            prompt, partial(_ask, operator), lambda answer: checked_name(answer.values["name"])
-        )
-    name, now = checked_name(specimen), bench.clock.now()
-    if recipe is None:
-        return require_in_flight(campaign, name, now)
-    if in_flight := find_in_flight(campaign, name, now):
-        operator.show(f"Going on with run {in_flight.id}, under the recipe that it began with.")
-        return in_flight
-    known = registered(campaign, bench, operator, recipe, name)
-    return start_run(campaign, recipe, bench, known, operator.name)
+
+    def read(answer: Answer) -> dict[int, str]:
+        typed = {int(at): name for at, name in answer.values.items() if name.strip() or count == 1}
+        require_exposure(recipe, bench.settings, typed)
+        return typed
+
+    prompt = Prompt("specimen", text, ("Go on",), fields)
+    return ask_until_valid(prompt, partial(_ask, operator), read)
 
 
 def registered(

@@ -13,6 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from app.commands.exposure_words import (
+    EXPOSURE_HELP,
+    VERBS,
+    currents_in_brief,
+    exposure_request,
+    position_lines,
+)
 from app.commands.steps import step_lines
 from app.home import bench_logs
 from app.signals import stop_on_signals
@@ -152,10 +159,25 @@ class TerminalOperator(Screen):
                 typed = line.decode(sys.stdin.encoding, "replace").strip()
                 if act := words.get(typed.lower()):
                     act()
-                elif not self._control_steps(typed):
+                elif not (self._control_exposure(typed) or self._control_steps(typed)):
                     self._question = ""
                     self._lines.put(typed)
         self._lose()
+
+    def _control_exposure(self, typed: str) -> bool:
+        """False if it is an answer."""
+        activity = self._bench.status().activity
+        if self._wants_text or not (activity and (activity.exposure or activity.wetting)):
+            return False
+        if typed.lower() == "positions" and activity.exposure:
+            self._interject(position_lines(activity.exposure))
+        elif request := exposure_request(typed):
+            self.requests.submit(request)
+        elif typed.partition(" ")[0].lower() in VERBS:
+            self._interject([f"  {EXPOSURE_HELP}"])
+        else:
+            return False
+        return True
 
     def _control_steps(self, typed: str) -> bool:
         """False if it is an answer. A reason such as "repeat it tomorrow" must stay one."""
@@ -231,6 +253,8 @@ class TerminalOperator(Screen):
         self._shown, self._shown_at = status, time.monotonic()
         lines = [f"  {trouble}" for trouble in status.troubles if trouble not in shown.troubles]
         lines.append(f"  [{status_line(status)}] {_doing(status)}".rstrip())
+        if status.activity and (exposure := status.activity.exposure) and exposure.is_counting:
+            lines.append(f"  {currents_in_brief(exposure)}")
         lines += self._alarm_lines(status)
         if status.voltage.alarm and not shown.voltage.alarm:
             by_source = self._bench.settings.source and not status.problems
@@ -277,11 +301,13 @@ def _has_news(shown: BenchStatus, status: BenchStatus) -> bool:
     if not set(status.alarms) <= set(shown.alarms):
         return True
     old, new = shown.measurement, status.measurement
+    is_exposure = status.activity and status.activity.exposure
     if old and new and (old.live or new.live):
         volts = (old.measured_kv or 0, new.measured_kv or 0)
         if not math.isclose(*volts, rel_tol=VOLTAGE_STEP, abs_tol=0.002):
             return True
-        if not math.isclose(old.metrics.rms_a, new.metrics.rms_a, rel_tol=CURRENT_STEP):
+        currents = (old.metrics.rms_a, new.metrics.rms_a)
+        if not (is_exposure or math.isclose(*currents, rel_tol=CURRENT_STEP)):  # Arcs never rest.
             return True
         if new.is_old(status.now) and not old.is_old(shown.now):
             return True

@@ -14,7 +14,6 @@ from typing import ClassVar, TypeVar
 from creepage.campaign.store import calibrated
 from creepage.waveform import CURRENT, Waveform
 from instruments.roles import InstrumentError, ScopeSetup
-from instruments.scopes.ranging import RangeFollower
 from instruments.station import Station
 from protocols.bench.control import Stopped
 from protocols.bench.feed import Feed
@@ -122,9 +121,6 @@ class Acquisition(Worker, ABC):
         return self._request(
             partial(self._plain_record, duration_s, min_rate_hz), self.shown_position
         )
-
-    def following_record(self, ranges: RangeFollower) -> Job[Measurement]:
-        raise NotImplementedError
 
     @abstractmethod
     def feed(

@@ -68,6 +68,7 @@ class BenchController:
         #: With nobody looking, the scope rests unless the voltage may be on.
         self._looking = looking
         self._turn = threading.Lock()
+        self._rides_out_gaps = False
         self._closed = threading.Event()
         patience_s = min(HUNG_S, bench.source.watchdog_s) if bench.source else HUNG_S
         self.supervisor = Supervisor(self.clock, patience_s, self._trouble, bench.input_role)
@@ -159,6 +160,15 @@ class BenchController:
             self.activity = self.climate_log.active = None
             self._turn.release()
 
+    @contextmanager
+    def riding_out_gaps(self) -> Iterator[None]:
+        """Inside, the step itself decides how long the voltage may stay on with no records."""
+        self._rides_out_gaps = True
+        try:
+            yield
+        finally:
+            self._rides_out_gaps = False
+
     def close(self) -> None:
         """A programmable source is switched off. The chamber is left running."""
         self._closed.set()
@@ -196,7 +206,7 @@ class BenchController:
         if self.scope_has_hung:
             name = self.settings.input_role
             return f"The {name}'s recording has hung, so nothing watches the voltage."
-        if self.acquisition.failures >= ATTEMPTS:
+        if self.acquisition.failures >= ATTEMPTS and not self._rides_out_gaps:
             return self.acquisition.problem
         return self.writer.backlog
 

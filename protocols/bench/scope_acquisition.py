@@ -65,9 +65,6 @@ class ScopeAcquisition(Acquisition):
     def setup(self, duration_s: float, min_rate_hz: float) -> ScopeSetup:
         return replace(self._live_setup, duration_s=duration_s, min_rate_hz=min_rate_hz)
 
-    def following_record(self, ranges: RangeFollower) -> Job[Measurement]:
-        return self._request(lambda: self._following(ranges, [1]), 1)
-
     def _setup_of(
         self, positions: Sequence[int], duration_s: float, min_rate_hz: float
     ) -> ScopeSetup:

@@ -20,7 +20,7 @@ from protocols.journal.events import (
     Warned,
     Washed,
 )
-from protocols.journal.history import History, last_voltage, open_runs, recipe_of
+from protocols.journal.history import History, last_voltage, open_runs, recipe_of, shares_the_rig
 from protocols.recipes.plan import Step, plan
 from protocols.wording import span
 
@@ -36,6 +36,7 @@ class Stage(StrEnum):
     MOUNTED = "mounted"
     AWAITING_WASH = "waiting for its wash"
     STANDING = "standing"
+    INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -152,9 +153,11 @@ def _row(history: History, now: float) -> InFlight | None:
     if not (to_do or in_doubt):
         return None
     step = to_do[0] if to_do else Step("test/isolate", "De-energise and earth", "isolate")
-    left = history.remaining_s(step.id, now)
+    left = None if history.was_monitored and step.condition else history.remaining_s(step.id, now)
     unearthed = is_unearthed(history)
     stage = Stage.MOUNTED if unearthed else _stage(step, steps, left)
+    if step.action == "endure" and history.was_monitored and not (in_doubt or unearthed):
+        stage = Stage.INTERRUPTED
     if stage is Stage.MOUNTED and not in_doubt and _is_displaced(history):
         stage = Stage.DUE if history.coating else Stage.PREPARING
     if left is not None and left <= 0 and step.id in TIMED:
@@ -176,7 +179,7 @@ def _row(history: History, now: float) -> InFlight | None:
         handover=f"{handover.event.text} ({handover.operator})" if handover else "",
         warnings=tuple(warnings),
         simulated=run.simulated,
-        batch=run.batch,
+        batch=run.batch or run.exposure,
         unearthed=unearthed,
     )
 
@@ -193,7 +196,9 @@ def is_unearthed(history: History) -> bool:
 
 def _is_displaced(history: History) -> bool:
     mounted = history.campaign.last_entry_of_runs(Mounted.kind, simulated=history.run.simulated)
-    return mounted is not None and mounted.run != history.run.id
+    return mounted is not None and not shares_the_rig(
+        history.campaign.get(Run, mounted.run), history.run
+    )
 
 
 def _stage(step: Step, steps: list[Step], left: float | None) -> Stage:
@@ -202,7 +207,7 @@ def _stage(step: Step, steps: list[Step], left: float | None) -> Stage:
         return Stage.DUE
     if step.clean and step.action != "mount":
         return Stage.MOUNTED
-    if ids.index(step.id) <= ids.index("coat"):
+    if step.id == "clean" or ("coat" in ids and ids.index(step.id) <= ids.index("coat")):
         return Stage.PREPARING
     named = {
         "dry": Stage.DRYING,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NoReturn, TypeVar
 
+from creepage.campaign.records import Run
 from instruments.roles import InstrumentError, Unsupported
 from protocols.bench.control import Control, SourceFault, Stopped
 from protocols.bench.controller import BenchController
@@ -48,6 +49,12 @@ class StepContext:
         assert self.bench.activity is not None
         return self.bench.activity
 
+    @property
+    def has_tripped(self) -> bool:
+        """The source has switched itself off, and the next `check` will say so."""
+        fault = self.supervisor.fault
+        return isinstance(fault, SourceFault) and fault.is_off
+
     def show(self, **changes: Any) -> None:
         self.bench.activity = replace(self.activity, **changes)
 
@@ -63,8 +70,7 @@ class StepContext:
             self.journal.post(gap)
         if self.control.wanted:
             raise Stopped
-        tripped = isinstance(supervisor.fault, SourceFault) and supervisor.fault.is_off
-        if not (despite_trip and tripped) and (fault := supervisor.take_fault()):
+        if not (despite_trip and self.has_tripped) and (fault := supervisor.take_fault()):
             raise fault
         if (run := self.journal.run) and not run.simulated:  # An instrument may answer late.
             self.bench.require_same_world(run.simulated, f"Run {run.id}")
@@ -150,9 +156,9 @@ class StepContext:
         self.journal.post(event)
         self.flush()
 
-    def store(self, change: Callable[[Note], T]) -> T:
+    def store(self, change: Callable[[Note], T], only: Run | None = None) -> T:
         self.journal.send()  # An answer is kept even if its change is refused.
-        job = self.journal.post_change(change)
+        job = self.journal.post_change(change, only)
         self.flush()
         return job.result()
 

@@ -2,8 +2,9 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, TypedDict, TypeVar
 
 from creepage.campaign.records import Run
@@ -18,6 +19,8 @@ T = TypeVar("T")
 Listener = Callable[[Logged[Any]], None]
 #: Adds an event to the change that is being stored.
 Note = Callable[[Event], None]
+#: An event as its own run logs it, and the other runs that log it too.
+_Addressed = tuple[Logged[Any], Sequence[Run]]
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +48,10 @@ class Journal:
         self.step = ""
         self.specimen, self.campaign, self.run = specimen, campaign, run
         self._bench, self._operator, self._listener = bench, operator, listener
-        self._unsent: list[Logged[Any]] = []
-        self._pending: deque[tuple[Job[Any], list[Logged[Any]]]] = deque()
+        #: The other runs of an exposure. While it is set, their journals get the same entries.
+        self.partners: Sequence[Run] = ()
+        self._unsent: list[_Addressed] = []
+        self._pending: deque[tuple[Job[Any], list[_Addressed]]] = deque()
 
     @property
     def last_job(self) -> Job[Any] | None:
@@ -59,7 +64,7 @@ class Journal:
 
     def add(self, event: Event) -> None:
         """It goes with whatever is sent next, which saves a sync of the disk."""
-        self._unsent.append(self._logged(event, self.step, self.stamp()))
+        self._unsent.append((self._logged(event, self.run, self.step, self.stamp()), self.partners))
 
     def post(self, event: Event) -> None:
         self.add(event)
@@ -69,23 +74,31 @@ class Journal:
         if self._unsent:
             self.post_change(lambda note: None)
 
-    def post_change(self, change: Callable[[Note], T]) -> Job[T]:
-        """`change` writes records and notes events. Either all of them are stored, or none."""
+    def post_change(self, change: Callable[[Note], T], only: Run | None = None) -> Job[T]:
+        """`change` writes records and notes events. Either all of them are stored, or none.
+
+        With `only`, its events are of that one run of the exposure.
+        """
         step, stamp = self.step, self.stamp()
+        run, partners = only or self.run, () if only else self.partners
         noted, self._unsent = self._unsent, []
+
+        def note(event: Event) -> None:
+            noted.append((self._logged(event, run, step, stamp), partners))
 
         def work() -> T:
             campaign = self.campaign if self.run else None
             try:
                 with campaign.transaction() if campaign else nullcontext():
-                    result = change(lambda event: noted.append(self._logged(event, step, stamp)))
-                    if campaign:
-                        for logged in noted:
-                            if logged.event.is_journalled:
-                                campaign.log(logged.to_entry())
+                    result = change(note)
+                    for logged, others in noted:
+                        if campaign and logged.event.is_journalled:
+                            campaign.log(entry := logged.to_entry())
+                            for other in others:
+                                campaign.log(replace(entry, run=other.id))
                 return result
             finally:  # The bench's own log must know of the voltage even if the campaign cannot.
-                for logged in noted:
+                for logged, _ in noted:
                     if isinstance(logged.event, VoltageChanged):
                         self._bench.log.note_voltage(self.specimen, logged)
 
@@ -98,11 +111,11 @@ class Journal:
         while self._pending and self._pending[0][0].done():
             job, noted = self._pending.popleft()
             job.result()
-            for logged in noted:
+            for logged, _ in noted:
                 self._listener(logged)
 
-    def _logged(self, event: Event, step: str, stamp: Stamp) -> Logged[Any]:
-        run = self.run.id if self.run else ""
+    def _logged(self, event: Event, run: Run | None, step: str, stamp: Stamp) -> Logged[Any]:
+        id = run.id if run else ""
         if event.text:
-            log.info("%s %s: %s", run or self.specimen, step, event.text)
-        return Logged(event, run, step, stamp["at"], stamp["operator"])
+            log.info("%s %s: %s", id or self.specimen, step, event.text)
+        return Logged(event, id, step, stamp["at"], stamp["operator"])

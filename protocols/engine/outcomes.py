@@ -1,5 +1,6 @@
 """The outcomes of wetting tests, and the verdicts of the withstand series among them."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.recount import current_outcomes
 from creepage.monitoring.series import circuit_of_series, series_of
 from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
+from protocols.journal.events import Event, Labelled
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.recipe import Recipe
 
@@ -81,7 +83,14 @@ def circuit_of(
     bench: dict[str, Any], kilovolts: float, creepage_mm: float | None = None
 ) -> Circuit:
     source_ohm = bench["series_ohm"] + bench["shunt_ohm"]
-    return Circuit(kilovolts * 1e3, source_ohm, bench["mains_hz"], creepage_mm)
+    return Circuit(
+        kilovolts * 1e3,
+        source_ohm,
+        bench["mains_hz"],
+        creepage_mm,
+        at_supply=bench.get("voltage_at_supply", False),
+        continuous=bool(bench.get("digitizer")),
+    )
 
 
 def wetting_results(campaign: Campaign) -> WettingResults:
@@ -108,6 +117,11 @@ def wetting_results(campaign: Campaign) -> WettingResults:
 
 def wetting_tests(campaign: Campaign) -> list[WettingTest]:
     return wetting_results(campaign).tests
+
+
+def store_outcome(campaign: Campaign, outcome: Outcome, note: Callable[[Event], None]) -> None:
+    campaign.add(outcome)
+    note(Labelled(text=wetting_tests(campaign)[-1].text))
 
 
 def open_series_of(campaign: Campaign, specimen: str, recipe: Recipe) -> WithstandSeries | None:

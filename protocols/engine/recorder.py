@@ -1,11 +1,9 @@
 """A run's records: asking the scope for them, and storing them."""
 
-import math
 from collections.abc import Sequence
 
 from creepage.campaign.records import Capture, Purpose
 from instruments.roles import Climate
-from instruments.scopes.ranging import RangeFollower
 from protocols.bench.status import Measurement
 from protocols.bench.worker import Job
 from protocols.captures import CaptureLabels, store_capture
@@ -29,17 +27,6 @@ class Recorder:
 
     def take(self) -> Measurement:
         return self._context.use(lambda: self._acquisition.record(*self._size))
-
-    def follower(self, first_range_ma: float, kilovolts: float) -> RangeFollower:
-        shunt_v = first_range_ma / 1e3 / self._bench.current_gain
-        divider_v = kilovolts * 1e3 * math.sqrt(2) / self._bench.divider_ratio
-        return RangeFollower(self._acquisition.setup(*self._size), shunt_v, divider_v)
-
-    def take_next(self, ranges: RangeFollower) -> Measurement:
-        """For an unbroken watch. A flashover trips the source, and its record is still fetched."""
-        return self._context.use(
-            lambda: self._acquisition.following_record(ranges), despite_trip=True
-        )
 
     def post(
         self,

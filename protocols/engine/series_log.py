@@ -1,58 +1,67 @@
-"""Storing each record of a wetting test in its series file, through the bench's writer."""
+"""Storing each record of one position in its series file, through the bench's writer."""
 
 import math
+from collections.abc import Callable
 
-from creepage.campaign.records import Series
+from creepage.campaign.records import Run, Series
+from creepage.campaign.store import Campaign
 from creepage.monitoring.record import RecordResult
-from creepage.monitoring.series import EVERY_CYCLE_UP_TO_S, SeriesWriter, add_series
-from protocols.bench.status import Measurement
-from protocols.engine.journal import Note
-from protocols.engine.session import Session
+from creepage.monitoring.series import SeriesWriter, add_series
+from protocols.engine.journal import Journal, Note
 from protocols.journal.events import Checkpoint, Monitored
-from protocols.recipes.recipe import Wetting
 
-CHECKPOINT_EVERY_S = 60.0
+#: The longer wait keeps the journal of a test of weeks small.
+CHECKPOINT_EVERY_S, CHECKPOINT_AFTER_A_DAY_S = 60.0, 900.0
+DAY_S = 86_400
 
 
 class SeriesLog:
     """Nothing here waits for the disk."""
 
-    def __init__(self, session: Session, wanted: Wetting, first: Measurement) -> None:
-        bench, journal = session.bench, session.journal
-        series = Series(
-            at=first.at,
-            operator=journal.stamp()["operator"],
-            simulated=session.run.simulated,
-            run=session.run.id,
-            step=journal.step,
-            voltage_kv=session.recipe.voltage.levels_kv[0],
-            mains_hz=bench.mains_hz,
-            series_ohm=bench.series_ohm,
-            shunt_ohm=bench.shunt_ohm,
-            current_gain=bench.current_gain,
-            voltage_gain=bench.voltage_gain,
-            bins_ma=wanted.surge_bins_ma,
-            every_cycle=wanted.duration_min * 60 <= EVERY_CYCLE_UP_TO_S,
-        )
-        campaign, coating = session.campaign, session.context.activity.coating
+    def __init__(
+        self, journal: Journal, campaign: Campaign, run: Run, sizes: dict[str, int]
+    ) -> None:
+        """`sizes` are those of the files that the run has already."""
+        self._journal, self._campaign, self._run = journal, campaign, run
+        self._due_s = -math.inf
+        # Only the writer's thread uses these two.
+        self._sizes = dict(sizes)
+        self._writer: SeriesWriter | None = None
+
+    def begin(self, series: Series, coating: Callable[[], str | None]) -> None:
+        """The records from now on go into a new series."""
         # The row is committed first, so that a kill leaves no file without one.
-        row = journal.post_change(lambda note: add_series(campaign, series))
-        self._opening = journal.post_change(lambda _: SeriesWriter(campaign, row.result(), coating))
-        self._journal, self._noted_s = journal, -math.inf
+        row = self._journal.post_change(lambda _: add_series(self._campaign, series))
+
+        def open_file(_: Note) -> None:
+            self._note_sizes()
+            self._writer = None  # After a failure, nothing must reach the file of another level.
+            self._writer = SeriesWriter(self._campaign, row.result(), coating())
+
+        self._journal.post_change(open_file)
+        self._due_s = -math.inf
 
     def add(self, result: RecordResult, measured_kv: float | None) -> None:
         def store(note: Note) -> None:
-            self._opening.result().add(result, measured_kv)
-            note(Monitored(measured_kv=measured_kv, result=result))
+            if self._writer:
+                self._writer.add(result, measured_kv)
+                note(Monitored(measured_kv=measured_kv, result=result))
 
-        self._journal.post_change(store)
-        if result.time_s >= self._noted_s + CHECKPOINT_EVERY_S:
-            self._noted_s = result.time_s
+        self._journal.post_change(store, only=self._run)
+        if result.time_s >= self._due_s:
+            is_early = result.time_s < DAY_S
+            wait_s = CHECKPOINT_EVERY_S if is_early else CHECKPOINT_AFTER_A_DAY_S
+            self._due_s = result.time_s + wait_s
             self.checkpoint()
 
     def checkpoint(self) -> None:
         def store(note: Note) -> None:
-            writer = self._opening.result()
-            note(Checkpoint(sizes={writer.series.id: writer.file.size}))
+            self._note_sizes()
+            if self._writer:
+                note(Checkpoint(sizes=dict(self._sizes)))
 
-        self._journal.post_change(store)
+        self._journal.post_change(store, only=self._run)
+
+    def _note_sizes(self) -> None:
+        if self._writer:
+            self._sizes[self._writer.series.id] = self._writer.file.size

@@ -23,7 +23,7 @@ class Session:
         forecaster: Forecaster | None,
         requests: StepRequests,
     ) -> None:
-        self.forecaster = forecaster
+        self.forecaster, self.requests = forecaster, requests
         self.context = context
         self.bench = context.bench.settings
         self.journal = context.journal
@@ -34,6 +34,21 @@ class Session:
         self.chamber = ChamberWatch(context, history, recipe)
         self.recorder = Recorder(context, history, recipe.record)
         self.steps = StepControl(context, history, recipe, requests)
+
+    @property
+    def partners(self) -> list[History]:
+        """The other runs of an exposure, while the steps are done for them too."""
+        return [History(self.campaign, run) for run in self.journal.partners]
+
+    @property
+    def histories(self) -> list[History]:
+        return [self.history, *self.partners]
+
+    def name_of(self, history: History) -> str:
+        """Its specimen, and where that is if the bench has several places."""
+        run = history.run
+        is_placed = run.exposure and self.bench.position_count > 1
+        return f"{run.specimen} at position {run.position}" if is_placed else run.specimen
 
     @property
     def specimen(self) -> Specimen:
@@ -51,14 +66,18 @@ class Session:
 
     @property
     def mounting(self) -> Mount:
-        """The specimen with its coat."""
-        coating, specimen = self.coating, self.specimen
-        assert specimen.area_cm2 is not None  # A run does not start without it.
-        salt_g_per_l = 0.0
-        if coating and coating.nacl_g and coating.water_ml:
-            salt_g_per_l = 1e3 * coating.nacl_g / coating.water_ml
-        id = coating.id if coating else None
-        return Mount(specimen.id, specimen.kind, specimen.area_cm2, id, salt_g_per_l)
+        return mounting_of(self.history)
+
+
+def mounting_of(history: History) -> Mount:
+    """The specimen with its coat."""
+    campaign, run, id = history.campaign, history.run, history.coating
+    coating, specimen = id and campaign.get(Coating, id), campaign.get(Specimen, run.specimen)
+    assert specimen.area_cm2 is not None  # A run does not start without it.
+    salt_g_per_l = 0.0
+    if coating and coating.nacl_g and coating.water_ml:
+        salt_g_per_l = 1e3 * coating.nacl_g / coating.water_ml
+    return Mount(specimen.id, specimen.kind, specimen.area_cm2, id, salt_g_per_l, run.position)
 
 
 def _shunt_checks(shunt: Shunt) -> tuple[str, ...]:

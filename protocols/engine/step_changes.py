@@ -9,7 +9,7 @@ from protocols.bench.status import StepStatus
 from protocols.engine.board import unwashed_coating
 from protocols.engine.progress import accepted_captures, captures_wanted, order_flags
 from protocols.journal.events import Change, Logged, RunEnded, StepChanged, StepDone, Washed
-from protocols.journal.history import History
+from protocols.journal.history import History, open_partners, recipe_of
 from protocols.recipes.plan import TEST, Step, plan, references_served
 
 SAFETY_STEPS = ("mount", "isolate")
@@ -35,7 +35,9 @@ def change_paused_run(
     """For a run that does not have the bench. It takes effect when the run is resumed."""
     with campaign.transaction():
         changed = RunSteps(History(campaign, campaign.get(Run, run.id))).change(request, operator)
-        campaign.log(Logged(changed, run.id, changed.steps[0], now, operator).to_entry())
+        is_shared = any(s.is_shared and s.id in changed.steps for s in plan(recipe_of(run)))
+        for each in (run, *(open_partners(campaign, run) if is_shared else ())):
+            campaign.log(Logged(changed, each.id, changed.steps[0], now, operator).to_entry())
     return changed
 
 
@@ -150,6 +152,8 @@ class RunSteps:
             return "The specimen is coated, so it is too late for a step that needs it clean."
         if change in (Change.RETAKE, Change.ADD) and step.action != "record":
             return f"“{step.title}” takes no captures at steady state. Choose a recording step."
+        if self._recipe.long_test and step.group == TEST:
+            return "A long test runs once. To stop it early, end the test."
         too_late_to_dry = step.action == "dry" and "test/mount" in self._done
         if self._recipe.wetting and (step.group == TEST or too_late_to_dry):
             return "A wetting test uses its layer once. To do it otherwise, abort the run."

@@ -9,6 +9,7 @@ from creepage.campaign.records import Entry, Run, Series, Wash
 from creepage.campaign.stand_ins import STAND_IN_NOTE
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.monitoring.findings import INTERRUPTED
 from creepage.monitoring.record import StoredRecord
 from creepage.monitoring.series import stored_records
 from creepage.settings_file import validated
@@ -126,7 +127,13 @@ class History:
     @property
     def was_cut_short(self) -> bool:
         """Its wetting test was stopped before it came to an end."""
-        return self.was_monitored and self.last(WettingEnded) is None
+        return bool(self.recipe.wetting) and self.was_monitored and not self.last(WettingEnded)
+
+    @property
+    def end(self) -> str:
+        """Why its wetting test or long test ended."""
+        stopped = self.last(WettingEnded)
+        return stopped.event.end if stopped else INTERRUPTED
 
     def monitored(self) -> Iterator[StoredRecord]:
         return stored_records(self.campaign, self.run.id)
@@ -171,12 +178,27 @@ def open_runs(campaign: Campaign) -> list[Run]:
     return campaign.runs_without(RunEnded.kind)
 
 
+def shares_the_rig(run: Run, other: Run) -> bool:
+    return run.id == other.id or run.exposure == other.exposure != ""
+
+
+def exposure_runs(campaign: Campaign, run: Run) -> list[Run]:
+    """This run and those that had the voltage with it, by position."""
+    return campaign.all(Run, exposure=run.exposure) if run.exposure else [run]
+
+
+def open_partners(campaign: Campaign, run: Run) -> list[Run]:
+    """The other runs of its exposure that have not ended, by position."""
+    runs = open_runs(campaign) if run.exposure else []
+    return [each for each in runs if each.exposure == run.exposure and each.id != run.id]
+
+
 def drying_runs(campaign: Campaign, now: float, simulated: bool, but: str = "") -> list[DryingRun]:
     """The runs, other than `but`, whose specimens need the chamber for their drying."""
-    found = []
+    found, own = [], campaign.find(Run, id=but)
     for run in open_runs(campaign):
         history = History(campaign, run)
-        if run.id == but or run.simulated != simulated:
+        if (own and shares_the_rig(run, own)) or run.simulated != simulated:
             continue
         drying = (history.remaining_s("dry", now) or 0) > 0 and not history.is_washed
         if drying and (wanted := recipe_of(run).drying):

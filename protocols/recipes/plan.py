@@ -41,7 +41,7 @@ class Step:
     @property
     def is_shared(self) -> bool:
         """The runs of one exposure do it together."""
-        return self.id in ("clean", "coat", "dry") or self.group == TEST
+        return self.id in ("clean", "coat", "dry", "outcome") or self.group == TEST
 
 
 OUTCOME = Step("outcome", "Confirm the outcome", "outcome")

@@ -19,8 +19,11 @@ _CIRCUIT = (
 )
 
 
-def unsuitable(bench: Bench, recipe: Recipe) -> str:
-    """Why this bench must not energise this recipe; empty if it may."""
+def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
+    """Why this bench must not energise this recipe there; empty if it may."""
+    if position > whole.position_count:
+        return f"The bench has no position {position}. Use the bench file that the test began with."
+    bench, where = whole.at(position), f" at position {position}" * (whole.position_count > 1)
     shunt, most_kv = recipe.shunt, max(recipe.voltage.levels_kv)
     name = bench.input_role
     if bench.shunt_ohm > shunt.max_ohm:
@@ -35,9 +38,11 @@ def unsuitable(bench: Bench, recipe: Recipe) -> str:
     elif bench.source and most_kv > bench.source.max_kv:
         ceiling = describe_voltage(bench.source.max_kv)
         lack = f"{describe_voltage(most_kv)}, and the source's ceiling is {ceiling}"
+    elif recipe.long_test and not bench.has_voltage:
+        lack = "a voltage input, since only the time under voltage counts"
     else:
         return ""
-    return f"The recipe needs {lack}. Change the rig, then its bench file."
+    return f"The recipe needs{where} {lack}. Change the rig, then its bench file."
 
 
 def circuit_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:

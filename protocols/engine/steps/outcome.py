@@ -1,19 +1,15 @@
-"""Confirming and storing how a wetting test ended."""
+"""Confirming and storing how a wetting test ended for each specimen."""
 
-from dataclasses import dataclass
-
-from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Arcing, Outcome, Result
-from creepage.monitoring.findings import FULL_LENGTH_ENDS, INTERRUPTED, arcing_seen
-from creepage.monitoring.monitor import FLASHOVER, NO_VOLTAGE, Monitor
-from creepage.monitoring.series import stored_series
-from creepage.monitoring.stress import Stress
+from creepage.monitoring.findings import FULL_LENGTH_ENDS, arcing_seen
+from creepage.monitoring.monitor import FLASHOVER, NO_VOLTAGE
 from creepage.monitoring.withstand import unwatched
 from protocols.engine.journal import Note
-from protocols.engine.outcomes import wetting_tests
+from protocols.engine.measured import Measured, measured_so_far
+from protocols.engine.outcomes import store_outcome
 from protocols.engine.session import Session
-from protocols.engine.steps.wetting import new_monitor
-from protocols.journal.events import Checkpoint, Labelled, Warned, WettingEnded
+from protocols.engine.steps import long_outcome
+from protocols.journal.history import History
 from protocols.prompts import Field, Prompt
 from protocols.recipes.plan import Step
 
@@ -25,104 +21,90 @@ WITHSTOOD = {
 FLASHED, ABORTED = "Flashover", "Cut short: it does not count"
 
 
-@dataclass(frozen=True)
-class _Measured:
-    watch: Monitor
-    stress: Stress
-    #: Why too little was watched; empty if enough was.
-    unwatched: str
-    #: Of its series file, which a kill may have left longer than its last checkpoint says.
-    sizes: dict[str, int]
-
-
 def confirm(session: Session, step: Step) -> None:
-    if session.campaign.find(Outcome, run=session.run.id):
-        return
-    found = _measured(session)
-    answer = session.context.ask(_question(session, found)).action
-    fields = (Field("position", "Position", hint="optional"),)
-    text = "Where did the dry band form, if one did? For example: 4 cm from the pin."
-    band = Prompt("dry-band", text, ("Record it",), fields)
-    _record(session, found, answer, session.context.ask(band).values["position"])
+    for history in _without_outcome(session):
+        if not session.recipe.long_test:
+            _confirm(session, history)
+        elif history.was_monitored:
+            long_outcome.confirm(session, history)
 
 
 def record_if_cut_short(session: Session) -> None:
     """An aborted run keeps what its test measured. It is no withstand, but a flashover counts."""
-    if session.history.was_monitored and not session.campaign.find(Outcome, run=session.run.id):
-        _record(session, _measured(session), FLASHED if _end(session) == FLASHOVER else ABORTED, "")
+    for history in (each for each in _without_outcome(session) if each.was_monitored):
+        if session.recipe.long_test:
+            long_outcome.record_cut_short(session, history)
+        else:
+            answer = FLASHED if history.end == FLASHOVER else ABORTED
+            _record(session, history, measured_so_far(history), answer, "")
 
 
-def _question(session: Session, found: _Measured) -> Prompt:
-    end, totals = _end(session), found.watch.totals()
+def _without_outcome(session: Session) -> list[History]:
+    return [h for h in session.histories if not session.campaign.find(Outcome, run=h.run.id)]
+
+
+def _confirm(session: Session, history: History) -> None:
+    found = measured_so_far(history)
+    about = f"{session.name_of(history)}. " if session.partners else ""
+    text, actions = _question(history, found)
+    answer = session.context.ask(Prompt("outcome", about + text, actions)).action
+    fields = (Field("position", "Position", hint="optional"),)
+    text = "Where did the dry band form, if one did? For example: 4 cm from the pin."
+    band = Prompt("dry-band", about + text, ("Record it",), fields)
+    _record(session, history, found, answer, session.context.ask(band).values["position"])
+
+
+def _question(history: History, found: Measured) -> tuple[str, tuple[str, ...]]:
+    end, totals = history.end, found.monitor.totals()
     seen_first = sorted(WITHSTOOD, key=lambda each: WITHSTOOD[each] != arcing_seen(totals))
     seen = FLASHED if end == FLASHOVER else seen_first[0]
     text = f"The records show: {seen.lower()}. What did you see?"
-    if wrong := _wrong_voltage(session, found, flashed=end == FLASHOVER):
+    if wrong := _wrong_voltage(history, found, flashed=end == FLASHOVER):
         text = f"The test had its {wrong}. So it will not count. {text}"
     if end == FLASHOVER:
-        actions: tuple[str, ...] = (FLASHED, ABORTED)
-    elif end == NO_VOLTAGE and found.watch.ended_in_large_arc:
-        text = "The voltage vanished just after a large arc. Did it flash over?"
-        actions = (FLASHED, ABORTED)
-    elif end not in FULL_LENGTH_ENDS or found.unwatched:
-        why = found.unwatched if end in FULL_LENGTH_ENDS else "The test was cut short."
-        text = f"{why} So it cannot count as a withstand. Did it flash over?"
-        actions = (ABORTED, FLASHED)
-    else:
-        actions = (*seen_first, FLASHED, ABORTED)
-    return Prompt("outcome", text, actions)
+        return text, (FLASHED, ABORTED)
+    if end == NO_VOLTAGE and found.monitor.ended_in_large_arc:
+        return "The voltage vanished just after a large arc. Did it flash over?", (FLASHED, ABORTED)
+    if why := (
+        _unwatched(history, found) if end in FULL_LENGTH_ENDS else "The test was cut short."
+    ):
+        return f"{why} So it cannot count as a withstand. Did it flash over?", (ABORTED, FLASHED)
+    return text, (*seen_first, FLASHED, ABORTED)
 
 
-def _end(session: Session) -> str:
-    stopped = session.history.last(WettingEnded)
-    return stopped.event.end if stopped else INTERRUPTED
+def _wrong_voltage(history: History, found: Measured, flashed: bool) -> str:
+    return found.stress.voltage_fault(history.recipe.voltage.tolerance_pct, flashed=flashed)
 
 
-def _wrong_voltage(session: Session, found: _Measured, flashed: bool) -> str:
-    return found.stress.voltage_fault(session.recipe.voltage.tolerance_pct, flashed=flashed)
+def _unwatched(history: History, found: Measured) -> str:
+    """Why too little was watched; empty if enough was."""
+    if found.end_is_lost:
+        return found.damage[-1]
+    least_ma = history.recipe.record.min_current_ma
+    return unwatched(found.monitor.totals()) or found.stress.missing_current(least_ma)
 
 
-def _measured(session: Session) -> _Measured:
-    """A damaged series must not keep the run from ending."""
-    watch, sizes = new_monitor(session), {}
-    stress, losses = Stress(watch.circuit), []
-    try:
-        if stored := stored_series(session.campaign, session.run.id, past_damage=True):
-            _, stress = stored.counted(watch)
-            losses = stored.losses()
-            sizes = stored.sizes
-    except StorageError as error:
-        session.context.write(Warned(text=str(error)))
-        return _Measured(watch, stress, str(error), {})
-    for loss in losses:
-        session.context.write(Warned(text=loss.text))
-        if loss.to_s is None:  # How long it went on is not known.
-            return _Measured(watch, stress, loss.text, sizes)
-    why = unwatched(watch.totals()) or stress.missing_current(session.recipe.record.min_current_ma)
-    return _Measured(watch, stress, why, sizes)
-
-
-def _record(session: Session, found: _Measured, answer: str, dry_band: str) -> None:
-    totals, coating = found.watch.totals(), session.history.coating
+def _record(
+    session: Session, history: History, found: Measured, answer: str, dry_band: str
+) -> None:
+    totals, coating = found.monitor.totals(), history.coating
     assert coating is not None
     result = {FLASHED: Result.FLASHOVER, ABORTED: Result.CUT_SHORT}.get(answer, Result.WITHSTOOD)
     outcome = Outcome(
         **session.journal.stamp(),
-        run=session.run.id,
+        run=history.run.id,
         coating=coating,
         voltage_kv=session.recipe.voltage.levels_kv[0],
         result=result,
         arcing=WITHSTOOD.get(answer) or arcing_seen(totals),
-        watched=not found.unwatched,
-        wrong_voltage=_wrong_voltage(session, found, flashed=answer == FLASHED),
-        summary=totals | {"end": _end(session)},
+        watched=not _unwatched(history, found),
+        wrong_voltage=_wrong_voltage(history, found, flashed=answer == FLASHED),
+        summary=totals | {"end": history.end},
         note=f"Dry band: {dry_band}" if dry_band else "",
     )
 
     def store(note: Note) -> None:
-        session.campaign.add(outcome)
-        if found.sizes:
-            note(Checkpoint(sizes=found.sizes))
-        note(Labelled(text=wetting_tests(session.campaign)[-1].text))
+        found.note_in_journal(note)
+        store_outcome(session.campaign, outcome, note)
 
-    session.context.store(store)
+    session.context.store(store, only=history.run)

@@ -25,7 +25,8 @@ DAY_S = 86_400
 
 def clean(session: Session, step: Step) -> None:
     history, recipe = session.history, session.recipe
-    if old := unwashed_coating(session.campaign, session.run.specimen):
+    coatings = (unwashed_coating(session.campaign, h.run.specimen) for h in session.histories)
+    for old in filter(None, coatings):
         text = (
             f"Coating {old.id} on {old.specimen} has no ESDD yet. If it has not been"
             " washed, cleaning destroys its label for good."
@@ -37,7 +38,8 @@ def clean(session: Session, step: Step) -> None:
         left = steps_to_do(history, recipe, None)
         if not (history.changes_of(step.id) or any(each.clean for each in left)):
             return  # Coating comes next, and one question serves for both.
-    session.context.ask(Prompt("clean", _how_to_clean(session, [history]), ("It is clean",)))
+    action = "They are clean" if session.partners else "It is clean"
+    session.context.ask(Prompt("clean", _how_to_clean(session, session.histories), (action,)))
 
 
 def _how_to_clean(session: Session, dirty: list[History]) -> str:
@@ -69,7 +71,7 @@ def coat(session: Session, step: Step) -> None:
             location=answer.values["location"].strip(),
         )
 
-    others = batch.coated_with(session.history, session.bench.mains_hz)
+    others = session.partners or batch.coated_with(session.history, session.bench.mains_hz)
     everyone = (session.history, *others)
     them, action = ("them", "They are") if others else ("it", "It is")
     then = f", and put {them} in the chamber" if session.recipe.drying else ""
@@ -79,14 +81,16 @@ def coat(session: Session, step: Step) -> None:
     coating = session.context.ask_for(Prompt("coat", text, (f"{action} coated",), fields), read)
 
     def store(note: Note) -> None:
-        shared = replace(coating, batch=session.run.batch if others else "")
+        shared = replace(
+            coating, batch=(session.run.batch or session.run.exposure) if others else ""
+        )
         note(_coated(session.campaign.add(shared)))
         for other in others:
             theirs = session.campaign.add(replace(shared, specimen=other.run.specimen))
             for event in (_coated(theirs), StepDone()):
                 batch.log_for(other, step.id, event, coating.at, coating.operator)
 
-    session.context.store(store)
+    session.context.store(store, only=session.run)
 
 
 def _coated(coating: Coating) -> Coated:

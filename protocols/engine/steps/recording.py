@@ -1,4 +1,4 @@
-"""Mounting, energising, waiting for steady state, and recording."""
+"""Energising, waiting for steady state, and recording."""
 
 from creepage.analysis.cycles import cycle_rms
 from creepage.campaign.dataset import include
@@ -7,55 +7,21 @@ from creepage.campaign.references import References
 from creepage.capture_flags import WRONG_VOLTAGE
 from creepage.condition import describe_voltage
 from creepage.waveform import CURRENT, Waveform
-from protocols.bench.control import RunFault
-from protocols.engine.board import specimen_on_rig
 from protocols.engine.capture_faults import capture_faults
-from protocols.engine.progress import captures_wanted, order_flags, recipe_left
+from protocols.engine.progress import captures_wanted, order_flags
 from protocols.engine.review import NEVER_SETTLED, offer_retake
 from protocols.engine.session import Session
 from protocols.engine.steady import SteadyState
-from protocols.journal.events import ChamberMoved, Mounted, Settling, Warned
-from protocols.prompts import Answer, Prompt
+from protocols.journal.events import ChamberMoved, Settling
+from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
-from protocols.recipes.recipe import SWITCHING_S, Recipe
-from protocols.recipes.suitability import circuit_changes, overvoltage_refusal, unsuitable
-from protocols.specimens import register_specimen, specimen_fields
-from protocols.tasks import ReadNameplate
+from protocols.recipes.recipe import SWITCHING_S
 
 RETAKE, CHECK_LEADS, KEEP = "Retake", "Switch off and check the leads", "Keep it, flagged"
 NOT_MORE_VOLTAGE = (
     "Do not raise the voltage to make up for it: the specimen may be conducting, and loading the"
     " supply."
 )
-SPACE_FOR_A_TEST = 50_000_000
-
-
-def mount(session: Session, step: Step) -> None:
-    context = session.context
-    recipe = recipe_left(session.history)
-    _complete_nameplate(session, recipe)
-    rating = session.rating
-    if reason := unsuitable(session.bench, recipe):
-        raise RunFault(reason)
-    if reason := overvoltage_refusal(rating, recipe):
-        raise RunFault(f"{reason} In this run, skip the steps at that voltage.")
-    session.high_voltage.rerate(rating)
-    session.campaign.require_space(SPACE_FOR_A_TEST)
-    session.high_voltage.require_earthed()
-    mounting = session.mounting
-    what = f"coating {mounting.coating}" if mounting.coating else "clean"
-    text = (
-        f"Mount {mounting.specimen} ({what}). Connect one end to the high voltage,"
-        " and the other to the shunt."
-    )
-    other = specimen_on_rig(session.campaign, session.run.simulated)
-    if other and other != mounting.specimen:
-        text = f"Take {other} off the rig, if it is still there. {text}"
-    context.ask(Prompt("mount", text, ("It is mounted",), tasks=(mounting,)))
-    settings = session.bench.model_dump(mode="json")
-    if changes := ", ".join(circuit_changes(session.history.bench, settings)):
-        context.write(Warned(text=f"The bench file changed during this run: {changes}."))
-    session.journal.add(Mounted(bench=settings))
 
 
 def climate(session: Session, step: Step) -> None:
@@ -91,22 +57,6 @@ def isolate(session: Session, step: Step) -> None:
     offer_retake(session, step.group)
     session.high_voltage.require_earthed()
     session.chamber.hand_back()
-
-
-def _complete_nameplate(session: Session, recipe: Recipe) -> None:
-    """A run that an earlier Creepage began has a specimen with no overvoltage curve."""
-    name, context = session.run.specimen, session.context
-
-    def register(answer: Answer) -> None:
-        stamp = session.journal.stamp()
-        context.store(
-            lambda _: register_specimen(session.campaign, recipe, name, answer.values, **stamp)
-        )
-
-    if fields := specimen_fields(recipe, session.specimen):
-        text = f"From the nameplate and the maker's overvoltage curve of {name}:"
-        prompt = Prompt("nameplate", text, ("Go on",), fields, tasks=(ReadNameplate(),))
-        context.ask_for(prompt, register)
 
 
 def _purpose(step: Step) -> Purpose:

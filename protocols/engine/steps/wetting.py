@@ -4,98 +4,115 @@ import math
 
 from creepage.condition import describe_voltage
 from creepage.monitoring.findings import TIME_LIMIT, WARNING
-from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, LONGEST_BLIND_S, NO_VOLTAGE, Monitor
+from creepage.monitoring.monitor import DRY_BAND, FLASHOVER, NO_VOLTAGE
 from creepage.monitoring.record import RecordResult
 from creepage.monitoring.warning import DANGER
-from creepage.monitoring.withstand import LONGEST_GAP_S
-from creepage.waveform import CURRENT
-from instruments.scopes.ranging import RangeFollower
-from protocols.bench.control import RunFault
-from protocols.bench.status import HighVoltageState, Measurement
-from protocols.engine.outcomes import circuit_of
-from protocols.engine.retention import WaveformRetention
-from protocols.engine.series_log import SeriesLog
+from protocols.bench.feed import Segment
+from protocols.bench.status import HighVoltageState
+from protocols.engine.exposure import Exposure
+from protocols.engine.exposure_requests import Interrupt
+from protocols.engine.position import Position
 from protocols.engine.session import Session
+from protocols.engine.step_control import StepsChanged
 from protocols.engine.timers import count_down
 from protocols.engine.wetting_display import WettingDisplay
-from protocols.journal.events import (
-    AlertChanged,
-    RecordsMissed,
-    TimerSet,
-    VoltageChanged,
-    WettingEnded,
-)
+from protocols.journal.events import TimerSet, VoltageChanged
 from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
 from protocols.recipes.recipe import Wetting
 from protocols.tasks import Wet
 from protocols.wording import span
 
-SWITCH_ON_S = 120
-#: The next record waits this long for the disk. Usually, then, a kill loses only the one in hand.
-DISK_WAIT_S = 0.1
-#: The test counts from the first record at this share of its voltage.
-SWITCHED_ON = 0.9
+OVERLOAD = "another specimen was not disconnected"
+NO_INTERRUPTION = "A wetting test uses its layer once, so it cannot be interrupted. End it instead."
 
 
 def monitor(session: Session, step: Step) -> None:
-    wanted, kilovolts, context = session.recipe.wetting, step.kilovolts, session.context
+    wanted, kilovolts = session.recipe.wetting, step.kilovolts
     assert wanted is not None and kilovolts is not None
-    if _layer_is_used(session):
-        return
-    watch, retention = new_monitor(session), WaveformRetention(session, wanted, kilovolts)
-    display = WettingDisplay(session, wanted, watch)
-    ranges = session.recorder.follower(wanted.first_range_ma, kilovolts)
-    _energise(session, wanted, kilovolts)
-    with context.bench.acquisition.reserved():
-        record = _await_voltage(session, wanted, kilovolts, ranges)
-        start = context.clock.monotonic() - record.raw.duration_s
-        series = SeriesLog(session, wanted, record)
-        limit_s, dry_s = wanted.duration_min * 60, 0.0
-        while True:
-            elapsed_s = context.clock.monotonic() - start
-            time_s = max(0.0, elapsed_s - record.raw.duration_s)
-            if (gap_s := watch.blind_s(time_s)) > LONGEST_BLIND_S:
-                session.journal.post(_gap(time_s - gap_s, gap_s))
-                dry_s = 0.0
-            result = _account(session, watch, series, record, time_s)
-            display.add(record, result)
-            retention.offer(record, result)
-            dry_s = dry_s + record.raw.duration_s if DRY_BAND in result.events else 0.0
-            if end := _reason_to_stop(wanted, result, elapsed_s >= limit_s, dry_s):
-                break
-            if writing := session.journal.last_job:
-                writing.is_done_within(DISK_WAIT_S)
-            context.tick()
-            ranges.follow(record.raw)
-            record = session.recorder.take_next(ranges)
-    series.checkpoint()
-    session.journal.post(WettingEnded(text=f"The test ended at {span(elapsed_s)}: {end}.", end=end))
-    retention.keep(record, end)
-    session.high_voltage.require_off()
+    if not _layer_is_used(session):
+        test = _WettingTest(session, wanted, kilovolts)
+        _energise(session, wanted, kilovolts)
+        test.watch()
+        session.high_voltage.require_off()
 
 
-def _gap(time_s: float, gap_s: float) -> RecordsMissed:
-    text = f"Nothing was recorded for {span(gap_s)}, from {span(time_s)} into the test."
-    if gap_s > LONGEST_GAP_S:
-        text += " So this test cannot count as a withstand."
-    return RecordsMissed(text=text, time_s=time_s, gap_s=gap_s)
+class _WettingTest:
+    def __init__(self, session: Session, wanted: Wetting, kilovolts: float) -> None:
+        self._session, self._wanted, self._kilovolts = session, wanted, kilovolts
+        self._exposure = Exposure(session)
+        first, *others = self._exposure.positions
+        self._display = None if others else WettingDisplay(session, first)
+        self._dry_s = dict.fromkeys(self._exposure.positions, 0.0)
 
+    def watch(self) -> None:
+        exposure = self._exposure
+        with exposure.recording(self._kilovolts) as feed:
+            segment = exposure.await_voltage(feed, self._kilovolts, _then_fog(self._wanted))
+            exposure.begin(segment, self._kilovolts)
+            with exposure.serving(self._end, self._after_request):
+                self._take(segment)
+                while exposure.active:
+                    self._take(exposure.next_segment(feed))
 
-def _account(
-    session: Session, watch: Monitor, series: SeriesLog, record: Measurement, time_s: float
-) -> RecordResult:
-    stage = watch.alert.stage
-    result = watch.add(time_s, record.waveform)
-    series.add(result, record.measured_kv)
-    if watch.alert.stage != stage:
-        session.journal.post(AlertChanged(text=watch.alert.text, stage=watch.alert.stage))
-    return result
+    def _take(self, segment: Segment) -> None:
+        exposure = self._exposure
+        if gap := exposure.gap_before(segment):
+            self._session.journal.post(gap)
+            self._dry_s = dict.fromkeys(self._dry_s, 0.0)
+        records = exposure.add(segment)
+        is_warned = self._wanted.trip_on_danger and any(r.stage == DANGER for _, r in records)
+        for position, result in records:
+            if self._display:
+                self._display.add(result)
+            is_dry = DRY_BAND in result.events
+            self._dry_s[position] = self._dry_s[position] + result.duration_s if is_dry else 0.0
+            if not position.end and (end := self._reason_to_stop(position, result, is_warned)):
+                self._end(position, end)
+        for position in exposure.active if exposure.overload else ():
+            self._session.context.supervisor.raise_alarm(exposure.overload)
+            self._end(position, OVERLOAD)
+        self._show()
+
+    def _reason_to_stop(self, position: Position, result: RecordResult, is_warned: bool) -> str:
+        reasons = {
+            FLASHOVER: FLASHOVER in result.events,
+            NO_VOLTAGE: NO_VOLTAGE in result.events,
+            DRY_BAND: self._dry_s[position] >= (self._wanted.stop_after_dry_band_s or math.inf),
+            TIME_LIMIT: self._exposure.time_s >= self._session.recipe.planned_s,
+            WARNING: is_warned,
+        }
+        return next((reason for reason, holds in reasons.items() if holds), "")
+
+    def _end(self, position: Position, end: str, reason: str = "") -> None:
+        if any(FLASHOVER in last_cycles.events for last_cycles in position.rest()):
+            end = FLASHOVER
+        position.finish(end, self._exposure.time_s, reason)
+
+    def _after_request(self, interrupt: Interrupt | None) -> None:
+        if interrupt:
+            self._session.requests.refused(NO_INTERRUPTION)
+        self._show()
+        if not self._exposure.active:
+            raise StepsChanged
+
+    def _show(self) -> None:
+        exposure, planned_s = self._exposure, self._session.recipe.planned_s
+        totals = (position.monitor.totals() for position in exposure.active or exposure.positions)
+        coverage = max(each["coverage"] for each in totals)
+        if not self._display:
+            exposure.show(self._kilovolts, exposure.time_s, coverage, bool(exposure.active))
+        fog = " The fog must be on." if self._wanted.procedure == "b" else ""
+        covered = f"{math.floor(100 * coverage)} % of it recorded"
+        self._session.context.say(
+            f"{span(exposure.time_s)} of {span(planned_s)}, {covered}.{fog}",
+            exposure.time_s / planned_s,
+        )
 
 
 def _layer_is_used(session: Session) -> bool:
     """An interrupted test is not energised again: its layer is no longer what was prepared."""
-    if session.history.was_monitored:
+    if any(history.was_monitored for history in session.histories):
         return True
     changes = session.history.all(VoltageChanged, step=session.journal.step)
     if any(change.event.state is HighVoltageState.LIVE for change in changes):
@@ -111,14 +128,6 @@ def _layer_is_used(session: Session) -> bool:
 
 def _fog_was_started(session: Session) -> bool:
     return session.history.last(TimerSet, step=session.journal.step) is not None
-
-
-def new_monitor(session: Session) -> Monitor:
-    wanted = session.recipe.wetting
-    assert wanted is not None
-    (kilovolts,) = session.recipe.voltage.levels_kv
-    circuit = circuit_of(session.history.bench, kilovolts, session.specimen.creepage_mm)
-    return Monitor(circuit, wanted.surge_bins_ma, session.forecaster)
 
 
 def _energise(session: Session, wanted: Wetting, kilovolts: float) -> None:
@@ -138,39 +147,3 @@ def _energise(session: Session, wanted: Wetting, kilovolts: float) -> None:
 
 def _then_fog(wanted: Wetting) -> str:
     return " Then start the fog." if wanted.procedure == "b" else ""
-
-
-def _await_voltage(
-    session: Session, wanted: Wetting, kilovolts: float, ranges: RangeFollower
-) -> Measurement:
-    """The first record at the test voltage, or of a flashover on the way there."""
-    context = session.context
-    deadline = context.clock.monotonic() + SWITCH_ON_S
-    while context.clock.monotonic() < deadline:
-        context.tick()
-        context.say(
-            f"Recording. Switch on now, at {describe_voltage(kilovolts)}.{_then_fog(wanted)}"
-        )
-        record = session.recorder.take_next(ranges)
-        if record.raw.channel(CURRENT).clipped:
-            return record
-        if record.measured_kv is None:
-            if record.metrics.harmonics_a[0] * 1e3 >= session.recipe.record.min_current_ma:
-                return record
-        elif record.measured_kv >= SWITCHED_ON * kilovolts:
-            return record
-    raise RunFault(
-        f"The scope saw no {describe_voltage(kilovolts)} within {span(SWITCH_ON_S)}."
-        " Check the leads."
-    )
-
-
-def _reason_to_stop(wanted: Wetting, result: RecordResult, time_up: bool, dry_s: float) -> str:
-    reasons = {
-        FLASHOVER: FLASHOVER in result.events,
-        NO_VOLTAGE: NO_VOLTAGE in result.events,
-        DRY_BAND: dry_s >= (wanted.stop_after_dry_band_s or math.inf),
-        TIME_LIMIT: time_up,
-        WARNING: wanted.trip_on_danger and result.stage == DANGER,
-    }
-    return next((reason for reason, holds in reasons.items() if holds), "")

@@ -1,0 +1,137 @@
+"""Storing how each specimen of a long test fared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from creepage.campaign.records import Outcome, Result
+from creepage.errors import CreepageError
+from creepage.monitoring.findings import TIME_LIMIT, arcing_seen
+from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
+from creepage.monitoring.withstand import LEAST_COVERAGE
+from protocols.engine.exposure import SEEN_TO_FAIL, TAKEN_OUT
+from protocols.engine.journal import Note, Stamp
+from protocols.engine.measured import Measured, measured_so_far
+from protocols.engine.outcomes import store_outcome
+from protocols.engine.session import Session
+from protocols.engine.voltage_time import VoltageTime, long_totals
+from protocols.journal.history import History
+from protocols.prompts import Answer, Field, Prompt
+from protocols.wording import hours, span
+
+#: These ends decide the result at once. After any other, the operator looks at the specimen.
+RESULTS = {
+    OVER_LIMIT: Result.FAILED,
+    SEEN_TO_FAIL: Result.FAILED,
+    FLASHOVER: Result.FLASHOVER,
+    TAKEN_OUT: Result.CUT_SHORT,
+}
+ANSWERS = {
+    "It withstood": Result.WITHSTOOD,
+    "Cut short: it does not count": Result.CUT_SHORT,
+    "It failed": Result.FAILED,
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    result: Result
+    #: The operator's words.
+    reason: str = ""
+    watched: bool = True
+    wrong_voltage: str = ""
+
+
+def store_verdict(
+    history: History, summary: Mapping[str, Any], verdict: Verdict, stamp: Stamp, note: Note
+) -> None:
+    """On the writer's thread."""
+    if (coating := history.coating) is None:  # It never had voltage.
+        return
+    outcome = Outcome(
+        **stamp,
+        run=history.run.id,
+        coating=coating,
+        voltage_kv=summary["voltage_v"] / 1e3,
+        result=verdict.result,
+        arcing=arcing_seen(summary),
+        watched=verdict.watched,
+        wrong_voltage=verdict.wrong_voltage,
+        summary={**summary, "reason": verdict.reason},
+        note=verdict.reason,
+    )
+    store_outcome(history.campaign, outcome, note)
+
+
+def confirm(session: Session, history: History) -> None:
+    wanted, found = history.recipe.long_test, measured_so_far(history)
+    assert wanted is not None
+    summary = long_totals(
+        history.recipe, found.monitor.totals(), VoltageTime.of(history), history.end
+    )
+    unwatched = _unwatched(history, found, summary)
+    text = (
+        f"{session.name_of(history)} has had {hours(summary['under_voltage_s'])} under voltage."
+        f" Look for {wanted.inspection}."
+    )
+    actions = tuple(ANSWERS)
+    if why := (unwatched if summary["end"] == TIME_LIMIT else "Its test was cut short."):
+        text, actions = f"{why} So it cannot count as withstood. {text}", actions[1:]
+    session.high_voltage.require_earthed()
+    result = ANSWERS[session.context.ask(Prompt("outcome", text, actions)).action]
+    reason = _ask_what_was_seen(session) if result is Result.FAILED else ""
+    _store(session, history, found, summary, Verdict(result, reason, watched=not unwatched))
+
+
+def record_cut_short(session: Session, history: History) -> None:
+    """An aborted run keeps what it measured, and a failure that its records show still counts."""
+    wanted, found = history.recipe.long_test, measured_so_far(history)
+    assert wanted is not None
+    summary = long_totals(
+        history.recipe, found.monitor.totals(), VoltageTime.of(history), history.end
+    )
+    result = Result.CUT_SHORT
+    if OVER_LIMIT in summary["first_events_s"]:
+        result = Result.FAILED
+    elif summary["flashovers"] > wanted.flashovers_allowed:
+        result = Result.FLASHOVER
+    _store(session, history, found, summary, Verdict(result))
+
+
+def _store(
+    session: Session, history: History, found: Measured, summary: dict[str, Any], verdict: Verdict
+) -> None:
+    stamp = session.journal.stamp()
+
+    def store(note: Note) -> None:
+        found.note_in_journal(note)
+        store_verdict(history, summary, verdict, stamp, note)
+
+    session.context.store(store, only=history.run)
+
+
+def _ask_what_was_seen(session: Session) -> str:
+    def read(answer: Answer) -> str:
+        if not (seen := answer.values["seen"].strip()):
+            raise CreepageError("Say what you saw. It goes into the report.")
+        return seen
+
+    fields = (Field("seen", "What you saw", hint="a track of 31 mm"),)
+    prompt = Prompt("failure", "How did it fail?", ("Record it",), fields)
+    return session.context.ask_for(prompt, read)
+
+
+def _unwatched(history: History, found: Measured, summary: Mapping[str, Any]) -> str:
+    """Why the records cannot bear out a withstand; empty if they can."""
+    wanted, without_s = history.recipe.long_test, summary["longest_without_current_s"]
+    assert wanted is not None
+    if found.end_is_lost:
+        return found.damage[-1]
+    if summary["coverage"] < LEAST_COVERAGE:
+        return f"The records cover only {100 * summary['coverage']:.2g} % of its test."
+    if wanted.longest_without_current_s and without_s > wanted.longest_without_current_s:
+        return (
+            f"It carried no current for {span(without_s)}: its relay or its lead was open, or it"
+            " was not wet."
+        )
+    return found.stress.missing_current(history.recipe.record.min_current_ma)

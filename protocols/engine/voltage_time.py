@@ -1,0 +1,95 @@
+"""A long test's time under voltage, its gaps and its interruptions, as its journal gives them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from protocols.journal.events import Event, Interrupted, RecordsMissed, UnderVoltage, WettingEnded
+from protocols.journal.history import History
+from protocols.recipes.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Interruption:
+    from_s: float
+    #: None while it lasts.
+    to_s: float | None
+    cause: str
+
+
+class VoltageTime:
+    """Give `note` each event in order. Times are from the test's first record."""
+
+    def __init__(self) -> None:
+        self.interruptions: list[Interruption] = []
+        #: These are within the time under voltage.
+        self.gaps, self.gap_s = 0, 0.0
+        #: Since when the time is running, if it is.
+        self.counting: UnderVoltage | None = None
+        self._counted_s: defaultdict[float, float] = defaultdict(float)
+
+    @classmethod
+    def of(cls, history: History) -> Self:
+        """Up to the end of this run's own test. Other positions may have gone on."""
+        time = cls()
+        for logged in history.in_order(UnderVoltage, Interrupted, RecordsMissed, WettingEnded):
+            time.note(logged.event)
+            if isinstance(logged.event, WettingEnded):
+                break
+        return time
+
+    def note(self, event: Event) -> None:
+        match event:
+            case UnderVoltage(time_s=time_s):
+                self._stop(time_s)
+                if self.interruptions and self.interruptions[-1].to_s is None:
+                    self.interruptions[-1] = replace(self.interruptions[-1], to_s=time_s)
+                self.counting = event
+            case Interrupted(time_s=time_s, cause=cause) if self.counting:
+                self._stop(time_s)
+                self.interruptions.append(Interruption(time_s, None, cause))
+            case RecordsMissed(gap_s=gap_s) if self.counting:
+                self.gaps, self.gap_s = self.gaps + 1, self.gap_s + gap_s
+            case WettingEnded(time_s=float(time_s)):
+                self._stop(time_s)
+
+    def seconds(self, now_s: float, kilovolts: float | None = None) -> float:
+        """At one level, or at all of them. `now_s` is the end of the latest record."""
+        counted = self._counted_s.copy()
+        if self.counting:
+            counted[self.counting.kilovolts] += max(0.0, now_s - self.counting.time_s)
+        return sum(counted.values()) if kilovolts is None else counted[kilovolts]
+
+    def coverage(self, now_s: float, covered_s: float) -> float:
+        """`covered_s` is the length of all records, which a scope takes with dead time between."""
+        if not (seconds := self.seconds(now_s)):
+            return 0.0
+        return max(0.0, min(covered_s / seconds, 1 - self.gap_s / seconds))
+
+    def _stop(self, time_s: float) -> None:
+        if self.counting:
+            self._counted_s[self.counting.kilovolts] = self.seconds(time_s, self.counting.kilovolts)
+        self.counting = None
+
+
+def long_totals(
+    recipe: Recipe, totals: Mapping[str, Any], time: VoltageTime, end: str, now_s: float = 0.0
+) -> dict[str, Any]:
+    """A monitor's totals, with what only the journal knows."""
+    now_s = max(totals["elapsed_s"], now_s)
+    assert recipe.long_test is not None
+    needed_s = recipe.long_test.duration_h * 3600
+    stood_kv = [kv for kv in recipe.voltage.levels_kv if time.seconds(now_s, kv) >= needed_s]
+    return {
+        **totals,
+        "under_voltage_s": time.seconds(now_s),
+        "planned_s": recipe.planned_s,
+        "coverage": time.coverage(now_s, totals["covered_s"]),
+        "gaps": time.gaps,
+        "gap_s": time.gap_s,
+        "interruptions": len(time.interruptions),
+        "withstood_kv": max(stood_kv, default=None),
+        "flashovers_allowed": recipe.long_test.flashovers_allowed,
+        "end": end,
+    }
