@@ -13,6 +13,7 @@ from protocols.bench.controller import BenchController
 from protocols.demo import ScriptedOperator
 from protocols.engine.execution import execute, start_run
 from protocols.engine.step_control import StepRequests
+from protocols.exposures import start_exposure
 from protocols.journal.events import Faulted
 from protocols.journal.history import History
 from protocols.prompts import Answer
@@ -99,12 +100,21 @@ class Lab:
 
     def start(self, recipe=None, name="A1", **nameplate):
         recipe = recipe or quick_recipe()
+        specimen = self.register(recipe, name, **nameplate)
+        with self.connect(looking=False) as bench:
+            return start_run(self.campaign, recipe, bench, specimen, "day shift")
+
+    def expose(self, recipe, names):
+        """`names` are by position."""
+        specimens = {at: self.register(recipe, name) for at, name in names.items()}
+        with self.connect(looking=False) as bench:
+            return start_exposure(self.campaign, recipe, bench, specimens, "day shift")
+
+    def register(self, recipe, name, **nameplate):
         fields = with_nameplate(specimen_fields(recipe, find_specimen(self.campaign, name)))
         typed = {field.name: field.default for field in fields} | nameplate
         stamp = {"operator": "day shift", "at": self.clock.now(), "simulated": True}
-        specimen = register_specimen(self.campaign, recipe, name, typed, **stamp)
-        with self.connect(looking=False) as bench:
-            return start_run(self.campaign, recipe, bench, specimen, "day shift")
+        return register_specimen(self.campaign, recipe, name, typed, **stamp)
 
     def work(self, run, on=None, listener=lambda logged: None):
         """One session, on a connection of its own."""

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from creepage.campaign.folder import StorageError
-from creepage.campaign.records import Series, Specimen
-from creepage.campaign.series_file import open_series
+from creepage.campaign.records import Specimen
 from creepage.monitoring.monitor import Forecaster, Monitor
 from creepage.monitoring.series import stored_series
 from creepage.monitoring.stress import Stress
@@ -53,9 +52,7 @@ def measured_so_far(history: History, forecaster: Forecaster | None = None) -> M
             return Measured(monitor, Stress(monitor.circuit), sizes)
         _, stress = stored.counted(monitor)
         losses = stored.losses()
-        for series in campaign.all(Series, run=history.run.id):
-            if file := open_series(campaign, series, past_damage=True):
-                sizes[series.id] = file.size
+        sizes |= stored.sizes
     except StorageError as error:
         return Measured(monitor, Stress(monitor.circuit), sizes, [str(error)], end_is_lost=True)
     damage = [loss.text for loss in losses]

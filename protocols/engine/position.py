@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from creepage.campaign.records import Purpose, Series
 from creepage.monitoring.analyser import LeakageAnalyser, converter_step
+from creepage.monitoring.circuit import circuit_of_series
 from creepage.monitoring.figures import Reading
 from creepage.monitoring.monitor import ARCING, FLASHOVER, OVER_LIMIT
 from creepage.monitoring.record import RecordResult
-from creepage.monitoring.series import EVERY_CYCLE_UP_TO_S, circuit_of_series
+from creepage.monitoring.series import EVERY_CYCLE_UP_TO_S
 from creepage.monitoring.warning import DANGER
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.feed import Segment
@@ -54,7 +55,9 @@ class Position:
         #: When it last flashed over, in this session.
         self.flashed_s = -math.inf
         self._observed = set(self.monitor.totals()["first_events_s"])
-        self._series = SeriesLog(self._journal, history.campaign, self.run, before.sizes)
+        self._series = SeriesLog(
+            self._journal, history.campaign, self.run, before.sizes, wanted.keep_everything
+        )
         self._retention = WaveformRetention(self._store, wanted.keep_every_s, is_long=self._is_long)
         self._alarm = PositionAlarm(session.context.bench.alarms, history, self.monitor)
         self._analyser: LeakageAnalyser | None = None
@@ -103,6 +106,7 @@ class Position:
             bins_ma, mains_hz = self._wanted.surge_bins_ma, self.bench.mains_hz
             self._analyser = LeakageAnalyser(stretch.raw.rate, 1, bins_ma, mains_hz)
             self._origin_s, self._after_gap, self._stretches = time_s, bool(segment.lost), []
+        self._series.add_samples(time_s, stretch.raw)
         self._stretches = [*self._stretches[-1:], stretch]
         current, voltage = stretch.waveform.channel(CURRENT), stretch.waveform.find(VOLTAGE)
         self._analyser.steps_a[0] = converter_step(current)

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from creepage.campaign.records import Run, Series
 from creepage.campaign.store import Campaign
 from creepage.monitoring.record import RecordResult
+from creepage.monitoring.samples import SampleWriter
 from creepage.monitoring.series import SeriesWriter, add_series
+from creepage.waveform import Waveform
 from protocols.engine.journal import Journal, Note
 from protocols.journal.events import Checkpoint, Monitored
 
@@ -19,14 +21,21 @@ class SeriesLog:
     """Nothing here waits for the disk."""
 
     def __init__(
-        self, journal: Journal, campaign: Campaign, run: Run, sizes: dict[str, int]
+        self,
+        journal: Journal,
+        campaign: Campaign,
+        run: Run,
+        sizes: dict[str, int],
+        keeps_samples: bool,
     ) -> None:
         """`sizes` are those of the files that the run has already."""
         self._journal, self._campaign, self._run = journal, campaign, run
         self._due_s = -math.inf
-        # Only the writer's thread uses these two.
+        self._keeps_samples = keeps_samples
+        # Only the writer's thread uses these.
         self._sizes = dict(sizes)
         self._writer: SeriesWriter | None = None
+        self._samples: SampleWriter | None = None
 
     def begin(self, series: Series, coating: Callable[[], str | None]) -> None:
         """The records from now on go into a new series."""
@@ -35,8 +44,11 @@ class SeriesLog:
 
         def open_file(_: Note) -> None:
             self._note_sizes()
-            self._writer = None  # After a failure, nothing must reach the file of another level.
+            # After a failure, nothing must reach the files of another level.
+            self._writer = self._samples = None
             self._writer = SeriesWriter(self._campaign, row.result(), coating())
+            if self._keeps_samples:
+                self._samples = SampleWriter(self._campaign, row.result(), coating())
 
         self._journal.post_change(open_file)
         self._due_s = -math.inf
@@ -54,6 +66,14 @@ class SeriesLog:
             self._due_s = result.time_s + wait_s
             self.checkpoint()
 
+    def add_samples(self, time_s: float, raw: Waveform) -> None:
+        def store(_: Note) -> None:
+            if self._samples:
+                self._samples.add(time_s, raw)
+
+        if self._keeps_samples:
+            self._journal.post_change(store)
+
     def checkpoint(self) -> None:
         def store(note: Note) -> None:
             self._note_sizes()
@@ -63,5 +83,5 @@ class SeriesLog:
         self._journal.post_change(store, only=self._run)
 
     def _note_sizes(self) -> None:
-        if self._writer:
-            self._sizes[self._writer.series.id] = self._writer.file.size
+        for writer in filter(None, (self._writer, self._samples)):
+            self._sizes |= writer.sizes
