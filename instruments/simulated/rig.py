@@ -28,7 +28,12 @@ RIGS: dict[str, dict[str, Any]] = {
     "arrester": {"shunt_ohm": 10e3, "series_ohm": 180e3, "divider_ratio": 1000},
     "insulator": {"shunt_ohm": 10.0, "series_ohm": 400.0, "divider_ratio": 2000},
     "trough": {"shunt_ohm": 10.0, "series_ohm": 20.0, "divider_ratio": 100},
-    "plate": {"shunt_ohm": 10.0, "series_ohm": 33e3, "divider_ratio": 1000},
+    "plate": {
+        "shunt_ohm": 10.0,
+        "series_ohm": 33e3,
+        "divider_ratio": 1000,
+        "voltage_at_supply": True,
+    },
     "salt-fog": {"shunt_ohm": 10.0, "series_ohm": 400.0, "divider_ratio": 5000},
 }
 SCOPE_INPUT_OHM = 1e6
@@ -66,6 +71,7 @@ class Rig:
         shunt_ohm: float = 10e3,
         series_ohm: float = 180e3,
         divider_ratio: float = 1000,
+        voltage_at_supply: bool = False,
         current_probe: float = 1,
         positions: int = 1,
         ageing: float = 1.0,
@@ -76,6 +82,7 @@ class Rig:
         self.clock, self.seed, self.mains_hz = clock, seed, mains_hz
         self.shunt_ohm, self.series_ohm, self.divider_ratio = shunt_ohm, series_ohm, divider_ratio
         self.current_probe = current_probe
+        self.voltage_at_supply = voltage_at_supply or positions > 1
         self.air = Air(clock, self._up_to_date)
         #: As set. The true voltage differs by a small setting error.
         self.voltage_kv = 0.0
@@ -191,7 +198,7 @@ class Rig:
         """With several positions, each has its own fuse or relay, except in salt fog."""
         specimens = self._specimens.values()
         return any(
-            each.tripped and (each.trips_supply or self.positions == 1) for each in specimens
+            each.tripped and (each.trips_supply or not self.voltage_at_supply) for each in specimens
         )
 
     def _place(
@@ -235,7 +242,7 @@ class Rig:
                 skew_s = skews_s.get(position, 0.0)
                 current = specimen.current(sweep.later(skew_s), duration_s, drive)
                 shunts[position] += (current * self._loaded_shunt_ohm).clip(-CLAMP_V, CLAMP_V)
-                if self.positions == 1:
+                if not self.voltage_at_supply:
                     if lag_s := divider_skew_s - skew_s:
                         current = np.interp(sweep.seconds + lag_s, sweep.seconds, current)
                     divider -= current * (self.series_ohm / self.divider_ratio)

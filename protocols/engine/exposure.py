@@ -77,13 +77,13 @@ class Exposure:
                 position.rest()
 
     def next_segment(self, feed: Feed) -> Segment:
-        if writing := self._session.journal.last_job:
-            writing.is_done_within(DISK_WAIT_S)
         self.tick()
         return self._context.use(feed.next, despite_trip=True)
 
     def tick(self) -> None:
         """A flashover trips the source. A digitizer's record of it may be two segments away."""
+        if writing := self._session.journal.last_job:
+            writing.is_done_within(DISK_WAIT_S)
         if self._context.has_tripped and self._session.bench.digitizer:
             self._segments_after_trip += 1
             if self._segments_after_trip <= 2:

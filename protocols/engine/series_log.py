@@ -83,5 +83,5 @@ class SeriesLog:
         self._journal.post_change(store, only=self._run)
 
     def _note_sizes(self) -> None:
-        for writer in filter(None, (self._writer, self._samples)):
-            self._sizes |= writer.sizes
+        for writer in (self._writer, self._samples):
+            self._sizes |= writer.sizes if writer else {}

@@ -8,6 +8,7 @@ from creepage.overvoltage import OvervoltageRating
 from instruments.bench import Bench
 from protocols.recipes.recipe import Recipe
 
+HEAVY_LEAKAGE_MA = 250.0
 #: The settings of a bench file, or of its scope, on which stored numbers depend.
 _CIRCUIT = (
     "mains_hz",
@@ -40,9 +41,22 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
         lack = f"{describe_voltage(most_kv)}, and the source's ceiling is {ceiling}"
     elif recipe.long_test and not bench.has_voltage:
         lack = "a voltage input, since only the time under voltage counts"
+    elif _leakage_lowers_the_reading(bench, recipe):
+        lack = (
+            "the divider before the series resistor (voltage_at_supply), where the leakage current"
+            " does not lower its reading"
+        )
     else:
         return ""
     return f"The recipe needs{where} {lack}. Change the rig, then its bench file."
+
+
+def _leakage_lowers_the_reading(bench: Bench, recipe: Recipe) -> bool:
+    """By so much that a long test's time would stop counting."""
+    if bench.voltage_at_supply or not recipe.long_test:
+        return False
+    drop_kv = (recipe.long_test.limit_ma or HEAVY_LEAKAGE_MA) * bench.series_ohm / 1e6
+    return drop_kv > min(recipe.voltage.levels_kv) * recipe.voltage.tolerance_pct / 100
 
 
 def circuit_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
