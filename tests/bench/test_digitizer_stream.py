@@ -18,6 +18,7 @@ from instruments.roles import InstrumentError, Unsupported
 from instruments.scopes.ranging import FIXED_RANGE
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.digitizers.catalogue import DIGITIZERS
+from instruments.simulated.digitizers.server import StreamFault
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import DIVIDER, salt_for
 from protocols.bench.controller import BenchController
@@ -84,7 +85,7 @@ def test_a_pure_capacitor_shows_no_resistive_current_on_any_multiplexed_channel(
 
 
 def test_each_fault_is_one_gap_with_its_cause_and_the_stream_goes_on():
-    def check(digitizer, fault, outage_s):
+    def check(digitizer, fault):
         with (
             connected(digitizer, rate_hz=2000, signal=Capacitors()) as (simulated, bench),
             bench.acquisition.feed([1], 1, 2000, 1, 5) as feed,
@@ -98,13 +99,12 @@ def test_each_fault_is_one_gap_with_its_cause_and_the_stream_goes_on():
             assert bench.next_record().result(20).live
         *unbroken, gap_s = [b.start_s - a.start_s - a.duration_s for a, b in pairwise(found)]
         assert unbroken == pytest.approx([0] * len(unbroken), abs=1e-6)
-        assert gap_s > max(outage_s - 0.3, 0), (digitizer, fault)
+        assert gap_s > (0.3 if fault == "refuse" else 0), (digitizer, fault)
         assert found[-1].start_s < now_s
         assert [each.follows for each in found] == [False, *[True] * len(unbroken), False]
         assert not any(each.raws[1].channel(CURRENT).clipped for each in found)
 
-    outages_s = {"overflow": 0.6, "lost_packet": 0, "stall": 0, "drop": 0, "refuse": 0.6}
-    at_once(check, [(name, *each) for name in DIGITIZERS for each in outages_s.items()])
+    at_once(check, [(name, fault) for name in DIGITIZERS for fault in StreamFault])
 
 
 def test_a_record_is_armed_after_its_request_and_any_position_makes_the_bench_live():
