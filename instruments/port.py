@@ -74,9 +74,12 @@ class VisaPort:
 
     def read(self, count: int, until: bytes = b"") -> bytes:
         if not self._unread and not self._message_ends:
+            if not self._transport.has_messages:
+                data, ends = self._receive(count, until)
+                self._message_ends = ends and bool(data)
+                return data
             # Some firmware mishandles short reads, so messages are taken whole.
-            wanted = (_WHOLE_MESSAGE, b"") if self._transport.has_messages else (count, until)
-            data, self._message_ends = self._receive(*wanted)
+            data, self._message_ends = self._receive(_WHOLE_MESSAGE, b"")
             self._unread += data
         self._message_ends &= bool(self._unread)
         return take(self._unread, count, until)

@@ -50,8 +50,9 @@ class VisaResource:
         if self.socket:
             self.socket.restart_deadline()
         data = self._resource.read_bytes(count, count, break_on_termchar=True)
-        # Only the END mark stops a read short of both its count and its terminator.
-        return Received(data, len(data) < count and not (until and data.endswith(until)))
+        is_short = len(data) < count and not (until and data.endswith(until))
+        # On a socket or a serial port, a vendor's library may also stop at a pause in a reply.
+        return Received(data, is_short and (self.has_messages or self._kind == "GPIB"))
 
     def close(self) -> None:
         self._resource.close()

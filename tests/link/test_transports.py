@@ -79,6 +79,13 @@ def test_the_end_flag_closes_a_reply_also_in_a_replay(transport):
     converse(Link(link.address, transcript=Replay(transcript.events)))
 
 
+def test_a_pause_on_a_socket_does_not_end_a_reply(monkeypatch):
+    pieces = iter([b"2", b"", b"8.5\n"])
+    monkeypatch.setattr(pyvisa.resources.TCPIPSocket, "read_bytes", lambda *_, **__: next(pieces))
+    with linked("socket", {}) as (_, link):
+        assert link.query_number("A") == 28.5
+
+
 @with_end_flag
 @pytest.mark.parametrize("trailer", [b"\n", b"\n\n"])
 def test_a_trailer_never_fills_a_block_that_is_one_byte_short(transport, trailer):
