@@ -113,10 +113,11 @@ class RangeFollower:
     Each current keeps room for a surge above its recent peaks. The voltage has a fixed range.
     """
 
-    def __init__(self, setup: ScopeSetup, *peaks_v: float) -> None:
-        """Give the first range of each current, then the peak of the voltage."""
-        self._setup = setup
-        *self._ranges_v, self._voltage_peak_v = peaks_v
+    def __init__(
+        self, setup: ScopeSetup, first_ranges_v: Sequence[float], voltage_peak_v: float
+    ) -> None:
+        self._setup, self._voltage_peak_v = setup, voltage_peak_v
+        self._ranges_v = list(first_ranges_v)
         self._peaks_v = [deque[float](maxlen=_REMEMBERED_RECORDS) for _ in self._ranges_v]
 
     def capture(self, scope: Scope, interrupt: Interrupt = never) -> Waveform:

@@ -13,7 +13,7 @@ from typing import ClassVar, TypeVar
 
 from creepage.campaign.store import calibrated
 from creepage.waveform import CURRENT, Waveform
-from instruments.roles import InstrumentError, ScopeSetup
+from instruments.roles import InstrumentError
 from instruments.station import Station
 from protocols.bench.control import Stopped
 from protocols.bench.feed import Feed
@@ -154,9 +154,6 @@ class Acquisition(Worker, ABC):
         with self._waiting_lock:
             (self._waiting if only_new or self._in_hand is None else self._in_hand).append(job)
         return job
-
-    def setup(self, duration_s: float, min_rate_hz: float) -> ScopeSetup:
-        raise NotImplementedError
 
     @contextmanager
     def reserved(self) -> Iterator[None]:

@@ -72,7 +72,7 @@ class BenchController:
         self._closed = threading.Event()
         patience_s = min(HUNG_S, bench.source.watchdog_s) if bench.source else HUNG_S
         self.supervisor = Supervisor(self.clock, patience_s, self._trouble, bench.input_role)
-        self.writer = Writer()
+        self.writer = Writer(bench.position_count)
         self.acquisition = self._new_acquisition()
         self.climate_log = ClimateLog(station, self.writer, self.log, operator)
         self.climate = ClimateMonitor(station, self.climate_log)

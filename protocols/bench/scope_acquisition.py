@@ -58,11 +58,11 @@ class ScopeAcquisition(Acquisition):
         shunts_v = [first_range_ma / 1e3 / self._positions[n].current_gain for n in positions]
         divider_v = kilovolts * 1e3 * math.sqrt(2) / self._bench.divider_ratio
         setup = self._setup_of(positions, duration_s, min_rate_hz)
-        ranges = RangeFollower(setup, *shunts_v, divider_v)
+        ranges = RangeFollower(setup, shunts_v, divider_v)
         with self.reserved():
             yield _ScopeFeed(self, list(positions), ranges, kilovolts, least_current_ma)
 
-    def setup(self, duration_s: float, min_rate_hz: float) -> ScopeSetup:
+    def _setup(self, duration_s: float, min_rate_hz: float) -> ScopeSetup:
         return replace(self._live_setup, duration_s=duration_s, min_rate_hz=min_rate_hz)
 
     def _setup_of(
@@ -87,13 +87,13 @@ class ScopeAcquisition(Acquisition):
         return replace(raw, channels=channels)
 
     def _fitted_record(self, duration_s: float, min_rate_hz: float) -> Record:
-        wanted = self.setup(duration_s, min_rate_hz)
+        wanted = self._setup(duration_s, min_rate_hz)
         seen, fitted = capture_in_range(self._scope.get(), wanted, self._interrupt)
         self._live_setup = replace(self._live_setup, channels=fitted.channels)
         return self._record_of(seen, list(self._positions))
 
     def _plain_record(self, duration_s: float, min_rate_hz: float) -> Record:
-        seen = self._scope.get().capture(self.setup(duration_s, min_rate_hz), self._interrupt)
+        seen = self._scope.get().capture(self._setup(duration_s, min_rate_hz), self._interrupt)
         return self._record_of(seen, list(self._positions))
 
     def _short_record(self, fitted: bool) -> Record:

@@ -12,14 +12,15 @@ from protocols.bench.worker import Job, Worker
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-#: Work that has waited this long, or this much of it, is a backlog.
+#: Work that has waited this long, or this much of it for each position, is a backlog.
 BACKLOG_S = 10.0
 BACKLOG_JOBS = 200
 
 
 class Writer(Worker):
-    def __init__(self) -> None:
+    def __init__(self, positions: int = 1) -> None:
         super().__init__("storage")
+        self._most_jobs = BACKLOG_JOBS * positions
         self._waiting_since: deque[float] = deque()
 
     def submit(self, work: Callable[[], T]) -> Job[T]:
@@ -39,7 +40,7 @@ class Writer(Worker):
                 self.problem = f"The climate could not be logged. {explain(error)}"
                 log.warning("%s", self.problem)
 
-        if len(self._waiting_since) < BACKLOG_JOBS:
+        if len(self._waiting_since) < self._most_jobs:
             self.submit(attempt)
 
     @property
@@ -47,7 +48,7 @@ class Writer(Worker):
         """Empty while the disk keeps up."""
         waiting = self._waiting_since.copy()
         if not waiting or (
-            len(waiting) < BACKLOG_JOBS and time.monotonic() - waiting[0] < BACKLOG_S
+            len(waiting) < self._most_jobs and time.monotonic() - waiting[0] < BACKLOG_S
         ):
             return ""
         return (

@@ -46,6 +46,12 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
             "the divider before the series resistor (voltage_at_supply), where the leakage current"
             " does not lower its reading"
         )
+    elif bench.digitizer and bench.digitizer.rate_hz < (least_hz := recipe.record.min_rate_hz):
+        return (
+            f"The recipe needs {least_hz:,.0f} samples a second, and the digitizer is set to"
+            f" {bench.digitizer.rate_hz:,.0f}. Raise rate_hz in the bench file, or lower the"
+            " recipe's record.min_rate_hz."
+        )
     else:
         return ""
     return f"The recipe needs{where} {lack}. Change the rig, then its bench file."

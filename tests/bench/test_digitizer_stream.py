@@ -12,6 +12,7 @@ import pytest
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture
 from creepage.campaign.store import calibrated, open_campaign
+from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, Channel, Waveform
 from instruments.bench import save_bench
 from instruments.roles import InstrumentError, Unsupported
@@ -183,3 +184,9 @@ def test_live_shows_and_saves_the_position_that_is_asked_for(lab, creepage, tmp_
     assert shown["readings"][0]["rms_a"] == pytest.approx(20 / 1000 / 2**0.5, rel=0.01)
     with open_campaign(folder) as campaign:
         assert campaign.get(Capture, shown["stored"]).shunt_ohm == 1000
+
+
+def test_a_digitizer_that_is_too_slow_is_refused_before_the_run_begins(open_lab):
+    lab = open_lab(digitizer="labjack-t7", rate_hz=10e3)
+    with pytest.raises(CreepageError, match="needs 50,000 samples a second"):
+        lab.start()
