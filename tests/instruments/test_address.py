@@ -76,7 +76,7 @@ def test_a_host_a_port_and_com3_reach_their_instruments(tmp_path, monkeypatch):
         monkeypatch.setattr("pyvisa_py.serial.IS_WIN", True)
         monkeypatch.setattr(serial, "serial_for_url", open_com3)
         for scope, driver, chamber in [
-            ("127.0.0.1", "weiss", f"localhost:{port_of(lan.bench.chamber)}"),
+            ("127.0.0.1", "weiss", f"127.0.0.1:{port_of(lan.bench.chamber)}"),
             (f"127.0.0.1:{port_of(other.bench.scope)}", "cts", "com3"),
         ]:
             text = f'[scope]\naddress = "{scope}"\n'

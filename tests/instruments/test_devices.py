@@ -22,7 +22,7 @@ SCOPE = "USB0::0x2A8D::0x0396::CN1::INSTR"
 
 @pytest.fixture(autouse=True)
 def nothing_real(monkeypatch):
-    monkeypatch.setattr(socket, "socket", lambda *_: pytest.fail("It used the network."))
+    monkeypatch.setattr(socket.socket, "__init__", lambda *_: pytest.fail("It used the network."))
     plug_in_serial_ports(monkeypatch)
     Bus(monkeypatch)
 
