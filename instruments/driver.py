@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Collection
 from typing import ClassVar, Generic, TypeVar
 
-from instruments.bench import DriverSettings
+from instruments.bench_tables import DriverSettings
 from instruments.clock import Clock
 from instruments.link import Link, to_number
 from instruments.replies import to_flag, to_word, value_in

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
-from instruments.bench import TERMINATORS, Bench, DriverSettings
+from instruments.bench import Bench
 from instruments.bench_fields import Connection
+from instruments.bench_tables import TERMINATORS, DriverSettings
 from instruments.catalogue import find_driver
 from instruments.clock import Clock, WallClock
 from instruments.link import Link

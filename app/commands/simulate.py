@@ -28,7 +28,9 @@ def simulate(
     chamber: Annotated[str, typer.Option(help="Such as espec, weiss or manual.")] = "thermotron",
     meter: Annotated[str, typer.Option(help="orion-star or manual.")] = "manual",
     source: Annotated[str, typer.Option(help="keysight-ac6800 or manual.")] = "manual",
-    kind: Annotated[str, typer.Option(help="arrester, insulator or trough.")] = "arrester",
+    kind: Annotated[
+        str, typer.Option(help="arrester, insulator, trough, plate or salt-fog.")
+    ] = "arrester",
     seed: Annotated[int, typer.Option(help="For the rig's noise.")] = 0,
     mains: Annotated[int, typer.Option(help="50 or 60 Hz.")] = 50,
     live: Annotated[

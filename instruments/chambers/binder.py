@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller
-from instruments.chambers.modbus import Modbus, Refused
+from instruments.modbus import Modbus, Refused
 from instruments.roles import Climate
 
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 
 from creepage.units import require_between
-from instruments.bench import ChamberSettings
+from instruments.bench_tables import ChamberSettings
 from instruments.driver import Driver, to_celsius, wait_until
 from instruments.roles import Chamber, Climate, Unsupported
 

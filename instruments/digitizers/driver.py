@@ -10,7 +10,7 @@ from instruments.roles import Digitizer, InstrumentError, SampleBlock
 
 BLOCK_S = 0.1
 #: A link that gives nothing for this long is dead.
-SILENT_S = 1.3
+SILENT_S = 1.2
 NO_ANSWER = "does not answer. Check its address, power and cable."
 
 

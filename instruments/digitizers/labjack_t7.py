@@ -2,31 +2,33 @@
 
 import math
 import socket
+import struct
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from creepage.waveform import Samples
+from instruments.clock import WallClock
 from instruments.digitizers.driver import NO_ANSWER, SILENT_S, DigitizerDriver, StreamFormat
-from instruments.digitizers.modbus import Garbled, Modbus, Refused
 from instruments.digitizers.scale import InputScale
-from instruments.digitizers.settings import DigitizerSettings
+from instruments.digitizers.settings import T7_INPUTS, DigitizerSettings
 from instruments.digitizers.t7_stream import (
     BUFFER_BYTES,
     MOST_PACKET_SAMPLES,
     StreamBroken,
     StreamDecoder,
 )
+from instruments.link import Link
+from instruments.modbus import Modbus, Refused
 from instruments.roles import InstrumentError, Interrupt, SampleBlock, Unsupported, never
 
 _PRODUCT, _SERIAL, _NAME, _LAST_ERROR = 60000, 60028, 60500, 55000
-_RANGE, _NEGATIVE_INPUT, _SINGLE_ENDED = 40000, 41000, 199
-_RATE, _CHANNELS, _PACKET_SAMPLES, _SETTLING, _RESOLUTION, _BUFFER = range(4002, 4014, 2)
-_CLOCK, _TARGET, _DATA_TYPE, _SCANS, _TRIGGER = 4014, 4016, 4018, 4020, 4024
-_SCAN_LIST, _ENABLE = 4100, 4990
+_RANGES, _NEGATIVE_INPUTS, _SINGLE_ENDED = 40000, 41000, 199
+_RATE, _STREAM, _TRIGGER, _SCAN_LIST, _ENABLE = 4002, 4004, 4024, 4100, 4990
 _FLASH_POINTER, _FLASH, _CALIBRATION = 61810, 61812, 0x3C4000
 _TOO_FAST = 2608
 _RANGE_V, _NOMINAL_V_PER_CODE, _NOMINAL_CENTRE = 10.0, 3.1580578e-4, 33523
@@ -34,7 +36,7 @@ _MIDDLE_CODE = 0x8000
 _TICK_S = 1e-7
 #: The multiplexer's step from one input to the next. It is shorter in a fast stream.
 _STEP_S, _FAST_STEP_S, _FAST_SAMPLES_S = 15e-6, 8e-6, 60e3
-_PACKET_S, _POLL_S = 0.02, 0.1
+_PACKET_S, _POLL_S, _REPLY_S = 0.02, 0.05, 1.5
 #: The T7 itself holds as little as 0.16 s, so this computer must hold the rest.
 _RECEIVE_BYTES = 1 << 21
 
@@ -64,22 +66,24 @@ class Calibration:
 class LabJackT7(DigitizerDriver):
     def __init__(self, settings: DigitizerSettings, inputs: Sequence[str]) -> None:
         super().__init__(settings, inputs)
-        self._host, port = settings.host_and_port
         self._stream: socket.socket | None = None
         self._failure: InstrumentError | None = None
         with self._explained():
-            self._modbus = Modbus(socket.create_connection((self._host, port), SILENT_S))
+            self._link = Link(settings.address, timeout_s=_REPLY_S)
+        self._modbus = Modbus(self._link, WallClock(), rtu=False)
         try:
             with self._explained():
                 self.identity = self._identify()
         except BaseException:
             self.close()
             raise
-        self._modbus.connection.settimeout(settings.timeout_s)
 
     def start(self) -> None:
         with self._explained():
-            self._stop()  # Also a stream that a crashed program left running.
+            if self._stream:
+                self._stream.close()
+            with suppress(Refused):  # A crash or a broken link leaves a stream running.
+                self._write(_ENABLE, "I", 0)
             calibration = self._calibration()
             samples_s = self.settings.rate_hz * len(self.inputs)
             packet_samples = min(MOST_PACKET_SAMPLES, round(samples_s * _PACKET_S))
@@ -87,9 +91,9 @@ class LabJackT7(DigitizerDriver):
             self._stream = socket.socket()
             self._stream.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BYTES)
             self._stream.settimeout(SILENT_S)
-            self._stream.connect((self._host, self.settings.stream_port))
+            self._stream.connect((self.settings.host_and_port[0], self.settings.stream_port))
             self._stream.settimeout(_POLL_S)
-            self._modbus.write(_ENABLE, "I", 1)
+            self._write(_ENABLE, "I", 1)
             self._format = self._read_format(calibration)
         self._decoder = StreamDecoder(len(self.inputs), packet_samples)
         self._failure = None
@@ -113,10 +117,12 @@ class LabJackT7(DigitizerDriver):
 
     def close(self) -> None:
         if self._stream:
-            with suppress(OSError, Garbled):
-                self._modbus.connection.settimeout(_POLL_S)
-                self._stop()
-        self._modbus.connection.close()
+            self._stream.close()
+            if not self._failure:  # A dead link is not waited for. The next start stops it.
+                with suppress(InstrumentError):
+                    self._write(_ENABLE, "I", 0)
+        self._stream = None
+        self._link.close()
 
     def _receive(self, stream: socket.socket, heard_at: float) -> float:
         """Returns when something was last heard."""
@@ -133,12 +139,9 @@ class LabJackT7(DigitizerDriver):
 
     def _identify(self) -> str:
         try:
-            (product,), (serial,) = (
-                self._modbus.read(_PRODUCT, "f"),
-                self._modbus.read(_SERIAL, "I"),
-            )
+            (product,), (serial,) = (self._read(_PRODUCT, "f"), self._read(_SERIAL, "I"))
         except Refused:
-            raise Garbled from None
+            raise self.fault("is not a LabJack. Check the address.", Unsupported) from None
         if product != 7:
             raise self.fault(
                 f"is a LabJack T{product:g}, whose stream is different. Only the T7 is supported.",
@@ -146,47 +149,42 @@ class LabJackT7(DigitizerDriver):
             )
         name = b""
         with suppress(Refused):
-            (name,) = self._modbus.read(_NAME, "50s")
+            (name,) = self._read(_NAME, "50s")
         return f"LabJack,T7,{serial}," + name.partition(b"\0")[0].decode("ascii", "replace")
 
     def _calibration(self) -> Calibration:
-        self._modbus.write(_FLASH_POINTER, "I", _CALIBRATION)
-        calibration = Calibration(*self._modbus.read(_FLASH, "3f"))
+        self._write(_FLASH_POINTER, "I", _CALIBRATION)
+        calibration = Calibration(*self._read(_FLASH, "3f"))
         if not calibration.is_plausible:
             raise self.fault("has lost its calibration. Have it calibrated.", Unsupported)
         return calibration
 
     def _configure(self, packet_samples: int) -> None:
-        numbers = [int(name.removeprefix("AIN")) for name in self.inputs]
-        settings: list[tuple[int, str, float]] = [
-            (_CHANNELS, "I", len(numbers)),
-            (_PACKET_SAMPLES, "I", packet_samples),
-            (_RESOLUTION, "I", 1),
-            (_BUFFER, "I", BUFFER_BYTES),
-            (_TARGET, "I", 1),
-            *((address, "I", 0) for address in (_CLOCK, _DATA_TYPE, _SCANS, _TRIGGER)),
+        """Neighbouring registers go together, since a restart must be quick."""
+        scan_list = [2 * int(name.removeprefix("AIN")) for name in self.inputs]
+        settling_us, resolution, ethernet = 0, 1, 1
+        # After the buffer: the internal clock, the target, the data type, and no end.
+        stream = (settling_us, resolution, BUFFER_BYTES, 0, ethernet, 0, 0)
+        settings: list[tuple[int, str, tuple[float, ...]]] = [
+            (_RANGES, f"{T7_INPUTS}f", (_RANGE_V,) * T7_INPUTS),
+            (_NEGATIVE_INPUTS, f"{T7_INPUTS}H", (_SINGLE_ENDED,) * T7_INPUTS),
+            (_STREAM, "2If6I", (len(scan_list), packet_samples, *stream)),
+            (_TRIGGER, "I", (0,)),
+            (_SCAN_LIST, f"{len(scan_list)}I", tuple(scan_list)),
         ]
-        for place, number in enumerate(numbers):
-            settings += [
-                (_RANGE + 2 * number, "f", _RANGE_V),
-                (_NEGATIVE_INPUT + number, "H", _SINGLE_ENDED),
-                (_SCAN_LIST + 2 * place, "I", 2 * number),
-            ]
-        self._modbus.write(_RATE, "f", self.settings.rate_hz)
-        self._modbus.write(_SETTLING, "f", 0)
-        for address, layout, value in settings:
-            self._modbus.write(address, layout, value)
-        for address, layout, value in settings:
-            if self._modbus.read(address, layout) != (value,):
+        self._write(_RATE, "f", self.settings.rate_hz)
+        for address, layout, values in settings:
+            self._write(address, layout, *values)
+            if self._read(address, layout) != values:
                 raise self.fault(
                     f"did not keep the setting of register {address}. Close any other program"
                     " that uses it."
                 )
 
     def _read_format(self, calibration: Calibration) -> StreamFormat:
-        (rate_hz,) = self._modbus.read(_RATE, "f")
+        (rate_hz,) = self._read(_RATE, "f")
         if not math.isclose(rate_hz, self.settings.rate_hz, rel_tol=0.05):
-            raise Garbled
+            raise self.fault(f"chose {rate_hz:g} Hz, far from what was asked. Change rate_hz.")
         # The register holds only seven digits, but the period is a whole number of ticks.
         interval_s = round(1 / rate_hz / _TICK_S) * _TICK_S
         if not math.isclose(interval_s * rate_hz, 1, rel_tol=1e-6):
@@ -199,19 +197,20 @@ class LabJackT7(DigitizerDriver):
         skews_s = (place * step_s for place in range(len(self.inputs)))
         return StreamFormat(self.identity, interval_s, _RANGE_V, tuple(scales), tuple(skews_s))
 
-    def _stop(self) -> None:
-        stream, self._stream = self._stream, None
-        try:
-            with suppress(Refused):  # It was not streaming.
-                self._modbus.write(_ENABLE, "I", 0)
-        finally:
-            if stream:
-                stream.close()
+    def _read(self, address: int, layout: str) -> tuple[Any, ...]:
+        """`layout` is one of `struct`."""
+        count = struct.calcsize(f">{layout}") // 2
+        words = self._modbus.read_holding_registers(address, count=count).registers
+        return struct.unpack(f">{layout}", struct.pack(f">{count}H", *words))
+
+    def _write(self, address: int, layout: str, *values: float) -> None:
+        words = np.frombuffer(struct.pack(f">{layout}", *values), ">u2")
+        self._modbus.write_registers(address, words.tolist())
 
     def _refusal(self) -> InstrumentError:
         code = "unknown"
-        with suppress(OSError, Refused, Garbled):
-            (code,) = self._modbus.read(_LAST_ERROR, "H")
+        with suppress(InstrumentError):
+            (code,) = self._read(_LAST_ERROR, "H")
         if code == _TOO_FAST:
             return self.fault("cannot scan its inputs so fast. Lower rate_hz.", Unsupported)
         return self.fault(
@@ -226,10 +225,10 @@ class LabJackT7(DigitizerDriver):
             raise self.fault(str(error)) from None
         except Refused:
             raise self._refusal() from None
-        except Garbled:
-            raise self.fault("does not answer as a T7 does. Check the address.") from None
+        except InstrumentError as error:
+            raise type(error)(str(error).replace("The instrument", "The digitizer")) from error
         except ConnectionRefusedError as error:
-            raise self.fault("refused the connection. Check the address and ports.") from error
+            raise self.fault("refused the connection. Check stream_port.") from error
         except ConnectionError as error:
             raise self.fault("closed the connection. Check its power and cable.") from error
         except OSError as error:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from instruments.digitizers.driver import NO_ANSWER, SILENT_S, DigitizerDriver, StreamFormat
 from instruments.digitizers.scale import InputScale
@@ -24,7 +25,7 @@ with importing_ni():
     from nidaqmx.stream_readers import AnalogUnscaledReader
     from nidaqmx.system import Device
 
-_BUFFER_S, _WAIT_S, _CLOSE_S = 10, 1.1, 0.2
+_BUFFER_S, _WAIT_S, _CLOSE_S = 10, 1.1, 0.1
 _TERMINALS = {
     None: TerminalConfiguration.DEFAULT,
     "differential": TerminalConfiguration.DIFF,
@@ -80,10 +81,13 @@ class NiDaqmx(DigitizerDriver):
         with self._explained():
             self._open_task()
             channels = [self._add_input(name) for name in self.inputs]
+            with suppress(errors.DaqError):  # A device without the choice is coupled directly.
+                for channel in channels:
+                    channel.ai_coupling = Coupling.DC
             timing = self._task.timing
             timing.cfg_samp_clk_timing(settings.rate_hz, sample_mode=AcquisitionType.CONTINUOUS)
             interval_s, range_v = 1 / timing.samp_clk_rate, channels[0].ai_max
-            scales = tuple(map(self._scale, self.inputs, channels))
+            scales = self._scales(channels, range_v)
             self._format = StreamFormat(self.identity, interval_s, range_v, scales, self._skews_s())
             # Some devices need a whole number of their packets.
             self._task.in_stream.input_buf_size = 4096 * round(_BUFFER_S / interval_s / 4096)
@@ -155,21 +159,22 @@ class NiDaqmx(DigitizerDriver):
                 task.close()
 
     def _add_input(self, name: str) -> Any:
-        channel = self._task.ai_channels.add_ai_voltage_chan(
+        return self._task.ai_channels.add_ai_voltage_chan(
             name,
             terminal_config=_TERMINALS[self.settings.terminals],
             min_val=-self.settings.range_v,
             max_val=self.settings.range_v,
         )
-        with suppress(errors.DaqError):  # A device without the choice is coupled directly.
-            channel.ai_coupling = Coupling.DC
-        return channel
 
-    def _scale(self, name: str, channel: Any) -> InputScale:
-        is_padded = channel.ai_raw_samp_justification == DataJustification.LEFT
-        bits = channel.ai_raw_samp_size if is_padded else round(channel.ai_resolution)
-        to_volts = np.polynomial.Polynomial(channel.ai_dev_scaling_coeff)
-        return InputScale(name, to_volts, bits, channel.ai_max, self.probe(name))
+    def _scales(self, channels: Sequence[Any], range_v: float) -> tuple[InputScale, ...]:
+        """All are of one kind, so only their calibrations differ."""
+        first = channels[0]
+        is_padded = first.ai_raw_samp_justification == DataJustification.LEFT
+        bits = first.ai_raw_samp_size if is_padded else round(first.ai_resolution)
+        return tuple(
+            InputScale(name, Polynomial(each.ai_dev_scaling_coeff), bits, range_v, self.probe(name))
+            for name, each in zip(self.inputs, channels, strict=True)
+        )
 
     def _skews_s(self) -> tuple[float, ...]:
         """Each module has its own multiplexer, which takes its inputs in the task's order."""

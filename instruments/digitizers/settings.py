@@ -37,7 +37,12 @@ def _hertz(typed: Any) -> Any:
 
 class DigitizerSettings(Connection):
     #: Key → the one driver that reads it.
-    only_for: ClassVar[dict[str, str]] = {"stream_port": T7, "range_v": NI, "terminals": NI}
+    only_for: ClassVar[dict[str, str]] = {
+        "stream_port": T7,
+        "timeout_s": NI,
+        "range_v": NI,
+        "terminals": NI,
+    }
     driver: Annotated[Literal["labjack-t7", "ni-daqmx"], BeforeValidator(_lower)] = titled(
         ..., "Digitizer", "A LabJack T7 on Ethernet, or a device of NI-DAQmx."
     )

@@ -3,7 +3,7 @@
 import re
 
 from creepage.conductivity import Compensation, ConductivityReading
-from instruments.bench import MeterSettings
+from instruments.bench_tables import MeterSettings
 from instruments.driver import Driver, to_celsius
 from instruments.link import to_number
 from instruments.meters.settling import settled

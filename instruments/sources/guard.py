@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from creepage.condition import describe_voltage
-from instruments.bench import SourceSettings
+from instruments.bench_tables import SourceSettings
 from instruments.driver import Driver, wait_until
 from instruments.roles import InstrumentError, Interrupt, Source, SourceTripped, Unsupported, never
 

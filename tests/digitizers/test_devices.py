@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from instruments.digitizers import labjack_t7, ni_daqmx
-from instruments.digitizers.modbus import Modbus
 from instruments.digitizers.settings import DigitizerSettings
 from instruments.digitizers.t7_stream import OVERFLOW
 from instruments.roles import InstrumentError, Unsupported
@@ -38,14 +37,14 @@ def connect(request):
     return connected
 
 
-def test_the_start_command_is_the_published_one():
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        modbus = Modbus(ours)
-        modbus._transaction = 14
-        theirs.sendall(bytes.fromhex("000f 0000 0006 00 10 137e 0002"))
-        modbus.write(4990, "I", 1)
-        assert theirs.recv(99) == bytes.fromhex("000f 0000 000b 00 10 137e 0002 04 00000001")
+def test_the_published_start_command_starts_a_stream(connect):
+    server = T7Simulator(Tones(), {})
+    connect(server, ["AIN0"]).close()
+    assert not server._scan
+    with socket.create_connection(("127.0.0.1", int(server.address.split("::")[2]))) as client:
+        client.sendall(bytes.fromhex("000f 0000 000b 00 10 137e 0002 04 00000001"))
+        assert client.recv(99) == bytes.fromhex("000f 0000 0006 00 10 137e 0002")
+    assert server._scan
 
 
 def test_a_t8_is_refused(connect):

@@ -9,8 +9,8 @@ from app.window.forms import Form
 from app.window.pages.equipment.positions_table import PositionsTable
 from app.window.widgets import Text, column, pane
 from creepage.settings_file import validated
-from instruments.bench import (
-    Bench,
+from instruments.bench import Bench
+from instruments.bench_tables import (
     ChamberSettings,
     MeterSettings,
     Position,
