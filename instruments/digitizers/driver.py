@@ -10,7 +10,9 @@ from instruments.roles import Digitizer, InstrumentError, SampleBlock
 
 BLOCK_S = 0.1
 #: A link that gives nothing for this long is dead.
-SILENT_S = 1.2
+SILENT_S = 1.3
+#: A longer attempt to connect would miss the moment when a broken link comes back.
+CONNECT_S = 2.0
 NO_ANSWER = "does not answer. Check its address, power and cable."
 
 

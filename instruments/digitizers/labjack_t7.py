@@ -13,7 +13,13 @@ import numpy as np
 
 from creepage.waveform import Samples
 from instruments.clock import WallClock
-from instruments.digitizers.driver import NO_ANSWER, SILENT_S, DigitizerDriver, StreamFormat
+from instruments.digitizers.driver import (
+    CONNECT_S,
+    NO_ANSWER,
+    SILENT_S,
+    DigitizerDriver,
+    StreamFormat,
+)
 from instruments.digitizers.scale import InputScale
 from instruments.digitizers.settings import T7_INPUTS, DigitizerSettings
 from instruments.digitizers.t7_stream import (
@@ -36,7 +42,7 @@ _MIDDLE_CODE = 0x8000
 _TICK_S = 1e-7
 #: The multiplexer's step from one input to the next. It is shorter in a fast stream.
 _STEP_S, _FAST_STEP_S, _FAST_SAMPLES_S = 15e-6, 8e-6, 60e3
-_PACKET_S, _POLL_S, _REPLY_S = 0.02, 0.05, 1.5
+_PACKET_S, _POLL_S = 0.02, 0.05
 #: The T7 itself holds as little as 0.16 s, so this computer must hold the rest.
 _RECEIVE_BYTES = 1 << 21
 
@@ -69,7 +75,7 @@ class LabJackT7(DigitizerDriver):
         self._stream: socket.socket | None = None
         self._failure: InstrumentError | None = None
         with self._explained():
-            self._link = Link(settings.address, timeout_s=_REPLY_S)
+            self._link = Link(settings.address, timeout_s=CONNECT_S)
         self._modbus = Modbus(self._link, WallClock(), rtu=False)
         try:
             with self._explained():
@@ -90,7 +96,7 @@ class LabJackT7(DigitizerDriver):
             self._configure(packet_samples)
             self._stream = socket.socket()
             self._stream.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BYTES)
-            self._stream.settimeout(SILENT_S)
+            self._stream.settimeout(CONNECT_S)
             self._stream.connect((self.settings.host_and_port[0], self.settings.stream_port))
             self._stream.settimeout(_POLL_S)
             self._write(_ENABLE, "I", 1)

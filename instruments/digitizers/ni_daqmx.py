@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from instruments.digitizers.driver import NO_ANSWER, SILENT_S, DigitizerDriver, StreamFormat
+from instruments.digitizers.driver import (
+    CONNECT_S,
+    NO_ANSWER,
+    SILENT_S,
+    DigitizerDriver,
+    StreamFormat,
+)
 from instruments.digitizers.scale import InputScale
 from instruments.digitizers.settings import LOCAL, DigitizerSettings
 from instruments.ni_package import importing_ni
@@ -25,7 +31,7 @@ with importing_ni():
     from nidaqmx.stream_readers import AnalogUnscaledReader
     from nidaqmx.system import Device
 
-_BUFFER_S, _WAIT_S, _CLOSE_S = 10, 1.1, 0.1
+_BUFFER_S, _WAIT_S, _CLOSE_S = 10, 1.2, 0.1
 _TERMINALS = {
     None: TerminalConfiguration.DEFAULT,
     "differential": TerminalConfiguration.DIFF,
@@ -66,7 +72,7 @@ class NiDaqmx(DigitizerDriver):
         if settings.address != LOCAL:
             from instruments.digitizers.ni_server import ServerLink  # Only this needs gRPC.
 
-            self._server = ServerLink(*settings.host_and_port, SILENT_S)
+            self._server = ServerLink(*settings.host_and_port, CONNECT_S)
         self._devices = list({_device_of(n): n.split("/")[0] for n in inputs}.values())
         try:
             with self._explained():
