@@ -126,7 +126,7 @@ class Bench(BenchSection):
                     f"Input {name} is used twice. Give each current, and the voltage, its own."
                 )
         if self.digitizer:
-            self.digitizer.check_rate(len(names))
+            self.digitizer.settle_rate(self.position_count, len(names))
 
     def _take_first_positions_circuit(self) -> None:
         """Steps with one specimen use position 1, and read its circuit from the bench."""

@@ -101,7 +101,7 @@ def wiring_of_positions(records: Sequence[TrialRecord]) -> Wiring:
     unchecked = [number for number, wiring in wirings.items() if not wiring.checked]
     if checked and unchecked and not doubts:
         advice = (
-            f"{_positions(unchecked)} could not be checked: no current shows. Unless there is no"
+            f"{_positions(unchecked)} could not be checked: no steady current shows. If it has a"
             f" specimen, check the lead from the shunt and the input's name. {advice}"
         )
     return Wiring(not unchecked, doubts, advice)

@@ -20,6 +20,7 @@ T7_INPUTS, T7_MOST_SAMPLES_S = 14, 100e3
 AMPLIFIER_OHM = 1e9
 #: Of all inputs together. Faster streams would not fit the buffers.
 MOST_SAMPLES_S = 8e6
+SEVERAL_POSITIONS_HZ = 10e3
 
 
 def _lower(typed: Any) -> Any:
@@ -50,7 +51,11 @@ class DigitizerSettings(Connection):
         ..., "Address", "Such as 192.0.2.7, or local for NI in this computer.", min_length=1
     )
     rate_hz: Annotated[float, in_unit("Hz"), BeforeValidator(_hertz)] = titled(
-        10e3, "Rate (Hz)", "Samples a second on each input.", ge=2e3, le=1e6
+        50e3,
+        "Rate (Hz)",
+        "On each input. Empty: 50,000, or 10,000 with several positions.",
+        ge=2e3,
+        le=1e6,
     )
     current_input: Annotated[str, BeforeValidator(_input)] = titled(
         ..., "Current input", "The input across the shunt, such as AIN0 or Dev1/ai0."
@@ -126,8 +131,11 @@ class DigitizerSettings(Connection):
             f"{typed!r} is not one NI input. Give the device and the input, such as Dev1/ai0."
         )
 
-    def check_rate(self, inputs: int) -> None:
+    def settle_rate(self, positions: int, inputs: int) -> None:
+        """Lower the default for several positions, and refuse what the device cannot do."""
         most = T7_MOST_SAMPLES_S if self.driver == T7 else MOST_SAMPLES_S
+        if positions > 1 and "rate_hz" not in self.model_fields_set:
+            self.rate_hz = min(SEVERAL_POSITIONS_HZ, most // inputs)
         if self.rate_hz * inputs > most:
             raise CreepageError(
                 f"{inputs} inputs at {self.rate_hz:g} Hz are more than the {most:,.0f} samples a"

@@ -40,6 +40,11 @@ def test_each_position_has_its_own_circuit_or_else_the_benchs(load):
         bench.at(4)
 
 
+@pytest.mark.parametrize(("count", "rate_hz"), [(1, 50_000), (5, 10_000), (13, 7142)])
+def test_the_default_rate_fits_the_positions(load, count, rate_hz):
+    assert load(T7 + positions(*range(count))).digitizer.rate_hz == rate_hz
+
+
 def test_a_scope_serves_its_spare_channels(load):
     bench = load(SCOPE + positions(2, "CH3", 4))
     assert [bench.at(number).scope.current_channel for number in (1, 2, 3)] == [2, 3, 4]
@@ -62,7 +67,7 @@ def test_the_load_on_the_shunt_is_the_digitizers(load, extra, load_ohm):
         (T7 + "current_input = 0\n" + SCOPE.replace("= 1", "= 2"), "not both"),
         (T7 + positions(0, 14), "AIN0 to AIN13"),
         (T7 + positions(0, "AIN13"), "AIN13 is used twice"),
-        (T7 + positions(*range(10)), "rate_hz to 9090 or less"),
+        (T7 + "rate_hz = 10000\n" + positions(*range(10)), "rate_hz to 9090 or less"),
         (T7 + "range_v = 1\n" + positions(0), "±10 V"),
         (T7.replace("192.0.2.7", "COM3") + positions(0), "not a network address"),
         (T7 + positions(0) + "shunt_rated_ma = 60\n" + positions(1), "one for each"),

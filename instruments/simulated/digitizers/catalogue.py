@@ -10,8 +10,7 @@ from instruments.simulated.rig import DIVIDER
 DIGITIZERS = ("labjack-t7", "ni-daqmx")
 #: A divider gives more than the ±10 V that a digitizer spans.
 VOLTAGE_PROBE = 10
-_USUAL_RATE_HZ = 10_000
-_T7_POSITIONS, _T7_SAMPLES_S = 13, 100_000
+_T7_POSITIONS = 13
 
 
 def serve_digitizer(
@@ -25,15 +24,16 @@ def serve_digitizer(
         if positions > _T7_POSITIONS:
             raise CreepageError(f"A T7 serves at most {_T7_POSITIONS} positions. Ask for fewer.")
         server = T7Simulator(signal, wiring)
-        usual_hz, prefix = min(_USUAL_RATE_HZ, _T7_SAMPLES_S // len(wiring)), "AIN"
+        prefix = "AIN"
         table["stream_port"] = server.stream_port
     else:
         from instruments.simulated.digitizers.ni_daqmx import NiSimulator  # Needs the extra.
 
         server = NiSimulator(signal, wiring)
-        usual_hz, prefix = _USUAL_RATE_HZ, "Dev1/ai"
+        prefix = "Dev1/ai"
     *currents, voltage = (f"{prefix}{number}" for number in wiring)
     server.attenuation[DIVIDER] = VOLTAGE_PROBE
     table |= {"current_input": currents[0], "voltage_input": voltage}
-    table["rate_hz"] = usual_hz if rate_hz is None else rate_hz
+    if rate_hz is not None:
+        table["rate_hz"] = rate_hz
     return server, table, currents

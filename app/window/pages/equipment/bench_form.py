@@ -120,7 +120,8 @@ def _fields(role: str, model: type[BaseModel]) -> list[Field]:
     for name, info in model.model_fields.items():
         if name in (*TABLES, "positions", "simulation"):
             continue
-        default = "" if info.is_required() else _text(info.default, units[name])
+        is_open = info.is_required() or name == "rate_hz"  # Its default depends on the positions.
+        default = "" if is_open else _text(info.default, units[name])
         choices: tuple[str, ...] = ("no", "yes") if info.annotation is bool else ()
         if name == "driver" and role == "scope":
             choices = tuple(scope_driver_names())
