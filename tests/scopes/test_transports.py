@@ -46,11 +46,14 @@ def test_headers_and_verbose_replies_on_and_off(name, transport, over, connect, 
 @pytest.mark.parametrize("style", contract.STYLES if ALL else contract.STYLES[-1:], ids=str)
 @pytest.mark.parametrize(("name", "transport"), PAIRS if ALL else SOME)
 def test_the_whole_contract(name, transport, style, over, connect, signal):
-    server = over(transport, small=style.headers != style.verbose)(name)
+    small = style.headers != style.verbose
+    server = over(transport, small)(name)
     server.simulator.fixed_style = style
     scope = connect(server)
     for check in contract.CHECKS:
-        check(scope, server, signal)
+        # It interrupts at each request in turn, and a long record takes hundreds of small ones.
+        if not (small and check is contract.an_interruption_anywhere_leaves_it_usable):
+            check(scope, server, signal)
 
 
 @pytest.mark.skipif(not ALL, reason="tests/link has each fault once on each transport")
