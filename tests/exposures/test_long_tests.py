@@ -157,8 +157,8 @@ def test_the_operator_fails_a_specimen_by_eye_and_can_end_or_abort_a_test(plates
 
 def test_flashovers_are_counted_across_restarts_until_there_is_one_too_many(open_lab):
     lab = open_lab(kind="salt-fog", positions=2)
-    recipe = long_recipe(10, "salt-fog-ageing", flashovers_allowed=1, first_range_ma=20)
-    currents, runs = Currents(lab, 2.0), lab.expose(recipe, {1: "F1", 2: "F2"})
+    recipe = long_recipe(10, "salt-fog-ageing", flashovers_allowed=1, first_range_ma=900)
+    currents, runs = Currents(lab, 500), lab.expose(recipe, {1: "F1", 2: "F2"})
 
     def flash_soon():
         seen = []
@@ -166,7 +166,7 @@ def test_flashovers_are_counted_across_restarts_until_there_is_one_too_many(open
         def listen(logged):
             if logged.event.kind == "monitor" and logged.run == runs[0].id:
                 seen.append(logged)
-                currents.ma[2] = 5000 if len(seen) == 3 else 2
+                currents.ma[2] = 50_000 if len(seen) == 3 else 500
                 currents.supply = float(len(seen) < 4)
 
         return listen
