@@ -11,14 +11,6 @@ def span(seconds: float) -> str:
     return f"{whole} h {minutes:02} min" if whole else f"{minutes} min"
 
 
-def hours(seconds: float) -> str:
-    """A test's time is given in hours however long it is, and never rounded up."""
-    whole, minutes = divmod(int(seconds // 60), 60)
-    if not whole:
-        return f"{minutes} min" if minutes >= 2 else f"{int(seconds)} s"
-    return f"{whole} h {minutes:02} min" if minutes else f"{whole} h"
-
-
 def describe_climate(temperature_c: float, humidity_pct: float) -> str:
     return f"{round(temperature_c, 1):g} °C and {round(humidity_pct, 1):g} %RH"
 

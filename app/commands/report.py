@@ -21,7 +21,10 @@ def report(
     out: PdfArgument,
     campaign: CampaignOption,
     coating: Annotated[str | None, typer.Option(help="Report on this coating, in full.")] = None,
-    test: Annotated[str | None, typer.Option(help="Report on this wetting test's run.")] = None,
+    test: Annotated[
+        str | None, typer.Option(help="Report on this run's wetting or long test.")
+    ] = None,
+    exposure: Annotated[str | None, typer.Option(help="Report on all of its positions.")] = None,
     series: Annotated[str | None, typer.Option(help="Report on this withstand series.")] = None,
     number: Annotated[str | None, typer.Option(help="Default: the next report number.")] = None,
     customer: Annotated[
@@ -37,12 +40,12 @@ def report(
     replace: ReplaceOption = False,
 ) -> None:
     """To clear a remembered option, give it an empty value."""
-    named = {Kind.COATING: coating, Kind.TEST: test, Kind.SERIES: series}
+    named = {Kind.COATING: coating, Kind.TEST: test, Kind.EXPOSURE: exposure, Kind.SERIES: series}
     subject, *others = [Subject(k, id) for k, id in named.items() if id is not None] or [
         WHOLE_CAMPAIGN
     ]
     if others:
-        raise CreepageError("Give only one of --coating, --test and --series.")
+        raise CreepageError("Give only one of --coating, --test, --exposure and --series.")
     given: dict[str, Any] = {
         "number": number,
         "customer": "\n".join(customer) if customer else None,

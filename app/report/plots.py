@@ -58,6 +58,16 @@ def chart_plot(chart: Chart, width: float) -> Flowable:
             axes.text(
                 *place, name, transform=axes.get_xaxis_transform(), ha="center", parse_math=False
             )
+    if chart.gaps:  # The edge keeps the shortest one visible.
+        spans = [(low, high - low) for low, high in chart.gaps]
+        axes.broken_barh(
+            spans,
+            axes.get_ylim(),
+            color="#9aa0a6",
+            alpha=0.5,
+            linewidth=0.8,
+            label="gap or interruption",
+        )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25, axis="y")
     figure.legend(frameon=False, loc="outside right upper", ncols=1 + len(chart.series) // 13)

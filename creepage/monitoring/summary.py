@@ -4,14 +4,26 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from creepage.condition import describe_voltage
+from creepage.durations import clock_span, hours
+
+
+def share_recorded(totals: Mapping[str, Any]) -> str:
+    """Rounded down. Near the whole it has a decimal, since that can be hours of a long test."""
+    tenths = math.floor(1000 * totals["coverage"] + 1e-6)
+    return f"{tenths / 10:g} %" if tenths >= 990 else f"{tenths // 10} %"
+
 
 def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Rows of name and value, from `Monitor.totals` or an outcome's summary."""
-    share = f"{math.floor(100 * totals['coverage'] + 1e-9)} %"
+    share, is_long = share_recorded(totals), "under_voltage_s" in totals
     at_least = "at least " if totals["clipped_records"] else ""
     rest = "" if share == "100 %" else "; the rest was not counted"
-    rows = [("Recorded", f"{share} of {totals['elapsed_s']:.0f} s{rest}")]
-    if totals.get("longest_gap_s", 0) >= 1:
+    if is_long:
+        rows = _of_long_test(totals, f"{share} of that time{rest}")
+    else:
+        rows = [("Recorded", f"{share} of {totals['elapsed_s']:.0f} s{rest}")]
+    if totals.get("longest_gap_s", 0) >= 1 and not is_long:
         rows.append(("Longest time without a record", f"{totals['longest_gap_s']:.0f} s"))
     if totals["cycles_seen"]:
         rms = "initial {initial_ma:.3g}, mean {mean_ma:.3g}, highest {max_ma:.3g} mA"
@@ -31,5 +43,27 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
         rows.append(("Clipped records", f"{totals['clipped_records']}; their currents read low"))
     firsts = totals["first_events_s"] | {"danger warning": totals["first_danger_s"]}
     return rows + [
-        (f"First {name}", f"{at:.0f} s") for name, at in firsts.items() if at is not None
+        (f"First {name}", clock_span(at) if is_long else f"{at:.0f} s")
+        for name, at in firsts.items()
+        if at is not None
     ]
+
+
+def _of_long_test(totals: Mapping[str, Any], recorded: str) -> list[tuple[str, str]]:
+    gaps = f"{totals['gaps']}, of {totals['gap_s']:.1f} s in all" if totals["gaps"] else "none"
+    rows = [
+        ("Under voltage", f"{hours(totals['under_voltage_s'])} of {hours(totals['planned_s'])}"),
+        ("Recorded", recorded),
+        ("Gaps in that time", gaps),
+        ("Interruptions", str(totals["interruptions"] or "none")),
+    ]
+    if totals.get("levels", 1) > 1:
+        stood_kv = totals["withstood_kv"]
+        rows.append(("Highest level stood", describe_voltage(stood_kv) if stood_kv else "none"))
+    if not totals.get("limit_ma"):
+        rows.append(
+            ("Flashovers", f"{totals['flashovers']}, of {totals['flashovers_allowed']} allowed")
+        )
+    if (without_s := totals["longest_without_current_s"]) >= 10:
+        rows.append(("Longest time with no current", clock_span(without_s)))
+    return rows

@@ -7,6 +7,7 @@ from typing import Any
 from creepage.campaign.records import Coating, Outcome, Run
 from creepage.campaign.store import Campaign
 from creepage.condition import describe_voltage
+from creepage.durations import hours
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.recount import current_outcomes
 from creepage.monitoring.series import circuit_of_series, series_of
@@ -29,6 +30,9 @@ class WettingTest:
     def text(self) -> str:
         outcome = self.outcome
         series = f" Series: {self.verdict.result}. {self.verdict.reason}" if self.verdict else ""
+        if outcome.is_long_test:
+            time = hours(outcome.summary["under_voltage_s"])
+            series = f" It had {time} under voltage, and its end was: {outcome.summary['end']}."
         return (
             f"{'SIMULATED. ' * outcome.simulated}Run {outcome.run}, {self.specimen} at"
             f" {describe_voltage(outcome.voltage_kv)}: {outcome.words}.{series}"

@@ -9,6 +9,9 @@ from protocols.journal.events import Event, Interrupted, RecordsMissed, UnderVol
 from protocols.journal.history import History
 from protocols.recipes.recipe import Recipe
 
+#: An analyser counts the last cycles of a second with the next one. They are not lost.
+HELD_BACK_S = 0.1
+
 
 @dataclass(frozen=True)
 class Interruption:
@@ -65,6 +68,7 @@ class VoltageTime:
         """`covered_s` is the length of all records, which a scope takes with dead time between."""
         if not (seconds := self.seconds(now_s)):
             return 0.0
+        covered_s += HELD_BACK_S
         return max(0.0, min(covered_s / seconds, 1 - self.gap_s / seconds))
 
     def _stop(self, time_s: float) -> None:
@@ -90,6 +94,8 @@ def long_totals(
         "gap_s": time.gap_s,
         "interruptions": len(time.interruptions),
         "withstood_kv": max(stood_kv, default=None),
+        "levels": len(recipe.voltage.levels_kv),
+        "limit_ma": recipe.long_test.limit_ma,
         "flashovers_allowed": recipe.long_test.flashovers_allowed,
         "end": end,
     }

@@ -82,6 +82,8 @@ class Chart:
     style: str = ""
     #: Name → the span of x that it covers.
     bands: dict[str, tuple[float, float]] | None = None
+    #: Spans of x in which nothing was recorded, or the time did not count.
+    gaps: Sequence[tuple[float, float]] = ()
 
 
 Block = (

@@ -49,20 +49,29 @@ from protocols.journal.history import History
 
 #: The newest of a specimen.
 MOST_PHOTOS = 3
+#: A test of weeks keeps thousands of waveforms.
+MOST_FILES = 1000
 
 
 def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
     """Conditions, figures and the ESDD working: about a page."""
     wash, captures = snapshot.washes.get(coating.id), snapshot.captures_of[coating.id]
     tests = [capture for capture in captures if capture.purpose == Purpose.TEST]
-    yield Chapter(f"Coating {marked(coating)}")
-    yield _conditions(snapshot, coating)
+    if snapshot.is_of_long_test(coating):
+        yield Chapter(f"Long test of {coating.specimen}, coating {marked(coating)}")
+        yield facts(
+            {"Specimen": named_specimen(snapshot, coating.specimen), "Wetting": coating.note}
+        )
+    else:
+        yield Chapter(f"Coating {marked(coating)}")
+        yield _conditions(snapshot, coating)
     yield from (Text(doubt, warning=True) for doubt in doubts_about(snapshot, coating))
     yield from history.departures(snapshot, coating)
     yield from capture_figures(snapshot, tests)
     kept = [each for each in captures if each.purpose == Purpose.MONITOR]
     for flag in dict.fromkeys(flag for each in kept for flag in each.flags):
-        yield Text(f"{listed(*(each.id for each in kept if flag in each.flags))}: {flag}", True)
+        flagged = [each.id for each in kept if flag in each.flags]
+        yield Text(f"{history.in_short(flagged)}: {flag}", True)
     for test in snapshot.tests_of[coating.id]:
         yield from wetting_test(test)
     if wash:
@@ -275,10 +284,14 @@ def _provenance(snapshot: CampaignSnapshot, records: Sequence[Record]) -> Iterat
             figure(each.voltage_gain, form=".6g"),
             each.sha256,
         )
-        for each in captures
+        for each in captures[:MOST_FILES]
     ]
     header = ("Capture", "Use", "Shunt Ω", "mA/unit", "Divider", "SHA-256 of its file")
     yield from section("Files and scaling", TextTable(header, rows))
+    if len(captures) > MOST_FILES:
+        yield Text(
+            f"These are the first of {len(captures)} files. `creepage trace --json` lists all."
+        )
     for each in (record for record in records if isinstance(record, Series)):
         divider = f", and a divider of {each.voltage_gain:.6g}" if each.voltage_gain else ""
         yield Text(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from app.report.content.blocks import Block, section
+from app.report.content.blocks import Block, Text, section
 from app.report.content.run_settings import run_settings
 from app.report.content.snapshot import CampaignSnapshot, grouped
 from calibration.meter_check import describe_check
@@ -13,8 +13,10 @@ from creepage.campaign.products import products, staleness
 from creepage.campaign.records import Capture, Check, Coating, Equipment, Run, Wash
 from creepage.campaign.store import Campaign
 from creepage.text_table import NOTHING, TextTable
-from protocols.journal.events import ClimateRead, Logged, StepChanged
+from protocols.journal.events import AlertChanged, ClimateRead, Logged, RecordsMissed, StepChanged
 from protocols.journal.history import E, History
+
+MOST_ENTRIES = 500
 
 
 def logged(
@@ -58,11 +60,18 @@ def measured_climate(readings: Sequence[Logged[ClimateRead]]) -> Iterator[str]:
 
 
 def journal(snapshot: CampaignSnapshot, run: Run) -> Iterator[Block]:
-    rows = [
-        (f"{local_time(each.at):%Y-%m-%d %H:%M:%S}", each.operator, each.event.text)
-        for each in History(snapshot.campaign, run).in_words()
-    ]
+    entries, left_out = History(snapshot.campaign, run).in_words(), 0
+    if len(entries) > MOST_ENTRIES:
+        kept = [
+            each for each in entries if not isinstance(each.event, AlertChanged | RecordsMissed)
+        ]
+        entries, left_out = kept, len(entries) - len(kept)
+    rows = [(f"{local_time(e.at):%Y-%m-%d %H:%M:%S}", e.operator, e.event.text) for e in entries]
     yield from section(f"Journal of run {run.id}", TextTable(("When", "Who", "What"), rows))
+    if left_out:
+        yield Text(
+            f"It also has {left_out} gaps and changes of the warning, which are left out here."
+        )
     yield from run_settings(run)
 
 
@@ -73,12 +82,12 @@ def equipment_used(records: Iterable[Capture | Wash]) -> Iterator[Block]:
         for role, entry in record.equipment.items():
             if isinstance(record, Wash) == (role in ("meter", "balance", "thermometer")):
                 users.setdefault(_equipment_row(role, entry), []).append(record.id)
-    rows = [(*row, _in_short(ids)) for row, ids in users.items()]
+    rows = [(*row, in_short(ids)) for row, ids in users.items()]
     table = TextTable(("Role", "Equipment", "Certificate", "Due", "Used for"), rows)
     return section("Equipment at the time", table, "No equipment was registered.")
 
 
-def _in_short(ids: Sequence[str]) -> str:
+def in_short(ids: Sequence[str]) -> str:
     return ", ".join(ids) if len(ids) <= 8 else f"{len(ids)} records, from {ids[0]} to {ids[-1]}"
 
 

@@ -87,6 +87,10 @@ class CampaignSnapshot:
         own = [coating, *captures, *wash, *series, *outcomes, *runs]
         return [self.specimens[coating.specimen], *own, *clean.values()]
 
+    def is_of_long_test(self, coating: Coating) -> bool:
+        """Then it stands for the contaminant, and is never washed."""
+        return any(run.recipe.get("long_test") for run in self.runs_of(coating.id))
+
     def is_in_dataset(self, capture: Capture) -> bool:
         coating = self.coatings.get(capture.coating or "")
         has_class = coating is not None and bool(coating.id in self.washes or coating.stated_class)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from app.report.content import history
+from app.report.content import history, long_test
 from app.report.content.blocks import (
     Block,
     Finding,
@@ -19,14 +19,16 @@ from app.report.content.campaign import overview
 from app.report.content.captures import currents_by_condition
 from app.report.content.coating import describe_esdd, describe_slurry, doubts_about, named_specimen
 from app.report.content.snapshot import CampaignSnapshot
-from app.report.content.wetting import list_of_tests, verdicts
+from app.report.content.wetting import list_of_tests, name_of_tests, verdicts
 from calibration.register import when
 from creepage.campaign.records import Coating, Outcome, Purpose, Status
 from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.monitoring.withstand import NEEDED
 from creepage.text_table import TextTable
+from protocols.engine.exposure_course import ExposureCourse
 from protocols.engine.outcomes import WettingTest, WithstandSeries
+from protocols.journal.history import recipe_of
 
 RULE = (
     f"A series withstands if {NEEDED} tests withstand with at most one flashover. It fails at the"
@@ -51,6 +53,9 @@ def of_campaign(snapshot: CampaignSnapshot) -> Iterator[Block]:
 
 def of_coating(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
     tests = snapshot.tests_of[coating.id]
+    if tests and tests[-1].outcome.is_long_test:
+        yield from of_test(snapshot, tests[-1])
+        return
     wetted = " ".join(f"Wetting test {t.outcome.run}: {_told(t.outcome)}." for t in tests)
     if wash := snapshot.washes.get(coating.id):
         severity = snapshot.scheme.classify(wash.esdd_mg_cm2)
@@ -68,6 +73,9 @@ def of_coating(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
 
 def of_test(snapshot: CampaignSnapshot, test: WettingTest) -> Iterator[Block]:
     outcome, verdict = test.outcome, test.verdict
+    if outcome.is_long_test:
+        yield from _of_long_test(snapshot, test)
+        return
     at = f"at {describe_voltage(outcome.voltage_kv)}"
     series = "One test alone gives no withstand verdict."
     if verdict:
@@ -87,6 +95,35 @@ def of_test(snapshot: CampaignSnapshot, test: WettingTest) -> Iterator[Block]:
     }
     yield from section("Summary", facts(_test_object(snapshot, test.coating) | measured))
     yield from _first_remarks(snapshot, [test.coating])
+
+
+def _of_long_test(snapshot: CampaignSnapshot, test: WettingTest) -> Iterator[Block]:
+    outcome, run = test.outcome, snapshot.runs[test.outcome.run]
+    about = {
+        "Specimen": named_specimen(snapshot, test.specimen),
+        "Place": f"position {run.position}" + f" of exposure {run.exposure}" * bool(run.exposure),
+        "Procedure": _procedure(snapshot, test.coating),
+        **(long_test.criteria_of(recipe_of(run)) if run.recipe else {}),
+        "Test began": f"{when(test.coating.at)} by {test.coating.operator}",
+        "Test ended": f"{when(outcome.at)} by {outcome.operator}",
+    }
+    yield long_test.finding_of(outcome)
+    yield from section("Summary", facts(about | long_test.main_totals(outcome)))
+    yield from _first_remarks(snapshot, [test.coating])
+
+
+def of_exposure(
+    snapshot: CampaignSnapshot, course: ExposureCourse, coatings: Sequence[Coating]
+) -> Iterator[Block]:
+    counts = Counter(_result(each.outcome) for each in course.positions)
+    yield Finding(
+        listed(*(f"{count} {name}" for name, count in counts.items())), course.recipe.name
+    )
+    yield from section("Specimens", long_test.positions_table(course))
+    began = {"Test began": when(course.started_at) if course.started_at else ""}
+    breaks = {"Interruptions": str(len(course.interruptions)), "Gaps": str(len(course.gaps))}
+    yield from section("Summary", facts(long_test.criteria_of(course.recipe) | began | breaks))
+    yield from _first_remarks(snapshot, coatings)
 
 
 def of_series(snapshot: CampaignSnapshot, series: WithstandSeries) -> Iterator[Block]:
@@ -167,12 +204,16 @@ def _count_of_verdicts(snapshot: CampaignSnapshot) -> str:
 
 
 def _count_of_tests(snapshot: CampaignSnapshot) -> str:
-    def result(outcome: Outcome) -> str:
-        counted = "flashed over" if outcome.flashover else "withstood"
-        return "not counted" if outcome.not_counted else counted
-
     outcomes = [test.outcome for test in snapshot.wetting.tests]
-    return _counted("Wetting tests", ((result(each), each) for each in outcomes))
+    return _counted(name_of_tests(outcomes), ((_result(each), each) for each in outcomes))
+
+
+def _result(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return "with no outcome yet"
+    if outcome.not_counted:
+        return "not counted"
+    return "flashed over" if outcome.flashover else outcome.result
 
 
 def _counted(what: str, results: Iterable[tuple[str, Outcome]]) -> str:

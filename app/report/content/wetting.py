@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from app.report.content.blocks import Block, Chart, Text, facts, figure, listed, marked, section
+from app.report.content.long_test import course_of, ended_facts
 from app.report.content.snapshot import CampaignSnapshot
 from calibration.register import when
 from creepage.campaign.folder import StorageError
@@ -31,6 +32,11 @@ def verdicts(results: WettingResults) -> Iterator[Block]:
     return section("Withstand verdicts", TextTable(header, rows))
 
 
+def name_of_tests(outcomes: Sequence[Outcome]) -> str:
+    kinds = {"long" if outcome.is_long_test else "wetting" for outcome in outcomes}
+    return f"{' and '.join(sorted(kinds, reverse=True))} tests".capitalize()
+
+
 def list_of_tests(tests: Sequence[WettingTest]) -> Iterator[Block]:
     rows = [
         (
@@ -45,11 +51,16 @@ def list_of_tests(tests: Sequence[WettingTest]) -> Iterator[Block]:
         for test in tests
     ]
     header = ("Run", "Coating", "Specimen", "Day", "Voltage", "Series", "Result")
-    return section("Wetting tests", TextTable(header, rows))
+    return section(name_of_tests([test.outcome for test in tests]), TextTable(header, rows))
 
 
 def wetting_test(test: WettingTest) -> Iterator[Block]:
     outcome, verdict = test.outcome, test.verdict
+    name = f"{outcome.run}{' (SIMULATED)' * outcome.simulated}"
+    if outcome.is_long_test:
+        title = f"Long test {name} at {describe_voltage(outcome.voltage_kv)}"
+        yield from section(title, ended_facts(outcome))
+        return
     series = (
         f"{test.series}, after this test: {verdict.result}. {verdict.reason}" if verdict else ""
     )
@@ -57,13 +68,15 @@ def wetting_test(test: WettingTest) -> Iterator[Block]:
         f"{when(outcome.at)} by {outcome.operator}", f"recorded as {outcome.id}", outcome.note
     )
     totals = dict(describe_totals(outcome.summary)) if "coverage" in outcome.summary else {}
-    name = f"{outcome.run}{' (SIMULATED)' * outcome.simulated}"
     title = f"Wetting test {name} at {describe_voltage(outcome.voltage_kv)}"
     found = {"Outcome": outcome.words, "Withstand series": series, "Ended": ended}
     yield from section(title, facts(found | totals))
 
 
 def current_trend(snapshot: CampaignSnapshot, outcome: Outcome) -> Iterator[Block]:
+    if outcome.is_long_test or any(each.continuous for each in snapshot.series[outcome.run]):
+        yield from course_of(snapshot, outcome.run)
+        return
     try:
         stored = stored_series(snapshot.campaign, outcome.run, past_damage=True)
         points, losses = (stored.trend(), stored.losses()) if stored else ([], [])

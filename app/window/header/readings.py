@@ -4,9 +4,10 @@ import math
 
 from app.window.header.readout import Reading
 from app.wording import NO_SIGNAL, OVER_RANGE
+from creepage.durations import hours
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import BenchStatus
-from protocols.wording import hours, span
+from protocols.wording import span
 
 #: From this share of the time allowed above Uc, the readout warns.
 NEARLY_SPENT = 0.8

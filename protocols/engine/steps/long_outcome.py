@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from creepage.campaign.records import Outcome, Result
+from creepage.durations import hours
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import TIME_LIMIT, arcing_seen
 from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
@@ -17,7 +18,7 @@ from protocols.engine.session import Session
 from protocols.engine.voltage_time import VoltageTime, long_totals
 from protocols.journal.history import History
 from protocols.prompts import Answer, Field, Prompt
-from protocols.wording import hours, span
+from protocols.wording import span
 
 #: These ends decide the result at once. After any other, the operator looks at the specimen.
 RESULTS = {

@@ -9,6 +9,7 @@ from functools import partial
 from creepage.campaign.records import Coating
 from creepage.capture_flags import voltage_out_of_tolerance
 from creepage.condition import describe_voltage
+from creepage.durations import hours
 from creepage.monitoring.findings import TIME_LIMIT
 from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
 from creepage.monitoring.record import HALF, RecordResult
@@ -30,7 +31,7 @@ from protocols.journal.events import Coated, Event, Interrupted, UnderVoltage
 from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
 from protocols.tasks import Wet
-from protocols.wording import hours, span
+from protocols.wording import span
 
 #: The voltage may be out of tolerance for this long, and its time still counts. Once it has been
 #: gone for as long, the operator has to energise again.

@@ -1,0 +1,155 @@
+"""How a long test went: for one specimen, and for all those of an exposure."""
+
+from collections.abc import Iterator, Sequence
+
+from app.report.content.blocks import (
+    Block,
+    Chart,
+    Finding,
+    Text,
+    facts,
+    figure,
+    listed,
+    marked,
+    section,
+)
+from app.report.content.snapshot import CampaignSnapshot
+from calibration.register import when
+from creepage.campaign.folder import StorageError
+from creepage.campaign.records import Outcome, Run
+from creepage.condition import describe_voltage
+from creepage.durations import clock_span, hours
+from creepage.monitoring.summary import describe_totals, share_recorded
+from creepage.monitoring.zoom import SeriesTrend
+from creepage.text_table import NOTHING, TextTable
+from protocols.engine.exposure_course import ExposureCourse, PositionCourse, exposure_course
+from protocols.recipes.recipe import Recipe
+
+CHART_POINTS = 1200
+#: Of more gaps, the longest are listed. All of them count in the totals.
+MOST_GAPS = 100
+
+
+def finding_of(outcome: Outcome) -> Finding:
+    at = f"at {describe_voltage(outcome.voltage_kv)}"
+    if outcome.not_counted:
+        return Finding(f"NOT COUNTED, {at}", f"The test: {outcome.words}. {outcome.note}")
+    time = hours(outcome.summary["under_voltage_s"])
+    if outcome.withstood:
+        return Finding(f"WITHSTOOD {time} {'up to' + at[2:] if _is_stepped(outcome) else at}", "")
+    return Finding(f"{outcome.result.upper()} {at}, after {time}", _why(outcome))
+
+
+def criteria_of(recipe: Recipe) -> dict[str, str]:
+    if not (wanted := recipe.long_test):
+        return {}
+    levels = listed(*map(describe_voltage, recipe.voltage.levels_kv))
+    by_current = f"more than {wanted.flashovers_allowed} flashover(s)"
+    if wanted.limit_ma:
+        by_current = f"{wanted.limit_ma:g} mA rms for {wanted.limit_s:g} s"
+    return {
+        "Planned": f"{hours(wanted.duration_h * 3600)} at {'each of ' * (',' in levels)}{levels}",
+        "Wetting": wanted.wetting,
+        "It fails by": f"{by_current}; or by {wanted.inspection}",
+    }
+
+
+def main_totals(outcome: Outcome) -> dict[str, str]:
+    wanted = ("Under voltage", "Recorded", "Interruptions", "Gaps", "Flashovers", "Highest")
+    return {
+        name: text for name, text in describe_totals(outcome.summary) if name.startswith(wanted)
+    }
+
+
+def positions_table(course: ExposureCourse) -> TextTable:
+    header = ("Position", "Specimen", "Run", "Result", "Time", "Recorded", "Highest peak mA")
+    return TextTable(header, [_position_row(position) for position in course.positions])
+
+
+def course_of(snapshot: CampaignSnapshot, run: str) -> Iterator[Block]:
+    """One position's trend, with every interruption and gap."""
+    course = exposure_course(snapshot.campaign, run, alone=True)
+    yield from trend_chart(snapshot, course, course.positions[0].run)
+    yield from breaks_of(course)
+
+
+def trend_chart(snapshot: CampaignSnapshot, course: ExposureCourse, run: Run) -> Iterator[Block]:
+    try:
+        trend = SeriesTrend(snapshot.campaign, run)
+        shown = trend.between(0, trend.duration_s, CHART_POINTS)
+    except StorageError as error:  # The report still goes on.
+        yield Text(str(error), warning=True)
+        return
+    if shown.peak_ma is None or shown.rms_ma is None or not (duration_s := trend.duration_s):
+        return
+    unit, unit_s = (
+        ("h", 3600) if duration_s > 7200 else ("min", 60) if duration_s > 300 else ("s", 1)
+    )
+    times = ((shown.start_s + shown.end_s) / 2 / unit_s).tolist()
+    lines = {
+        "highest peak": list(zip(times, shown.peak_ma.tolist(), strict=True)),
+        "highest RMS": list(zip(times, shown.rms_ma.tolist(), strict=True)),
+    }
+    if course.recipe.long_test and (limit_ma := course.recipe.long_test.limit_ma):
+        lines["RMS limit"] = [(0, limit_ma), (duration_s / unit_s, limit_ma)]
+    spans = [(gap.time_s, gap.time_s + gap.duration_s) for gap in course.gaps]
+    spans += [(each.from_s, each.to_s or duration_s) for each in course.interruptions]
+    yield Chart(
+        f"Current of {run.specimen}, run {run.id}",
+        f"Time from the first record ({unit})",
+        "Current (mA)",
+        lines,
+        style="-",
+        gaps=[(a / unit_s, min(b, duration_s) / unit_s) for a, b in spans if a < duration_s],
+    )
+
+
+def breaks_of(course: ExposureCourse) -> Iterator[Block]:
+    def dated(time_s: float) -> tuple[str, str]:
+        return when((course.started_at or 0) + time_s), clock_span(time_s)
+
+    rows: Sequence[Sequence[str]] = [
+        (
+            *dated(e.from_s),
+            "to the end" if e.to_s is None else clock_span(e.to_s - e.from_s),
+            e.cause,
+        )
+        for e in course.interruptions
+    ]
+    if course.recipe.long_test:
+        table = TextTable(("When", "From the start", "Length", "Cause"), rows)
+        yield from section("Interruptions, whose time does not count", table, "There were none.")
+    longest = sorted(course.gaps, key=lambda gap: -gap.duration_s)[:MOST_GAPS]
+    rows = [(*dated(gap.time_s), gap.text) for gap in sorted(longest, key=lambda gap: gap.time_s)]
+    table = TextTable(("When", "From the start", "What happened"), rows)
+    yield from section("Gaps in the recording", table, "There were none.")
+    if len(course.gaps) > MOST_GAPS:
+        yield Text(f"These are the {MOST_GAPS} longest of {len(course.gaps)} gaps.")
+
+
+def ended_facts(outcome: Outcome) -> TextTable:
+    ended = listed(f"{when(outcome.at)} by {outcome.operator}", f"recorded as {outcome.id}")
+    found = {"Outcome": outcome.words, "Why": _why(outcome), "Ended": ended}
+    return facts(found | dict(describe_totals(outcome.summary)))
+
+
+def _why(outcome: Outcome) -> str:
+    return f"End of its test: {outcome.summary['end']}. {outcome.note}".strip()
+
+
+def _is_stepped(outcome: Outcome) -> bool:
+    return bool(outcome.summary.get("levels", 1) > 1)
+
+
+def _position_row(position: PositionCourse) -> tuple[str, ...]:
+    run, totals, outcome = position.run, position.totals, position.outcome
+    at_least = "at least " * bool(totals["clipped_records"])
+    return (
+        str(run.position),
+        run.specimen,
+        marked(run),
+        listed(outcome.words, outcome.note) if outcome else "no outcome yet",
+        hours(totals.get("under_voltage_s", totals["elapsed_s"])),
+        share_recorded(totals),
+        at_least + figure(totals["peak_ma"], form=".4g") if totals["cycles_seen"] else NOTHING,
+    )

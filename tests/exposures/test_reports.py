@@ -1,0 +1,31 @@
+import json
+
+from pypdf import PdfReader
+
+from protocols.engine.exposure_requests import Interrupt
+from tests.exposures.rigs import Currents, at_times, long_recipe
+
+
+def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, creepage, tmp_path):
+    lab = open_lab(kind="plate", positions=2)
+    currents, runs = Currents(lab), lab.expose(long_recipe(8), {1: "P1", 2: "<b>P2"})
+    asked = {
+        1: lambda: lab.requests.submit(Interrupt("to refill the tank")),
+        4: lambda: currents.ma.update({2: 70}),
+    }
+    lab.work(runs[0], listener=at_times(runs[0], asked))
+    where, pdf = ("--campaign", lab.campaign.folder), tmp_path / "report.pdf"
+    tests = json.loads(creepage("outcomes", "--json", *where).stdout)["tests"]
+    assert {test["specimen"]: test["outcome"]["withstood"] for test in tests} == {"P1": True, "<b>P2": False}
+
+    def text_of(*subject):
+        creepage("report", pdf, "--replace", *subject, *where)
+        return " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
+
+    whole = text_of("--exposure", "x0001")
+    for fact in ("1 withstood, 1 failed", "<b>P2", "to refill the tank", "60 mA rms for 2 s"):
+        assert fact in whole
+    one = text_of("--test", runs[1].id)
+    for fact in ("FAILED at 4.5 kV", "over the limit", "to refill the tank", "SIMULATED"):
+        assert fact in one
+    assert "ESDD" not in one
