@@ -4,14 +4,13 @@ import math
 import time
 
 from creepage.condition import describe_voltage
-from creepage.monitoring.warning import ADVICE, DANGER, FORECAST, SECURE, STAGE_WORDS
+from creepage.monitoring.warning import SECURE, STAGE_WORDS
 from creepage.waveform import CURRENT, VOLTAGE
 from protocols.bench.status import Alarm, AlarmLevel, BenchStatus, HighVoltageState, Measurement
 from protocols.wording import describe_climate, span
 
 OVER_RANGE, NO_SIGNAL = "over range", "no signal"
 ALARM_SOUNDS_EVERY_S = dict.fromkeys(AlarmLevel, 1.0) | {AlarmLevel.FORECAST: 5.0}
-STAGE_ADVICE = {AlarmLevel.FORECAST: ADVICE[FORECAST], AlarmLevel.DANGER: ADVICE[DANGER]}
 AFTER_FLASHOVER = "Treat the rig as live until it is switched off and earthed."
 
 
@@ -28,7 +27,7 @@ def alarm_detail(alarm: Alarm) -> str:
 
 
 def alarm_text(alarm: Alarm) -> str:
-    advice = STAGE_ADVICE.get(alarm.level, AFTER_FLASHOVER)
+    advice = alarm.advice or AFTER_FLASHOVER
     return f"{alarm_headline(alarm)}, at {alarm_detail(alarm)} {advice}"
 
 

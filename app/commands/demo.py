@@ -43,4 +43,5 @@ def demo(
         ending = run_demo(opened, chosen, coatings, seed, screen.show_event, control)
     if ending is not Ending.FINISHED:
         raise CreepageError(f"The session is {ending}. Run the same command to resume it.")
-    screen.show(f'Done. Next: creepage export dataset.h5 --campaign "{folder}"')
+    command = "outcomes" if chosen.long_test else "export dataset.h5"
+    screen.show(f'Done. Next: creepage {command} --campaign "{folder}"')

@@ -18,7 +18,7 @@ _CYCLES_FOR_FREQUENCY = 3
 
 def clipped_channels(waveform: Waveform) -> list[str]:
     return [
-        f"clipped: the {channel.name} channel ran off the screen"
+        f"clipped: the {channel.name} channel went beyond its range"
         for channel in waveform.channels
         if channel.clipped
     ]

@@ -23,6 +23,8 @@ class ActiveRun:
     id: str
     step: str
     log_every_s: float
+    #: The other runs of its exposure, whose specimens are in the same air.
+    partners: tuple[str, ...] = ()
 
 
 class ClimateLog:
@@ -98,7 +100,8 @@ class ClimateLog:
         self._drying_every_s = min(intervals_s, default=USUAL_EVERY_S)
         with campaign.transaction():
             if active:
-                self._write(campaign, active.id, active.step, event, reading.at)
+                for run in (active.id, *active.partners):
+                    self._write(campaign, run, active.step, event, reading.at)
             for each in drying:
                 self._write(campaign, each.run.id, "dry", event, reading.at)
 

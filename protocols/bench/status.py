@@ -156,6 +156,8 @@ class Alarm:
     lead_up: Measurement | None = None
     #: The folder of its run's campaign, which may be closed before it is acknowledged.
     campaign: Path | None = None
+    #: Of a warning: what to do about it.
+    advice: str = ""
 
     @property
     def name(self) -> str:

@@ -260,7 +260,8 @@ def _do(session: Session, step: Step) -> None:
         session.journal.partners = ()
     context.show(step=step.id)
     every_s = 60 * recipe.drying.log_every_min if recipe.drying else USUAL_EVERY_S
-    context.bench.climate_log.active = ActiveRun(session.run.id, step.id, every_s)
+    partners = tuple(run.id for run in session.journal.partners)
+    context.bench.climate_log.active = ActiveRun(session.run.id, step.id, every_s, partners)
     context.check()
     try:
         with session.steps.doing(step):

@@ -15,7 +15,15 @@ def show_handover(context: StepContext, history: History, before_wash: bool) -> 
     """Each operator is shown each note once."""
     name = context.operator.name
     if notes := context.read(
-        lambda: [*map(_in_words, _unread(history, name)), *_unread_in_batch(history, name)]
+        lambda: [
+            *map(_in_words, _unread(history, name)),
+            *_unread_in_batch(history, name),
+            *(
+                _in_words(note, f", about {run.specimen}")
+                for run in context.journal.partners
+                for note in _unread(History(history.campaign, run), name)
+            ),
+        ]
     ):
         text = "\n".join(notes)
         actions = (PAUSE, ON_TO_THE_WASH) if before_wash else (READ, PAUSE)

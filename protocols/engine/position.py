@@ -42,7 +42,7 @@ class Position:
         self.name = session.name_of(history)
         self._session, self._wanted, self._journal = session, wanted, session.journal
         self._is_long = session.recipe.long_test is not None
-        before = measured_so_far(history, session.forecaster)
+        before = measured_so_far(history, None if self._is_long else session.forecaster)
         self.monitor = before.monitor
         self._journal.post_change(before.note_in_journal, only=self.run)
         ended = history.last(WettingEnded)

@@ -36,9 +36,10 @@ class PositionAlarm:
         if level and level > (self._level or 0):
             lead_up = self._lead_up if level > AlarmLevel.DANGER else None
             run, at = self._run, stretch.at + stretch.raw.duration_s
+            advice = self._monitor.alert.advice if level <= AlarmLevel.DANGER else ""
             shown = lead_up.measurement if lead_up else None
             self._latch.raise_alarm(
-                Alarm(level, run.specimen, run.id, at, reason, shown, self._folder)
+                Alarm(level, run.specimen, run.id, at, reason, shown, self._folder, advice)
             )
         self._level = level
 

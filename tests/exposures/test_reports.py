@@ -16,7 +16,10 @@ def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, 
     lab.work(runs[0], listener=at_times(runs[0], asked))
     where, pdf = ("--campaign", lab.campaign.folder), tmp_path / "report.pdf"
     tests = json.loads(creepage("outcomes", "--json", *where).stdout)["tests"]
-    assert {test["specimen"]: test["outcome"]["withstood"] for test in tests} == {"P1": True, "<b>P2": False}
+    assert {test["specimen"]: test["outcome"]["withstood"] for test in tests} == {
+        "P1": True,
+        "<b>P2": False,
+    }
 
     def text_of(*subject):
         creepage("report", pdf, "--replace", *subject, *where)
@@ -28,4 +31,4 @@ def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, 
     one = text_of("--test", runs[1].id)
     for fact in ("FAILED at 4.5 kV", "over the limit", "to refill the tank", "SIMULATED"):
         assert fact in one
-    assert "ESDD" not in one
+    assert "Not washed" not in one

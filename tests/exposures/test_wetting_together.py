@@ -1,10 +1,11 @@
 import pytest
 
 from creepage.campaign.records import Coating, Wash
-from protocols.engine.board import board
+from protocols.engine.board import board, hand_over
 from protocols.engine.exposure_requests import Interrupt
 from protocols.engine.step_changes import StepRequest, change_paused_run
-from protocols.journal.events import Change, Ending, TimerSet
+from protocols.journal.events import Change, ClimateRead, Ending, TimerSet
+from protocols.journal.history import History
 from protocols.recipes.recipe import Washing
 from tests.exposures.rigs import Currents, at_times, outcomes_of
 from tests.lab import recipe_with
@@ -43,9 +44,15 @@ def test_insulators_dry_together_and_each_is_washed_alone(open_lab):
     assert [row.stage for row in board(lab.campaign, lab.clock.now())] == ["drying"] * 2
     skip = StepRequest(Change.SKIP, "dry", "they are dry already")
     change_paused_run(lab.campaign, runs[1], skip, "day shift", lab.clock.now())
+    hand_over(lab.campaign, "I2", "mind the cracked shed", "night shift", lab.clock.now())
     paused_at = lab.clock.now()
     assert lab.work(runs[1]) is Ending.FINISHED
     assert lab.clock.now() - paused_at < 3600
-    assert lab.asked.count("arm") == 1
+    assert lab.asked.count("arm") == lab.asked.count("handover") == 1
+    assert "about I2: mind the cracked shed" in lab.prompts[0].text
+    assert (
+        len({len(History(lab.campaign, run).all(ClimateRead, step="test/8kV")) for run in runs})
+        == 1
+    )
     assert len({wash.coating for wash in lab.campaign.all(Wash)}) == 2
     assert board(lab.campaign, lab.clock.now()) == []
