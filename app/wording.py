@@ -18,6 +18,15 @@ def clock_time(at: float) -> str:
     return time.strftime("%H:%M:%S", time.localtime(at))
 
 
+def calendar_time(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))
+
+
+def short_span(seconds: float) -> str:
+    """A gap may be much shorter than a second."""
+    return f"{seconds:.2g} s" if seconds < 10 else span(seconds)
+
+
 def alarm_headline(alarm: Alarm) -> str:
     return f"{alarm.name} · {alarm.specimen}"
 

@@ -138,6 +138,23 @@ def register_specimen(
     return specimen
 
 
+def register_alike(
+    campaign: Campaign,
+    recipe: Recipe,
+    names: Mapping[int, str],
+    typed: Mapping[str, str],
+    **stamp: Any,
+) -> dict[int, Specimen]:
+    """All of them by position, or none. Each takes from one nameplate only what it lacks."""
+    registered = {}
+    with campaign.transaction():
+        for position, name in names.items():
+            lacking = specimen_fields(recipe, find_specimen(campaign, name))
+            own = {field.name: typed.get(field.name, "") for field in lacking}
+            registered[position] = register_specimen(campaign, recipe, name, own, **stamp)
+    return registered
+
+
 def add_specimen(
     campaign: Campaign,
     name: str,

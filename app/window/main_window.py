@@ -231,7 +231,7 @@ class MainWindow(QMainWindow):
     def _announce(self, alarm: Alarm) -> None:
         self.workspace.said.emit(alarm_text(alarm))
         if alarm.lead_up:
-            self.show_page("Bench").show_flashover(alarm.lead_up)
+            self.show_page("Bench").show_flashover(alarm)
 
     def _run_stopped(self, message: str, failed: bool) -> None:
         if failed:

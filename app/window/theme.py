@@ -168,6 +168,13 @@ def position_colour(number: int) -> str:
     return POSITION_COLOURS[(number - 1) % len(POSITION_COLOURS)]
 
 
+def tinted(colour: str, share: float) -> QColor:
+    """A card with this share of the colour. Qt is slow with lines that are partly transparent."""
+    ground, ink = QColor(colours().card), QColor(colour)
+    pairs = ((ground.red(), ink.red()), (ground.green(), ink.green()), (ground.blue(), ink.blue()))
+    return QColor(*(round(under + share * (over - under)) for under, over in pairs))
+
+
 def apply_theme(name: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)

@@ -1,7 +1,7 @@
 """What the pages share: the campaign, the bench, the run and the long work."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import partial
@@ -32,6 +32,7 @@ from protocols.bench.control import Control
 from protocols.bench.controller import BenchController
 from protocols.engine.execution import execute, start_run
 from protocols.engine.journal import Listener
+from protocols.exposures import require_exposure, start_exposure
 from protocols.journal.events import (
     Answered,
     ClimateRead,
@@ -45,6 +46,7 @@ from protocols.journal.events import (
 from protocols.journal.history import History, recipe_of
 from protocols.prompts import Operator
 from protocols.recipes.recipe import Recipe
+from protocols.specimens import register_alike
 from protocols.wording import CUT_SHORT
 
 T = TypeVar("T")
@@ -177,6 +179,9 @@ class Workspace(QObject):
         self._simulated_file = bench.simulation is not None
         return bench
 
+    def bench_for(self, recipe: Recipe) -> Bench:
+        return self.demo.bench_for(recipe).bench if self.demo else self.bench()
+
     def connect_bench(self) -> BenchController:
         """To the bench as its file now stands."""
         self.require_free_bench()
@@ -233,6 +238,24 @@ class Workspace(QObject):
 
         def create(bench: BenchController) -> Run:
             return start_run(campaign, recipe, bench, register(bench), operator)
+
+        self.start_new(recipe, create, refused)
+
+    def start_exposure(
+        self,
+        recipe: Recipe,
+        names: Mapping[int, str],
+        nameplate: Mapping[str, str],
+        refused: Callable[[str], object],
+    ) -> None:
+        """`names` are by position. The nameplate is for those that lack one."""
+        campaign, operator = self.writer, self.operator
+        require_exposure(recipe, self.bench_for(recipe), names)
+
+        def create(bench: BenchController) -> Run:
+            stamp = {"at": bench.clock.now(), "operator": operator, "simulated": bench.simulated}
+            specimens = register_alike(campaign, recipe, names, nameplate, **stamp)
+            return start_exposure(campaign, recipe, bench, specimens, operator)[0]
 
         self.start_new(recipe, create, refused)
 
@@ -331,7 +354,7 @@ class Workspace(QObject):
             self.require_free_bench()
             if self.demo:
                 self.demo.switch_off()
-                self.demo.kind = recipe.specimen.kind
+                self.demo.recipe = recipe
             then(self.connect_bench(), model)
 
         self.require_free_bench()
@@ -383,7 +406,8 @@ class Workspace(QObject):
             if run.batch and ending is Ending.PAUSED and not History(campaign, run).coating:
                 return f"Batch {run.batch} is paused."
             is_cut_short = ending is Ending.PAUSED and History(campaign, run).was_cut_short
-            return f"The run of {run.specimen} is {ending}.{CUT_SHORT * is_cut_short}"
+            what = f"Test {run.exposure}" if run.exposure else f"The run of {run.specimen}"
+            return f"{what} is {ending}.{CUT_SHORT * is_cut_short}"
 
         runner.start(work, run)
         self.changed.emit()

@@ -43,6 +43,7 @@ IN_MANUAL = {
     "dataset": "dark",
     "wetting": "dark",
     "results": "light",
+    "long-test": "dark",
 }
 SIZES = ((1366, 768), (1920, 1080))
 
@@ -56,6 +57,24 @@ def start_wetting(window: MainWindow, recipe: str, salt: str) -> None:
     page.step_card.form.fill(nacl=salt)
     click_through(window, until=lambda prompt: prompt.key == "energise")
     answer(page.step_card)
+
+
+def start_long_test(window: MainWindow) -> None:
+    """It runs in real time, up to shortly before its end."""
+    apply_theme(IN_MANUAL["long-test"])  # Later, it would hold up the simulated digitizer.
+    window.resize(*SIZES[0])
+    page = window.show_page("Bench")
+    page.new_test.recipe.setCurrentText("inclined-plane")
+    rest(0.5)
+    click(page.new_test.go)
+    click(page.new_test.positions.go)
+    click_through(window, until=lambda prompt: prompt.key == "energise")
+    answer(page.step_card)
+    view = page.exposure
+    wait_until(lambda: view.test and view.test.under_voltage_s > 15)
+    window.workspace.demo.current.servers["digitizer"].inject("drop")
+    wait_until(lambda: view.test.under_voltage_s > 52)
+    click(view.cards.cards[1])
 
 
 def states(window: MainWindow, campaign: Path) -> Iterator[str]:
@@ -110,6 +129,12 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     table.selectRow(1)
     rest(1)
     yield "results"
+    start_long_test(window)
+    yield "long-test"
+    click_through(window)
+    while window.workspace.connection.alarms.held:
+        click(alarm.button)
+        rest(0.2)
     start_wetting(window, "trough", "30 g")
     rest(2)
     demo.current.servers["scope"].inject("refuse", times=float("inf"))

@@ -1,7 +1,7 @@
 """How a long test, or a wetting test of several specimens, went: its totals and its events."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -58,6 +58,8 @@ class ExposureEvent:
     capture: str | None = None
     #: Only a gap has a length.
     duration_s: float = 0.0
+    #: Why the test ended. Only an end has it.
+    cause: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,18 @@ def event_of(logged: Logged[Any], position: int | None = None) -> ExposureEvent 
         case AlertChanged():
             return replace(own, kind=STAGE_WORDS[event.stage])
         case WettingEnded():
-            return replace(own, kind=Happening.END)
+            return replace(own, kind=Happening.END, cause=event.end)
     return replace(found, text=f"{event.text} ({logged.operator})")
+
+
+def with_waveform(event: ExposureEvent, waveforms: Sequence[ExposureEvent]) -> ExposureEvent:
+    """`waveforms` are those of the event's own position, in order of time."""
+    # An end is dated by the end of its record, and any other event by the start.
+    latest_s = event.time_s + (0.0 if event.kind == Happening.END else 0.5)
+    at = bisect_right(waveforms, latest_s, key=lambda each: each.time_s) - 1
+    if event.run and at >= 0 and event.time_s - waveforms[at].time_s <= SAME_RECORD_S:
+        return replace(event, capture=waveforms[at].capture)
+    return event
 
 
 def exposure_course(campaign: Campaign, run_id: str, *, alone: bool = False) -> ExposureCourse:
@@ -164,15 +176,10 @@ def _position_course(history: History) -> PositionCourse:
 
 def _events(history: History, waveforms: list[ExposureEvent]) -> list[ExposureEvent]:
     """Those of all positions count only while this one was under test."""
-    times_s, events = [each.time_s for each in waveforms], []
+    events = []
     for logged in history.in_order(*_OF_ALL, *_OF_ONE):
         if event := event_of(logged, history.run.position):
-            is_end = event.kind == Happening.END
-            # An end is dated by the end of its record, and any other event by the start.
-            at = bisect_right(times_s, event.time_s + (0.0 if is_end else 0.5)) - 1
-            if event.run and at >= 0 and event.time_s - times_s[at] <= SAME_RECORD_S:
-                event = replace(event, capture=waveforms[at].capture)
-            events.append(event)
-            if is_end:
+            events.append(with_waveform(event, waveforms))
+            if event.kind == Happening.END:
                 break
     return events

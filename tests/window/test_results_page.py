@@ -45,7 +45,7 @@ def test_a_series_is_shown_exported_withdrawn_and_corrected(window, pick, tmp_pa
     assert page.view.trend.plot.course.peak_ma.max() == pytest.approx(first.summary["peak_ma"])
 
     pick(tmp_path / "series.csv", tmp_path / "test.pdf")
-    click(page.export)
+    press(page, "The figures of each second, as CSV…")
     click(page.report)
     click(shown(window, ReportDialog).save)
     idle(window)

@@ -40,7 +40,7 @@ def notice_of(status: BenchStatus | None) -> Notice:
         return Notice(ALARM, voltage.alarm, HighVoltageState.LIVE)
     if voltage.state is HighVoltageState.LIVE:
         warns = alert and alert.stage != SECURE
-        detail = f"▲ {alert.stage.upper()}: {alert.rule}" if alert and warns else ""
+        detail = f"▲ {alert.stage.upper()}: {alert.rule}".rstrip(": ") if alert and warns else ""
     elif voltage.state is HighVoltageState.UNKNOWN or voltage.at is None:
         detail = "Nobody has confirmed that it is off"
     elif voltage.state is HighVoltageState.OFF:

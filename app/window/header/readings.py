@@ -77,7 +77,9 @@ def overvoltage(status: BenchStatus) -> Reading:
 
 def under_voltage(status: BenchStatus) -> Reading:
     test = status.activity and status.activity.exposure
-    return time_reading(test.under_voltage_s, test.planned_s) if test else Reading()
+    if not test:
+        return Reading()
+    return Reading(((hours(test.under_voltage_s), f"of {hours(test.planned_s)}"),))
 
 
 def recorded(status: BenchStatus) -> Reading:
@@ -85,13 +87,13 @@ def recorded(status: BenchStatus) -> Reading:
     return share_reading(test.coverage) if test and test.under_voltage_s else Reading()
 
 
-def time_reading(spent_s: float, planned_s: float) -> Reading:
-    return Reading(((hours(spent_s), f"of {hours(planned_s)}"),))
-
-
 def share_reading(share: float) -> Reading:
-    """Never rounded up to 100 %."""
-    return Reading(((f"{math.floor(1000 * share + 1e-6) / 10:.1f}", "%"),))
+    return Reading(((share_figure(share), "%"),))
+
+
+def share_figure(share: float) -> str:
+    """In per cent, and never rounded up to 100."""
+    return f"{math.floor(1000 * share + 1e-6) / 10:.1f}"
 
 
 def _of_channel(status: BenchStatus, channel: str, figure: tuple[str, str]) -> Reading:

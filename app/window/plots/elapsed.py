@@ -11,8 +11,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from app.window.plots.axes import elapsed_ticks, log_ticks, value_ticks
 from app.window.plots.plot import Plot, label_axis, steady_range
 from app.window.theme import colours
+from app.wording import short_span
 from creepage.waveform import Samples
-from protocols.wording import span
 
 LEAST_SPAN_S = 1.0
 #: The scope's blind time between two records is drawn once it is this wide.
@@ -79,7 +79,7 @@ class ElapsedPlot(Plot):
 
     def bring_into_view(self, time_s: float) -> None:
         start_s, stop_s = self.span_s
-        if not start_s <= time_s <= stop_s:
+        if not (self.hint or start_s <= time_s <= stop_s):
             half_s = (stop_s - start_s) / 2
             self.view.setXRange(time_s - half_s, time_s + half_s, padding=0)
         self.point_at(time_s)
@@ -119,11 +119,16 @@ class ElapsedPlot(Plot):
             self.left.ticker = log_ticks if unit == "mA" else value_ticks
             label_axis(self.left, unit)
 
-    def _fit(self, lines: Sequence[Samples], limit_ma: float | None) -> list[Samples]:
-        """Fit the axis to the lines, and give their heights on it."""
+    def _fit(
+        self, lines: Sequence[Samples], limit_ma: float | None, spared: float = 0.0
+    ) -> list[Samples]:
+        """Fit the axis to the lines, and give their heights on it.
+
+        A log axis need not reach down to the lowest values, up to the `spared` share of them.
+        """
         if self.unit == "mA":
             lines = [np.log10(np.maximum(values, LEAST_MA)) for values in lines]
-            height = _log_height(np.concatenate([*lines, []]), limit_ma)
+            height = _log_height(np.concatenate([*lines, []]), limit_ma, spared)
         else:
             highest = max((values.max(initial=1e-6) for values in lines), default=1.0)
             height = (0.0, steady_range(self._height, 0, highest)[1])
@@ -158,7 +163,7 @@ class ElapsedPlot(Plot):
             named += [(end_s - start_s, start_s, name) for start_s, end_s in longest.tolist()]
         taken: list[tuple[float, float]] = []
         for length_s, start_s, name in sorted(named, reverse=True):
-            words = f"{name} {span(length_s)}"
+            words = f"{name} {short_span(length_s)}"
             width = painter.fontMetrics().horizontalAdvance(words) + 8
             left = min(max(self._x(start_s, area), area.left()) + 5, area.right() - width)
             if all(left + width < low or left > high for low, high in taken):
@@ -202,11 +207,12 @@ class ElapsedPlot(Plot):
         painter.drawText(QPointF(x, baseline), text)
 
 
-def _log_height(decades: Samples, limit_ma: float | None) -> tuple[float, float]:
+def _log_height(decades: Samples, limit_ma: float | None, spared: float) -> tuple[float, float]:
     high = decades.max() if len(decades) else math.log10(limit_ma or 1)
     if limit_ma and high >= (limit := math.log10(limit_ma)) - FAR_DECADES:
         high = max(high, limit)
     high += 0.15
     measurable = decades[decades > math.log10(LEAST_MA)]
-    low = max(measurable.min(initial=high - 1) - 0.05, high - MOST_DECADES)
+    least = float(np.quantile(measurable, spared)) if len(measurable) else high
+    low = max(min(least, high - 1) - 0.05, high - MOST_DECADES)
     return math.floor(4 * low) / 4, math.ceil(4 * high) / 4

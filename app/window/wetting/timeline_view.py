@@ -71,6 +71,9 @@ class TimelineView(QWidget):
         best = min(places, key=lambda place: events[place].colour != "bad", default=None)
         if best is not None and (item := self.events.topLevelItem(best)):
             self.events.setCurrentItem(item)
+        else:
+            self.forget_event()
+            self.waveform.clear(PICK_AN_EVENT)
 
     def forget_event(self) -> None:
         self._reader.forget()

@@ -44,9 +44,9 @@ class LiveWaveform(WaveformPanel):
         self.live.setChecked(False)
         self.mark_stale("")
 
-    def show_flashover(self, lead_up: Measurement) -> None:
+    def show_flashover(self, lead_up: Measurement, event: str = "the flashover") -> None:
         self.hold()
-        caption = f"Last waveform before the flashover · {clock_time(lead_up.at)}"
+        caption = f"Last waveform before {event} · {clock_time(lead_up.at)}"
         self.show_waveform(lead_up.waveform, caption)
 
     def follow(self) -> None:

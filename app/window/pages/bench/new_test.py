@@ -1,6 +1,7 @@
 """Choosing a recipe and a specimen for a new run, and registering the specimen if it is new."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -10,15 +11,18 @@ from app.recipe_library import recipe_id, recipes_on_offer, use_recipe
 from app.window.jobs import BackgroundWorker
 from app.window.pages.bench.action_card import ActionCard, CardButton
 from app.window.pages.bench.nameplate import NameplateDialog
+from app.window.pages.bench.positions_dialog import PositionsDialog
 from app.window.widgets import Text, button, choice_box, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import Run, Specimen
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError, explain
 from protocols.bench.controller import BenchController
-from protocols.demo import next_demo_test
+from protocols.demo import long_test_names, next_demo_test, shortened
 from protocols.engine.board import InFlight, Stage, board
+from protocols.engine.disk_space import describe_disk_space
 from protocols.journal.history import open_runs, recipe_of
+from protocols.prompts import Field
 from protocols.recipes.outline import outline
 from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import checked_name, register_specimen, specimen_fields
@@ -37,6 +41,18 @@ class _Choices:
     runs: dict[str | None, Run]
     #: In the demo: the next specimen, and the recipe with a slurry for it.
     demo_test: tuple[str, Recipe] | None
+    #: In the demo of a long test: a new specimen for each position.
+    demo_names: list[str]
+
+    def with_it(self, run: InFlight) -> list[InFlight]:
+        """This open run, and the others of its exposure."""
+        exposure = self.runs[run.run].exposure
+        shared = [each for each in self.to_resume if self.runs[each.run].exposure == exposure]
+        return shared if exposure else [run]
+
+    def fields(self, known: Specimen | None) -> tuple[Field, ...]:
+        fields = specimen_fields(self.recipe, known)
+        return with_nameplate(fields) if self.demo_test else fields
 
 
 def _read_choices(campaign: Campaign, recipe: Recipe, now: float, seed: int | None) -> _Choices:
@@ -44,7 +60,8 @@ def _read_choices(campaign: Campaign, recipe: Recipe, now: float, seed: int | No
     rows = (row for row in board(campaign, now) if row.run in runs)
     by_urgency = sorted(rows, key=lambda row: (not row.in_doubt, row.due_at or 0))
     demo_test = None if seed is None else next_demo_test(campaign, recipe, seed)
-    return _Choices(recipe, campaign.all(Specimen), by_urgency, runs, demo_test)
+    names = long_test_names(campaign, recipe) if demo_test and recipe.long_test else []
+    return _Choices(recipe, campaign.all(Specimen), by_urgency, runs, demo_test, names)
 
 
 class NewTest(ActionCard):
@@ -70,6 +87,7 @@ class NewTest(ActionCard):
         about_specimen = (rows[1], self._about, row(self.show_nameplate, None))
         super().__init__(self._go, self.outcome, rows[0], self._takes, *about_specimen)
         self.nameplate = NameplateDialog(self, self._start)
+        self.positions = PositionsDialog(self, self._start_positions)
         self.form = self.nameplate.form
         self.show_nameplate.hide()
         self.outcome.hide()
@@ -112,6 +130,7 @@ class NewTest(ActionCard):
         self.show_error("")
         self.resume.hide()
         self.nameplate.hide()
+        self.positions.hide()
         self.enable()
 
     def refresh(self) -> None:
@@ -153,7 +172,7 @@ class NewTest(ActionCard):
             self.specimen.blockSignals(False)
         if typed != self.specimen.currentText():
             self.specimen.setEditText(typed)
-        self._takes.setText(outline(choices.recipe).brief)
+        self._takes.setText(outline(self._as_run(choices.recipe)).brief)
         self._show_fields()
         self.enable()
         if self.wants_focus and self.isVisible():
@@ -162,13 +181,18 @@ class NewTest(ActionCard):
 
     def _open_run(self, *, of_typed: bool) -> InFlight | None:
         """That of the specimen in the box, or the most urgent of the others."""
+        if not (choices := self._choices):
+            return None
         name = self.specimen.currentText().strip().casefold()
-        runs = self._choices.to_resume if self._choices else ()
-        return next((run for run in runs if (run.specimen.casefold() == name) == of_typed), None)
+        own = next((run for run in choices.to_resume if run.specimen.casefold() == name), None)
+        others = (run for run in choices.to_resume if not own or run not in choices.with_it(own))
+        return own if of_typed else next(others, None)
 
     def _offer_resume(self) -> None:
         own, other = self._open_run(of_typed=True), self._open_run(of_typed=False)
-        self.go.say(self._resume_words(own) if own else "Start the test")
+        start = "Choose the specimens…" if self._position_count() > 1 else "Start the test"
+        self.go.say(self._resume_words(own) if own else start)
+        self.title.setText("Interrupted test" if own and self._is_interrupted(own) else "New test")
         self.resume.setVisible(other is not None)
         if other:
             self.resume.say(self._resume_words(other))
@@ -176,8 +200,34 @@ class NewTest(ActionCard):
             self.show_error(f"{doubtful.specimen}: {doubtful.warnings[0]}")
 
     def _resume_words(self, run: InFlight) -> str:
-        words, due = f"Resume {run.specimen}: {run.state}", run.due(self._workspace.now())
+        others = len(self._choices.with_it(run)) - 1 if self._choices else 0
+        who = run.specimen + f" and {others} more" * bool(others)
+        if self._is_interrupted(run):
+            return f"Resume {who}"
+        words, due = f"Resume {who}: {run.state}", run.due(self._workspace.now())
         return f"{words}{', due' * (run.stage is not Stage.DUE)} {due}" if due else words
+
+    def _is_interrupted(self, run: InFlight) -> bool:
+        """A long test has its coating from its first record on."""
+        is_long = self._choices and self._choices.runs[run.run].recipe.get("long_test")
+        return bool(is_long and run.coating)
+
+    def _position_count(self) -> int:
+        """How many the form of positions offers; 0 where a test does without that form."""
+        if not (self._choices and (recipe := self._choices.recipe).watched):
+            return 0
+        try:
+            count = self._workspace.bench_for(recipe).position_count
+        except (CreepageError, OSError):  # The start says what is wrong with the bench file.
+            return 0
+        return count if count > 1 or recipe.long_test else 0
+
+    def _as_run(self, recipe: Recipe) -> Recipe:
+        """The demo aims the slurry, and shortens a long test."""
+        if not (self._choices and self._choices.demo_test):
+            return recipe
+        aimed = self._choices.demo_test[1].slurry
+        return recipe.changed("slurry", nacl_g=aimed.nacl_g) if aimed else shortened(recipe)
 
     def _loaded_recipe(self) -> Recipe | None:
         if not self.recipe.currentData():
@@ -195,13 +245,11 @@ class NewTest(ActionCard):
         self._offer_resume()
         name = self.specimen.currentText().strip().casefold()
         known = next((each for each in choices.specimens if each.id.casefold() == name), None)
-        fields = specimen_fields(choices.recipe, known)
-        if choices.demo_test:
-            fields = with_nameplate(fields)
+        fields, positions = choices.fields(known), self._position_count()
         if fields != self._fields:
             self._fields = fields
             self.form.show_fields(fields)
-        self.show_nameplate.setVisible(bool(fields))
+        self.show_nameplate.setVisible(bool(fields) and not positions)
         own = self._open_run(of_typed=True)
         self._takes.setVisible(own is None)
         if own:
@@ -210,6 +258,8 @@ class NewTest(ActionCard):
                 f"Its run goes on with “{recipe_of(run).name}”. Next: {own.next_action}."
             )
             self.offers_run.emit(run)
+        elif positions > 1:
+            self._about.setText(f"The next form takes one for each of the {positions} positions.")
         elif not name:
             self._about.setText("Choose a specimen, or type a name for a new one.")
         elif known:
@@ -220,10 +270,45 @@ class NewTest(ActionCard):
     def _go(self) -> None:
         """A real nameplate is always looked at, since its values may be those of the last."""
         is_real = self._choices and not self._choices.demo_test
-        if is_real and self.form.inputs and not self._open_run(of_typed=True):
+        if own := self._open_run(of_typed=True):
+            self._resume(own)
+        elif self._choices and (count := self._position_count()):
+            self._ask_positions(self._choices, count)
+        elif is_real and self.form.inputs:
             self._ask_nameplate()
         else:
             self._start()
+
+    def _ask_positions(self, choices: _Choices, count: int) -> None:
+        workspace, recipe = self._workspace, self._as_run(choices.recipe)
+        bench, folder = workspace.bench_for(recipe), workspace.campaign.folder
+        self.positions.ask(
+            recipe.name,
+            count,
+            [each for each in choices.specimens if each.kind == recipe.specimen.kind],
+            choices.fields,
+            partial(describe_disk_space, folder, recipe, bench),
+        )
+        names, first = self.positions.names, self.specimen.currentText().strip()
+        if choices.demo_names[:1] == [first]:
+            names = dict(enumerate(choices.demo_names, 1))
+        elif first and first not in names.values():
+            names = {1: first}
+        self.positions.show_names(names)
+
+    def _start_positions(self) -> None:
+        dialog = self.positions
+        if not (dialog.names and (recipe := self._loaded_recipe())):
+            return
+        self.specimen.setEditText(next(iter(dialog.names.values())))  # So that it can be resumed.
+        dialog.hide()
+        self.settle()
+        dialog.form.remember()
+        try:
+            typed = dialog.form.values()
+            self._workspace.start_exposure(self._as_run(recipe), dialog.names, typed, dialog.refuse)
+        except (CreepageError, OSError) as error:
+            dialog.refuse(explain(error))
 
     def _ask_nameplate(self) -> None:
         try:
@@ -243,9 +328,7 @@ class NewTest(ActionCard):
             return self._resume(own)
         if not (self._choices and (recipe := self._loaded_recipe())):
             return
-        if self._choices.demo_test and (aimed := self._choices.demo_test[1].slurry):
-            recipe = recipe.changed("slurry", nacl_g=aimed.nacl_g)
-        operator = workspace.operator
+        recipe, operator = self._as_run(recipe), workspace.operator
 
         def register(bench: BenchController) -> Specimen:
             stamp = {"at": bench.clock.now(), "operator": operator, "simulated": bench.simulated}

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from app.window.header.instruments_bar import PAUSE_TIP
 from app.window.pages.bench.action_card import ActionCard, NoticeCard
+from app.window.pages.bench.exposure_layout import ExposureLayout
 from app.window.pages.bench.live_plots import LivePlots
 from app.window.pages.bench.new_test import NewTest
 from app.window.pages.bench.run_tabs import RunTabs
@@ -19,7 +20,7 @@ from app.window.widgets import button, card, column, left_column_width, pane, ro
 from app.window.workspace import Workspace
 from creepage.campaign.records import Capture, Run
 from creepage.errors import CreepageError
-from protocols.bench.status import Measurement, WettingStatus
+from protocols.bench.status import Alarm, BenchStatus, ExposureStatus, WettingStatus
 from protocols.engine.wetting_course import stored_status
 from protocols.journal.events import Event, Labelled, Logged, Stored, Warned
 
@@ -59,9 +60,10 @@ class BenchPage(Page):
             left.setStretchFactor(part, share)
         self.plots = LivePlots(workspace)
         self.wetting = WettingLayout(workspace, self.worker, partial(self._show_wetting, False))
+        self.exposure = ExposureLayout(workspace, self.worker, self._follow)
         self._views = QStackedWidget()
-        self._views.addWidget(self.plots)
-        self._views.addWidget(self.wetting)
+        for view in (self.plots, self.wetting, self.exposure):
+            self._views.addWidget(view)
         self.plots.to_test.clicked.connect(lambda: self._show_wetting(True))
         self.setLayout(layout := row(self._left, self._views))
         for each_layout in (left, layout):
@@ -86,10 +88,13 @@ class BenchPage(Page):
             self.new_test.refresh()
         self._follow()
 
-    def show_flashover(self, lead_up: Measurement) -> None:
+    def show_flashover(self, alarm: Alarm) -> None:
         self._follow()
-        self._show_wetting(True)
-        self.wetting.show_flashover(lead_up)
+        if self.exposure.test:
+            self.exposure.show_flashover(alarm)
+        elif alarm.lead_up:
+            self._show_wetting(True)
+            self.wetting.show_flashover(alarm.lead_up)
 
     def _show_paused_run(self, run: Run) -> None:
         if not self._runner.active and run != self.tabs.steps.run:
@@ -134,6 +139,24 @@ class BenchPage(Page):
                 self._estimate(status.activity.capture)
             if status.activity and status.activity.wetting:
                 self._show_test(status.activity.wetting[0])
+            if status.activity and status.activity.exposure:
+                self._show_exposure(status.activity.exposure)
+        self._make_room(status)
+
+    def _show_exposure(self, test: ExposureStatus) -> None:
+        self._views.setCurrentWidget(self.exposure)
+        self.exposure.show_test(test)
+
+    def _make_room(self, status: BenchStatus | None) -> None:
+        """The plots have the whole page only while the test needs nothing of the operator."""
+        activity, bar = status.activity if status else None, self.exposure.bar
+        is_running = self._runner.active and activity is not None and activity.exposure is not None
+        is_quiet = is_running and status is not None and _runs_by_itself(status)
+        is_quiet = is_quiet and self._runner.prompt is None
+        self._left.setVisible(not is_quiet or bar.details.isChecked())
+        bar.setVisible(is_running)
+        bar.details.setEnabled(is_quiet)
+        bar.doing.setVisible(is_quiet)
 
     def _show_test(self, test: WettingStatus | None) -> None:
         if test is None:
@@ -160,7 +183,7 @@ class BenchPage(Page):
 
     def _note(self, logged: Logged[Event]) -> None:
         match event := logged.event:
-            case Stored():
+            case Stored() if not self.exposure.test:
                 self.workspace.said.emit(f"Capture {event.capture} is stored.")
             case Labelled():
                 self._label = event.text
@@ -173,6 +196,7 @@ class BenchPage(Page):
         self._test_reader.forget()
         self.tabs.clear_run()
         self.wetting.clear()
+        self.exposure.clear()
         self._show_wetting(False)
         self.plots.to_test.hide()
         for text in (self.step_card.estimate, self.step_card.warning, self.new_test.outcome):
@@ -191,7 +215,15 @@ class BenchPage(Page):
         self.new_test.wants_focus = self.isVisible()
         self.new_test.outcome.say("" if failed else f"{message} {self._label}".strip())
         self.tabs.end_run()
+        self.exposure.end_test()
         self.refresh()
         if isinstance(shown := self._cards.currentWidget(), ActionCard):
             shown.show_error(message if failed else "")
         self.workspace.said.emit(message)
+
+
+def _runs_by_itself(status: BenchStatus) -> bool:
+    activity = status.activity
+    if not (activity and activity.exposure and activity.exposure.is_counting):
+        return False
+    return activity.band is None and not status.voltage.alarm

@@ -12,10 +12,11 @@ from app.window.pages.page import Page
 from app.window.tables import TableView
 from app.window.widgets import Actions, Text, button, card, column, menu_button, row
 from app.window.workspace import Workspace
+from creepage.campaign.records import Run
 from creepage.progress import Progress
 from creepage.settings_file import save_toml
 from creepage.severity import scheme_of
-from protocols.engine.board import InFlight, board, hand_over
+from protocols.engine.board import InFlight, Stage, board, hand_over
 from protocols.planning import (
     CampaignPlan,
     class_table,
@@ -123,13 +124,17 @@ class InFlightView(Page):
 
     @property
     def _chosen(self) -> InFlight | None:
-        """The only row need not be clicked."""
-        keys = self._rows if len(self._rows) == 1 else self.board.chosen()
+        """The only row need not be clicked, and nor need one of the only interrupted test."""
+        tests = {row.stage is Stage.INTERRUPTED and row.batch for row in self._rows.values()}
+        is_alone = len(self._rows) == 1 or (len(tests) == 1 and all(tests))
+        keys = self.board.chosen() or (self._rows if is_alone else ())
         return next((self._rows[key] for key in keys), None)
 
     def _show_selection(self) -> None:
         chosen = self._chosen
         self.go.setEnabled(chosen is not None)
+        is_interrupted = chosen and chosen.stage is Stage.INTERRUPTED
+        self.go.setText("Resume the test" if is_interrupted else "Go on with it")
         self.note.setEnabled(bool(chosen and chosen.run))
         notes = (chosen.handover, *chosen.warnings[-3:]) if chosen else ()
         self.details.say(" ".join(filter(None, notes)))
@@ -140,10 +145,14 @@ class InFlightView(Page):
             return
         if chosen.run is None:
             self.workspace.wants_wash.emit(chosen.coating)
-        elif runner.active and runner.run and runner.run.id == chosen.run:
+        elif runner.active and runner.run and self._shares_the_bench(runner.run, chosen):
             self.workspace.wants_page.emit("Bench")
         else:
             self.workspace.resume(chosen.run)
+
+    @staticmethod
+    def _shares_the_bench(run: Run, row: InFlight) -> bool:
+        return run.id == row.run or (bool(run.exposure) and run.exposure == row.batch)
 
     def _hand_over(self) -> None:
         workspace, chosen = self.workspace, self._chosen

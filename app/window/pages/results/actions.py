@@ -13,7 +13,7 @@ from calibration.amend_outcome import amend_outcome
 from calibration.correction import Correction
 from creepage.campaign.records import Arcing, Result
 from creepage.condition import describe_voltage
-from creepage.exporting.series import export_series
+from creepage.exporting.series import SUFFIXES, export_series
 from creepage.progress import Progress
 from protocols.engine.outcomes import WettingTest
 from protocols.prompts import Field
@@ -27,12 +27,13 @@ def title_of(test: WettingTest) -> str:
     return f"{outcome.run} · {test.specimen} at {describe_voltage(outcome.voltage_kv)} · {day}"
 
 
-def save_series(workspace: Workspace, test: WettingTest) -> None:
-    campaign, run = workspace.campaign, test.outcome.run
-    if path := file_to_save(workspace.jobs, "Export the series", f"{run}.csv", "CSV (*.csv)"):
+def save_series(workspace: Workspace, test: str, suffix: str) -> None:
+    """`test` is a run, or an exposure with all of its positions."""
+    campaign, kinds = workspace.campaign, f"{SUFFIXES[suffix]} (*{suffix})"
+    if path := file_to_save(workspace.jobs, "Export", f"{test}{suffix}", kinds):
 
         def write(progress: Progress) -> str:
-            left_out = export_series(campaign, run, path, replace=True)
+            left_out = export_series(campaign, test, path, replace=True, progress=progress)
             return " ".join([f"Wrote {path}.", *left_out])
 
         workspace.do("Export", write)
