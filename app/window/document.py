@@ -28,8 +28,10 @@ DIALOG_WIDTH_PX, SENTENCES_WIDTH_PX = 1000, 620
 class DocumentView(QTextBrowser):
     """Its text can be selected and copied, and the keyboard scrolls it."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, narrow: bool = False) -> None:
+        """In a `narrow` view, short cells wrap too."""
         super().__init__(openLinks=False)
+        self._short = 0 if narrow else SHORT_CELL
         self.setTabChangesFocus(True)
         self.blocks: Sequence[Block] = ()
         #: Says what to do, in place of the blocks.
@@ -41,7 +43,7 @@ class DocumentView(QTextBrowser):
 
     def show_blocks(self, blocks: Iterable[Block]) -> None:
         self.blocks, scrolled = list(blocks), self.verticalScrollBar().value()
-        self.setHtml("".join(map(_html, self.blocks)))
+        self.setHtml("".join(_html(block, self._short) for block in self.blocks))
         self.verticalScrollBar().setValue(scrolled)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -69,7 +71,7 @@ def show_document(parent: QWidget, title: str, answer: Answer) -> None:
     shown.resize(width, min(shown.height(), around + round(view.document().size().height()) + 8))
 
 
-def _html(block: Block) -> str:
+def _html(block: Block, short: int) -> str:
     """Plots are left out."""
     match block:
         case Chapter(text):
@@ -85,9 +87,9 @@ def _html(block: Block) -> str:
         case Text(text):
             return _paragraph(text, "margin-top: 6px")
         case Working():
-            return _table(block.table)
+            return _table(block.table, short)
         case TextTable():
-            return _table(block)
+            return _table(block, short)
     return ""
 
 
@@ -99,25 +101,25 @@ def _paragraph(text: str, style: str) -> str:
     return f'<p style="margin-bottom: 4px; {style}">{_escaped(text)}</p>'
 
 
-def _table(table: TextTable) -> str:
+def _table(table: TextTable, short: int) -> str:
     theme = colours()
     rule = f"color: {theme.muted}; border-bottom: 1px solid {theme.edge}"
     names = "".join(f'<td style="{rule}">{_escaped(name)}</td>' for name in table.header)
     rows = [f"<tr>{names}</tr>"] if names else []
     for place, cells in enumerate(table.rows[:MOST_ROWS]):
-        row = "".join(_cell(text, not (at or names)) for at, text in enumerate(cells))
+        row = "".join(_cell(text, not (at or names), short) for at, text in enumerate(cells))
         rows.append(f'<tr bgcolor="{theme.stripe if place % 2 else theme.card}">{row}</tr>')
-    title = _html(Heading(table.title)) if table.title else ""
+    title = _html(Heading(table.title), short) if table.title else ""
     if len(table.rows) > MOST_ROWS:
         cut = f"These are the first {MOST_ROWS} of {len(table.rows)} rows."
-        title += _html(Text(f"{cut} The `creepage` command lists them all.", warning=True))
+        title += _html(Text(f"{cut} The `creepage` command lists them all.", warning=True), short)
     shape = 'width="99%" cellspacing="0" cellpadding="4" style="margin-bottom: 12px"'
     return f"{title}<table {shape}>{''.join(rows)}</table>"
 
 
-def _cell(text: str, is_name: bool) -> str:
+def _cell(text: str, is_name: bool, short: int) -> str:
     theme, style = colours(), ["padding-right: 14px"]
-    if len(text) <= SHORT_CELL:
+    if len(text) <= short:
         style.append("white-space: pre")
     if is_name:
         style.append(f"color: {theme.muted}")
@@ -125,5 +127,5 @@ def _cell(text: str, is_name: bool) -> str:
         style.append(f"color: {theme.bad}; font-weight: 600")
     elif text in GOOD_WORDS:
         style.append(f"color: {theme.good}; font-weight: 600")
-    narrow = 'width="1%"' if is_name and len(text) <= SHORT_CELL else ""
+    narrow = 'width="1%"' if is_name and len(text) <= short else ""
     return f'<td {narrow} style="{"; ".join(style)}">{_escaped(text)}</td>'

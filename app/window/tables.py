@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QStyledItemDelegate,
@@ -52,7 +52,7 @@ Cell = str | float | Share | Voltage | None
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
-MAX_COLUMN_PX = 340
+MAX_COLUMN_PX, LEAST_LAST_PX = 340, 90
 #: A bar starts this far into its cell, after the figure, and is at least this long when full.
 BAR_START_PX, BAR_PX = 48, 90
 NO_MATCH = "No row has all those words. Change the search."
@@ -103,7 +103,7 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == 0:  # DisplayRole. Qt asks for seven roles a cell, so this must be quick.
             return cell_text(self.rows[self.order[index.row()]][index.column()])
-        if role == 3 and len(text := self.data(index, 0)) > 24:  # ToolTipRole
+        if role == 3 and len(text := self.data(index, 0)) > 12:  # ToolTipRole
             return plain_tip(text)
         return None
 
@@ -144,6 +144,7 @@ class TableView(QTableView):
         self._model = _Model()
         self._keys: Sequence[str] = ()
         self._words: list[str] = []
+        self._last_px = 0
         self._lines: list[str] | None = None
         self.setModel(self._model)
         modes = QAbstractItemView.SelectionMode
@@ -242,4 +243,20 @@ class TableView(QTableView):
             if isinstance(first, Share):  # Only here, because a delegate in Python is slow.
                 self.setItemDelegateForColumn(at, self._shares)
                 widest = max(widest, 0 if first.shaded else BAR_START_PX + BAR_PX)
-            self.setColumnWidth(at, min(widest + 16, MAX_COLUMN_PX))
+            self._last_px = min(widest + 16, MAX_COLUMN_PX)
+            self.setColumnWidth(at, self._last_px)
+        self._fit_last_column()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_last_column()
+
+    def _fit_last_column(self) -> None:
+        """It is cut short rather than scrolled to, if the others leave it any room."""
+        header, last = self.horizontalHeader(), len(self._model.headers) - 1
+        if last >= 0 and header.stretchLastSection():
+            room = self.viewport().width() - header.sectionPosition(last)
+            fits = LEAST_LAST_PX <= room < self._last_px
+            header.setStretchLastSection(False)  # While it is on, the last width is a minimum.
+            self.setColumnWidth(last, room if fits else self._last_px)
+            header.setStretchLastSection(True)

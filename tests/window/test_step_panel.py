@@ -12,6 +12,7 @@ from tests.window_driver import (
     click,
     click_through,
     press,
+    rest,
     resume,
     shown,
     start,
@@ -47,6 +48,9 @@ def test_steps_are_changed_in_a_run_and_while_paused(demo, pick, tmp_path):
     page, runner = start(demo), demo.workspace.runner
     campaign = demo.workspace.campaign
     wait_for_prompt(demo, "earth")
+    page.tabs.setCurrentWidget(page.tabs.recipe)
+    rest(0.1)
+    assert page.tabs.recipe.horizontalScrollBar().maximum() == 0
     dialog = ask(demo, Change.SKIP, "Dry")
     wait_until(lambda: "reason" in dialog.error.text())
     dialog.form.fill(reason="<b>Dried</b> in the oven")

@@ -22,7 +22,7 @@ class RunTabs(QTabWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(documentMode=True, usesScrollButtons=False)
         self.controls, self.steps = BenchControls(workspace), StepPanel(workspace)
-        self.journal, self.recipe = JournalView(workspace), DocumentView("Recipe")
+        self.journal, self.recipe = JournalView(workspace), DocumentView("Recipe", narrow=True)
         self.recipe.if_empty = "The recipe of a run is shown here once it starts."
         self.addTab(scrolling(self.controls), "Bench")
         self.addTab(self.steps, "Steps")

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from app.window.theme import colours
-from app.window.widgets import plain_tip
+from app.window.widgets import paint_hint, plain_tip
 from protocols.bench.status import NOT_NEEDED, StepStatus
 
 #: What fits in a row, of a title and the words beside it.
@@ -87,6 +87,11 @@ class StepList(QTreeWidget):
             self.doItemsLayout()
             self.verticalScrollBar().setValue(place)
         self.shown.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._steps:
+            paint_hint(self.viewport(), "The steps of a run are listed here once it starts.")
 
     def _add(self, step: StepStatus, is_current: bool, now: float) -> QTreeWidgetItem:
         theme, done = colours(), step.done_at is not None

@@ -65,7 +65,7 @@ class ImportDialog(QDialog):
         self._revision = 0
         self._lister = BackgroundWorker(self)
         kinds = _kinds(paths)
-        what = paths[0].name[:40] if len(paths) == 1 else f"{len(paths)} files"
+        what = f"“{paths[0].name[:40]}” is" if len(paths) == 1 else f"The {len(paths)} files are"
         self.source = Form([Field("kind", what, kinds[0], choices=kinds), PATTERN])
         self.settings = [Form(fields) for fields in SETTINGS]
         self._for_all = pane(

@@ -77,7 +77,7 @@ class DatasetPage(Page):
             choice_box("Status", ["Any status", *Status]),
         )
         self.voltage, self.humidity = (
-            choice_box("Voltage", ["Any voltage"], 6),
+            choice_box("Voltage", ["Any voltage"], 9),
             choice_box("Humidity", ["Any %RH"], 8),
         )
         self.against, self.figure = EsddPlot(), Chooser("Figure", list(FIGURES))
@@ -227,7 +227,12 @@ class DatasetPage(Page):
             return "Done. Earlier exports and models are now stale."
 
         what = ids[0] if len(ids) == 1 else f"{len(ids)} captures"
-        Task(self.workspace, f"{verb} {what}", [Field("reason", "Reason")], work)
+        Task(
+            self.workspace,
+            f"{verb} {what}",
+            [Field("reason", "Reason", hint="It is kept in the record.")],
+            work,
+        )
 
     def _correct_class(self) -> None:
         if not (coating := self._rows.by_id[self._chosen()[0]].capture.coating):

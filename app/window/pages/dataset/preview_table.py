@@ -11,9 +11,11 @@ from PySide6.QtWidgets import QTableView
 from app.window.tables import MAX_COLUMN_PX, Index, Role
 from app.window.theme import colours
 from app.window.widgets import plain_tip
+from creepage.campaign.key_words import describe_key
 from creepage.importing.columns import COLUMNS
 from creepage.importing.file_list import FileList, TypedRow
 from creepage.importing.plan import Action, ImportPlan, PlannedRow
+from protocols.recipes.labels import UNITS
 
 #: These are always shown, and any other column only where a row has it.
 USUAL = {
@@ -21,12 +23,13 @@ USUAL = {
     "coating": "Coating",
     "esdd_mg_cm2": "ESDD",
     "class": "Class",
-    "voltage_kv": "kV",
+    "voltage_kv": "Voltage, kV",
     "humidity": "%RH",
     "temperature": "°C",
 }
 FILE, RESULT = "file", "result"
 UNMATCHED = "Left out: it matches no pattern."
+LEAST_RESULT_PX = 240
 _TOP = QModelIndex()
 
 
@@ -94,7 +97,7 @@ class PreviewModel(QAbstractTableModel):
         if role != Role.DisplayRole or orientation != Qt.Orientation.Horizontal:
             return None
         name = self.columns[section]
-        return {FILE: "File", RESULT: "Result", **USUAL}.get(name, name)
+        return {FILE: "File", RESULT: "Result", **USUAL}.get(name) or _heading(name)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags, name = super().flags(index), self.columns[index.column()]
@@ -163,6 +166,12 @@ class PreviewModel(QAbstractTableModel):
         return _result(planned)
 
 
+def _heading(column: str) -> str:
+    """With the unit that a bare number has."""
+    unit = COLUMNS[column].unit
+    return describe_key(column).capitalize() + f", {UNITS.get(unit, unit)}" * bool(unit)
+
+
 def _result(planned: list[PlannedRow]) -> str:
     """Of one file. A matrix has several records, and the worst of them is shown."""
     if not planned:
@@ -184,7 +193,6 @@ class PreviewTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setResizeContentsPrecision(500)
         self.preview = PreviewModel()
         self.setModel(self.preview)
@@ -192,6 +200,10 @@ class PreviewTable(QTableView):
 
     def _fit_columns(self) -> None:
         self.resizeColumnsToContents()
-        for at, name in enumerate(self.preview.columns):
-            width = min(self.columnWidth(at) + 10, MAX_COLUMN_PX)
-            self.setColumnWidth(at, MAX_COLUMN_PX if name in (FILE, RESULT) else width)
+        for at in (columns := range(self.preview.columnCount())):
+            self.setColumnWidth(at, min(self.columnWidth(at) + 10, MAX_COLUMN_PX))
+        # The result takes the room that is left.
+        result = self.preview.columns.index(RESULT)
+        others = sum(self.columnWidth(at) for at in columns if at != result)
+        room = self.width() - self.verticalScrollBar().sizeHint().width() - 4
+        self.setColumnWidth(result, max(LEAST_RESULT_PX, room - others))
