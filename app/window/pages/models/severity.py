@@ -145,7 +145,7 @@ class SeverityPanel(ModelPanel):
             )
             return [Chapter(estimate.text), *map(Text, estimate.notes)]
 
-        fields = (Field("capture", "Capture", hint="W000012"), *CLIMATE_FIELDS)
+        fields = (Field("capture", "Capture", hint="such as W000012"), *CLIMATE_FIELDS)
         Task(
             self.workspace, "Predict", fields, work, "State a climate only if the capture has none."
         )
