@@ -22,11 +22,11 @@ from app.window.widgets import Line, Text, button, card, column, menu_button, pa
 from app.window.workspace import Workspace
 from creepage.campaign.records import Amendment, Outcome, Run
 from creepage.campaign.store import Campaign
+from creepage.durations import hours
 from creepage.exporting.series import SUFFIXES
 from protocols.engine.exposure_course import ExposureCourse, exposure_course
 from protocols.engine.outcomes import WettingResults, WettingTest, WithstandSeries, wetting_results
 from protocols.engine.wetting_course import WettingCourse, wetting_course
-from protocols.wording import hours
 
 TEST_HEADERS = ("Run", "Specimen", "Voltage", "Result", "Series")
 SERIES_HEADERS = ("No.", "Specimen", "Voltage", "NaCl, g", "Verdict")
