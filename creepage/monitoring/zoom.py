@@ -1,6 +1,7 @@
 """The trend of a test at any zoom, from all of its weeks down to one second."""
 
 import threading
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,13 +53,9 @@ class _View:
     file: SeriesFile
     rows: Stretches
 
-    def place_of(self, from_s: float, to_s: float) -> tuple[int, int]:
-        first = self.rows["end"].searchsorted(from_s * TICKS_PER_S, "right")
-        return int(first), int(max(first, self.rows["start"].searchsorted(to_s * TICKS_PER_S)))
-
     def scaled(self, first: int, stop: int, *, each_record: bool) -> Stretches:
         """In today's milliamperes."""
-        found = self.rows[first:stop].copy()
+        found = _joined([self.rows[first:stop]])
         if each_record and len(found):
             end = self.rows["frame"][stop] if stop < len(self.rows) else self.file.frames
             found = single_records(self.file, int(found["frame"][0]), int(end))
@@ -108,7 +105,7 @@ class SeriesTrend:
         A bucket of NaN stands at the start of each gap. Of too many gaps, the longest are shown.
         """
         views, points = self._views, max(points, 1)
-        places = [view.place_of(from_s, to_s) for view in views]
+        places = [_place_in(view.rows, from_s, to_s) for view in views]
         rows = [view.rows[first:stop] for view, (first, stop) in zip(views, places, strict=True)]
         each_record = (
             sum(map(len, rows)) < COARSEST * points
@@ -119,11 +116,18 @@ class SeriesTrend:
             parts.append(view.scaled(first, stop, each_record=each_record))
             before_c += view.charge_before(first)
         found = _joined(parts)
-        is_earlier = found["end"] <= from_s * TICKS_PER_S
-        before_c += float(found["charge"][is_earlier].sum(dtype=float))
-        found = found[~is_earlier & (found["start"] < to_s * TICKS_PER_S)]
+        first, stop = _place_in(found, from_s, to_s)
+        before_c, found = (
+            before_c + float(found["charge"][:first].sum(dtype=float)),
+            found[first:stop],
+        )
         continuous = all(view.series.continuous for view in views)
         return _course(_buckets(found, points, longest_blind_s(continuous=continuous)), before_c)
+
+
+def _place_in(rows: Stretches, from_s: float, to_s: float) -> tuple[int, int]:
+    first = bisect_right(rows["end"], from_s * TICKS_PER_S)
+    return first, bisect_left(rows["start"], to_s * TICKS_PER_S, first)
 
 
 def _joined(parts: list[Stretches]) -> Stretches:
