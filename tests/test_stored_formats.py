@@ -13,10 +13,13 @@ from creepage import CreepageError, open_campaign
 from creepage.campaign.backup import backup
 from creepage.campaign.rebuild import rebuild
 from creepage.campaign.records import Capture, Check, Equipment, Outcome, Run, Wash
+from creepage.campaign.series_file import open_series
 from creepage.campaign.verify import verify, verify_folder
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import Monitor
+from creepage.monitoring.samples import stored_samples
 from creepage.monitoring.series import stored_series
+from creepage.monitoring.zoom import SeriesTrend
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
 from instruments.bench import Bench
@@ -155,7 +158,7 @@ def test_a_backup_of_format_1_is_updated_after_the_migration(stored):
             assert everything(saved) == everything(campaign)
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_frozen_recipes_and_benches_fit_todays_keys(tmp_path, number):
     """If this fails, a key was renamed or dropped: see `SETTINGS_VERSION`."""
     shutil.unpack_archive(FIXTURES / f"format-{number}.zip", tmp_path)
@@ -185,6 +188,36 @@ def test_format_2_opens_whole_also_from_its_second_copy(tmp_path, lose_database)
         assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(0.109331517)
         amperes = campaign.waveform("W000003").channel("current").values
         assert amperes.std() == pytest.approx(0.000400414269)
+
+
+@pytest.mark.parametrize("lose_database", [False, True])
+def test_format_3_opens_whole_also_from_its_second_copy(tmp_path, lose_database):
+    """Two plates at two levels on a digitizer, with a gap, every sample and a corrected shunt."""
+    shutil.unpack_archive(FIXTURES / "format-3.zip", tmp_path)
+    if lose_database:
+        (tmp_path / "campaign" / "campaign.sqlite").unlink()
+        assert not rebuild(tmp_path / "campaign").lost
+    with open_campaign(tmp_path / "campaign") as campaign:
+        assert verify(campaign).problems == []
+        assert [run.position for run in campaign.all(Run, exposure="X0001")] == [1, 2]
+        for run, result, stood_kv, initial_ma in [
+            ("R0001", "withstood", 4.25, 25),
+            ("R0002", "failed", 4, 10),
+        ]:
+            outcome, stored = campaign.find(Outcome, run=run), stored_series(campaign, run)
+            assert (outcome.result, outcome.voltage_kv) == (result, 4.25)
+            assert outcome.summary["withstood_kv"] == stood_kv
+            totals = stored.counted()[0].totals()
+            assert totals["surges_seen"] == outcome.summary["surges_seen"]
+            assert totals["initial_ma"] == pytest.approx(initial_ma, rel=1e-3)
+            assert ("over the limit" in totals["first_events_s"]) == outcome.failed
+            held_ma = max(record.result.held_ma for record in stored.records())
+            assert held_ma == pytest.approx(70 if outcome.failed else 25, rel=1e-3)
+            assert len(SeriesTrend(campaign, run).between(0, 60, 100).gaps) == 1
+        _, (_, raw), *_ = stored_samples(
+            open_series(campaign, stored.parts[0].series, samples=True)
+        )
+        assert raw.channel("current").values.std() == pytest.approx(0.1, rel=1e-3)
 
 
 def test_the_models_of_format_2_give_the_same_answers(tmp_path):

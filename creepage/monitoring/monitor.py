@@ -111,7 +111,6 @@ class Monitor:
         if circuit.limit_s != self.circuit.limit_s:
             self._held = HeldCurrent(circuit.limit_s or 0.0)
         self.circuit, self._warner, self._wet_ma = circuit, _warner_for(circuit), 0.0
-        self._tally.inputs.voltage_v = circuit.voltage_v
 
     def add(self, time_s: float, waveform: Waveform, *, after_gap: bool = False) -> RecordResult:
         """Take a calibrated record that began `time_s` after switch-on. Store the result."""
@@ -166,7 +165,7 @@ class Monitor:
 
     def restore(self, result: RecordResult) -> None:
         """Count a result. Its events and its warning stay as they were given at the time."""
-        self._tally.add(result)
+        self._tally.add(result, self.circuit.voltage_v)
         if result.rms.median_ma > result.floor_ma:
             self._wet_ma = max(self._wet_ma, result.rms.median_ma)
         if result.peak_ma:
@@ -176,7 +175,7 @@ class Monitor:
 
     def restore_briefs(self, briefs: Briefs) -> None:
         """As `restore` for each of them, and hundreds of times faster."""
-        self._tally.add_briefs(briefs)
+        self._tally.add_briefs(briefs, self.circuit.voltage_v)
         median_ma = briefs.milliamperes("rms_median")
         is_wet = median_ma > briefs.milliamperes("floor")
         self._wet_ma = float(median_ma.max(initial=self._wet_ma, where=is_wet))

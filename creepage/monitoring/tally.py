@@ -40,7 +40,9 @@ class Tally:
             return 2
         return int(ARCING in self._first_s)
 
-    def add(self, result: RecordResult) -> None:
+    def add(self, result: RecordResult, voltage_v: float) -> None:
+        """`voltage_v` is its nominal voltage. The totals name that of the last record."""
+        self.inputs.voltage_v = voltage_v
         blind_s = result.time_s - self.elapsed_s
         self.flashovers += FLASHOVER in begun(result.events, self.events, blind_s)
         if result.harmonics:
@@ -67,8 +69,9 @@ class Tally:
         reached = first_times([Change(result.end_s, Alert(result.stage))])
         self._first_stage_s = reached | self._first_stage_s
 
-    def add_briefs(self, briefs: Briefs) -> None:
+    def add_briefs(self, briefs: Briefs, voltage_v: float) -> None:
         """The same as `add` for each of them."""
+        self.inputs.voltage_v = voltage_v
         ends_s = np.maximum.accumulate(np.append(self.elapsed_s, briefs.end_s))
         blind_s, flashed = briefs.start_s - ends_s[:-1], briefs.has(FLASHOVER)
         goes_on = np.append(FLASHOVER in self.events, flashed[:-1]) & (blind_s <= LONGEST_BLIND_S)

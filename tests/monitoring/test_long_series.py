@@ -53,7 +53,8 @@ def test_several_series_count_as_the_test_did(campaign, monkeypatch, series):
     assert_same_totals(monitor.totals(), live.totals())
     assert (stress.voltage_fault(3, flashed=False), stress.usual_share) == ("", 1)
     assert list(stored.sizes) == ["T0001", "T0002"]
-    assert stored.counted(new_monitor(series))[0].circuit == circuit_of_series(series)
+    given, _ = stored.counted(new_monitor(series))
+    assert (given.circuit, given.totals()) == (circuit_of_series(series), monitor.totals())
 
 
 @pytest.mark.parametrize("series", [PLATE, FOG])
