@@ -84,6 +84,8 @@ class Monitor:
         self._held = HeldCurrent(circuit.limit_s or 0.0)
         self._tally = Tally(circuit.voltage_v, bins_ma)
         self._wet_ma = 0.0
+        #: Whether the last record had a cycle that was clipped nearly square.
+        self._was_square = False
         self._arcing_since_s: float | None = None
 
     @property
@@ -166,6 +168,7 @@ class Monitor:
     def restore(self, result: RecordResult) -> None:
         """Count a result. Its events and its warning stay as they were given at the time."""
         self._tally.add(result, self.circuit.voltage_v)
+        self._was_square = result.clipped and result.rms.highest_ma > SQUARE * result.highest_ma
         if result.rms.median_ma > result.floor_ma:
             self._wet_ma = max(self._wet_ma, result.rms.median_ma)
         if result.peak_ma:
@@ -176,6 +179,9 @@ class Monitor:
     def restore_briefs(self, briefs: Briefs) -> None:
         """As `restore` for each of them, and hundreds of times faster."""
         self._tally.add_briefs(briefs, self.circuit.voltage_v)
+        last = briefs[-1:]
+        is_square = last.milliamperes("rms_highest") > SQUARE * last.peak_ma
+        self._was_square = bool((last.has("clipped") & is_square)[0])
         median_ma = briefs.milliamperes("rms_median")
         is_wet = median_ma > briefs.milliamperes("floor")
         self._wet_ma = float(median_ma.max(initial=self._wet_ma, where=is_wet))
@@ -251,10 +257,12 @@ class Monitor:
 
     def _caused_the_trip(self, record: RecordResult) -> bool:
         """A flashover beyond the input's range leaves a clipped record, and then no voltage."""
-        if not (record.clipped and self.circuit.at_supply):
+        if not self.circuit.at_supply:
             return record.clipped
         # Another position may have tripped the supply, so the clipping must come just before.
-        if not (record.cycles and record.rms.cycles):
+        if not record.rms.cycles:
+            return self._was_square and not record.after_gap
+        if not (record.clipped and record.cycles):
             return False
         live, _ = record.cycles.live_and_shorted(self.circuit, record.highest_ma)
         last = int(live.nonzero()[0][-1])

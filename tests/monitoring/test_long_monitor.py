@@ -78,6 +78,14 @@ def test_only_the_position_that_flashed_over_is_blamed_for_the_trip(surge_ma, th
     assert (begun(results), monitor.flashovers) == (events, events.count(FLASHOVER))
 
 
+@pytest.mark.parametrize(("then", "events"), [(0, [FLASHOVER]), (1, [])])
+def test_on_a_scopes_low_range_a_square_record_is_a_flashover_only_before_a_trip(then, events):
+    monitor = new_monitor(replace(FOG, continuous=False))
+    results = feed(monitor, cycles((5000, 0.5)), clip_ma=20)
+    results += feed(monitor, cycles((5 * then, 0.5)), 0.7, share=then)
+    assert [event for event in begun(results) if event != "dry band"] == events
+
+
 def test_each_flashover_is_counted_once_also_straight_after_an_interruption():
     monitor = new_monitor(FOG)
     feed(monitor, cycles((5, 0.9), (5000, 0.2)), clip_ma=100)
