@@ -6,6 +6,7 @@ from creepage.analysis.faults import clipped_channels, mains_fault
 from creepage.capture_flags import voltage_out_of_tolerance
 from creepage.monitoring.analyser import converter_step
 from creepage.waveform import CURRENT, Waveform
+from instruments.bench import Bench
 from instruments.roles import Climate
 from instruments.scopes.ranging import FIXED_RANGE, range_used
 from protocols.bench.status import Measurement
@@ -19,17 +20,18 @@ SCOPE_STEPS = 256
 
 
 def capture_faults(
-    record: Measurement, recipe: Recipe, step: Step, climate: Climate, mains_hz: float
+    record: Measurement, recipe: Recipe, step: Step, climate: Climate, bench: Bench
 ) -> list[str]:
     """Each starts with a fixed phrase and a colon, so that a dataset can be filtered by it."""
     found = clipped_channels(record.raw)
     metrics, wanted = record.metrics, recipe.record
-    if fault := mains_fault(record.waveform, metrics, wanted.min_current_ma, mains_hz):
+    if fault := mains_fault(record.waveform, metrics, wanted.min_current_ma, bench.mains_hz):
         found.append(fault)
     elif poor := poor_range(record.raw, wanted.min_range_pct):
         found.append(poor)
-    if record.raw.rate < wanted.min_rate_hz * 0.999:
-        found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {wanted.min_rate_hz:.0f}")
+    least_hz = wanted.least_rate_hz(on_digitizer=bench.digitizer is not None)
+    if record.raw.rate < least_hz * 0.999:
+        found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {least_hz:.0f}")
     if step.kilovolts and (
         wrong := wrong_voltage(record.measured_kv, step.kilovolts, recipe.voltage)
     ):

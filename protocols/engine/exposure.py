@@ -66,7 +66,7 @@ class Exposure:
         wanted, record = self._session.recipe.watched, self._session.recipe.record
         assert wanted is not None
         numbers = [position.number for position in self.positions]
-        size = (record.duration_s, record.min_rate_hz)
+        size = self._session.recorder.size
         try:
             with self._context.bench.acquisition.feed(
                 numbers, *size, wanted.first_range_ma, kilovolts, record.min_current_ma

@@ -18,15 +18,17 @@ class Recorder:
     def __init__(self, context: StepContext, history: History, wanted: RecordSettings) -> None:
         self._context, self._history = context, history
         self._acquisition, self._bench = context.bench.acquisition, context.bench.settings
-        self._size = (wanted.duration_s, wanted.min_rate_hz)
+        on_digitizer = self._bench.digitizer is not None
+        #: The length and the least rate of a record.
+        self.size = (wanted.duration_s, wanted.least_rate_hz(on_digitizer=on_digitizer))
 
     def rehearse(self) -> None:
         """Find a scope that is dead, too small or left at 50 Ω before the voltage goes on."""
         self._context.say(f"Setting up the {self._bench.input_role}.")
-        self._context.use(lambda: self._acquisition.trial_record(*self._size))
+        self._context.use(lambda: self._acquisition.trial_record(*self.size))
 
     def take(self) -> Measurement:
-        return self._context.use(lambda: self._acquisition.record(*self._size))
+        return self._context.use(lambda: self._acquisition.record(*self.size))
 
     def post(
         self,

@@ -42,6 +42,7 @@ LABELS = {
     "record.duration_s": ("Record length", ""),
     "record.segments": ("Records at each condition", ""),
     "record.min_rate_hz": ("Lowest sample rate", ""),
+    "record.min_digitizer_rate_hz": ("Lowest rate of a digitizer", "If it may be lower."),
     "record.min_current_ma": ("Lowest current", "Less than this means that a lead is open."),
     "record.min_range_pct": ("Least use of the input's range", ""),
     "steady": ("Steady-state test", "Captures are taken once the current is steady."),

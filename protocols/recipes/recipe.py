@@ -160,8 +160,13 @@ class RecordSettings(RecipeSection):
     duration_s: Annotated[Seconds, Field(ge=0.2, le=10)]
     segments: Annotated[int, Field(ge=1, le=100)] = 1
     min_rate_hz: Annotated[float, in_unit("Hz"), Field(ge=10_000)]
+    #: Many digitizers share their rate between the positions. Without it, `min_rate_hz` holds.
+    min_digitizer_rate_hz: Annotated[float, in_unit("Hz"), Field(ge=2_000)] | None = None
     min_current_ma: Milliamperes
     min_range_pct: Percent = 10
+
+    def least_rate_hz(self, *, on_digitizer: bool) -> float:
+        return (self.min_digitizer_rate_hz if on_digitizer else None) or self.min_rate_hz
 
     @model_validator(mode="after")
     def _fits_a_scope(self) -> Self:

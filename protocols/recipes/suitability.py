@@ -27,6 +27,7 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
     bench, where = whole.at(position), f" at position {position}" * (whole.position_count > 1)
     shunt, most_kv = recipe.shunt, max(recipe.voltage.levels_kv)
     name = bench.input_role
+    least_hz = recipe.record.least_rate_hz(on_digitizer=True)
     if bench.shunt_ohm > shunt.max_ohm:
         lack = (
             f"a shunt of at most {shunt.max_ohm:g} Ω, and the bench's is {bench.shunt_ohm:g} Ω,"
@@ -46,11 +47,11 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
             "the divider before the series resistor (voltage_at_supply), where the leakage current"
             " does not lower its reading"
         )
-    elif bench.digitizer and bench.digitizer.rate_hz < (least_hz := recipe.record.min_rate_hz):
+    elif bench.digitizer and bench.digitizer.rate_hz < least_hz:
         return (
             f"The recipe needs {least_hz:,.0f} samples a second, and the digitizer is set to"
             f" {bench.digitizer.rate_hz:,.0f}. Raise rate_hz in the bench file, or lower the"
-            " recipe's record.min_rate_hz."
+            " recipe's record.min_digitizer_rate_hz."
         )
     else:
         return ""

@@ -17,6 +17,7 @@ from protocols.engine.exposure_requests import EndTest
 from protocols.journal.events import Ending
 from tests.conftest import ROOT
 from tests.exposures.rigs import at_times, long_recipe, outcomes_of
+from tests.lab import recipe_with
 
 DIGITIZERS = ["labjack-t7", "ni-daqmx"]
 
@@ -104,3 +105,12 @@ def test_a_kill_loses_under_two_seconds_and_is_listed_once_the_test_goes_on(open
     assert interruption.from_s == pytest.approx(last.result.end_s, abs=1.1)
     assert interruption.to_s > 100
     assert course.positions[1].totals["under_voltage_s"] < 15
+
+
+def test_a_shipped_wetting_recipe_runs_on_several_positions_at_the_default_rate(open_lab):
+    lab = open_lab(kind="trough", digitizer="labjack-t7", positions=2, clock=FastClock())
+    runs = lab.expose(recipe_with("trough", wetting={"duration_min": 0.025}), {1: "T1", 2: "T2"})
+    assert lab.work(runs[0]) is Ending.FINISHED
+    for outcome in outcomes_of(lab, runs):
+        assert outcome.summary["cycles_seen"] > 70
+        assert outcome.summary["mean_ma"] > 10

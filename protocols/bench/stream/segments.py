@@ -23,7 +23,7 @@ def check_rate(rate_hz: float, min_rate_hz: float) -> None:
         raise Unsupported(
             f"The digitizer takes {rate_hz:,.0f} samples a second, and the recipe needs"
             f" {min_rate_hz:,.0f}. Raise rate_hz in the bench file, or lower the recipe's"
-            " record.min_rate_hz."
+            " record.min_digitizer_rate_hz."
         )
 
 

@@ -141,9 +141,7 @@ def _take(session: Session, step: Step, kilovolts: float, flags: list[str]) -> b
     measured_climate = session.chamber.read()
     measurement = session.recorder.take()
     session.high_voltage.confirm_held()
-    found = capture_faults(
-        measurement, session.recipe, step, measured_climate, session.bench.mains_hz
-    )
+    found = capture_faults(measurement, session.recipe, step, measured_climate, session.bench)
     stored = session.recorder.post(
         measurement,
         _purpose(step),

@@ -80,7 +80,7 @@ class EquipmentPage(Page):
         demo = workspace.demo is not None
         self.where.setText(
             workspace.preferences.bench
-            or "Not saved yet. Only the oscilloscope's address is needed."
+            or "Not saved yet. Only the address of the oscilloscope or digitizer is needed."
         )
         if demo:
             self.where.setText(
