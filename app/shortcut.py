@@ -1,27 +1,27 @@
 """A desktop shortcut that opens the window of this installation."""
 
-import os
+import ctypes
 import re
 import shlex
-import subprocess
 import sys
+import uuid
 from pathlib import Path
 
-from platformdirs import user_desktop_path
+from platformdirs import user_desktop_path, user_documents_path
 
 from creepage.atomic import atomic_path
-from creepage.errors import CreepageError
 
 ICON = Path(__file__).with_name("icon.svg")
-ARGUMENTS = "-P -m app"
+ARGUMENTS = "-I -m app" if sys.flags.isolated else "-P -m app"
 
-# The paths arrive as environment variables, so that none of their characters is read as code.
-_WINDOWS = """
-$link = (New-Object -ComObject WScript.Shell).CreateShortcut($env:LINK)
-$link.TargetPath = $env:TARGET
-$link.Arguments = $env:ARGUMENTS
-$link.Save()
-"""
+_SHELL_LINK, _I_SHELL_LINK, _I_PERSIST_FILE = (
+    uuid.UUID(f"{number:08x}-0000-0000-c000-000000000046").bytes_le
+    for number in (0x21401, 0x214F9, 0x10B)
+)
+_IN_PROCESS = 1
+#: The places of the methods in those interfaces.
+_QUERY_INTERFACE, _RELEASE, _SAVE = 0, 2, 6
+_SET_FOLDER, _SET_ARGUMENTS, _SET_ICON, _SET_PATH = 9, 11, 17, 20
 
 
 def make_shortcut(folder: Path | None = None) -> Path:
@@ -29,11 +29,8 @@ def make_shortcut(folder: Path | None = None) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     if sys.platform == "win32":
         path = folder / "Creepage.lnk"
-        python = Path(sys.executable).with_name("pythonw.exe")
-        told = {"LINK": str(path), "TARGET": str(python), "ARGUMENTS": ARGUMENTS}
-        command = ["powershell", "-NoProfile", "-Command", _WINDOWS]
-        if subprocess.call(command, env={**os.environ, **told}):
-            raise CreepageError(f"Windows did not create {path}. Choose another folder.")
+        with atomic_path(path, replace=True) as temporary:
+            _save_windows_link(temporary)
         return path
     if sys.platform == "darwin":
         path = folder / "Creepage.command"
@@ -49,3 +46,27 @@ def make_shortcut(folder: Path | None = None) -> Path:
         temporary.write_text(text, encoding="utf-8")
         temporary.chmod(0o755)
     return path
+
+
+if sys.platform == "win32":
+
+    def _save_windows_link(path: Path) -> None:
+        """Through the shell's IShellLinkW. Lab computers often forbid scripts."""
+        com, link, file = ctypes.oledll.ole32, ctypes.c_void_p(), ctypes.c_void_p()
+
+        def call(target: ctypes.c_void_p, method: int, *arguments: object) -> None:
+            methods = ctypes.cast(target, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
+            kinds = [ctypes.c_void_p] * (1 + len(arguments))
+            ctypes.WINFUNCTYPE(ctypes.HRESULT, *kinds)(methods[method])(target, *arguments)
+
+        com.CoInitialize(None)
+        com.CoCreateInstance(_SHELL_LINK, None, _IN_PROCESS, _I_SHELL_LINK, ctypes.byref(link))
+        call(link, _SET_PATH, str(Path(sys.executable).with_name("pythonw.exe")))
+        call(link, _SET_ARGUMENTS, ARGUMENTS)
+        call(link, _SET_FOLDER, str(user_documents_path()))
+        if (icon := ICON.with_suffix(".ico")).exists():  # The installer draws it.
+            call(link, _SET_ICON, str(icon), 0)
+        call(link, _QUERY_INTERFACE, _I_PERSIST_FILE, ctypes.byref(file))
+        call(file, _SAVE, str(path.absolute()), 0)
+        call(file, _RELEASE)
+        call(link, _RELEASE)

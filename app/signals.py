@@ -5,13 +5,15 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 #: Ctrl-Z is among them, because a suspended program could not switch off.
 NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")
 #: Windows ends a program five seconds after its console is closed.
-_CTRL_CLOSE_EVENT, _CLOSING_S = 2, 4.5
+_CTRL_CLOSE_EVENT, CLOSING_S = 2, 4.5
+_AT_ONCE_S = 0.02
 
 
 @contextmanager
@@ -37,6 +39,21 @@ def stop_on_signals(stop: Callable[[], object]) -> Iterator[None]:
         yield
 
 
+def typed_lines(keyboard: Iterable[bytes], stop: Callable[[], object]) -> Iterator[bytes]:
+    """Until the terminal has gone.
+
+    On Windows, Ctrl-C also looks like the end of the input. But the keyboard is needed after it, to
+    confirm that the voltage is off. A console that has gone ends the next read too, and at once.
+    """
+    yield from keyboard
+    while sys.platform == "win32":
+        stop()
+        began = time.perf_counter()
+        yield from keyboard
+        if time.perf_counter() - began < _AT_ONCE_S:
+            return
+
+
 @contextmanager
 def _stop_on_console_close(stop: Callable[[], object]) -> Iterator[None]:
     """Windows sends no signal for that, and ends the program as soon as the handler returns."""
@@ -49,7 +66,7 @@ def _stop_on_console_close(stop: Callable[[], object]) -> Iterator[None]:
     def handle(event: int) -> bool:
         if event >= _CTRL_CLOSE_EVENT:  # Also logging off and shutting down.
             stop()
-            stopped.wait(_CLOSING_S)
+            stopped.wait(CLOSING_S)
         return event >= _CTRL_CLOSE_EVENT
 
     ctypes.windll.kernel32.SetConsoleCtrlHandler(handle, True)

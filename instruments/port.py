@@ -11,6 +11,8 @@ from instruments.transports.transport import Received, SerialFormat, Transport
 
 _ADDRESS_FORMS = "TCPIP0::192.0.2.7::5025::SOCKET, USB0::0x2A8D::0x0396::CN1::INSTR or ASRL3::INSTR"
 _WHOLE_MESSAGE = 1 << 18
+#: pyvisa-py's words for a time-out. On Windows it does not notice a refusal, and says this too.
+_NO_CONNECTION = "could not connect: -1073807339"
 
 
 class Port(Protocol):
@@ -111,6 +113,11 @@ class VisaPort:
             error = error.__context__.__cause__  # pyvisa-py hides why VICP could not connect
         if isinstance(error, ConnectionRefusedError):
             return "refused the connection. Check the address, the port and its remote settings."
+        if str(error) == _NO_CONNECTION:
+            return (
+                f"refused the connection, or did not answer within {self._timeout_s:g} s."
+                " Check the address, the port, the cable and its remote settings."
+            )
         if isinstance(error, EOFError | ConnectionError):
             return "closed the connection. Check its power, and that no other program is using it."
         if isinstance(error, TimeoutError) or "VI_ERROR_TMO" in str(error):

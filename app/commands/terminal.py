@@ -22,7 +22,7 @@ from app.commands.exposure_words import (
 )
 from app.commands.steps import step_lines
 from app.home import bench_logs
-from app.signals import stop_on_signals
+from app.signals import stop_on_signals, typed_lines
 from app.support import start_log
 from app.terminal_text import ring_bell
 from app.wording import ALARM_SOUNDS_EVERY_S, alarm_text, status_line
@@ -155,7 +155,7 @@ class TerminalOperator(Screen):
             suppress(OSError),  # The terminal was closed.
             open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard,
         ):
-            for line in keyboard:
+            for line in typed_lines(keyboard, self.control.pause):
                 typed = line.decode(sys.stdin.encoding, "replace").strip()
                 if act := words.get(typed.lower()):
                     act()

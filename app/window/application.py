@@ -1,6 +1,7 @@
 """The Qt application round the window."""
 
 import sys
+import time
 from pathlib import Path
 from types import TracebackType
 
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.preferences import Preferences
 from app.shortcut import ICON
-from app.signals import stop_on_signals
+from app.signals import CLOSING_S, stop_on_signals
 from app.support import start_log
 from app.window.garbage import garbage_collected_between_events
 from app.window.jobs import describe_failure
@@ -33,10 +34,20 @@ def run_application(campaign: Path | None, demo_seed: int | None, recipe: str) -
             tell(window, describe_failure(error), bad=True)
 
         sys.excepthook = report
+        if sys.platform == "win32":  # A program with a window gets no signal of a shutdown.
+            app.commitDataRequest.connect(lambda _: _stop_for_shutdown(window))
         with stop_on_signals(window.stop_and_close):
             app.exec()
         sys.excepthook = sys.__excepthook__
         destroy_window(window)
+
+
+def _stop_for_shutdown(window: MainWindow) -> None:
+    """Windows may end the program once this returns, so it waits for the voltage to go off."""
+    window.stop_and_close()
+    bench, deadline = window.workspace.connection.controller, time.monotonic() + CLOSING_S
+    while bench and bench.status().voltage.state.in_doubt and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def open_window(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from instruments.clock import WallClock
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.staging import make_live
 from protocols.journal.events import StepDone, TimerSet
-from tests.app.terminal import Terminal, needs_posix
+from tests.app.terminal import ENDED_WELL, STOP_SIGNALS, Terminal
 from tests.bench.real_time import wait_for
 from tests.lab import recipe_with, spoil
 
@@ -91,8 +90,7 @@ def test_wash_warns_of_a_missing_voltage_and_ends_the_run(lab, creepage):
         assert campaign.journal()[-1].kind == "ended"
 
 
-@needs_posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP", "SIGQUIT", "SIGTSTP"])
+@pytest.mark.parametrize("name", STOP_SIGNALS)
 def test_each_signal_switches_a_source_off_and_is_logged(tmp_path, name):
     with SimulatedBench(source="keysight-ac6800", clock=WallClock()) as simulated:
         bench = simulated.bench.model_copy(update={"simulation": None})
@@ -102,9 +100,9 @@ def test_each_signal_switches_a_source_off_and_is_logged(tmp_path, name):
         terminal = Terminal("energise", *wanted)
         terminal.converse(until="is giving", replies={"Continuous": "9 kV"})
         assert simulated.rig.voltage_kv == 5
-        terminal.process.send_signal(getattr(signal, name))
+        terminal.send(name)
         wait_for(lambda: simulated.rig.voltage_kv == 0)
-        assert terminal.converse() == 0
+        assert terminal.converse() in ENDED_WELL
     log = (Path(os.environ["CREEPAGE_HOME"]) / "creepage.log").read_text(encoding="utf-8")
     assert "read back as off" in log
 

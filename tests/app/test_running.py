@@ -3,13 +3,15 @@ import os
 import random
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from app import signals
 from app.window import launch
 from creepage import open_campaign
 from creepage.campaign.records import Capture, Purpose, Status, Wash
@@ -17,7 +19,7 @@ from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols.bench.status import HighVoltageState
 from protocols.recipes.recipe import SHIPPED
-from tests.app.terminal import PROGRAM, Terminal, needs_posix
+from tests.app.terminal import ENDED_WELL, PROGRAM, Terminal
 from tests.conftest import ROOT
 
 KILLS = int(os.environ.get("CREEPAGE_KILLS", "6"))
@@ -94,7 +96,6 @@ launch.launch(demo_seed=0)
     assert (done.returncode, done.stdout.split()[:2]) == (0, ["xcb", "demo"]), done.stderr
 
 
-@needs_posix
 def test_a_run_in_the_terminal_survives_ctrl_c_and_resumes(creepage, tmp_path):
     where = ["--bench", tmp_path / "bench.toml", "--campaign", tmp_path / "campaign"]
     with SimulatedBench() as simulated:
@@ -107,7 +108,7 @@ def test_a_run_in_the_terminal_survives_ctrl_c_and_resumes(creepage, tmp_path):
         terminal = Terminal("run", "arrester", *where, "--operator", "day shift")
         terminal.converse(until="to 11 kV rms", replies=NAMEPLATE)
         assert simulated.rig.voltage_kv == 10
-        terminal.process.send_signal(signal.SIGINT)
+        terminal.send("SIGINT")
         assert terminal.converse() == 0
         assert "switch the high voltage off" in terminal.text
         assert simulated.rig.voltage_kv == 0
@@ -119,7 +120,21 @@ def test_a_run_in_the_terminal_survives_ctrl_c_and_resumes(creepage, tmp_path):
         assert campaign.all(Wash)[0].esdd_mg_cm2 == pytest.approx(simulated.rig.true_esdd, rel=0.06)
 
 
-@needs_posix
+def test_on_windows_the_keyboard_is_still_read_after_ctrl_c(monkeypatch):
+    class Keyboard:
+        """Ctrl-C after the first line, and the console is closed after the second."""
+
+        def __iter__(self):
+            if lines:
+                time.sleep(0.05)
+                yield lines.pop(0)
+
+    lines, stops = [b"1", b"yes"], []
+    monkeypatch.setattr(signals, "sys", SimpleNamespace(platform="win32"))
+    typed = signals.typed_lines(Keyboard(), lambda: stops.append(True))
+    assert [(line, bool(stops)) for line in typed] == [(b"1", False), (b"yes", True)]
+
+
 def test_a_terminal_that_is_closed_while_live_leaves_the_voltage_in_doubt(tmp_path):
     with SimulatedBench() as simulated:
         save_bench(tmp_path / "bench.toml", simulated.bench)
@@ -129,10 +144,12 @@ def test_a_terminal_that_is_closed_while_live_leaves_the_voltage_in_doubt(tmp_pa
         terminal.type("")
         terminal.converse(until="to 11 kV rms", replies=NAMEPLATE)
         assert "Give the specimen's name" in terminal.text
-        assert terminal.close() == 0
+        assert terminal.close() in ENDED_WELL
     with open_campaign(tmp_path / "campaign") as campaign:
+        assert HighVoltageState(campaign.journal(kind="voltage")[-1].data["state"]).in_doubt
         unknown, paused = campaign.journal()[-2:]
-    assert (unknown.data["state"], paused.kind) == (HighVoltageState.UNKNOWN, "paused")
+    if os.name != "nt":  # Windows ends the program with its console.
+        assert (unknown.data["state"], paused.kind) == (HighVoltageState.UNKNOWN, "paused")
 
 
 def test_a_demo_whose_reader_leaves_pauses_in_good_order(tmp_path):
@@ -153,9 +170,11 @@ def test_the_shipped_recipes_are_listed_and_one_can_be_copied_and_checked(creepa
     assert "Clean the specimen" in creepage("recipes", tmp_path / "own.toml").stdout
 
 
-@needs_posix
 def test_shortcut_and_support_bundle(creepage, tmp_path):
-    shortcut = creepage("shortcut", "--folder", tmp_path).stdout.strip()
+    shortcut = creepage("shortcut", "--folder", tmp_path / "Büro Ω").stdout.strip()
     assert os.access(shortcut, os.X_OK)
+    assert (
+        "-m app".encode("utf-16-le" if os.name == "nt" else "utf-8") in Path(shortcut).read_bytes()
+    )
     creepage("support", tmp_path / "support.zip")
     assert "already exists" in creepage("support", tmp_path / "support.zip", ok=False).stderr

@@ -228,8 +228,8 @@ def test_a_kill_before_any_step_from_creation_on_loses_nothing(tmp_path):
 def test_a_reader_rolls_back_what_a_killed_writer_half_wrote(campaign):
     campaign.close()
 
-    def work():
-        writer = open_campaign(campaign.folder, write=True)
+    def work(folder=campaign.folder):
+        writer = open_campaign(folder, write=True)
         writer.query("PRAGMA cache_size = 1")
         with writer.transaction():
             for _ in range(1000):

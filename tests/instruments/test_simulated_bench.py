@@ -1,6 +1,5 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -16,6 +15,7 @@ from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.rig import RIGS
 from instruments.simulated.staging import inject, make_live, publish
 from instruments.station import Station
+from tests.app.terminal import Terminal
 from tests.conftest import ROOT
 
 
@@ -31,17 +31,23 @@ def simulate(path, *arguments):
             process.kill()
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these to one process")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", ["SIGINT"] if os.name == "nt" else ["SIGINT", "SIGTERM"])
 def test_simulate_serves_until_it_is_told_to_end(creepage, tmp_path, ending):
     path = tmp_path / "Prüfstand.toml"
-    with simulate(path, "--chamber", "Espec", "--live") as process:
+    terminal, shown = Terminal("simulate", "--bench", path, "--chamber", "Espec", "--live"), b""
+    try:
+        while b"Ctrl-C" not in shown:
+            fresh = terminal.read()
+            assert fresh, shown
+            shown += fresh
         tables = {k: v for k, v in tomllib.loads(path.read_text()).items() if isinstance(v, dict)}
         assert list(tables) == ["scope", "chamber", "simulation"]
         assert all("::127.0.0.1::" in table["address"] for table in tables.values())
         assert "running at 28 °C" in creepage("doctor", "--bench", path).stdout
-        process.send_signal(ending)
-        assert (process.wait(20), process.stderr.read()) == (0, b"")
+    finally:
+        terminal.send(ending)
+    assert terminal.converse() == 0
+    assert "Traceback" not in terminal.text
     dead = creepage("doctor", "--bench", path, "--json", ok=False)
     assert json.loads(dead.stdout)["ok"] is False
 

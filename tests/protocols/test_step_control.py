@@ -25,7 +25,7 @@ from protocols.journal.events import (
 )
 from protocols.journal.history import History
 from protocols.prompts import PAUSE
-from tests.app.terminal import Terminal, needs_posix
+from tests.app.terminal import Terminal
 from tests.lab import is_at, quick_recipe
 
 RETAKE, ADD, REPEAT, SKIP = Change
@@ -223,7 +223,6 @@ def test_an_abort_can_be_taken_back_and_needs_a_reason(lab):
     assert History(lab.campaign, run).last(RunEnded).event.reason == "The shed cracked"
 
 
-@needs_posix
 def test_steps_are_changed_in_the_terminal_and_by_command(lab, tmp_path):
     def creepage(*arguments):
         return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)

@@ -12,7 +12,7 @@ from protocols.journal.events import ClimateRead, Ending, StepDone, TimerSet, Wa
 from protocols.journal.history import History
 from protocols.specimens import add_specimen
 from protocols.technician import NAMEPLATE
-from tests.app.terminal import Terminal, needs_posix
+from tests.app.terminal import Terminal
 from tests.lab import quick_recipe, recipe_with
 
 RECIPE = quick_recipe(voltage={"levels_kv": [10]})
@@ -95,7 +95,6 @@ def test_a_batch_starts_whole_or_not_at_all(lab):
     assert lab.campaign.count(Run) == 1
 
 
-@needs_posix
 def test_a_batch_in_the_terminal(tmp_path):
     where = ["--bench", tmp_path / "bench.toml", "--campaign", tmp_path / "campaign"]
     with SimulatedBench(kind="insulator") as simulated:

@@ -1,7 +1,9 @@
+import ctypes
 import gc
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 from PySide6.QtCore import QObject
@@ -12,6 +14,7 @@ from instruments.simulated.bench import SimulatedBench
 from tests.conftest import ROOT
 from tests.window_driver import wait_until
 
+WM_QUERYENDSESSION = 0x11
 #: The real program, worked as far as a source that holds 8 kV.
 DRIVEN_BY_HAND = """
 import sys
@@ -25,7 +28,7 @@ def open_and_drive(*arguments, open_window=application.open_window):
 
     def answer(prompt):
         if prompt and prompt.key == "holding":
-            print("holding", flush=True)
+            print("holding", window.winId(), flush=True)
         elif prompt:
             typed = {field.name: field.default for field in prompt.fields}
             typed |= {"specimen": "A1", "voltage": "8 kV"}
@@ -61,19 +64,39 @@ def test_no_garbage_is_collected_while_qt_destroys_a_window(qt, tmp_path):
     assert enabled == [False] and not collections
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
-@pytest.mark.parametrize("name", ["SIGHUP", "SIGTSTP"])
-def test_a_signal_switches_the_source_off_and_closes_the_window(name, tmp_path):
+@contextmanager
+def holding_8_kv(tmp_path):
+    """Yields the program, its window and the rig. It must then end well, with no voltage."""
     with SimulatedBench(source="keysight-ac6800") as simulated:
         simulated.bench.source.ramp_kv_s = 10
         save_bench(tmp_path / "bench.toml", simulated.bench)
         command = [sys.executable, "-c", DRIVEN_BY_HAND, tmp_path / "bench.toml"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT) as program:
             try:
-                assert program.stdout.readline() == "holding\n"
+                word, window = program.stdout.readline().split()
+                assert word == "holding"
                 assert simulated.rig.voltage_kv == pytest.approx(8, rel=0.03)
-                program.send_signal(getattr(signal, name))
+                yield program, int(window), simulated.rig
                 assert program.wait(30) == 0
             finally:
                 program.kill()
         assert simulated.rig.voltage_kv == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTSTP"])
+def test_a_signal_switches_the_source_off_and_closes_the_window(name, tmp_path):
+    with holding_8_kv(tmp_path) as (program, _, _):
+        program.send_signal(getattr(signal, name))
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows sends this message")
+def test_the_source_is_off_before_windows_may_shut_down(tmp_path, monkeypatch):
+    user = ctypes.windll.user32
+    if not (trial := user.CreateWindowExW(0, "STATIC", *[None] * 10)):
+        pytest.skip("there is no desktop")
+    user.DestroyWindow(trial)
+    monkeypatch.setenv("QT_QPA_PLATFORM", "windows")
+    with holding_8_kv(tmp_path) as (_, window, rig):
+        assert user.SendMessageW(window, WM_QUERYENDSESSION, None, None)
+        assert rig.voltage_kv == 0
