@@ -12,6 +12,7 @@ from creepage.campaign.records import (
     Capture,
     Coating,
     Purpose,
+    Run,
     Specimen,
     Status,
     Wash,
@@ -21,6 +22,7 @@ from creepage.campaign.store import Campaign
 from creepage.severity import ClassScheme, scheme_of
 from creepage.text_table import NOTHING, TextTable
 from creepage.units import require_between
+from protocols.journal.events import Coated
 
 DEFAULT_TARGET = 55
 TARGET_SETTING = "class_target"
@@ -129,7 +131,8 @@ def set_class_target(campaign: Campaign, coatings: int, operator: str | None = N
 def plan(campaign: Campaign) -> CampaignPlan:
     """Once there is a real coating, simulated ones no longer count.
 
-    The curve is for the kind of specimen and the kaolin content of the latest coating.
+    Nor do those of wetting tests and long tests, which give no capture for a class. The curve is
+    for the kind of specimen and the kaolin content of the latest of the others.
     """
     with campaign.transaction():
         scheme, target = scheme_of(campaign), class_target(campaign)
@@ -137,8 +140,18 @@ def plan(campaign: Campaign) -> CampaignPlan:
         esdd = {wash.coating: wash.esdd_mg_cm2 for wash in campaign.all(Wash)}
         classes_of = stated_classes(campaign) | {id: scheme.classify(esdd[id]) for id in esdd}
         accepted = campaign.all(Capture, purpose=Purpose.TEST, status=Status.ACCEPTED)
+        runs = campaign.all(Run)
+        watched = {
+            run.id for run in runs if run.recipe.get("wetting") or run.recipe.get("long_test")
+        }
+        coated = campaign.journal(kind=Coated.kind) if watched else []
+    apart = {entry.data["coating"] for entry in coated if entry.run in watched}
     simulated = bool(coatings) and all(coating.simulated for coating in coatings)
-    coatings = [coating for coating in coatings if coating.simulated == simulated]
+    coatings = [
+        coating
+        for coating in coatings
+        if coating.simulated == simulated and coating.id not in apart
+    ]
     kinds = {specimen.id: specimen.kind for specimen in specimens}
 
     def family(coating: Coating) -> tuple[str, int]:
@@ -165,8 +178,17 @@ def plan(campaign: Campaign) -> CampaignPlan:
         )
         for name in scheme.names
     ]
-    kind = kinds[mixed[-1].specimen] if mixed else None
-    alike = [s.id for s in specimens if s.simulated == simulated and kind in (None, s.kind)]
+    for_classes = {c.specimen for c in coatings} | {r.specimen for r in runs if r.id not in watched}
+    for_other_tests = {run.specimen for run in runs} - for_classes
+    if latest := mixed or coatings:
+        suitable = {kinds[latest[-1].specimen]}
+    else:
+        suitable = set(kinds.values()) - {kinds[name] for name in for_other_tests}
+    alike = [
+        each.id
+        for each in specimens
+        if each.simulated == simulated and each.kind in suitable and each.id not in for_other_tests
+    ]
     unclassed = done.total() - sum(each.done for each in classes)
     return CampaignPlan(target, classes, unclassed, curve, alike, simulated)
 

@@ -24,12 +24,13 @@ from calibration.wash import record_wash, wash_warnings, work_out
 from creepage import open_campaign
 from creepage.campaign.products import note_product, products, staleness
 from creepage.campaign.rebuild import rebuild
-from creepage.campaign.records import Capture, Coating, Status, Wash
+from creepage.campaign.records import Capture, Coating, Entry, Run, Specimen, Status, Wash
 from creepage.errors import CreepageError
 from creepage.importing.known import Known
 from creepage.progress import Cancelled
 from creepage.severity import load_scheme, scheme_of
 from protocols.planning import next_coatings, plan, set_class_target
+from protocols.recipes.recipe import load_recipe
 from tests.calibration.lab import DAY, MONDAY, capture, coat, inputs
 
 AUTOMATIC = [TypedSurface(compensation="2.1 %/C at 25 C")]
@@ -234,3 +235,20 @@ def test_the_planner_waits_for_evidence_then_finds_the_recipe(campaign):
     assert sorted(aim.name for _, aim in order) == ["EA", "EB", "ED", "ED", "EE"]
     assert {specimen for specimen, _ in order} == {"A1", "A2"}
     assert next_coatings(replace(planned, specimens=[]), 3) == []
+
+
+@pytest.mark.parametrize("recipe", ["insulator-a", "inclined-plane"])
+def test_the_planner_leaves_out_other_kinds_of_test(campaign, recipe):
+    frozen = load_recipe(recipe).model_dump(mode="json")
+    campaign.add(Specimen(id="I1", kind=frozen["specimen"]["kind"]))
+    campaign.add(Specimen(id="I2", kind=frozen["specimen"]["kind"]))
+    run = campaign.add(Run(specimen="I1", recipe=frozen, bench={}))
+    assert plan(campaign).specimens == []
+
+    for salt in (9, 15, 21, 30):
+        coat(campaign, salt * 30, nacl_g=salt)
+    before = plan(campaign)
+    layer = campaign.add(Coating(specimen="I1", nacl_g=160, kaolin_g=40, water_ml=1000))
+    campaign.log(Entry(run.id, "coat", "coated", MONDAY, "", {"coating": layer.id}))
+    assert plan(campaign) == before
+    assert before.curve and before.specimens == ["A1"]
