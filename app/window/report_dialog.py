@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import shiboken6
@@ -41,14 +41,20 @@ class Offer:
 
 
 def open_report_dialog(workspace: Workspace, subject: Subject) -> None:
+    """It replaces an open one, and keeps what was typed there."""
     campaign = workspace.campaign
 
     def read(progress: Progress) -> Offer:
         return Offer(offered_details(campaign), subjects_of(campaign), issued_reports(campaign))
 
     def show(offer: Offer) -> None:
-        if workspace.reader is campaign:
-            ReportDialog(workspace, subject, offer)
+        if workspace.reader is not campaign:
+            return
+        for earlier in workspace.jobs.window().findChildren(ReportDialog):
+            if earlier.isVisible() and earlier.save.isEnabled():
+                offer = replace(offer, details=earlier.typed())
+                earlier.reject()
+        ReportDialog(workspace, subject, offer)
 
     workspace.jobs.start("Report", read, show)
 
@@ -90,7 +96,8 @@ class ReportDialog(QDialog):
         self.finished.connect(self._dispose)
         self.show()
         self._edited()
-        self._make_preview()
+        if self._typing.isActive():  # Details that were carried over may be at fault.
+            self._make_preview()
 
     def _lay_out(self) -> None:
         form = column()
@@ -107,10 +114,12 @@ class ReportDialog(QDialog):
         self.save.setDefault(True)
         self.resize(1080, 660)
 
-    def _chosen(self) -> tuple[Subject, ReportDetails]:
+    def typed(self) -> ReportDetails:
         lab = self.lab.text(), self.address.toPlainText(), self._logo
-        details = ReportDetails(*lab, self.customer.toPlainText(), self.number.text())
-        return self._subjects[self.subject.currentIndex()], details.checked()
+        return ReportDetails(*lab, self.customer.toPlainText(), self.number.text())
+
+    def _chosen(self) -> tuple[Subject, ReportDetails]:
+        return self._subjects[self.subject.currentIndex()], self.typed().checked()
 
     def _edited(self) -> None:
         self._stop_preview()

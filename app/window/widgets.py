@@ -182,6 +182,9 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 def _message(parent: QWidget, text: str, bad: bool) -> QMessageBox:
     """It does not block, since Pause must stay within reach."""
+    for earlier in parent.window().findChildren(QMessageBox):
+        if earlier.text() == text:
+            earlier.close()
     box = QMessageBox(parent.window(), text=text, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Creepage")
     box.setIcon(QMessageBox.Icon.Warning if bad else QMessageBox.Icon.Information)
@@ -195,7 +198,11 @@ def tell(parent: QWidget, text: str, *, bad: bool = False) -> None:
 
 
 def dialog(parent: QWidget, title: str, content: QLayout) -> QDialog:
+    """It replaces an open one of the same title, whose content may be out of date."""
+    for earlier in parent.window().findChildren(QDialog, title):
+        earlier.close()
     made = QDialog(parent.window())
+    made.setObjectName(title)
     made.setWindowTitle(title)
     made.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     made.setLayout(content)

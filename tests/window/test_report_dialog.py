@@ -3,6 +3,7 @@ import io
 from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog
 
 from app.window import report_dialog
 from app.window.report_dialog import ReportDialog
@@ -49,3 +50,32 @@ def test_a_report_is_previewed_saved_and_offered_again(window, pick, tmp_path, m
     again = shown(window, ReportDialog)
     assert (again.number.text(), again.customer.toPlainText()) == ("8/2027", "Grid")
     assert previewed(again).images
+
+
+def test_asking_again_opens_no_second_dialog(window, tmp_path):
+    def only_dialog():
+        idle(window)
+        (dialog,) = (each for each in window.findChildren(QDialog) if each.isVisible())
+        return dialog
+
+    window.open_campaign(tmp_path / "lab")
+    for entry in ("Verify", "About"):
+        for _ in range(2):
+            choose_menu(window, entry)
+            dialog = only_dialog()
+        dialog.close()
+
+    choose_menu(window, "Report…")
+    only_dialog().number.clear()
+    only_dialog().lab.setText("HV lab")
+    choose_menu(window, "Report…")
+    assert only_dialog().lab.text() == "HV lab" and "needs a number" in only_dialog().error.text()
+    only_dialog().close()
+
+    (old := tmp_path / "old").mkdir()
+    window.page("Dataset").import_files([old])
+    first = only_dialog()
+    window.page("Dataset").import_files([old])
+    assert only_dialog() is first
+    window.open_campaign(tmp_path / "other")
+    assert not first.isVisible()

@@ -56,11 +56,20 @@ NOT_YET = "Preview reads the files and checks them. Nothing is stored until you 
 Work = Callable[[Progress], ImportPlan]
 
 
+def open_import_dialog(workspace: Workspace, paths: list[Path]) -> None:
+    """If one is open for these files, it comes forward with all its edits."""
+    for earlier in workspace.jobs.window().findChildren(ImportDialog):
+        if earlier.isVisible() and set(earlier.paths) == set(paths):
+            earlier.raise_()
+            return earlier.activateWindow()
+    ImportDialog(workspace, paths)
+
+
 class ImportDialog(QDialog):
     def __init__(self, workspace: Workspace, paths: list[Path]) -> None:
         super().__init__(workspace.jobs.window())
         self.setWindowTitle("Import")
-        self._workspace, self._campaign, self._paths = workspace, workspace.writer, paths
+        self._workspace, self._campaign, self.paths = workspace, workspace.writer, paths
         #: Counts the edits, so that a preview of an earlier state allows no import.
         self._revision = 0
         self._lister = BackgroundWorker(self)
@@ -87,6 +96,7 @@ class ImportDialog(QDialog):
             form.edited.connect(self._list_files)
         self.table.preview.edited.connect(self._edited)
         self._lister.failed.connect(self._no_files)
+        workspace.closing.connect(self.reject)
         self.show()
         self._list_files(then_preview=kinds[0] in (MANIFEST, WASH_LOG))
 
@@ -123,7 +133,7 @@ class ImportDialog(QDialog):
                 self._preview()
 
         typed = {k: v for form in (self.source, *self.settings) for k, v in form.values().items()}
-        self._lister.submit(partial(_listing, self._paths, typed), show)
+        self._lister.submit(partial(_listing, self.paths, typed), show)
 
     def _no_files(self, message: str) -> None:
         self.table.preview.show_files(FileList(()))
@@ -131,7 +141,7 @@ class ImportDialog(QDialog):
 
     def _work(self, *, store: bool) -> Work:
         campaign, operator = self._campaign, self._workspace.operator
-        first, files = self._paths[0], self.table.preview.files()
+        first, files = self.paths[0], self.table.preview.files()
         if self._kind() == WASH_LOG:
             if store:
                 return lambda _: import_wash_log(campaign, first, operator=operator)

@@ -14,7 +14,7 @@ from app.window.file_dialogs import file_to_save, files_to_open, folder_to_use
 from app.window.forms import Task, Values
 from app.window.pages.dataset.columns import FIGURES, HEADINGS, CaptureRows, capture_rows
 from app.window.pages.dataset.exporting import ask_export
-from app.window.pages.dataset.importing import ImportDialog
+from app.window.pages.dataset.importing import open_import_dialog
 from app.window.pages.page import Page
 from app.window.plots.esdd import EsddPlot
 from app.window.plots.panels import Panel, side_by_side, stacked
@@ -129,7 +129,7 @@ class DatasetPage(Page):
         self.table.selected.connect(self._plot)
 
     def import_files(self, paths: list[Path]) -> None:
-        ImportDialog(self.workspace, paths)
+        open_import_dialog(self.workspace, paths)
 
     def refresh(self) -> None:
         """The records come at once. Figures that are not cached yet follow."""
