@@ -2,6 +2,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import matplotlib
 import pytest
 
 from app.window.launch import why_no_window
@@ -9,6 +10,7 @@ from app.window.launch import why_no_window
 if reason := why_no_window():
     pytest.skip(reason, allow_module_level=True)
 
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication
 
 from app.window import demo_benches, file_dialogs
@@ -25,6 +27,9 @@ from tests.window_driver import click, finish_closing, wait_until
 @pytest.fixture(scope="module")
 def qt():
     application = QApplication.instance() or QApplication([])
+    if not QFontDatabase.families():  # Off screen, Qt finds no fonts on Windows.
+        for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
+            QFontDatabase.addApplicationFont(f"{matplotlib.get_data_path()}/fonts/ttf/{name}")
     with garbage_collected_between_events():
         yield application
 
