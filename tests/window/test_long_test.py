@@ -68,6 +68,8 @@ def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_p
     click_through(demo)
     wait_until(lambda: card.title.text() == "Interrupted test")
     assert not card.resume.isVisible()
+    click(view.bar.to_scope)
+    assert page.plots.isVisible()
 
     resume(demo)
     energise(demo)

@@ -80,7 +80,7 @@ def elapsed_ticks(low: float, high: float, pixels: float) -> list[tuple[float, s
 
 
 def _clock_step(least: float) -> float:
-    return next((s for s in CLOCK_STEPS_S if s >= least), 86_400 * math.ceil(least / 86_400))
+    return next((s for s in CLOCK_STEPS_S if s >= least), 3_600 * round_up(least / 3_600))
 
 
 def log_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:

@@ -33,7 +33,12 @@ NEEDED = "Give the reason. It goes into the report."
 
 
 class ExposureBar(QFrame):
-    def __init__(self, workspace: Workspace, details_toggled: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        details_toggled: Callable[[], object],
+        leave: Callable[[], object],
+    ) -> None:
         super().__init__()
         self.setProperty("look", "card")
         self._workspace = workspace
@@ -50,10 +55,12 @@ class ExposureBar(QFrame):
         )
         self.interrupt = button("Interrupt…", self._interrupt)
         self.end = button("End the test…", self._end)
-        self._actions = (self.note, self.take_out, self.interrupt, self.end)
-        for control in (self.details, *self._actions):
+        self.to_scope = button("Scope view", leave)
+        self.to_scope.setToolTip("The large waveform, spectrogram and harmonics. The test goes on.")
+        controls = (self.to_scope, self.details, self.note, self.take_out, self.interrupt, self.end)
+        for control in controls:
             control.setFixedHeight(32)
-        self.setLayout(layout := row(self.title, self.doing, None, self.details, *self._actions))
+        self.setLayout(layout := row(self.title, self.doing, None, *controls))
         layout.setStretch(1, 1_000)
         layout.insertSpacing(1, 8)
         self.setContentsMargins(14, 8, 12, 8)
@@ -65,9 +72,15 @@ class ExposureBar(QFrame):
         trouble = next(filter(None, troubles), "")
         self.doing.setText(trouble or _outlook(test, status.now))
         restyle(self.doing, "look", "fault" if trouble else "muted")
-        self.interrupt.setVisible(test.can_interrupt)
-        for control in self._actions:
-            control.setEnabled(any(not position.end for position in test.positions))
+
+    def offer(self, test: ExposureStatus | None, *, is_alone: bool) -> None:
+        """`test` is None once the run has stopped. It `is_alone` while the step card can go."""
+        is_going = test is not None and any(not position.end for position in test.positions)
+        for control in (self.note, self.take_out, self.end):
+            control.setVisible(is_going)
+        self.interrupt.setVisible(is_going and test is not None and test.can_interrupt)
+        for part in (self.details, self.doing):
+            part.setVisible(is_alone)
 
     def _note(self) -> None:
         field = Field("text", "Note")

@@ -28,10 +28,11 @@ class ExposureLayout(ExposureView):
         workspace: Workspace,
         new_worker: Callable[[], BackgroundWorker],
         details_toggled: Callable[[], object],
+        leave: Callable[[], object],
     ) -> None:
         signal = LiveWaveform(workspace)
         super().__init__(workspace, new_worker, signal)
-        self.signal, self.bar = signal, ExposureBar(workspace, details_toggled)
+        self.signal, self.bar = signal, ExposureBar(workspace, details_toggled, leave)
         self.test: ExposureStatus | None = None
         self._lister, self._events = new_worker(), LiveTimeline()
         self._read_at = self._grew_at = 0.0

@@ -1,6 +1,5 @@
 """Choosing a recipe and a specimen for a new run, and registering the specimen if it is new."""
 
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -10,58 +9,20 @@ from PySide6.QtWidgets import QComboBox
 from app.recipe_library import recipe_id, recipes_on_offer, use_recipe
 from app.window.jobs import BackgroundWorker
 from app.window.pages.bench.action_card import ActionCard, CardButton
+from app.window.pages.bench.choices import Choices, read_choices
 from app.window.pages.bench.nameplate import NameplateDialog
 from app.window.pages.bench.positions_dialog import PositionsDialog
 from app.window.widgets import Text, button, choice_box, row
 from app.window.workspace import Workspace
-from creepage.campaign.records import Run, Specimen
-from creepage.campaign.store import Campaign
+from creepage.campaign.records import Specimen
 from creepage.errors import CreepageError, explain
 from protocols.bench.controller import BenchController
-from protocols.demo import long_test_names, next_demo_test, shortened
-from protocols.engine.board import InFlight, Stage, board
+from protocols.engine.board import InFlight
 from protocols.engine.disk_space import describe_disk_space
-from protocols.journal.history import open_runs, recipe_of
-from protocols.prompts import Field
+from protocols.journal.history import recipe_of
 from protocols.recipes.outline import outline
 from protocols.recipes.recipe import Recipe, load_recipe
-from protocols.specimens import checked_name, register_specimen, specimen_fields
-from protocols.technician import with_nameplate
-
-
-@dataclass(frozen=True)
-class _Choices:
-    """What the campaign has to offer for one recipe."""
-
-    recipe: Recipe
-    specimens: list[Specimen]
-    #: The open runs, the most urgent first.
-    to_resume: list[InFlight]
-    #: Their records, by id.
-    runs: dict[str | None, Run]
-    #: In the demo: the next specimen, and the recipe with a slurry for it.
-    demo_test: tuple[str, Recipe] | None
-    #: In the demo of a long test: a new specimen for each position.
-    demo_names: list[str]
-
-    def with_it(self, run: InFlight) -> list[InFlight]:
-        """This open run, and the others of its exposure."""
-        exposure = self.runs[run.run].exposure
-        shared = [each for each in self.to_resume if self.runs[each.run].exposure == exposure]
-        return shared if exposure else [run]
-
-    def fields(self, known: Specimen | None) -> tuple[Field, ...]:
-        fields = specimen_fields(self.recipe, known)
-        return with_nameplate(fields) if self.demo_test else fields
-
-
-def _read_choices(campaign: Campaign, recipe: Recipe, now: float, seed: int | None) -> _Choices:
-    runs: dict[str | None, Run] = {run.id: run for run in open_runs(campaign)}
-    rows = (row for row in board(campaign, now) if row.run in runs)
-    by_urgency = sorted(rows, key=lambda row: (not row.in_doubt, row.due_at or 0))
-    demo_test = None if seed is None else next_demo_test(campaign, recipe, seed)
-    names = long_test_names(campaign, recipe) if demo_test and recipe.long_test else []
-    return _Choices(recipe, campaign.all(Specimen), by_urgency, runs, demo_test, names)
+from protocols.specimens import checked_name, register_specimen
 
 
 class NewTest(ActionCard):
@@ -92,8 +53,9 @@ class NewTest(ActionCard):
         self.show_nameplate.hide()
         self.outcome.hide()
         self._workspace, self._loader = workspace, loader
-        self._choices: _Choices | None = None
+        self._choices: Choices | None = None
         self._fields: object = None
+        self._positions = 0
         self.wants_focus = self._campaign_is_new = True
         self.title.setText("New test")
         self.context.hide()
@@ -138,7 +100,7 @@ class NewTest(ActionCard):
         self._list_recipes()
         if (recipe := self._loaded_recipe()) and (campaign := workspace.reader):
             now, seed = workspace.now(), workspace.demo.seed if workspace.demo else None
-            self._loader.submit(lambda: _read_choices(campaign, recipe, now, seed), self._show)
+            self._loader.submit(lambda: read_choices(campaign, recipe, now, seed), self._show)
 
     def _leave_campaign(self) -> None:
         self.forget()
@@ -148,7 +110,7 @@ class NewTest(ActionCard):
     def _name_edited(self) -> None:
         if self._choices:  # Otherwise the error is about the recipe.
             self.show_error("")
-            self._offer_resume()
+            self._offer_resume(self._choices)
 
     def _recipe_chosen(self) -> None:
         use_recipe(self._workspace.preferences, self.recipe.currentData())
@@ -156,8 +118,9 @@ class NewTest(ActionCard):
         self.forget()
         self.refresh()
 
-    def _show(self, choices: _Choices) -> None:
+    def _show(self, choices: Choices) -> None:
         self._choices, typed = choices, self.specimen.currentText()
+        self._positions = self._position_count(choices.recipe)
         if self._campaign_is_new and choices.to_resume and not typed:
             typed = choices.to_resume[0].specimen
         self._campaign_is_new = False
@@ -172,7 +135,7 @@ class NewTest(ActionCard):
             self.specimen.blockSignals(False)
         if typed != self.specimen.currentText():
             self.specimen.setEditText(typed)
-        self._takes.setText(outline(self._as_run(choices.recipe)).brief)
+        self._takes.setText(outline(choices.as_run(choices.recipe)).brief)
         self._show_fields()
         self.enable()
         if self.wants_focus and self.isVisible():
@@ -188,46 +151,27 @@ class NewTest(ActionCard):
         others = (run for run in choices.to_resume if not own or run not in choices.with_it(own))
         return own if of_typed else next(others, None)
 
-    def _offer_resume(self) -> None:
+    def _offer_resume(self, choices: Choices) -> None:
+        now = self._workspace.now()
         own, other = self._open_run(of_typed=True), self._open_run(of_typed=False)
-        start = "Choose the specimens…" if self._position_count() > 1 else "Start the test"
-        self.go.say(self._resume_words(own) if own else start)
-        self.title.setText("Interrupted test" if own and self._is_interrupted(own) else "New test")
+        start = "Choose the specimens…" if self._positions > 1 else "Start the test"
+        self.go.say(choices.resume_words(own, now) if own else start)
+        self.title.setText(
+            "Interrupted test" if own and choices.is_interrupted(own) else "New test"
+        )
         self.resume.setVisible(other is not None)
         if other:
-            self.resume.say(self._resume_words(other))
+            self.resume.say(choices.resume_words(other, now))
         if doubtful := next((run for run in (own, other) if run and run.in_doubt), None):
             self.show_error(f"{doubtful.specimen}: {doubtful.warnings[0]}")
 
-    def _resume_words(self, run: InFlight) -> str:
-        others = len(self._choices.with_it(run)) - 1 if self._choices else 0
-        who = run.specimen + f" and {others} more" * bool(others)
-        if self._is_interrupted(run):
-            return f"Resume {who}"
-        words, due = f"Resume {who}: {run.state}", run.due(self._workspace.now())
-        return f"{words}{', due' * (run.stage is not Stage.DUE)} {due}" if due else words
-
-    def _is_interrupted(self, run: InFlight) -> bool:
-        """A long test has its coating from its first record on."""
-        is_long = self._choices and self._choices.runs[run.run].recipe.get("long_test")
-        return bool(is_long and run.coating)
-
-    def _position_count(self) -> int:
+    def _position_count(self, recipe: Recipe) -> int:
         """How many the form of positions offers; 0 where a test does without that form."""
-        if not (self._choices and (recipe := self._choices.recipe).watched):
-            return 0
         try:
-            count = self._workspace.bench_for(recipe).position_count
+            count = self._workspace.bench_for(recipe).position_count if recipe.watched else 0
         except (CreepageError, OSError):  # The start says what is wrong with the bench file.
             return 0
         return count if count > 1 or recipe.long_test else 0
-
-    def _as_run(self, recipe: Recipe) -> Recipe:
-        """The demo aims the slurry, and shortens a long test."""
-        if not (self._choices and self._choices.demo_test):
-            return recipe
-        aimed = self._choices.demo_test[1].slurry
-        return recipe.changed("slurry", nacl_g=aimed.nacl_g) if aimed else shortened(recipe)
 
     def _loaded_recipe(self) -> Recipe | None:
         if not self.recipe.currentData():
@@ -242,10 +186,10 @@ class NewTest(ActionCard):
     def _show_fields(self) -> None:
         if not (choices := self._choices):
             return
-        self._offer_resume()
+        self._offer_resume(choices)
         name = self.specimen.currentText().strip().casefold()
         known = next((each for each in choices.specimens if each.id.casefold() == name), None)
-        fields, positions = choices.fields(known), self._position_count()
+        fields, positions = choices.fields(known), self._positions
         if fields != self._fields:
             self._fields = fields
             self.form.show_fields(fields)
@@ -272,19 +216,19 @@ class NewTest(ActionCard):
         is_real = self._choices and not self._choices.demo_test
         if own := self._open_run(of_typed=True):
             self._resume(own)
-        elif self._choices and (count := self._position_count()):
-            self._ask_positions(self._choices, count)
+        elif self._choices and self._positions:
+            self._ask_positions(self._choices)
         elif is_real and self.form.inputs:
             self._ask_nameplate()
         else:
             self._start()
 
-    def _ask_positions(self, choices: _Choices, count: int) -> None:
-        workspace, recipe = self._workspace, self._as_run(choices.recipe)
+    def _ask_positions(self, choices: Choices) -> None:
+        workspace, recipe = self._workspace, choices.as_run(choices.recipe)
         bench, folder = workspace.bench_for(recipe), workspace.campaign.folder
         self.positions.ask(
             recipe.name,
-            count,
+            self._positions,
             [each for each in choices.specimens if each.kind == recipe.specimen.kind],
             choices.fields,
             partial(describe_disk_space, folder, recipe, bench),
@@ -298,7 +242,7 @@ class NewTest(ActionCard):
 
     def _start_positions(self) -> None:
         dialog = self.positions
-        if not (dialog.names and (recipe := self._loaded_recipe())):
+        if not (dialog.names and self._choices and (recipe := self._loaded_recipe())):
             return
         self.specimen.setEditText(next(iter(dialog.names.values())))  # So that it can be resumed.
         dialog.hide()
@@ -306,7 +250,9 @@ class NewTest(ActionCard):
         dialog.form.remember()
         try:
             typed = dialog.form.values()
-            self._workspace.start_exposure(self._as_run(recipe), dialog.names, typed, dialog.refuse)
+            self._workspace.start_exposure(
+                self._choices.as_run(recipe), dialog.names, typed, dialog.refuse
+            )
         except (CreepageError, OSError) as error:
             dialog.refuse(explain(error))
 
@@ -328,7 +274,7 @@ class NewTest(ActionCard):
             return self._resume(own)
         if not (self._choices and (recipe := self._loaded_recipe())):
             return
-        recipe, operator = self._as_run(recipe), workspace.operator
+        recipe, operator = self._choices.as_run(recipe), workspace.operator
 
         def register(bench: BenchController) -> Specimen:
             stamp = {"at": bench.clock.now(), "operator": operator, "simulated": bench.simulated}

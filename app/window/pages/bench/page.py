@@ -59,12 +59,12 @@ class BenchPage(Page):
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             left.setStretchFactor(part, share)
         self.plots = LivePlots(workspace)
-        self.wetting = WettingLayout(workspace, self.worker, partial(self._show_wetting, False))
-        self.exposure = ExposureLayout(workspace, self.worker, self._follow)
+        self.wetting = WettingLayout(workspace, self.worker, self._show_scope)
+        self.exposure = ExposureLayout(workspace, self.worker, self._follow, self._show_scope)
         self._views = QStackedWidget()
         for view in (self.plots, self.wetting, self.exposure):
             self._views.addWidget(view)
-        self.plots.to_test.clicked.connect(lambda: self._show_wetting(True))
+        self.plots.to_test.clicked.connect(self._show_its_test)
         self.setLayout(layout := row(self._left, self._views))
         for each_layout in (left, layout):
             each_layout.setSpacing(8)
@@ -90,10 +90,10 @@ class BenchPage(Page):
 
     def show_flashover(self, alarm: Alarm) -> None:
         self._follow()
+        self._show_its_test()
         if self.exposure.test:
             self.exposure.show_flashover(alarm)
         elif alarm.lead_up:
-            self._show_wetting(True)
             self.wetting.show_flashover(alarm.lead_up)
 
     def _show_paused_run(self, run: Run) -> None:
@@ -102,8 +102,11 @@ class BenchPage(Page):
             self.tabs.show_run(run)
             self.tabs.steps.show_stopped_run()
 
-    def _show_wetting(self, shown: bool) -> None:
-        self._views.setCurrentWidget(self.wetting if shown else self.plots)
+    def _show_scope(self) -> None:
+        self._views.setCurrentWidget(self.plots)
+
+    def _show_its_test(self) -> None:
+        self._views.setCurrentWidget(self.exposure if self.exposure.test else self.wetting)
 
     def _card(self) -> ActionCard:
         workspace = self.workspace
@@ -144,26 +147,30 @@ class BenchPage(Page):
         self._make_room(status)
 
     def _show_exposure(self, test: ExposureStatus) -> None:
-        self._views.setCurrentWidget(self.exposure)
+        is_new = self.exposure.test is None
         self.exposure.show_test(test)
+        if is_new:
+            self._offer_test("Long test" if test.can_interrupt else "Wetting test")
+
+    def _offer_test(self, name: str) -> None:
+        self._show_its_test()
+        self.plots.to_test.setText(name)
+        self.plots.to_test.show()
 
     def _make_room(self, status: BenchStatus | None) -> None:
         """The plots have the whole page only while the test needs nothing of the operator."""
-        activity, bar = status.activity if status else None, self.exposure.bar
-        is_running = self._runner.active and activity is not None and activity.exposure is not None
-        is_quiet = is_running and status is not None and _runs_by_itself(status)
-        is_quiet = is_quiet and self._runner.prompt is None
-        self._left.setVisible(not is_quiet or bar.details.isChecked())
-        bar.setVisible(is_running)
-        bar.details.setEnabled(is_quiet)
-        bar.doing.setVisible(is_quiet)
+        runner, bar = self._runner, self.exposure.bar
+        test = status.activity.exposure if runner.active and status and status.activity else None
+        is_alone = bool(test and status and _runs_by_itself(status) and runner.prompt is None)
+        bar.offer(test, is_alone=is_alone)
+        is_on_show = self._views.currentWidget() is self.exposure
+        self._left.setVisible(bar.details.isChecked() or not (is_alone and is_on_show))
 
     def _show_test(self, test: WettingStatus | None) -> None:
         if test is None:
             return
         if self.wetting.test is None:
-            self._show_wetting(True)
-            self.plots.to_test.show()
+            self._offer_test("Wetting test")
         self.wetting.show_test(test)
 
     def _estimate(self, capture: Capture) -> None:
@@ -197,7 +204,7 @@ class BenchPage(Page):
         self.tabs.clear_run()
         self.wetting.clear()
         self.exposure.clear()
-        self._show_wetting(False)
+        self._show_scope()
         self.plots.to_test.hide()
         for text in (self.step_card.estimate, self.step_card.warning, self.new_test.outcome):
             text.say("")
@@ -206,7 +213,7 @@ class BenchPage(Page):
         self._clear_run()
         self.workspace.said.emit("")  # What was said of the last run is over.
         self.tabs.show_run(run := self._runner.run)
-        if run:
+        if run and not run.exposure:
             read = partial(stored_status, self.workspace.campaign, run)
             self._test_reader.submit(read, self._show_test)
         self.refresh()
