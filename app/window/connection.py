@@ -1,11 +1,13 @@
 """The window's hold on the instruments, from connection to disconnection."""
 
+import sys
 import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from app.home import bench_logs
+from app.window.garbage import DRAWING_SWITCH_S
 from instruments.bench import Bench
 from protocols.bench.alarms import AlarmLatch
 from protocols.bench.controller import BenchController
@@ -13,6 +15,10 @@ from protocols.bench.status import BenchStatus
 
 #: A new record waits no longer than this to be noticed.
 POLL_MS = 5
+#: While several positions are recorded, the recorder's threads need the interpreter's lock more
+#: than the window does. So it looks less often, and they are not made to hand the lock over.
+RECORDING_POLL_MS, RECORDING_SWITCH_S = 50, 0.005
+BEHIND_S = 1.5
 #: Figures that change faster than this cannot be read.
 TICK_S = 0.1
 
@@ -36,6 +42,11 @@ class BenchConnection(QObject):
         self._timer = QTimer(self, interval=POLL_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.poll)
 
+    @property
+    def recorder_is_behind(self) -> bool:
+        """Then plots that need not be drawn are left out."""
+        return self.controller is not None and self.controller.writer.waited_s > BEHIND_S
+
     def open(self, bench: Bench, *, logged: bool) -> BenchController:
         """A connection to this very bench is kept. The demo's benches are not `logged`."""
         if self.controller is None or self.controller.settings != bench:
@@ -51,6 +62,7 @@ class BenchConnection(QObject):
     def close(self) -> None:
         if controller := self.controller:
             self._timer.stop()
+            self._favour_recording(False)
             self.controller = self.status = None
             controller.close()
             self.changed.emit()
@@ -60,8 +72,14 @@ class BenchConnection(QObject):
         if self.controller is None:
             return
         before, self.status = self.status, self.controller.status()
+        self._favour_recording(bool(self.status.activity and self.status.activity.exposure))
         if before is None or self.status.measurement is not before.measurement:
             self.recorded.emit()
         if (now := time.monotonic()) - self._ticked_at >= TICK_S:
             self._ticked_at = now
             self.ticked.emit()
+
+    def _favour_recording(self, wanted: bool) -> None:
+        if (interval_ms := RECORDING_POLL_MS if wanted else POLL_MS) != self._timer.interval():
+            self._timer.setInterval(interval_ms)
+            sys.setswitchinterval(RECORDING_SWITCH_S if wanted else DRAWING_SWITCH_S)

@@ -9,6 +9,9 @@ from PySide6.QtCore import QTimer
 
 #: Every so many young collections, one is full.
 FULL_EVERY = 100
+#: Drawing takes the interpreter's lock hundreds of times a frame, and waits this long for a busy
+#: worker each time.
+DRAWING_SWITCH_S = 0.0002
 
 
 @contextmanager
@@ -32,9 +35,7 @@ def garbage_collected_between_events() -> Iterator[None]:
             gc.collect(1 if turn % FULL_EVERY else 2)
 
     usual_interval_s = sys.getswitchinterval()
-    # Drawing takes the interpreter's lock hundreds of times a frame, and waits this long for a
-    # busy worker each time.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(DRAWING_SWITCH_S)
     gc.disable()
     timer = QTimer(interval=100)
     timer.timeout.connect(collect)

@@ -44,12 +44,15 @@ class Writer(Worker):
             self.submit(attempt)
 
     @property
+    def waited_s(self) -> float:
+        """How long the oldest work has waited."""
+        waiting = self._waiting_since.copy()
+        return time.monotonic() - waiting[0] if waiting else 0.0
+
+    @property
     def backlog(self) -> str:
         """Empty while the disk keeps up."""
-        waiting = self._waiting_since.copy()
-        if not waiting or (
-            len(waiting) < self._most_jobs and time.monotonic() - waiting[0] < BACKLOG_S
-        ):
+        if len(self._waiting_since) < self._most_jobs and self.waited_s < BACKLOG_S:
             return ""
         return (
             "Records are not reaching the disk. Check the disk, and close any other program that"

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from app.window import connection
 from app.window.exposure import lines
 from app.window.exposure.faces import live_face
 from app.window.forms import FormDialog
@@ -33,7 +34,7 @@ def names(view):
     return [event.name for event in view.events.events]
 
 
-def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_path):
+def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_path, monkeypatch):
     page = demo.page("Bench")
     card, view = page.new_test, page.exposure
     card.recipe.setCurrentText("inclined-plane")
@@ -57,6 +58,10 @@ def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_p
     strip = view.signal.scrolling.strip
     edge_s = wait_until(lambda: strip.isVisible() and strip.edge_s)
     wait_until(lambda: strip.edge_s > edge_s)
+    with monkeypatch.context() as patch:
+        patch.setattr(connection, "BEHIND_S", -1)
+        wait_until(lambda: "busy storing" in view.signal.scrolling.hint)
+    wait_until(strip.isVisible)
     ask(demo, view.bar.note, text="<b>Flow")
     ask(demo, view.bar.take_out, reason="It slipped")
     wait_until(lambda: view.cards.cards[5].face.state == "■ Taken out")

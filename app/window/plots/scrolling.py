@@ -76,6 +76,15 @@ class ScrollingPlot(ImagePlot):
         self._rolling, self.rolled = RollingSpectrogram(recent) if recent else None, None
         self._wait(WAITING)
 
+    def rest(self, why: str) -> None:
+        """It draws and computes nothing until `why` is empty again."""
+        if why:
+            self._frames.stop()
+            self._worker.forget()
+            self._wait(why)
+        elif self.isVisible() and not self._frames.isActive():
+            self._frames.start()
+
     def show_all(self) -> None:
         """It has no zoom."""
 

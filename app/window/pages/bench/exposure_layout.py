@@ -103,7 +103,8 @@ class ExposureLayout(ExposureView):
     def _follow(self, status: BenchStatus, test: ExposureStatus) -> None:
         if self._workspace.runner.active:
             self.bar.follow(status, test)
-        if (now := time.monotonic()) - self._read_at >= READ_EVERY_S:
+        is_due = (now := time.monotonic()) - self._read_at >= READ_EVERY_S
+        if is_due and not self._workspace.connection.recorder_is_behind:
             self._read_at = now
             if self._workspace.runner.active:
                 self.trend.catch_up(growing=True)

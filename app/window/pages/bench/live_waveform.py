@@ -18,6 +18,7 @@ from protocols.bench.acquisition import Acquisition
 from protocols.bench.status import Measurement
 
 WAITING = "Waiting for the next record."
+GIVING_WAY = "The computer is busy storing the test. The picture goes on when it has caught up."
 
 
 class LiveWaveform(WaveformPanel):
@@ -54,7 +55,8 @@ class LiveWaveform(WaveformPanel):
         if not self.live.isChecked():
             return
         if controller and controller.acquisition.is_continuous and self.shows_spectrogram:
-            return self._scroll(controller.acquisition)
+            self._scroll(controller.acquisition)
+            return self.scrolling.rest(GIVING_WAY * self._connection.recorder_is_behind)
         self.stack.setCurrentIndex(self.tabs.currentIndex())
         if not (status and (record := status.measurement)):
             self.clear(WAITING if status else NOT_CONNECTED)
