@@ -73,8 +73,9 @@ def start_long_test(window: MainWindow) -> None:
     view = page.exposure
     wait_until(lambda: view.test and view.test.under_voltage_s > 15)
     window.workspace.demo.current.servers["digitizer"].inject("drop")
-    wait_until(lambda: view.test.under_voltage_s > 52)
+    wait_until(lambda: view.test.under_voltage_s > 45)
     click(view.cards.cards[1])
+    wait_until(lambda: view.test.under_voltage_s > 52 and view.signal.scrolling.strip.isVisible())
 
 
 def states(window: MainWindow, campaign: Path) -> Iterator[str]:
