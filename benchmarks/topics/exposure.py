@@ -22,6 +22,7 @@ from creepage.monitoring.zoom import SeriesTrend
 from protocols.recipes.recipe import load_recipe
 
 HOURS, POSITIONS, HOUR_S, RATE, POINTS = 1000, 5, 3600, 6000, 1500
+ALL, ONE = f"{POSITIONS} × {HOURS:,} h", f"1 × {HOURS:,} h"
 SERIES = Series(
     run="",
     voltage_kv=4.5,
@@ -116,21 +117,26 @@ def _reading(folder: Path, size: str) -> Iterator[Row]:
         open_all()
 
     yield in_library("Open the trends", size, open_all, repeats=3)
-    yield in_library("The same, once, if `cache/` is gone", "5", open_without_summaries, repeats=1)
+    yield in_library("The same, once, if `cache/` is gone", ALL, open_without_summaries, repeats=1)
     with open_campaign(folder) as campaign:
         trends = [SeriesTrend(campaign, run) for run in campaign.all(Run)]
 
         def zoom(span_s: float) -> Row:
             from_s = (HOURS * HOUR_S - span_s) / 2
-            views = lambda: [each.between(from_s, from_s + span_s, POINTS) for each in trends]  # noqa: E731
+
+            def views() -> None:
+                for trend in trends:
+                    trend.between(from_s, from_s + span_s, POINTS)
+
             return in_library("Zoom, at the slowest width", f"5 × {span_s:,.0f} s", views)
 
         yield max(map(zoom, np.geomspace(1, HOURS * HOUR_S, 60)), key=lambda row: row.seconds)
-    yield Row("Count all again, to resume", "library", "5", *in_process("-c", _RESUME, folder))
+    yield Row("Count all again, to resume", "library", ALL, *in_process("-c", _RESUME, folder))
     where = ("--campaign", folder)
-    yield in_command("Report of the campaign", "5", "report", folder.parent / "all.pdf", *where)
+    report = ("report", folder.parent / "all.pdf", "--exposure=X0001")
+    yield in_command("Report", ALL, *report, *where)
     amend = ("amend", "shunt", "--was=50 ohm", "--to=45 ohm", "--position=2", "--reason=Measured")
-    yield in_command("Correct one shunt", "1", *amend, *where)
+    yield in_command("Correct one shunt", ONE, *amend, *where)
     yield in_command(
-        "Export as Parquet", "1", "export-series", "R0001", folder.parent / "a.parquet", *where
+        "Export as Parquet", ONE, "export-series", "R0001", folder.parent / "a.parquet", *where
     )

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
@@ -8,7 +11,7 @@ from app.window.forms import FormDialog
 from calibration.readings import typed_reading
 from calibration.wash import WashInputs
 from creepage import open_campaign
-from creepage.campaign.records import Coating, Specimen, Wash
+from creepage.campaign.records import Coating, Outcome, Series, Specimen, Wash
 from protocols.specimens import add_specimen
 from protocols.technician import NAMEPLATE
 from protocols.washing import wash_coating
@@ -79,6 +82,17 @@ def test_a_specimen_is_registered_photographed_and_renamed(washed, pick, tmp_pat
     assert "Name: <b>B → B2. Reason: Mistyped" in view.history.texts()[0]
     view.search.setText("acme")
     assert view.count.text() == "1 of 2 specimens"
+
+
+def test_the_shunt_of_one_position_is_corrected(window, tmp_path):
+    shutil.unpack_archive(Path(__file__).parent.parent / "fixtures" / "format-3.zip", tmp_path)
+    window.open_campaign(tmp_path / "campaign")
+    press(window.show_page("Equipment"), "The shunt…")
+    shown(window, FormDialog)
+    submit(window, was="10 Ω at position 2 (records: 6)", to="20 Ω", reason="Measured")
+    campaign = window.workspace.campaign
+    assert {(s.position, s.shunt_ohm) for s in campaign.all(Series)} == {(1, 8), (2, 20)}
+    assert campaign.find(Outcome, run="R0002").cut_short
 
 
 def test_corrections_show_what_is_stored_and_the_pages_follow_them(washed):
