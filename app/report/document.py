@@ -50,10 +50,8 @@ rl_config.useA85 = 0
 PARTS_AHEAD = 8
 MARGIN = 18 * mm
 WIDTH = A4[0] - 2 * MARGIN
-METHOD = (
-    "ESDD by a method adapted from IEC 60507. This report does not state compliance with any"
-    " standard."
-)
+ESDD_METHOD = "ESDD by a method adapted from IEC 60507."
+NO_COMPLIANCE = "This report does not state compliance with any standard."
 SIMULATED = {
     "SIMULATED": "These results are from a simulator. No real specimen was tested.",
     "PARTLY SIMULATED": "Some of these results are from a simulator. They are marked SIMULATED.",
@@ -155,6 +153,7 @@ class _Document(BaseDocTemplate):
         made = f"{local_time(time.time()):%Y-%m-%d %H:%M UTC%z}"
         amended = f"includes {report.snapshot.revision} amendment(s)"
         self._stamp = f"Creepage {__version__} · made {made} · {amended}"
+        self._method = f"{ESDD_METHOD} {NO_COMPLIANCE}" if report.has_esdd else NO_COMPLIANCE
         self._badge, self._heading = report.badge, f"Pollution test report {details.number}"
 
     def write(self, story: Iterator[Flowable]) -> None:
@@ -181,7 +180,7 @@ class _Document(BaseDocTemplate):
         heading.wrapOn(canvas, WIDTH - 45 * mm, MARGIN)
         heading.drawOn(canvas, MARGIN, top - 2.4)
         canvas.setFont(PLAIN, 6.5)
-        canvas.drawString(MARGIN, MARGIN - 5 * mm, METHOD)
+        canvas.drawString(MARGIN, MARGIN - 5 * mm, self._method)
         canvas.drawString(MARGIN, MARGIN - 8.5 * mm, self._stamp)
         canvas.doForm(f"page{self.page}")
         canvas.setFillColor(ALERT)

@@ -2,6 +2,7 @@ import json
 
 from pypdf import PdfReader
 
+from app.report.content.reports import Kind, Subject, compose
 from protocols.engine.exposure_requests import Interrupt
 from tests.exposures.rigs import Currents, at_times, long_recipe
 
@@ -31,4 +32,19 @@ def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, 
     one = text_of("--test", runs[1].id)
     for fact in ("FAILED at 4.5 kV", "over the limit", "to refill the tank", "SIMULATED"):
         assert fact in one
-    assert "Not washed" not in one
+    assert "Not washed" not in one and "ESDD by" not in one + whole
+
+
+def test_the_report_of_a_stepped_test_gives_the_level_that_all_stood(open_lab):
+    lab = open_lab(kind="plate", positions=2, source="keysight-ac6800")
+    currents = Currents(lab)
+    runs = lab.expose(long_recipe(4, levels_kv=[2.5, 2.75]), {1: "P1", 2: "P2"})
+
+    def fail_at_the_top(logged):
+        if "next voltage" in logged.event.text:
+            currents.ma[2] = 70
+
+    lab.work(runs[0], listener=fail_at_the_top)
+    first_page = str(compose(lab.campaign, Subject(Kind.EXPOSURE, "X0001")).summary)
+    for fact in ("'Highest level that all stood', '2.5 kV'", "at 2.75 kV, failed"):
+        assert fact in first_page

@@ -61,6 +61,20 @@ def main_totals(outcome: Outcome) -> dict[str, str]:
     }
 
 
+def level_that_all_stood(course: ExposureCourse) -> dict[str, str]:
+    """The result of a stepped test, once each specimen has its outcome."""
+    outcomes = [each.outcome for each in course.positions if each.outcome]
+    if len(outcomes) < len(course.positions) or not _is_stepped(outcomes[0]):
+        return {}
+    stood_kv = [
+        0 if each.withdrawn or each.outdated else each.summary["withstood_kv"] or 0
+        for each in outcomes
+    ]
+    return {
+        "Highest level that all stood": describe_voltage(kv) if (kv := min(stood_kv)) else "none"
+    }
+
+
 def positions_table(course: ExposureCourse) -> TextTable:
     header = ("Position", "Specimen", "Run", "Result", "Time", "Recorded", "Highest peak mA")
     return TextTable(header, [_position_row(position) for position in course.positions])
@@ -144,11 +158,12 @@ def _is_stepped(outcome: Outcome) -> bool:
 def _position_row(position: PositionCourse) -> tuple[str, ...]:
     run, totals, outcome = position.run, position.totals, position.outcome
     at_least = "at least " * bool(totals["clipped_records"])
+    at = f"at {describe_voltage(outcome.voltage_kv)}" if outcome and _is_stepped(outcome) else ""
     return (
         str(run.position),
         run.specimen,
         marked(run),
-        listed(outcome.words, outcome.note) if outcome else "no outcome yet",
+        listed(at, outcome.words, outcome.note) if outcome else "no outcome yet",
         hours(totals.get("under_voltage_s", totals["elapsed_s"])),
         share_recorded(totals),
         at_least + figure(totals["peak_ma"], form=".4g") if totals["cycles_seen"] else NOTHING,

@@ -49,6 +49,7 @@ class Report:
     evidence: list[Block]
     #: What every page says of simulated data; empty if there is none.
     badge: str
+    has_esdd: bool
 
 
 def subjects_of(campaign: Campaign) -> dict[Subject, str]:
@@ -96,7 +97,8 @@ def compose(campaign: Campaign, subject: Subject, progress: Progress = no_progre
             summary = summaries.of_coating(snapshot, coating)
             evidence = coating_report(snapshot, coating)
     records += [record for each in coatings for record in snapshot.records_of(each)]
-    return Report(snapshot, title, list(summary), list(evidence), _badge(records))
+    has_esdd = any(each.id in snapshot.washes for each in coatings)
+    return Report(snapshot, title, list(summary), list(evidence), _badge(records), has_esdd)
 
 
 def _tests(snapshot: CampaignSnapshot, series: WithstandSeries) -> Iterator[Block]:

@@ -122,7 +122,8 @@ def of_exposure(
     yield from section("Specimens", long_test.positions_table(course))
     began = {"Test began": when(course.started_at) if course.started_at else ""}
     breaks = {"Interruptions": str(len(course.interruptions)), "Gaps": str(len(course.gaps))}
-    yield from section("Summary", facts(long_test.criteria_of(course.recipe) | began | breaks))
+    about = long_test.level_that_all_stood(course) | long_test.criteria_of(course.recipe)
+    yield from section("Summary", facts(about | began | breaks))
     yield from _first_remarks(snapshot, coatings)
 
 
