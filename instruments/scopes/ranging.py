@@ -114,14 +114,19 @@ class RangeFollower:
     """
 
     def __init__(
-        self, setup: ScopeSetup, first_ranges_v: Sequence[float], voltage_peak_v: float
+        self,
+        setup: ScopeSetup,
+        first_ranges_v: Sequence[float],
+        voltage_peak_v: float,
+        least_ranges_v: Sequence[float],
     ) -> None:
         self._setup, self._voltage_peak_v = setup, voltage_peak_v
-        self._ranges_v = list(first_ranges_v)
+        self._ranges_v, self._least_ranges_v = list(first_ranges_v), least_ranges_v
         self._peaks_v = [deque[float](maxlen=_REMEMBERED_RECORDS) for _ in self._ranges_v]
 
     def capture(self, scope: Scope, interrupt: Interrupt = never) -> Waveform:
-        wanted_v = (*self._ranges_v, _HEADROOM * self._voltage_peak_v)
+        currents_v = map(max, self._ranges_v, self._least_ranges_v)
+        wanted_v = (*currents_v, _HEADROOM * self._voltage_peak_v)
         channels = tuple(
             replace(
                 each,

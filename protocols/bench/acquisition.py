@@ -131,11 +131,12 @@ class Acquisition(Worker, ABC):
         first_range_ma: float,
         kilovolts: float,
         least_current_ma: float = 0.0,
+        least_range_ma: float = 0.0,
     ) -> AbstractContextManager[Feed]:
         """Segments of these positions, from now on.
 
         A scope's are `duration_s` long. Its ranges follow the currents once it sees `kilovolts`
-        or, with no voltage channel, `least_current_ma`.
+        or, with no voltage channel, `least_current_ma`. They never go under `least_range_ma`.
         """
 
     def recent(self, position: int, seconds: float) -> Waveform | None:

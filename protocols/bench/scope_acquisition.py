@@ -54,11 +54,15 @@ class ScopeAcquisition(Acquisition):
         first_range_ma: float,
         kilovolts: float,
         least_current_ma: float = 0.0,
+        least_range_ma: float = 0.0,
     ) -> Iterator[Feed]:
-        shunts_v = [first_range_ma / 1e3 / self._positions[n].current_gain for n in positions]
+        shunts_v, least_v = (
+            [range_ma / 1e3 / self._positions[n].current_gain for n in positions]
+            for range_ma in (first_range_ma, least_range_ma)
+        )
         divider_v = kilovolts * 1e3 * math.sqrt(2) / self._bench.divider_ratio
         setup = self._setup_of(positions, duration_s, min_rate_hz)
-        ranges = RangeFollower(setup, shunts_v, divider_v)
+        ranges = RangeFollower(setup, shunts_v, divider_v, least_v)
         with self.reserved():
             yield _ScopeFeed(self, list(positions), ranges, kilovolts, least_current_ma)
 

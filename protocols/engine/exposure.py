@@ -33,6 +33,8 @@ SWITCHED_ON = 0.9
 DISK_WAIT_S = 0.1
 #: The position's own relay has this long to open, once its specimen has failed.
 RELAY_S = 6.0
+#: A scope's range is at least this many times the RMS limit, or a sudden failure would clip.
+LIMIT_RANGE = 1.6
 #: The times in a series file reach a little further.
 LONGEST_AXIS_S = 480 * 86_400
 TAKEN_OUT, SEEN_TO_FAIL, ENDED_EARLY = "taken out", "seen to fail", "ended early"
@@ -67,9 +69,16 @@ class Exposure:
         assert wanted is not None
         numbers = [position.number for position in self.positions]
         size = self._session.recorder.size
+        long_test = self._session.recipe.long_test
+        least_range_ma = LIMIT_RANGE * (long_test.limit_ma or 0) if long_test else 0
         try:
             with self._context.bench.acquisition.feed(
-                numbers, *size, wanted.first_range_ma, kilovolts, record.min_current_ma
+                numbers,
+                *size,
+                wanted.first_range_ma,
+                kilovolts,
+                record.min_current_ma,
+                least_range_ma,
             ) as feed:
                 yield feed
         finally:

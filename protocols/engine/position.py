@@ -23,12 +23,13 @@ from protocols.engine.retention import GRAVE_EVENTS, WaveformRetention
 from protocols.engine.series_log import SeriesLog
 from protocols.engine.session import Session
 from protocols.engine.stretch import Stretch
-from protocols.journal.events import AlertChanged, Event, Observed, Stored, WettingEnded
+from protocols.journal.events import AlertChanged, Event, Observed, Stored, Warned, WettingEnded
 from protocols.journal.history import History
 from protocols.wording import span
 
 #: A peak this near the highest of a clipped stretch is clipped too.
 NEAR_CLIPPING = 0.99
+NO_CURRENT = "no current"
 
 
 class Position:
@@ -54,7 +55,9 @@ class Position:
         self.steady_kv = 0.0
         #: When it last flashed over, in this session.
         self.flashed_s = -math.inf
-        self._observed = set(self.monitor.totals()["first_events_s"])
+        self._earlier = self.monitor.totals()
+        self._observed = set(self._earlier["first_events_s"])
+        self._longest_without_current_s = self._earlier["longest_without_current_s"]
         self._series = SeriesLog(
             self._journal, history.campaign, self.run, before.sizes, wanted.keep_everything
         )
@@ -186,6 +189,7 @@ class Position:
             self.flashed_s = result.end_s
         self._series.add(result, self.measured_kv)
         self._journal_news(result, stage)
+        self._watch_for_no_current(result.end_s)
         self._alarm.add(stretch, result)
         self._retention.offer(stretch, result)
         return [result]
@@ -205,6 +209,27 @@ class Position:
             if event in GRAVE_EVENTS or event not in self._observed:
                 self.post(Observed(text=f"{words} at {span(time_s)}.", time_s=time_s, event=event))
             self._observed.add(event)
+
+    def _watch_for_no_current(self, now_s: float) -> None:
+        """The operator is warned while the test of this specimen can still be saved."""
+        wanted = self._session.recipe.long_test
+        if not (wanted and (most_s := wanted.longest_without_current_s)):
+            return
+        before_s, totals = self._longest_without_current_s, self.monitor.totals()
+        seconds = self._longest_without_current_s = totals["longest_without_current_s"]
+        if before_s <= most_s / 2 < seconds:
+            text = (
+                f"It has carried no current for {span(seconds)}. After {span(most_s)} it cannot"
+                " count as withstood. Interrupt the test, and check its relay, lead and wetting."
+            )
+            self.post(Warned(text=text))
+        if before_s <= most_s < seconds:
+            before_break_s = seconds - (totals["covered_s"] - self._earlier["covered_s"])
+            since_s = now_s - seconds
+            if before_break_s >= 0:
+                since_s = self._earlier["elapsed_s"] - before_break_s
+            text = f"No current from {span(since_s)}, so it cannot count as withstood."
+            self.post(Observed(text=text, time_s=since_s, event=NO_CURRENT))
 
     def _named(self, event: Event) -> Event:
         is_one_of_several = bool(self._journal.partners)

@@ -1,5 +1,6 @@
 """A long test's time under voltage, its gaps and its interruptions, as its journal gives them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -33,10 +34,12 @@ class VoltageTime:
         self._counted_s: defaultdict[float, float] = defaultdict(float)
 
     @classmethod
-    def of(cls, history: History) -> Self:
-        """Up to the end of this run's own test. Other positions may have gone on."""
+    def of(cls, history: History, until_s: float = math.inf) -> Self:
+        """Up to the end of this run's own test, or `until_s`. Other positions may have gone on."""
         time = cls()
         for logged in history.in_order(UnderVoltage, Interrupted, RecordsMissed, WettingEnded):
+            if (logged.event.time_s or 0.0) > until_s:
+                continue
             time.note(logged.event)
             if isinstance(logged.event, WettingEnded):
                 break
@@ -64,6 +67,12 @@ class VoltageTime:
             counted[self.counting.kilovolts] += max(0.0, now_s - self.counting.time_s)
         return sum(counted.values()) if kilovolts is None else counted[kilovolts]
 
+    def completed_kv(self, recipe: Recipe, now_s: float) -> list[float]:
+        """The levels that have had their whole time."""
+        assert recipe.long_test is not None
+        needed_s = recipe.long_test.duration_h * 3600
+        return [kv for kv in recipe.voltage.levels_kv if self.seconds(now_s, kv) >= needed_s]
+
     def coverage(self, now_s: float, covered_s: float) -> float:
         """`covered_s` is the length of all records, which a scope takes with dead time between."""
         if not (seconds := self.seconds(now_s)):
@@ -83,8 +92,6 @@ def long_totals(
     """A monitor's totals, with what only the journal knows."""
     now_s = max(totals["elapsed_s"], now_s)
     assert recipe.long_test is not None
-    needed_s = recipe.long_test.duration_h * 3600
-    stood_kv = [kv for kv in recipe.voltage.levels_kv if time.seconds(now_s, kv) >= needed_s]
     return {
         **totals,
         "under_voltage_s": time.seconds(now_s),
@@ -93,7 +100,7 @@ def long_totals(
         "gaps": time.gaps,
         "gap_s": time.gap_s,
         "interruptions": len(time.interruptions),
-        "withstood_kv": max(stood_kv, default=None),
+        "withstood_kv": max(time.completed_kv(recipe, now_s), default=None),
         "levels": len(recipe.voltage.levels_kv),
         "limit_ma": recipe.long_test.limit_ma,
         "flashovers_allowed": recipe.long_test.flashovers_allowed,

@@ -1,5 +1,6 @@
 """Whether a bench can serve a run."""
 
+import math
 from typing import Any
 
 from creepage.campaign.key_words import describe_key, describe_value
@@ -17,6 +18,8 @@ _CIRCUIT = (
     "divider_ratio",
     "current_probe",
     "voltage_probe",
+    "current_input",
+    "voltage_input",
 )
 
 
@@ -47,6 +50,8 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
             "the divider before the series resistor (voltage_at_supply), where the leakage current"
             " does not lower its reading"
         )
+    elif peak := _peak_out_of_range(bench, recipe):
+        lack = f"the digitizer to reach a peak of {peak}"
     elif bench.digitizer and bench.digitizer.rate_hz < least_hz:
         return (
             f"The recipe needs {least_hz:,.0f} samples a second, and the digitizer is set to"
@@ -66,15 +71,36 @@ def _leakage_lowers_the_reading(bench: Bench, recipe: Recipe) -> bool:
     return drop_kv > min(recipe.voltage.levels_kv) * recipe.voltage.tolerance_pct / 100
 
 
+def _peak_out_of_range(bench: Bench, recipe: Recipe) -> str:
+    """A clipped signal reads low, so a failure or too high a voltage would go unseen."""
+    inputs, wanted, voltage = bench.digitizer, recipe.long_test, recipe.voltage
+    if not (inputs and wanted):
+        return ""
+    peak_ma = math.sqrt(2) * (wanted.limit_ma or 0)
+    if peak_ma > 1e3 * inputs.range_v * inputs.current_probe * bench.current_gain:
+        return f"{peak_ma:.0f} mA, which takes a smaller shunt or an attenuator"
+    peak_kv = math.sqrt(2) * max(voltage.levels_kv) * (1 + voltage.tolerance_pct / 100)
+    if 1e3 * peak_kv > inputs.range_v * inputs.voltage_probe * bench.divider_ratio:
+        return f"{describe_voltage(peak_kv, '.3g')}, which takes an attenuator after the divider"
+    return ""
+
+
 def circuit_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     """Between two benches as they are stored."""
-    old, new = (bench | (bench["scope"] or bench["digitizer"]) for bench in (before, after))
+    old, new = _with_inputs(before), _with_inputs(after)
     return [
         f"{describe_key(key)} from {describe_value(key, old[key])}"
         f" to {describe_value(key, new[key])}"
         for key in _CIRCUIT
         if old[key] != new[key]
     ]
+
+
+def _with_inputs(bench: dict[str, Any]) -> dict[str, Any]:
+    if not (scope := bench["scope"]):
+        return {**bench, **bench["digitizer"]}
+    inputs = {"current_input": scope["current_channel"], "voltage_input": scope["voltage_channel"]}
+    return {**bench, **scope, **inputs}
 
 
 def overvoltage_refusal(rating: OvervoltageRating, recipe: Recipe) -> str:

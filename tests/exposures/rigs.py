@@ -24,14 +24,14 @@ class Currents:
         self.ma = dict.fromkeys(range(1, lab.rig.positions + 1), ma)
         #: The share of its voltage that the supply gives.
         self.supply = 1.0
-        self._rig = lab.rig
+        self._rig, self._random = lab.rig, np.random.default_rng(0)
         spoil(lab, self._inputs)
 
     def _inputs(self, true):
         if not self._rig.voltage_kv:
             return true
         sine = true[2] / true[2].std()
-        noise = np.random.default_rng(0).normal(0, 1e-4, (2, len(sine)))
+        noise = self._random.normal(0, 1e-4, (2, len(sine)))
         shunts = {
             INPUTS[at]: sine * ma / 1e3 * self._rig.shunt_ohm * bool(self.supply) + noise[0]
             for at, ma in self.ma.items()

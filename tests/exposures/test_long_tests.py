@@ -104,7 +104,7 @@ def test_only_time_under_voltage_counts_and_every_interruption_is_listed(plate):
 @pytest.mark.parametrize("source", ["manual", "keysight-ac6800"])
 def test_a_stepped_voltage_gives_the_highest_level_that_was_stood(open_lab, source):
     lab = open_lab(kind="plate", source=source)
-    currents, recipe = Currents(lab), long_recipe(4, levels_kv=[5, 5.25, 5.5])
+    currents, recipe = Currents(lab), long_recipe(8, levels_kv=[5, 5.25, 5.5])
     (run,) = lab.expose(recipe, {1: "P1"})
 
     def fail_at_the_top(logged):

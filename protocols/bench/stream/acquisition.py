@@ -58,6 +58,7 @@ class StreamAcquisition(Acquisition):
         first_range_ma: float,
         kilovolts: float,
         least_current_ma: float = 0.0,
+        least_range_ma: float = 0.0,
     ) -> Iterator[Feed]:
         for position in positions:
             self._bench.at(position)  # It refuses one that the bench does not have.

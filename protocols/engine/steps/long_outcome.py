@@ -1,5 +1,6 @@
 """Storing how each specimen of a long test fared."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +15,10 @@ from protocols.engine.exposure import SEEN_TO_FAIL, TAKEN_OUT
 from protocols.engine.journal import Note, Stamp
 from protocols.engine.measured import Measured, measured_so_far
 from protocols.engine.outcomes import store_outcome
+from protocols.engine.position import NO_CURRENT
 from protocols.engine.session import Session
 from protocols.engine.voltage_time import VoltageTime, long_totals
+from protocols.journal.events import Observed
 from protocols.journal.history import History
 from protocols.prompts import Answer, Field, Prompt
 from protocols.wording import span
@@ -49,6 +52,7 @@ def store_verdict(
     """On the writer's thread."""
     if (coating := history.coating) is None:  # It never had voltage.
         return
+    stood_kv = _levels_stood(history, summary, verdict)
     outcome = Outcome(
         **stamp,
         run=history.run.id,
@@ -58,10 +62,31 @@ def store_verdict(
         arcing=arcing_seen(summary),
         watched=verdict.watched,
         wrong_voltage=verdict.wrong_voltage,
-        summary={**summary, "reason": verdict.reason},
+        summary={**summary, "reason": verdict.reason, "withstood_kv": max(stood_kv, default=None)},
         note=verdict.reason,
     )
     store_outcome(history.campaign, outcome, note)
+
+
+def _levels_stood(history: History, summary: Mapping[str, Any], verdict: Verdict) -> list[float]:
+    """Those that had their whole time before the specimen began to fail, or lost its current."""
+    recipe, wanted = history.recipe, history.recipe.long_test
+    assert wanted is not None
+    events = (logged.event for logged in history.all(Observed))
+    ends_s = [event.time_s or 0.0 for event in events if event.event == NO_CURRENT]
+    if not (verdict.watched or ends_s):
+        return []
+    # An event is dated by the end of its record.
+    if (over_s := summary["first_events_s"].get(OVER_LIMIT)) is not None:
+        ends_s.append(over_s - recipe.record.duration_s - wanted.limit_s)
+    elif verdict.result is Result.FLASHOVER:
+        ends_s.append(summary["elapsed_s"] - recipe.record.duration_s)
+    stood_kv = [kv for kv in recipe.voltage.levels_kv if kv <= (summary["withstood_kv"] or 0)]
+    if (until_s := min(ends_s, default=math.inf)) < math.inf:
+        stood_kv = VoltageTime.of(history, until_s).completed_kv(recipe, until_s)
+    if verdict.result is not Result.WITHSTOOD:
+        return [kv for kv in stood_kv if kv < recipe.voltage.levels_kv[-1]]
+    return stood_kv
 
 
 def confirm(session: Session, history: History) -> None:

@@ -36,6 +36,8 @@ from protocols.wording import span
 #: The voltage may be out of tolerance for this long, and its time still counts. Once it has been
 #: gone for as long, the operator has to energise again.
 DIP_S = 10.0
+#: Dips beyond twice the tolerance add up to that time. Each second that is not one forgives this.
+FORGIVEN_S = 0.1
 CRASHED = "Creepage or its computer stopped."
 NEXT_LEVEL = "The source was switched off for the next voltage."
 
@@ -60,6 +62,7 @@ class _LongTest:
         #: Since when the voltage has been out of tolerance, and since when it has been gone.
         self._off_level_s: float | None = None
         self._gone_s: float | None = None
+        self._sagged_s = 0.0
         self._job: Job[Segment] | None = None
         self._heard_s = 0.0
         self._is_recording = False
@@ -137,8 +140,13 @@ class _LongTest:
             session.high_voltage.energise(kilovolts, 0, self._tolerance_pct(kilovolts))
         finally:
             watchers.remove(fetch)
-        self._kilovolts, self._next_kv = kilovolts, None
-        self._exposure.use_level(kilovolts)
+        self._next_kv = None
+        self._use_level(kilovolts)
+
+    def _use_level(self, kilovolts: float) -> None:
+        if kilovolts != self._kilovolts:
+            self._kilovolts = kilovolts
+            self._exposure.use_level(kilovolts)
 
     def _fetch_while_asking(self, feed: Feed) -> None:
         self._fetch(feed, wait=not self._context.clock.flows)
@@ -194,13 +202,14 @@ class _LongTest:
             self._interrupt("The voltage has gone.")
 
     def _follow_voltage(self, measured_kv: float, record: RecordResult) -> None:
-        level_kv, top_kv = self._kilovolts, self._next_kv or self._kilovolts
-        least_kv = level_kv * (1 - self._tolerance_pct(level_kv) / 100)
-        if (
-            least_kv
-            <= measured_kv
-            <= top_kv * (1 + self._session.recipe.voltage.tolerance_pct / 100)
-        ):
+        top_kv = self._next_kv or self._kilovolts
+        if measured_kv >= self._least_kv(top_kv):  # The question may still be on screen.
+            self._use_level(top_kv)
+        level_kv, tolerance = self._kilovolts, self._session.recipe.voltage.tolerance_pct / 100
+        is_deep = HALF * level_kv <= measured_kv < level_kv * (1 - 2 * tolerance)
+        sagged_s = self._sagged_s + record.duration_s * (1 if is_deep else -FORGIVEN_S)
+        self._sagged_s = min(max(sagged_s, 0.0), DIP_S)
+        if self._least_kv(level_kv) <= measured_kv <= top_kv * (1 + tolerance):
             self._off_level_s = self._gone_s = None
             counting = self._time.counting
             if not (counting and counting.kilovolts == level_kv):
@@ -214,9 +223,12 @@ class _LongTest:
             self._stop_counting(f"The voltage vanished.{self._after_flashover()}")
             return
         self._gone_s = None
-        if record.end_s - self._off_level_s >= DIP_S:
+        if max(record.end_s - self._off_level_s, self._sagged_s) >= DIP_S:
             measured, wanted = describe_voltage(measured_kv, ".3g"), describe_voltage(level_kv)
             self._stop_counting(f"The voltage was {measured}, and not {wanted}.")
+
+    def _least_kv(self, level_kv: float) -> float:
+        return level_kv * (1 - self._tolerance_pct(level_kv) / 100)
 
     def _tolerance_pct(self, kilovolts: float) -> float:
         """The level before must not pass for this one, however small the step."""

@@ -50,6 +50,9 @@ def mount_again(session: Session, left: Sequence[History], about: str) -> None:
     ended = [h for h in session.histories if all(h.run.id != each.run.id for each in left)]
     if ended:
         text += f" Disconnect {', '.join(map(session.name_of, ended))}."
+    for history in left:
+        if changes := _bench_changes(session, history):
+            text += f" The bench file has changed for {session.name_of(history)}: {changes}."
     tasks: list[Task] = [TakeOut(history.run.position) for history in ended]
     if not session.steps.in_place:  # They have not been seen on the rig in this session.
         tasks += map(mounting_of, left)
@@ -69,12 +72,16 @@ def _make_ready(session: Session, histories: Sequence[History]) -> None:
     session.high_voltage.rerate(rating)
 
 
+def _bench_changes(session: Session, history: History) -> str:
+    settings = session.bench.at(history.run.position).model_dump(mode="json")
+    return ", ".join(circuit_changes(history.bench, settings))
+
+
 def _note_mounted(session: Session, histories: Sequence[History]) -> None:
     def store(history: History, note: Note) -> None:
-        settings = session.bench.at(history.run.position).model_dump(mode="json")
-        if changes := ", ".join(circuit_changes(history.bench, settings)):
+        if changes := _bench_changes(session, history):
             note(Warned(text=f"The bench file changed during this run: {changes}."))
-        note(Mounted(bench=settings))
+        note(Mounted(bench=session.bench.at(history.run.position).model_dump(mode="json")))
 
     for history in histories:
         session.journal.post_change(partial(store, history), only=history.run)
