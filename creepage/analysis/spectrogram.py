@@ -1,14 +1,11 @@
 """The Stockwell transform at the size of a plot.
 
 Each column shows the peak of its stretch of time, so that a short pulse cannot fall between
-columns. Neighbouring rows are much alike: a few in each octave are summed, and a matrix product
-gives the others.
+columns.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -23,35 +20,25 @@ from creepage.analysis.checks import (
     checked_samples,
     empty_result,
 )
-from creepage.analysis.fourier import (
-    Array,
-    FourierSeries,
-    chebyshev_nodes,
-    lagrange_weights,
-    lowest_bins,
-    tall_product,
-    turns,
-    two_sided,
-)
+from creepage.analysis.fourier import Array, FourierSeries
 from creepage.analysis.gaussian_window import Window, check_window
+from creepage.analysis.spectrogram_plan import (
+    LEAST_WEIGHT,
+    POINTS_PER_CYCLE,
+    cached_plan,
+    strongest,
+)
 from creepage.analysis.stockwell import CLASSIC, TimeFrequency
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
 from creepage.waveform import Samples
 
-#: A row is sampled this often in each of its cycles, so a pulse keeps at least 91 % of its peak.
-POINTS_PER_CYCLE = 1.18
-#: Where a window is cut: at this weight in frequency, and this many cycles away in time.
-LEAST_WEIGHT = 1e-6
+#: A window is cut this many cycles away.
 MARGIN_CYCLES = 5
-#: A band with fewer rows than this is not worth its overhead.
-LEAST_BAND_ROWS = 21
 #: A long view is computed in pieces of this many cycles of its top row, to bound the memory.
 PIECE_CYCLES = 20_000
 #: Rows more than this factor below the top are computed separately: they need wide margins.
 WIDEST_RATIO = 1_000
-#: Rows are mixed and reduced this many values at a time, which stay in the processor's cache.
-CACHED_VALUES = 100_000
 OVERVIEW_COLUMNS = 65_536
 #: The usual rows fall on 50 Hz, 60 Hz and all their harmonics, which so read their true size.
 USUAL_STEP_HZ = 10.0
@@ -240,13 +227,13 @@ def _fill(
     if parts > 1:
         finer = np.empty((len(out), columns * parts), out.dtype)
         _fill(finer, signals, cycles, span, progress)
-        out[:] = _strongest(finer.reshape(len(out), columns, parts).swapaxes(1, 2))
+        out[:] = strongest(finer.reshape(len(out), columns, parts).swapaxes(1, 2))
         return
     piece = math.ceil(columns / math.ceil(columns * width * cycles[-1] / PIECE_CYCLES))
     margin = math.ceil(MARGIN_CYCLES / cycles[0])
     needed = math.ceil(piece * width) + 2 * margin
     length = count if needed >= count else min(count, fft.next_fast_len(needed, real=True))
-    plan = _plan(length, tuple(cycles.tolist()), width, piece)
+    plan = cached_plan(length, tuple(cycles.tolist()), width, piece)
     for first in range(0, columns, piece):
         progress(first / columns, "Computing the spectrogram")
         start = span[0] + first * width
@@ -283,7 +270,7 @@ def _fill_each_row(
         )
         sums = [series(weights * spectrum[numbers % count]) for spectrum in spectra]
         values = np.abs(sums[0]) if len(sums) == 1 else sums[0] * sums[1].conj()
-        out[row] = _strongest(values.reshape(1, columns, points).swapaxes(1, 2))[0]
+        out[row] = strongest(values.reshape(1, columns, points).swapaxes(1, 2))[0]
 
 
 def _cut(values: Array, origin: int, length: int) -> Array:
@@ -291,114 +278,3 @@ def _cut(values: Array, origin: int, length: int) -> Array:
     stretch = values[origin % len(values) :][:length]
     missing = length - len(stretch)
     return np.concatenate([stretch, values[:missing]]) if missing else stretch
-
-
-def _strongest(values: Array) -> Array:
-    """Of rows × candidates × columns, the candidate of greatest magnitude."""
-    return np.take_along_axis(values, np.abs(values).argmax(axis=1, keepdims=True), axis=1)[:, 0]
-
-
-@dataclass(frozen=True, eq=False)
-class _Band:
-    """Some neighbouring rows, each sampled at `points` times in every column."""
-
-    rows: slice
-    bins: slice
-    weights: Array
-    series: FourierSeries
-    points: int
-    #: The matrix that interpolates all rows from the few that are summed.
-    mix: Array
-
-    def fill(self, out: Array, spectra: Sequence[Array]) -> None:
-        summed = [self._summed(spectrum, out.shape[1]) for spectrum in spectra]
-        size = max(1, CACHED_VALUES // (self.points * out.shape[1]))
-        for first in range(0, len(out), size):
-            part = slice(first, first + size)
-            rows = [
-                self._mixed(each, part).reshape(-1, self.points, out.shape[1]) for each in summed
-            ]
-            if len(rows) == 1:
-                np.abs(rows[0]).max(axis=1, out=out[part])
-            else:
-                out[part] = _strongest(rows[0] * rows[1].conj())
-
-    def _mixed(self, summed: Array, part: slice) -> Array:
-        mix = self.mix[part]
-        rows = np.empty((len(mix), summed.shape[1]), np.float32)
-        tall_product(summed.T, mix.T, rows.T)
-        return rows.view(np.complex64)
-
-    def _summed(self, spectrum: Array, columns: int) -> Array:
-        """The summed rows, as points × columns. That order makes each column's maximum quick."""
-        rows = self.series(self.weights * spectrum[self.bins])[:, : columns * self.points]
-        spread = rows.reshape(len(rows), columns, self.points).swapaxes(1, 2)
-        return np.ascontiguousarray(spread).reshape(len(rows), -1).view(np.float32)
-
-
-class _Plan:
-    """What does not depend on the samples, for a stretch of `length` and columns of `width`."""
-
-    def __init__(self, length: int, cycles: tuple[float, ...], width: float, columns: int) -> None:
-        self._length = length
-        centres = np.array(cycles) * length
-        self._bins = self._under(centres)
-        points = POINTS_PER_CYCLE * width * np.array(cycles)
-        self.bands = [
-            self._band(centres, rows, math.ceil(points[rows][-1]), width, columns)
-            for rows in _octaves(points)
-        ]
-
-    def spectrum(self, stretch: Array, start: float) -> Array:
-        """The bins that the rows need, with time counted from sample `start`."""
-        bins = self._bins
-        if self._length > 48 * bins.stop:
-            spectrum = lowest_bins(stretch, bins.stop)[bins.start :]
-        else:
-            spectrum = two_sided(stretch.astype(np.float32, copy=False), bins)
-        if start:
-            spectrum = spectrum * turns(np.arange(bins.start, bins.stop) * (start / self._length))
-        return spectrum.astype(np.complex64, copy=False)
-
-    def _under(self, centres: Samples) -> range:
-        reach = CLASSIC.reach(centres, LEAST_WEIGHT)
-        return range(int(centres[0] - reach[0]), math.ceil(centres[-1] + reach[-1]) + 1)
-
-    def _band(
-        self, centres: Samples, rows: slice, points: int, width: float, columns: int
-    ) -> _Band:
-        wanted = summed = centres[rows]
-        logs = np.log2(wanted)
-        # This many summed rows keep the error near 1e-4 of the band's strongest component.
-        needed = math.ceil(4 + 9 * (logs[-1] - logs[0]))
-        if len(wanted) > needed:
-            nodes = chebyshev_nodes(logs[0] - 1e-3, logs[-1] + 1e-3, needed)
-            summed, mix = np.exp2(nodes), lagrange_weights(nodes, logs)
-        else:
-            mix = np.eye(len(wanted))
-        bins = self._under(wanted)
-        offsets = np.arange(bins.start, bins.stop) - summed[:, None]
-        step = width / points
-        return _Band(
-            rows,
-            slice(bins.start - self._bins.start, bins.stop - self._bins.start),
-            CLASSIC.weights(summed, offsets.astype(np.float32)),
-            FourierSeries(self._length, bins, step / 2, step, points * columns, np.complex64),
-            points,
-            mix.astype(np.float32),
-        )
-
-
-def _octaves(points: Samples) -> Iterator[slice]:
-    """Split the rows into octaves, by the number of points that each needs in a column."""
-    octaves = np.ceil(np.log2(points))
-    stop = len(points)
-    while stop:
-        first = max(
-            0, min(int(np.searchsorted(octaves, octaves[stop - 1])), stop - LEAST_BAND_ROWS)
-        )
-        yield slice(first, stop)
-        stop = first
-
-
-_plan = lru_cache(maxsize=8)(_Plan)
