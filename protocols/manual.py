@@ -1,5 +1,6 @@
 """Using the bench with no recipe: switching off, and driving a programmable source."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from creepage.campaign.records import Specimen
@@ -79,8 +80,8 @@ def _switch_off(
 ) -> bool:
     context = StepContext(bench, Journal(bench, operator, listener, "", None), operator, control)
     high_voltage = HighVoltage(context, EnergisingRules(OvervoltageRating(None), 0, ()))
-    context.supervisor.may_be_live = True
-    high_voltage.switch_off()
+    with suppress(Stopped):
+        high_voltage.make_sure_off()
     return high_voltage.finish()
 
 
@@ -96,14 +97,15 @@ def _choose(context: StepContext, voltage: str) -> tuple[OvervoltageRating, floa
         Field("voltage", "Voltage", voltage, "9 kV", unit="kV"),
     )
 
-    def read(answer: Answer) -> tuple[str, float]:
-        return checked_name(answer.values["specimen"]), _kilovolts(context, answer)
+    def read(typed: Mapping[str, str]) -> tuple[str, float]:
+        return checked_name(typed["specimen"]), _kilovolts(context, typed["voltage"])
 
     text = "Which specimen is mounted, and what voltage is it to have?"
     if journal.specimen and voltage:
-        name, kilovolts = read(Answer("", {"specimen": journal.specimen, "voltage": voltage}))
+        name, kilovolts = read({"specimen": journal.specimen, "voltage": voltage})
     else:
-        name, kilovolts = context.ask_for(Prompt("by-hand", text, ("Go on",), fields), read)
+        prompt = Prompt("by-hand", text, ("Go on",), fields)
+        name, kilovolts = context.ask_for(prompt, lambda answer: read(answer.values))
     known = find_specimen(journal.campaign, name) if journal.campaign else None
     journal.specimen = known.id if known else name
     context.show(specimen=journal.specimen)
@@ -136,11 +138,8 @@ def _ask_rating(context: StepContext, known: Specimen | None) -> OvervoltageRati
     return context.ask_for(prompt, read)
 
 
-def _kilovolts(context: StepContext, answer: Answer) -> float:
-    kilovolts, source = (
-        amount(answer.values["voltage"], "kV", "voltage"),
-        context.bench.settings.source,
-    )
+def _kilovolts(context: StepContext, voltage: str) -> float:
+    kilovolts, source = amount(voltage, "kV", "voltage"), context.bench.settings.source
     assert source is not None
     if kilovolts > source.max_kv:
         raise CreepageError(
@@ -173,7 +172,9 @@ def _drive(
 
 def _ask_voltage(context: StepContext, text: str) -> float:
     def read(answer: Answer) -> float:
-        return context.pause() if answer.action == CANCEL else _kilovolts(context, answer)
+        if answer.action == CANCEL:
+            context.pause()
+        return _kilovolts(context, answer.values["voltage"])
 
     fields = (Field("voltage", "New voltage", hint="9 kV", unit="kV"),)
     return context.ask_for(Prompt("voltage", text, ("Go on", CANCEL), fields), read)

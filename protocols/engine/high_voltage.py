@@ -150,10 +150,10 @@ class HighVoltage:
         context = self._context
         if self._supervisor.is_earthed():
             return
-        if self._programmable and not self.may_be_live:  # Its panel may have switched it on.
-            failure = context.result_while_stopping(self._bench.safety.switch_off())
-            self._supervisor.may_be_live |= bool(failure)
-        self.require_off()
+        if self._programmable:
+            self.make_sure_off()
+        else:  # The operator confirms it with the earthing.
+            self.require_off()
         text = "Before you touch the specimen, isolate the supply and earth the high-voltage side."
         context.ask(Prompt("earth", text, ("Isolated and earthed",), safety=True))
         context.recent_record()
