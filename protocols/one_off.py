@@ -27,14 +27,9 @@ CAPTURE_FIELDS = (
 
 
 def save_capture(
-    campaign: Campaign,
-    bench: BenchController,
-    measurement: Measurement,
-    typed: Mapping[str, str],
-    operator: str,
+    campaign: Campaign, bench: BenchController, measurement: Measurement, labels: CaptureLabels
 ) -> Capture:
-    """Keep a record of the live view, apart from the dataset. `typed` fills `CAPTURE_FIELDS`."""
-    labels = capture_labels(bench, measurement, typed, operator)
+    """Keep a record of the live view, apart from the dataset."""
 
     def store() -> Capture:
         with campaign.transaction():
@@ -59,12 +54,10 @@ def save_capture_file(
     path: Path,
     bench: BenchController,
     measurement: Measurement,
-    typed: Mapping[str, str],
-    operator: str,
+    labels: CaptureLabels,
     replace: bool = False,
 ) -> None:
     """The same with no campaign: a CSV file in amperes and volts, under its labels."""
-    labels = capture_labels(bench, measurement, typed, operator)
     climate = labels.climate
     heading = {
         "Specimen": labels.specimen,
@@ -86,6 +79,7 @@ def save_capture_file(
 def capture_labels(
     bench: BenchController, measurement: Measurement, typed: Mapping[str, str], operator: str
 ) -> CaptureLabels:
+    """`typed` fills `CAPTURE_FIELDS`."""
     measured_kv, flags = measurement.trusted_kv, clipped_channels(measurement.raw)
     if text := typed.get("voltage", "").strip():
         kilovolts = amount(text, "kV", "voltage", zero=True)

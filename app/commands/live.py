@@ -3,9 +3,10 @@
 import math
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,7 +29,7 @@ from protocols.bench.safety import ATTEMPTS
 from protocols.bench.status import BenchStatus, Measurement
 from protocols.engine.chamber import parse_target
 from protocols.manual import drying_interrupted_by
-from protocols.one_off import save_capture, save_capture_file
+from protocols.one_off import capture_labels, save_capture, save_capture_file
 from protocols.specimens import checked_name
 from protocols.wording import describe_climate
 
@@ -83,22 +84,26 @@ def live(
         )
     if save:
         check_csv(save, replace)
-    labels = {"specimen": specimen, "coating": coating, "voltage": voltage, "note": note}
+    typed = {"specimen": specimen, "coating": coating, "voltage": voltage, "note": note}
     settings, name, stop = load_bench(bench), operator or login_name(), threading.Event()
     settings.at(position)  # It refuses one that the bench does not have.
+    say_once = cache(partial(print, file=sys.stderr))
+
+    def warn(texts: Iterable[str]) -> None:
+        for text in texts:
+            say_once(f"Warning: {text}")
+
     start_log()
     with ExitStack() as opened:
         store = campaign and opened.enter_context(open_campaign(campaign, write=True, create=False))
         opened.enter_context(stop_on_signals(stop.set))
         connected = opened.enter_context(BenchController(settings, bench_logs(), lambda: name))
         connected.acquisition.shown_position = position
-        readings, said, saved = [], set[str](), {}
+        readings, saved = [], {}
         for time_s, last in _records(connected, seconds, stop):
             status = connected.status()
-            for notice in _notices(status):
-                if notice not in said:
-                    said.add(notice)
-                    print(notice, file=sys.stderr)
+            say_once(f"{'SIMULATED bench. ' * status.simulated}Reading the {status.scope}.")
+            warn(status.troubles)
             if as_json:
                 readings.append(asdict(_reading(time_s, last, status)))
             else:
@@ -111,14 +116,14 @@ def live(
                 print("  ".join(filter(None, cells)), flush=True)
         # With too few records to see whether a doubt lasts, it is better said.
         doubts = status.doubts or last.doubts
-        for doubt in doubts:
-            if (notice := f"Warning: {doubt}") not in said:
-                print(notice, file=sys.stderr)
+        warn(doubts)
+        if save or store:
+            labels = capture_labels(connected, last, typed, name)
         if save:
-            save_capture_file(save, connected, last, labels, name, replace)
+            save_capture_file(save, connected, last, labels, replace)
             saved["saved"] = str(save)
         if store:
-            saved["stored"] = save_capture(store, connected, last, labels, name).id
+            saved["stored"] = save_capture(store, connected, last, labels).id
     if as_json:
         about = {"simulated": status.simulated, "scope": status.scope, "doubts": doubts}
         about["position"] = position
@@ -184,11 +189,6 @@ def _records(
         yield record.at - first.at, record
         if record.ended_at - first.at >= seconds:
             return
-
-
-def _notices(status: BenchStatus) -> list[str]:
-    source = f"{'SIMULATED bench. ' * status.simulated}Reading the {status.scope}."
-    return [source, *(f"Warning: {text}" for text in status.troubles)]
 
 
 def _reading(time_s: float, record: Measurement, status: BenchStatus) -> Reading:

@@ -153,9 +153,11 @@ def test_a_one_off_captures_labels_are_checked_and_follow_a_correction(lab):
         lab.clock.advance(25)
         climate = bench.climate.read().result().climate
         record = bench.acquisition.short_record().result()
-        own = save_capture(lab.campaign, bench, record, {"specimen": "A1"}, "day shift")
         typed = {"specimen": "A1", "voltage": "16 kV"}
-        given = save_capture(lab.campaign, bench, record, typed, "day shift")
+        own, given = (
+            save_capture(lab.campaign, bench, record, capture_labels(bench, record, each, "me"))
+            for each in ({"specimen": "A1"}, typed)
+        )
         unplug_divider(lab)
         blind = bench.acquisition.short_record().result()
         with pytest.raises(CreepageError, match="does not show the voltage"):

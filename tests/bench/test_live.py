@@ -1,6 +1,7 @@
 """The bench measures all the time, and what it measures outranks what anyone says."""
 
 import time
+from functools import partial
 
 import pytest
 
@@ -16,7 +17,7 @@ from protocols.bench.status import HighVoltageState as State
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.journal.events import Answered, ClimateRead, Ending, Faulted, TimerSet, Warned
 from protocols.journal.history import History
-from protocols.one_off import save_capture, save_capture_file
+from protocols.one_off import capture_labels, save_capture, save_capture_file
 from protocols.prompts import PAUSE
 from tests.bench.real_time import wait_for
 from tests.lab import spoil
@@ -179,15 +180,16 @@ def test_a_one_off_capture_keeps_its_labels_and_stays_out_of_the_dataset(lab, tm
     with lab.connect() as bench:
         bench.climate.read().result()
         record = bench.acquisition.short_record().result()
-        capture = save_capture(lab.campaign, bench, record, typed, "day shift")
-        save_capture(lab.campaign, bench, record, {"specimen": "A1", "voltage": "10 kV"}, "me")
-        save_capture_file(tmp_path / "one.csv", bench, record, typed, "day shift")
+        labels = partial(capture_labels, bench, record, operator="day shift")
+        capture = save_capture(lab.campaign, bench, record, labels(typed))
+        save_capture(lab.campaign, bench, record, labels({"specimen": "A1", "voltage": "10 kV"}))
+        save_capture_file(tmp_path / "one.csv", bench, record, labels(typed))
         for wrong, cause in (
             ({"specimen": "B9"}, "no specimen"),
             ({"coating": "C7"}, "no coating"),
         ):
             with pytest.raises(CreepageError, match=cause):
-                save_capture(lab.campaign, bench, record, typed | wrong, "day shift")
+                save_capture(lab.campaign, bench, record, labels(typed | wrong))
     stored = lab.campaign.get(Capture, capture.id)
     assert (stored.specimen, stored.coating, stored.purpose) == ("A1", "C0001", Purpose.MANUAL)
     assert (stored.simulated, stored.humidity_pct) == (True, pytest.approx(70, abs=1))

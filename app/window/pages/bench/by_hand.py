@@ -13,6 +13,7 @@ from creepage.errors import CreepageError
 from creepage.progress import Progress
 from protocols.bench.controller import BenchController
 from protocols.bench.status import HighVoltageState, Measurement
+from protocols.captures import CaptureLabels
 from protocols.engine.chamber import parse_target
 from protocols.manual import drying_interrupted_by
 from protocols.one_off import CAPTURE_FIELDS, capture_labels, save_capture, save_capture_file
@@ -125,30 +126,30 @@ def ask_to_save(workspace: Workspace, record: Measurement | None) -> None:
     operator = workspace.operator
     campaign = workspace.writer if workspace.reader and not workspace.read_only else None
 
-    def to_file(typed: Values) -> None:
+    def to_file(labels: CaptureLabels) -> None:
         if path := file_to_save(workspace.jobs, "Save the capture", "capture.csv", "CSV (*.csv)"):
 
             def write(progress: Progress) -> str:
-                save_capture_file(path, bench, record, typed, operator, replace=True)
+                save_capture_file(path, bench, record, labels, replace=True)
                 return f"Wrote {path}."
 
             workspace.do("Saving", write, task.accept, task.refuse)
         else:
             task.refuse("No file was chosen, so nothing is saved yet.")
 
-    def store(typed: Values, progress: Progress) -> str:
+    def store(labels: CaptureLabels, progress: Progress) -> str:
         assert campaign is not None
-        return f"Capture {save_capture(campaign, bench, record, typed, operator).id} is stored."
+        return f"Capture {save_capture(campaign, bench, record, labels).id} is stored."
 
     def submit(typed: Values) -> None:
         try:  # Before a file is chosen.
-            capture_labels(bench, record, typed, operator)
+            labels = capture_labels(bench, record, typed, operator)
         except CreepageError as error:
             return task.refuse(str(error))
         if typed["into"] == INTO_FILE:
-            to_file(typed)
+            to_file(labels)
         else:
-            workspace.do("Saving", partial(store, typed), task.accept, task.refuse)
+            workspace.do("Saving", partial(store, labels), task.accept, task.refuse)
 
     into = Field(
         "into", "Save it in", choices=(INTO_CAMPAIGN, INTO_FILE) if campaign else (INTO_FILE,)
