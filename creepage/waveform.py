@@ -71,3 +71,11 @@ class Waveform:
             names = ", ".join(channel.name for channel in self.channels)
             raise CreepageError(f"There is no channel {name!r}. Choose from: {names}.")
         return found
+
+
+def calibrated(raw: Waveform, current_gain: float, voltage_gain: float | None) -> Waveform:
+    """The scope's volts as amperes through the specimen and volts across it."""
+    channels = [raw.channel(CURRENT).scaled(current_gain, CURRENT, "A")]
+    if voltage_gain and (voltage := raw.find(VOLTAGE)):
+        channels.append(voltage.scaled(voltage_gain, VOLTAGE, "V"))
+    return replace(raw, channels=tuple(channels))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from creepage.analysis.metrics import measure
-from creepage.campaign.store import calibrated
 from creepage.condition import describe_voltage
 from creepage.text_table import NOTHING, TextTable
-from creepage.waveform import Waveform
+from creepage.waveform import Waveform, calibrated
 from instruments.bench import Bench
 from instruments.roles import model_name
 from instruments.wiring import NO_CURRENT, WiringCheck, check_wiring

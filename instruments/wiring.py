@@ -4,8 +4,11 @@ These checks cannot see a scale error that leaves the figures possible, such as 
 factors.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +16,9 @@ from creepage.analysis.faults import MAINS_TOLERANCE
 from creepage.analysis.leads import can_check, crossed_leads, fundamentals
 from creepage.analysis.metrics import Metrics
 from creepage.waveform import Waveform
-from instruments.bench import Bench
+
+if TYPE_CHECKING:
+    from instruments.bench import Bench
 
 #: At the scope's input, less than this may be hum that a lead has picked up.
 HUM_V = 0.01

@@ -12,7 +12,7 @@ from creepage.atomic import check_writable
 from instruments.bench import load_bench
 from instruments.doctor import Checkup, examine
 from instruments.transcript import Transcript
-from protocols.bench.bench_log import BenchLog
+from protocols.bench.bench_lock import BenchLock
 
 
 def doctor(
@@ -28,7 +28,7 @@ def doctor(
         check_writable(transcript, replace)
     wire = Transcript() if transcript else None
     settings = load_bench(bench)
-    with closing(BenchLog(bench_logs(), settings)), progress_bar() as progress:  # It has the lock.
+    with closing(BenchLock(bench_logs(), settings)), progress_bar() as progress:
         checkup = examine(settings, wire, progress)
     if transcript and wire:
         wire.save(transcript, replace=replace)

@@ -1,11 +1,14 @@
 """The automatic backup, and its age in the status bar."""
 
+from __future__ import annotations
+
 import html
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QPushButton
@@ -14,12 +17,13 @@ from app.window.file_dialogs import folder_to_fill
 from app.window.jobs import BackgroundWorker
 from app.window.widgets import every, tell
 from app.window.workspace import Workspace
-from creepage.campaign.backup import backup
 from creepage.campaign.backup_age import LastBackup, last_backup
 from creepage.campaign.layout import is_campaign
-from creepage.campaign.verify import Verification
 from creepage.errors import CreepageError, explain
 from creepage.progress import Cancelled, Progress
+
+if TYPE_CHECKING:
+    from creepage.campaign.verify import Verification
 
 #: From a change to its backup, so that changes which come together are copied together.
 SOON_MS = 5_000
@@ -58,6 +62,8 @@ class AutomaticBackup(QPushButton):
         self._show()
 
     def choose_folder(self) -> None:
+        from creepage.campaign.backup import backup
+
         source = self._workspace.campaign.folder
         if chosen := folder_to_fill(self, "Choose where to keep the backup, on another disk"):
             if not is_campaign(chosen) and any(chosen.iterdir()):
@@ -135,6 +141,8 @@ class AutomaticBackup(QPushButton):
 
     def _keep_up(self, due: Due, progress: Progress, may_recheck: bool) -> dict[Path, str]:
         """Off the window's thread. Returns what went wrong for each; empty if nothing did."""
+        from creepage.campaign.backup import backup
+
         outcomes = {}
         with self._turn:
             for source, target in due.items():

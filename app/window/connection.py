@@ -1,17 +1,22 @@
 """The window's hold on the instruments, from connection to disconnection."""
 
+from __future__ import annotations
+
 import sys
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from app.home import bench_logs
 from app.window.garbage import DRAWING_SWITCH_S
-from instruments.bench import Bench
 from protocols.bench.alarms import AlarmLatch
-from protocols.bench.controller import BenchController
 from protocols.bench.status import BenchStatus
+
+if TYPE_CHECKING:
+    from instruments.bench import Bench
+    from protocols.bench.controller import BenchController
 
 #: A new record waits no longer than this to be noticed.
 POLL_MS = 5
@@ -49,6 +54,8 @@ class BenchConnection(QObject):
 
     def open(self, bench: Bench, *, logged: bool) -> BenchController:
         """A connection to this very bench is kept. The demo's benches are not `logged`."""
+        from protocols.bench.controller import BenchController
+
         if self.controller is None or self.controller.settings != bench:
             self.close()
             self.controller = BenchController(

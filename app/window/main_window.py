@@ -19,7 +19,6 @@ from app.window.header.navigation import Navigation
 from app.window.menus import FileActions, add_menus
 from app.window.notices import show_notices
 from app.window.pages.welcome.page import WelcomePage
-from app.window.recovery import offer_rebuild
 from app.window.widgets import column, confirm, pane, tell
 from app.window.workspace import Workspace
 from app.wording import alarm_text
@@ -194,6 +193,8 @@ class MainWindow(QMainWindow):
         self._closing = self._signalled
 
     def _open(self, folder: Path, demo_seed: int | None) -> None:
+        from app.window.recovery import offer_rebuild
+
         workspace = self.workspace
         try:
             workspace.open(folder, demo_seed)

@@ -1,35 +1,38 @@
-"""The menu bar, and the work on a whole campaign that it starts."""
+"""The menu bar, and the work on a whole campaign that it starts.
+
+Each entry imports its own work, which keeps the start of the window quick.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-from app.report.content.amendments import amendments
-from app.report.content.history import made_from
 from app.shortcut import make_shortcut
 from app.support import save_support_bundle
-from app.window.answers import self_test_blocks, verification_blocks
 from app.window.backups import AutomaticBackup
 from app.window.document import Answer, show_document
 from app.window.file_dialogs import file_to_save, folder_to_fill
 from app.window.header.alarm_box import ACKNOWLEDGE_KEYS
 from app.window.header.instruments_bar import PAUSE_KEYS
-from app.window.recovery import ask_to_restore, ask_to_write_off, offer_rebuild
+from app.window.reports import save_report
 from app.window.stopping import ask_to_abort
 from app.window.theme import apply_theme
 from app.window.widgets import add_action, tell
 from app.window.workspace import Workspace
-from calibration.selftest import self_test
 from creepage import __version__
-from creepage.campaign.backup import backup
 from creepage.campaign.layout import is_campaign
-from creepage.campaign.verify import Verification, verify
 from creepage.progress import Progress
+
+if TYPE_CHECKING:
+    from creepage.campaign.verify import Verification
 
 ABOUT = (
     f"Creepage {__version__}\n\nIts drivers are checked against the protocols, not on hardware."
@@ -80,11 +83,9 @@ def add_menus(
     stop = add_action(campaign, "S&top the automatic backup", backups.switch_off)
     stop.setEnabled(False)
     backups.switched.connect(stop.setEnabled)
-    add_action(
-        campaign, "Re&store a backup…", partial(ask_to_restore, workspace, files.open_campaign)
-    )
+    add_action(campaign, "Re&store a backup…", partial(_restore, workspace, files))
     add_action(campaign, "Rebuild the &database…", partial(_rebuild, workspace, files))
-    add_action(campaign, "&Write off lost files…", partial(ask_to_write_off, workspace))
+    add_action(campaign, "&Write off lost files…", partial(_write_off, workspace))
     add_action(campaign, "&Exports and models", partial(_list_products, workspace))
     add_action(campaign, "&Amendments", partial(_list_amendments, workspace))
 
@@ -101,18 +102,6 @@ def add_menus(
     add_action(help, "&About", lambda: tell(bar, ABOUT))
 
 
-def save_report(
-    workspace: Workspace, coating: str | None = None, *, test: str = "", series: str = ""
-) -> None:
-    """Offer the report of a coating, a wetting test's run, a series, or else the campaign."""
-    from app.report.content.reports import Kind, Subject
-    from app.window.report_dialog import open_report_dialog
-
-    ids = {Kind.TEST: test, Kind.SERIES: series, Kind.COATING: coating}
-    subjects = (Subject(kind, id) for kind, id in ids.items() if id)
-    open_report_dialog(workspace, next(subjects, Subject()))
-
-
 def _list_recent(menu: QMenu, workspace: Workspace, files: FileActions) -> None:
     menu.clear()
     for folder in filter(Path.is_dir, map(Path, workspace.preferences.recent)):
@@ -126,6 +115,8 @@ def _choose_theme(workspace: Workspace, theme: str) -> None:
 
 
 def _check(workspace: Workspace, title: str, work: Callable[[Progress], Verification]) -> None:
+    from app.window.answers import verification_blocks
+
     def show(found: Verification) -> None:
         show_document(workspace.jobs, title, verification_blocks(found))
 
@@ -133,10 +124,14 @@ def _check(workspace: Workspace, title: str, work: Callable[[Progress], Verifica
 
 
 def _verify(workspace: Workspace) -> None:
+    from creepage.campaign.verify import verify
+
     _check(workspace, "Verify", partial(verify, workspace.campaign))
 
 
 def _back_up(workspace: Workspace) -> None:
+    from creepage.campaign.backup import backup
+
     campaign = workspace.campaign
     if target := folder_to_fill(workspace.jobs, "Choose an empty folder, or an earlier backup"):
         work = partial(backup, campaign, target, update=is_campaign(target))
@@ -144,6 +139,8 @@ def _back_up(workspace: Workspace) -> None:
 
 
 def _rebuild(workspace: Workspace, files: FileActions) -> None:
+    from app.window.recovery import offer_rebuild
+
     folder, is_demo = workspace.campaign.folder, workspace.demo is not None
 
     def reopen(mended: Path) -> None:
@@ -155,19 +152,38 @@ def _rebuild(workspace: Workspace, files: FileActions) -> None:
     offer_rebuild(workspace, folder, reopen)
 
 
+def _restore(workspace: Workspace, files: FileActions) -> None:
+    from app.window.recovery import ask_to_restore
+
+    ask_to_restore(workspace, files.open_campaign)
+
+
+def _write_off(workspace: Workspace) -> None:
+    from app.window.recovery import ask_to_write_off
+
+    ask_to_write_off(workspace)
+
+
 def _list_products(workspace: Workspace) -> None:
+    from app.report.content.history import made_from
+
     campaign = workspace.campaign
     hint = "Export on the Dataset page, or train on the Models page."
     workspace.show_blocks("Exports and models", lambda: made_from(campaign), hint)
 
 
 def _list_amendments(workspace: Workspace) -> None:
+    from app.report.content.amendments import amendments
+
     campaign = workspace.campaign
     hint = "To put a record right, press Correct on its page. The change is then listed here."
     workspace.show_blocks("Amendments", lambda: amendments(campaign.amendments()), hint)
 
 
 def _self_test(progress: Progress) -> Answer:
+    from app.window.answers import self_test_blocks
+    from calibration.selftest import self_test
+
     return self_test_blocks(self_test())
 
 

@@ -3,14 +3,17 @@
 import queue
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from app.window.jobs import describe_failure
 from creepage.campaign.records import Run
 from protocols.bench.control import Control
-from protocols.engine.step_control import StepRequests
 from protocols.prompts import Answer, Prompt
+
+if TYPE_CHECKING:
+    from protocols.engine.step_control import StepRequests
 
 
 class Runner(QObject):
@@ -33,7 +36,8 @@ class Runner(QObject):
         #: The operator, who may change with the shift in the middle of a run.
         self.name = name
         self.control = Control()
-        self.requests = StepRequests()
+        #: Made anew with each start.
+        self.requests: StepRequests
         self.active = False
         #: None while the source is driven by hand.
         self.run: Run | None = None
@@ -45,6 +49,8 @@ class Runner(QObject):
 
     def start(self, work: Callable[[Control], str], run: Run | None = None) -> None:
         """`work` says how it ended."""
+        from protocols.engine.step_control import StepRequests
+
         self.control, self.active, self.run = Control(), True, run
         self.requests = StepRequests(self.change_refused.emit)
         threading.Thread(target=self._work, args=(work,), name="engine", daemon=True).start()

@@ -1,4 +1,10 @@
-"""What the pages share: the campaign, the bench, the run and the long work."""
+"""What the pages share: the campaign, the bench, the run and the long work.
+
+The store, the instruments and the engine are imported where they are used, because the first page
+needs none of them. The Bench page loads the engine when a bench is connected.
+"""
+
+from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -6,14 +12,13 @@ from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from app.preferences import Preferences
 from app.report.content.blocks import Block, Text
 from app.window.connection import BenchConnection
-from app.window.demo_benches import DemoBenches
 from app.window.document import Answer, show_document
 from app.window.jobs import Jobs
 from app.window.models_in_use import ModelsInUse
@@ -21,38 +26,24 @@ from app.window.runner import Runner
 from app.window.widgets import confirm
 from creepage.campaign.layout import is_campaign
 from creepage.campaign.records import Capture, Run, Specimen, login_name
-from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError, explain
-from creepage.monitoring.monitor import Forecaster, require_cutoff
 from creepage.progress import Progress
 from creepage.text_table import TextTable
-from instruments.bench import Bench, load_bench
-from protocols import manual
 from protocols.bench.control import Control
-from protocols.bench.controller import BenchController
-from protocols.engine.execution import execute, start_run
-from protocols.engine.journal import Listener
-from protocols.exposures import require_exposure, start_exposure
-from protocols.journal.events import (
-    Answered,
-    ClimateRead,
-    Ending,
-    Event,
-    Logged,
-    Monitored,
-    Settling,
-    VoltageChanged,
-)
-from protocols.journal.history import History, recipe_of
 from protocols.prompts import Operator
-from protocols.recipes.recipe import Recipe
-from protocols.specimens import register_alike
 from protocols.wording import CUT_SHORT
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from app.window.demo_benches import DemoBenches
+    from creepage.campaign.store import Campaign
+    from creepage.monitoring.monitor import Forecaster
+    from instruments.bench import Bench
+    from protocols.bench.controller import BenchController
+    from protocols.engine.journal import Listener
+    from protocols.journal.events import Event, Logged
+    from protocols.recipes.recipe import Recipe
 
-#: These change nothing that a page lists.
-QUIET_EVENTS = (ClimateRead, Settling, VoltageChanged, Answered, Monitored)
+T = TypeVar("T")
 
 
 class Workspace(QObject):
@@ -127,6 +118,9 @@ class Workspace(QObject):
 
     def open(self, folder: Path, demo_seed: int | None = None) -> None:
         """With a seed, on the simulated bench. A campaign that cannot be written opens to read."""
+        from app.window.demo_benches import DemoBenches
+        from creepage.campaign.store import open_campaign
+
         self.require_idle()
         if self.reader and self.reader.folder == folder:
             self.close()
@@ -171,6 +165,8 @@ class Workspace(QObject):
             raise CreepageError("The connection test is using the bench. Wait for it.")
 
     def bench(self) -> Bench:
+        from instruments.bench import load_bench
+
         if self.demo:
             return self.demo.current.bench
         if not self.preferences.bench:
@@ -234,6 +230,8 @@ class Workspace(QObject):
         refused: Callable[[str], object],
     ) -> None:
         """`register` is called off the window's thread."""
+        from protocols.engine.execution import start_run
+
         campaign, operator = self.writer, self.operator
 
         def create(bench: BenchController) -> Run:
@@ -249,6 +247,9 @@ class Workspace(QObject):
         refused: Callable[[str], object],
     ) -> None:
         """`names` are by position. The nameplate is for those that lack one."""
+        from protocols.exposures import require_exposure, start_exposure
+        from protocols.specimens import register_alike
+
         campaign, operator = self.writer, self.operator
         require_exposure(recipe, self.bench_for(recipe), names)
 
@@ -275,6 +276,8 @@ class Workspace(QObject):
         self._prepare(recipe, begin)
 
     def resume(self, run_id: str) -> None:
+        from protocols.journal.history import recipe_of
+
         campaign = self.writer
 
         def found(run: Run) -> None:
@@ -283,10 +286,14 @@ class Workspace(QObject):
         self._before_run(lambda: campaign.get(Run, run_id), found)
 
     def drive_by_hand(self) -> None:
+        from protocols import manual
+
         self._by_hand(partial(manual.drive_by_hand, self.connect_bench(), campaign=self.reader))
 
     def switch_off(self) -> None:
         """Pause whatever has the bench. With the bench free, see that the voltage is off."""
+        from protocols import manual
+
         if self.runner.active:
             self.runner.pause()
         elif bench := self.connection.controller:
@@ -349,6 +356,7 @@ class Workspace(QObject):
         self, recipe: Recipe, then: Callable[[BenchController, Forecaster | None], None]
     ) -> None:
         """Connect to the recipe's bench, and settle which model predicts a flashover."""
+        from creepage.monitoring.monitor import require_cutoff
 
         def connect(model: Forecaster | None) -> None:
             self.require_free_bench()
@@ -387,6 +395,10 @@ class Workspace(QObject):
         self.jobs.start("Starting the run", lambda _: work(), partial(end, then), failed)
 
     def _carry_out(self, bench: BenchController, forecaster: Forecaster | None, run: Run) -> None:
+        from protocols.engine.execution import execute
+        from protocols.journal.events import Ending
+        from protocols.journal.history import History
+
         campaign, runner = self.writer, self.runner
 
         def work(control: Control) -> str:
@@ -414,5 +426,7 @@ class Workspace(QObject):
         self.wants_page.emit("Bench")
 
     def _event_logged(self, logged: Logged[Event]) -> None:
-        if not isinstance(logged.event, QUIET_EVENTS):
+        from protocols.journal.events import ROUTINE
+
+        if not isinstance(logged.event, ROUTINE):
             self.changed.emit()

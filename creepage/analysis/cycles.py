@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy import fft
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft
 
 from creepage.analysis.checks import check_rate, check_waveform, checked_samples
-from creepage.analysis.resampling import resample
+from creepage.analysis.resampling import fast_length, resample
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
@@ -229,7 +229,7 @@ class _Blocks:
         count = len(self.values)
         if self.rate < 2 * high or self._cycles(high) < 1:
             return None
-        length = fft.next_fast_len(max(2 * count, round(self.rate)), real=True)
+        length = fast_length(max(2 * count, round(self.rate)))
         taper = np.sin(np.pi * (np.arange(count) + 0.5) / count)
         spectrum = np.abs(fft.rfft(self.values * taper, length))
         first, last = math.ceil(low * length / self.rate), int(high * length / self.rate)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy import fft
 from numpy.typing import NDArray
-from scipy import fft
 
 from creepage.analysis.checks import check_waveform
 from creepage.analysis.cycles import CYCLE_SLACK, Timing

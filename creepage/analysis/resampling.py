@@ -1,14 +1,23 @@
 """Interpolation of a mains signal between its samples."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 from creepage.waveform import Samples
 
 #: Cubic interpolation on a grid this much finer is within 1 % even at the band's edge.
 OVERSAMPLING = 4
+
+
+@lru_cache
+def fast_length(count: int) -> int:
+    """As SciPy's `next_fast_len` for real values. Loading SciPy would delay every start."""
+    bits = count.bit_length()
+    odd_parts = (3**threes * 5**fives for threes in range(bits) for fives in range(bits // 2 + 1))
+    return min(odd << ((count - 1) // odd).bit_length() for odd in odd_parts)
 
 
 def resample(values: Samples, positions: Samples, step: float, period: float) -> Samples:
@@ -33,11 +42,11 @@ def resample(values: Samples, positions: Samples, step: float, period: float) ->
     stretch[:margin] *= fade[:margin]
     stretch[-margin:] *= fade[margin:]
 
-    length = fft.next_fast_len(len(stretch), real=True)
+    length = fast_length(len(stretch))
     # Single precision is twice as quick, and still far finer than any scope.
     spectrum = fft.rfft(stretch.astype(np.float32), length, norm="forward")
     passband = spectrum[: math.ceil(length / max(step, 1) / 2)]
-    fine_length = fft.next_fast_len(2 * OVERSAMPLING * len(passband), real=True)
+    fine_length = fast_length(2 * OVERSAMPLING * len(passband))
     fine = fft.irfft(passband, fine_length, norm="forward")
     return _cubic(fine, (positions - first) * (fine_length / length)) + level
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from creepage.campaign import capture_file
 from creepage.campaign.layout import CAPTURES
 from creepage.campaign.records import Capture
-from creepage.campaign.store import calibrated, open_campaign
+from creepage.campaign.store import open_campaign
 from creepage.errors import CreepageError
-from creepage.waveform import Waveform
+from creepage.waveform import Waveform, calibrated
 
 AS_FIRST_STORED = (
     "Its campaign's record of it could not be read. These are its values as first stored, without"

@@ -31,7 +31,7 @@ from creepage.campaign.records import (
 )
 from creepage.campaign.second_copy import SecondCopyWriter
 from creepage.errors import CreepageError
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from creepage.waveform import Waveform, calibrated
 
 R = TypeVar("R", bound=Record)
 
@@ -317,11 +317,3 @@ def _is_milestone(stored: StoredRow) -> bool:
     if stored.layout.name == "journal":
         return stored.cells["kind"] in _RESTING
     return stored.layout.name != Capture.table
-
-
-def calibrated(raw: Waveform, current_gain: float, voltage_gain: float | None) -> Waveform:
-    """The scope's volts as amperes through the specimen and volts across it."""
-    channels = [raw.channel(CURRENT).scaled(current_gain, CURRENT, "A")]
-    if voltage_gain and (voltage := raw.find(VOLTAGE)):
-        channels.append(voltage.scaled(voltage_gain, VOLTAGE, "V"))
-    return replace(raw, channels=tuple(channels))

@@ -9,11 +9,12 @@ import numpy as np
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Capture, Purpose, Run, Series
 from creepage.campaign.series_file import SeriesFile, open_series
-from creepage.campaign.store import Campaign, calibrated
+from creepage.campaign.store import Campaign
 from creepage.exporting.hdf5 import ShieldedFile
 from creepage.exporting.tables import iso_time
 from creepage.monitoring.samples import stored_samples
 from creepage.progress import Progress, part_of
+from creepage.waveform import calibrated
 
 CHUNK_SAMPLES = 65_536
 BLOCK = np.dtype(

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from creepage.analysis.clipping import has_flat_peaks
-from creepage.campaign.store import calibrated
 from creepage.errors import CreepageError
 from creepage.importing.matrix import MOST_CHANNELS, read_records
 from creepage.readers.labels import number_with_unit, unit_of
 from creepage.shunt import amperes_per_volt, usual_input_ohm
 from creepage.units import parse_number, require_between
-from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform
+from creepage.waveform import CURRENT, VOLTAGE, Channel, Waveform, calibrated
 
 ALL = "all"
 _NAMES_CURRENT = re.compile(r"(?i)current|leakage|^i$")

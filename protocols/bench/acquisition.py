@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, TypeVar
 
-from creepage.campaign.store import calibrated
-from creepage.waveform import CURRENT, Waveform
+from creepage.waveform import CURRENT, Waveform, calibrated
 from instruments.roles import InstrumentError
 from instruments.station import Station
 from protocols.bench.control import Stopped

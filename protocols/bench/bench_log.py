@@ -1,17 +1,13 @@
 """What is kept of a bench itself, whatever campaign is open: its voltage and its climate."""
 
-import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
-from pyvisa import rname
 
 from creepage.atomic import atomic_path
-from creepage.errors import CreepageError
 from instruments.bench import Bench
+from protocols.bench.bench_lock import BenchLock
 from protocols.bench.status import ClimateReading, HighVoltageState
 from protocols.journal.events import Logged, VoltageChanged
 
@@ -30,17 +26,13 @@ class BenchLog:
     """Each bench has a folder under `root`. With no root, nothing outlives this object."""
 
     def __init__(self, root: Path | None, bench: Bench) -> None:
-        self._folder = root and root / _folder_name(bench.inputs.location)
-        self._lock: FileLock | None = None
-        self._voltage = VoltageRecord()
-        if self._folder:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            self._lock = _claim(self._folder, bench)
-            self._voltage = _load(self._folder / VOLTAGE_FILE)
+        self._lock = BenchLock(root, bench) if root else None
+        self._folder = self._lock.folder if self._lock else None
+        self._voltage = _load(self._folder / VOLTAGE_FILE) if self._folder else VoltageRecord()
 
     def close(self) -> None:
         if self._lock:
-            self._lock.release()
+            self._lock.close()
 
     def last_voltage(self, specimen: str | None = None) -> Logged[VoltageChanged] | None:
         record = self._voltage
@@ -62,25 +54,6 @@ class BenchLog:
         with (self._folder / f"climate-{when:%Y-%m}.csv").open("a", encoding="utf-8") as file:
             header = "" if file.tell() else CLIMATE_HEADER
             file.write(f"{header}{','.join(map(str, cells))},{int(climate.running)}\n")
-
-
-def _folder_name(address: str) -> str:
-    """The same however the address is spelt."""
-    with suppress(rname.InvalidResourceName):
-        address = rname.to_canonical_name(address.upper())
-    return re.sub(r"[^\w.]+", "-", address.lower().replace("localhost", "127.0.0.1"))[:100]
-
-
-def _claim(folder: Path, bench: Bench) -> FileLock:
-    lock = FileLock(folder / "bench.lock", thread_local=False)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise CreepageError(
-            f"Another Creepage is using the {bench.input_role} at {bench.inputs.location}."
-            " Disconnect it there first."
-        ) from None
-    return lock
 
 
 def _load(path: Path) -> VoltageRecord:

@@ -2,8 +2,7 @@
 
 from creepage.analysis.cycles import head
 from creepage.analysis.metrics import Metrics, measure
-from creepage.campaign.store import calibrated
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from creepage.waveform import CURRENT, VOLTAGE, Waveform, calibrated
 from instruments.bench import Bench
 from instruments.wiring import check_wiring
 from protocols.bench.status import Measurement

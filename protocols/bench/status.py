@@ -1,16 +1,21 @@
 """What the bench shows: one immutable value, from which every interface takes its words."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from creepage.analysis.metrics import Metrics
 from creepage.campaign.records import Capture
-from creepage.monitoring.course import WettingFigures
 from creepage.monitoring.warning import STAGE_WORDS, Alert
 from creepage.waveform import VOLTAGE, Waveform
 from instruments.roles import Climate
 from instruments.wiring import NO_VOLTAGE
+
+if TYPE_CHECKING:
+    from creepage.monitoring.course import WettingFigures
 
 #: Older than this, a record or a polled climate no longer describes the bench.
 RECORD_HOLDS_S = 2.0

@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from creepage.analysis.metrics import measure
-from creepage.campaign.store import calibrated
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from creepage.waveform import CURRENT, VOLTAGE, Waveform, calibrated
 from instruments.bench import Bench
 from protocols.bench.status import Measurement
 

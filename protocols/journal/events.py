@@ -318,3 +318,7 @@ def read_entry(entry: Entry) -> Logged[Any]:
             " Run `creepage verify`."
         ) from error
     return Logged(event, entry.run, entry.step, entry.at, entry.operator)
+
+
+#: These come often, and change no list of runs, coatings or captures.
+ROUTINE = (ClimateRead, Settling, VoltageChanged, Answered, Monitored)

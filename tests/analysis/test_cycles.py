@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.fft import next_fast_len
 
 from creepage.analysis.cycles import analysis_record, cycle_edges, cycle_rms, fundamental_hz
+from creepage.analysis.resampling import fast_length
 from creepage.errors import CreepageError
 from tests.analysis.signals import DISTORTED, angles, series, waveform
 
@@ -89,3 +91,8 @@ def test_cycle_rms_follows_a_step():
     np.testing.assert_allclose(angle[edges], 2 * np.pi * np.arange(10), atol=0.01)
     expected = np.array([1] * 4 + [3] * 5) / np.sqrt(2)
     np.testing.assert_allclose(cycle_rms(values, 50e3, 50.3), expected, rtol=1e-4)
+
+
+@given(st.integers(1, 10**9) | st.integers(1, 300))
+def test_the_fast_length_is_that_of_scipy(count):
+    assert fast_length(count) == next_fast_len(count, real=True)

@@ -40,6 +40,7 @@ def test_a_mistyped_command_gets_a_suggestion():
         ("esdd --help", {"numpy"}),
         ("classes", {"numpy"}),
         ("exclude --help", {"scipy"}),
+        ("doctor --help", {"scipy", "creepage.campaign.store"}),
         ("inspect --help", {"matplotlib"}),
         ("predict --help", {"matplotlib", "sklearn", "pyarrow"}),
     ],

@@ -11,9 +11,9 @@ import pytest
 
 from creepage.analysis.metrics import measure
 from creepage.campaign.records import Capture
-from creepage.campaign.store import calibrated, open_campaign
+from creepage.campaign.store import open_campaign
 from creepage.errors import CreepageError
-from creepage.waveform import CURRENT, Channel, Waveform
+from creepage.waveform import CURRENT, Channel, Waveform, calibrated
 from instruments.bench import save_bench
 from instruments.roles import InstrumentError, Unsupported
 from instruments.scopes.ranging import FIXED_RANGE

@@ -1,8 +1,11 @@
 """A flashover alarm. It stays on every page, and sounds, until it is acknowledged."""
 
+from __future__ import annotations
+
 import math
 import time
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QPen
@@ -14,8 +17,9 @@ from app.window.widgets import button, plain_tip, row
 from app.window.workspace import Workspace
 from app.wording import ALARM_SOUNDS_EVERY_S, alarm_detail, alarm_headline, alarm_text
 from protocols.bench.status import Alarm, AlarmLevel
-from protocols.engine.acknowledgement import journal_acknowledgement
-from protocols.journal.events import Acknowledged, Logged
+
+if TYPE_CHECKING:
+    from protocols.journal.events import Acknowledged, Logged
 
 ACKNOWLEDGE_KEYS = "Ctrl+Shift+A"
 #: A click that was meant for the alarm before must not acknowledge this one.
@@ -37,6 +41,8 @@ class AlarmBox(QWidget):
         layout.setContentsMargins(0, 0, 10, 0)
 
     def acknowledge(self) -> None:
+        from protocols.engine.acknowledgement import journal_acknowledgement
+
         workspace, alarm = self._workspace, self.alarm
         if not (alarm and alarm in workspace.connection.alarms.held and self.button.isEnabled()):
             return

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from app.window.exposure.faces import result_word
 from app.window.exposure.stored import StoredExposure
 from app.window.header.readings import share_figure
-from app.window.menus import save_report
 from app.window.pages.page import Page
 from app.window.pages.results import actions
 from app.window.plots.panels import GAP_PX, side_by_side, stacked
+from app.window.reports import save_report
 from app.window.tables import Cell, TableView, Voltage
 from app.window.wetting.timeline import timeline_of
 from app.window.wetting.view import WettingView

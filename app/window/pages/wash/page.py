@@ -7,10 +7,10 @@ from app.window import corrections
 from app.window.answers import layer_blocks
 from app.window.document import Answer
 from app.window.forms import Task, Values
-from app.window.menus import save_report
 from app.window.pages.page import Page
 from app.window.pages.wash.form import READINGS, WashForm
 from app.window.pages.wash.result_view import ResultView
+from app.window.reports import save_report
 from app.window.tables import Cell, TableView
 from app.window.widgets import (
     Text,
