@@ -12,21 +12,25 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def install(extras: str) -> None:
+def install(*extras: str) -> None:
     recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
     wanted = hashlib.sha256(recipe + os.fsencode(ROOT)).hexdigest()
-    stamp = VENV / f"installed{extras}"
-    if stamp.exists() and stamp.read_text() == wanted:
+    stamps = [VENV / "installed", *(VENV / f"installed[{extra}]" for extra in extras)]
+    if all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         return
     print("Installing into .venv. This takes a minute or two, once.", file=sys.stderr, flush=True)
     if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
         sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
-    pip = [str(PYTHON), "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", f".{extras}"]
-    if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
+    project = f".[{','.join(extras)}]" if extras else "."
+    pip = [str(PYTHON), "-m", "pip", "install", "-q", "--no-compile", "-c", "constraints.txt"]
+    if subprocess.call([*pip, "-e", project], cwd=ROOT, stdout=sys.stderr):
         sys.exit("Could not install the packages. Check the network, then run this again.")
-    packages = ["app", "protocols", "instruments", "calibration", "creepage"]
-    subprocess.call([str(PYTHON), "-m", "compileall", "-qq", *packages], cwd=ROOT)
-    stamp.write_text(wanted)
+    # pip would use one core for this, and would compile the libraries' own tests too.
+    compiler = [str(PYTHON), "-m", "compileall", "-qq", "-j0", "-x", r"[/\\]tests[/\\]"]
+    packages = ["app", "protocols", "instruments", "calibration", "creepage", VENV.name]
+    subprocess.call([*compiler, *packages], cwd=ROOT)
+    for stamp in stamps:
+        stamp.write_text(wanted)
 
 
 def main() -> int:
@@ -34,12 +38,12 @@ def main() -> int:
         sys.exit("Creepage needs Python 3.11 or later.")
     arguments = sys.argv[1:]
     if arguments[:1] == ["test"]:
-        install("[test]")
+        install("test")
         # Many tests wait for a clock, so three workers keep two cores busy.
         return subprocess.call(
             [str(PYTHON), "-m", "pytest", "-n3", "--dist=worksteal", *arguments[1:]], cwd=ROOT
         )
-    install("")
+    install()
     command = [str(PYTHON), "-P", "-m", "app", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)  # Signals then reach Creepage itself.

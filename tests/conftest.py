@@ -1,13 +1,14 @@
 import gc
 import os
-import subprocess
-import sys
 import uuid
 from pathlib import Path
 
 import psutil
 import pytest
 from hypothesis import settings
+
+from app.window.launch import why_no_window
+from tests.warm_start import WarmStart
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Idle threads of the maths libraries spin, and would take the cores from the other workers.
@@ -17,6 +18,34 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-window", action="store_true", help="fail if Qt cannot load")
+
+
+def pytest_configure(config):
+    if config.getoption("--require-window") and (reason := why_no_window()):
+        raise pytest.UsageError(f"The window cannot be tested. {reason}")
+
+
+def pytest_unconfigure(config):
+    """After the summary, where it cannot be missed."""
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    if terminal and (reason := why_no_window()) and not hasattr(config, "workerinput"):
+        terminal.write_sep("!", "THE WINDOW WAS NOT TESTED", red=True, bold=True)
+        terminal.write_line(reason, red=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is loaded here stays for good, so looking for garbage in it is wasted time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)
@@ -36,23 +65,18 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def creepage():
+def creepage(tmp_path_factory):
     """Run the real program. No outcome may be a traceback."""
+    program = WarmStart(tmp_path_factory.mktemp("streams"))
 
     def run(*arguments, ok=True, typed=""):
-        done = subprocess.run(
-            [sys.executable, "-m", "app", *map(str, arguments)],
-            input=typed,
-            capture_output=True,
-            encoding="utf-8",
-            cwd=ROOT,
-            check=False,
-        )
+        done = program.run(list(map(str, arguments)), typed)
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done
 
-    return run
+    yield run
+    program.close()
 
 
 @pytest.fixture

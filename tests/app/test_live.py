@@ -108,7 +108,7 @@ def test_each_signal_switches_a_source_off_and_is_logged(tmp_path, name):
 
 
 @pytest.mark.parametrize("recipe", ["arrester", "trough"])
-def test_the_same_seed_gives_the_same_data(creepage, tmp_path, recipe):
+def test_the_same_seed_gives_the_same_data(creepage, tmp_path, recipe, monkeypatch):
     short = recipe_with(
         recipe, **({"wetting": {"duration_min": 0.1}} if recipe == "trough" else {})
     )
@@ -125,6 +125,8 @@ def test_the_same_seed_gives_the_same_data(creepage, tmp_path, recipe):
 
     first = data("a", 8)
     assert first[0]
+    monkeypatch.setenv("PYTHONHASHSEED", "1")  # Nor may the order of a set matter.
     assert data("b", 8) == first
+    monkeypatch.delenv("PYTHONHASHSEED")
     if recipe == "arrester":
         assert data("c", 9) != first

@@ -1,3 +1,4 @@
+import gc
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -32,6 +33,7 @@ def qt():
             QFontDatabase.addApplicationFont(f"{matplotlib.get_data_path()}/fonts/ttf/{name}")
     with garbage_collected_between_events():
         yield application
+    gc.freeze()  # As after the collection of the tests.
 
 
 @pytest.fixture
