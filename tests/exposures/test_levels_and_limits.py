@@ -2,6 +2,7 @@
 
 import pytest
 
+from calibration.amend_gains import amend_shunt
 from instruments.bench import Bench
 from protocols.engine.exposure_course import exposure_course
 from protocols.engine.exposure_requests import Interrupt, TakeOutRequest
@@ -119,3 +120,18 @@ def test_inputs_that_changed_during_a_pause_are_named_before_the_test_goes_on(pl
     asked = next(prompt.text for prompt in plates.prompts if prompt.key == "resume")
     assert "P1 at position 1: current input from 1 to 3" in asked
     assert "current input from 3 to 1" in plates.texts(runs[1], Warned)[0]
+
+
+def test_a_failure_that_a_corrected_shunt_shows_in_mid_test_keeps_its_own_level(open_lab):
+    lab = open_lab(kind="plate", source="keysight-ac6800")
+    Currents(lab, 40)
+    (run,) = lab.expose(long_recipe(3, levels_kv=[2.5, 2.75]), {1: "P1"})
+
+    def pause_at_the_top(logged):
+        if logged.event.text == "Under voltage at 2.75 kV.":
+            lab.control.pause()
+
+    lab.work(run, listener=pause_at_the_top)
+    amend_shunt(lab.campaign, 10, 5, "Measured")
+    lab.work(run)
+    assert levels_of(lab, [run]) == [("failed", 2.5, None)]

@@ -18,7 +18,7 @@ from protocols.engine.outcomes import store_outcome
 from protocols.engine.position import NO_CURRENT
 from protocols.engine.session import Session
 from protocols.engine.voltage_time import VoltageTime, long_totals
-from protocols.journal.events import Observed
+from protocols.journal.events import Observed, UnderVoltage
 from protocols.journal.history import History
 from protocols.prompts import Answer, Field, Prompt
 from protocols.wording import span
@@ -57,7 +57,7 @@ def store_verdict(
         **stamp,
         run=history.run.id,
         coating=coating,
-        voltage_kv=summary["voltage_v"] / 1e3,
+        voltage_kv=_level_of_outcome(history, summary),
         result=verdict.result,
         arcing=arcing_seen(summary),
         watched=verdict.watched,
@@ -66,6 +66,15 @@ def store_verdict(
         note=verdict.reason,
     )
     store_outcome(history.campaign, outcome, note)
+
+
+def _level_of_outcome(history: History, summary: Mapping[str, Any]) -> float:
+    """The last one, unless a shunt that was corrected in mid-test shows an earlier failure."""
+    over_s = summary["first_events_s"].get(OVER_LIMIT, math.inf)
+    starts = [logged.event for logged in history.all(UnderVoltage)]
+    if starts and over_s < starts[-1].time_s:
+        return max((e.kilovolts for e in starts if e.time_s < over_s), default=starts[0].kilovolts)
+    return float(summary["voltage_v"] / 1e3)
 
 
 def _levels_stood(history: History, summary: Mapping[str, Any], verdict: Verdict) -> list[float]:
