@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.window.plots import rolling
-from app.window.plots.pictures import BLANK, WETTING_TOP_DB, Viewport, in_decibels
+from app.window.plots.pictures import BLANK, STEADY_TOP_DB, WETTING_TOP_DB, Viewport, in_decibels
 from app.window.plots.rolling import KEPT_S, ROWS, RollingSpectrogram
 from creepage.analysis.spectrogram import spectrogram
 from creepage.waveform import CURRENT, Channel, Waveform
@@ -60,3 +60,12 @@ def test_missing_samples_stay_blank_and_a_long_gap_starts_afresh():
     picture = stream.roll(rolled, 8.5)
     assert picture.span_s[0] > ORIGIN_S + 7.5
     assert (picture.shades != BLANK).all()
+
+
+def test_the_colours_suit_a_small_current_until_it_grows():
+    stream = Stream()
+    stream.amperes[: 2 * RATE] /= 1_000
+    assert stream.roll(rolled := RollingSpectrogram(stream.recent), 1.5).levels[1] == STEADY_TOP_DB
+    picture = stream.roll(rolled, 3)
+    assert picture.levels[1] == WETTING_TOP_DB
+    assert picture.value_at(ORIGIN_S + 2.4, 50) == pytest.approx(20, abs=2)

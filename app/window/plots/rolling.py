@@ -6,7 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 from app.plotting import plot_band
-from app.window.plots.pictures import BLANK, WETTING_TOP_DB, Picture, Viewport, in_decibels
+from app.window.plots.pictures import (
+    BLANK,
+    STEADY_TOP_DB,
+    WETTING_TOP_DB,
+    Picture,
+    Viewport,
+    in_decibels,
+)
 from creepage.analysis.spectrogram import MARGIN_CYCLES, spectrogram
 from creepage.waveform import CURRENT, Waveform
 
@@ -19,6 +26,8 @@ PIECE_COLUMNS = 80
 ROWS = 120
 #: While it keeps up, it needs no more of the stream than this.
 USUAL_S = 1.0
+#: The colours are those for small currents once no peak has reached this for so long.
+SMALL_A, SMALL_FOR_S = 0.003, 30.0
 
 
 class RollingSpectrogram:
@@ -28,12 +37,14 @@ class RollingSpectrogram:
         """`recent` gives so many of the newest seconds, with `start_s` on the stream's own axis."""
         self._recent = recent
         self.picture: Picture | None = None
-        self._rate = 0.0
+        self._rate, self._large_at_s = 0.0, -math.inf
         #: The number, in the stream, of the first sample that has no column yet.
         self._next = 0
 
     def advance(self) -> Picture | None:
         waveform = self._recent(USUAL_S)
+        if waveform and self.picture and self._top_db(waveform) != self.picture.levels[1]:
+            self._rate = 0.0  # All of it is drawn afresh, on the other scale.
         if waveform and not self._joins(waveform):
             waveform = self._recent(KEPT_S)
         if waveform is None:
@@ -45,6 +56,7 @@ class RollingSpectrogram:
         if rate != self._rate or not first - KEPT_S * rate < self._next <= end:
             self.picture, self._rate, self._next = None, rate, first + margin
         values = waveform.channel(CURRENT).values
+        top_db = self.picture.levels[1] if self.picture else self._top_db(waveform)
         while self._next + piece + margin <= end:
             start = self._next - margin - first
             span_s = (self._next / rate, (self._next + piece) / rate)
@@ -54,11 +66,18 @@ class RollingSpectrogram:
                 view = spectrogram(
                     milliamperes, rate, *band, ROWS, PIECE_COLUMNS, *inner_s, spacing="log"
                 )
-                port = Viewport(span_s, band, "log", PIECE_COLUMNS, WETTING_TOP_DB)
+                port = Viewport(span_s, band, "log", PIECE_COLUMNS, top_db)
                 new = in_decibels(view, port, 20, "mA")
                 self.picture = _joined(self.picture, new) if self.picture else new
             self._next += piece
         return self.picture
+
+    def _top_db(self, waveform: Waveform) -> float:
+        if np.abs(waveform.channel(CURRENT).values).max() >= SMALL_A:
+            self._large_at_s = waveform.start_s
+        return (
+            WETTING_TOP_DB if waveform.start_s - self._large_at_s < SMALL_FOR_S else STEADY_TOP_DB
+        )
 
     def _joins(self, waveform: Waveform) -> bool:
         first = round(waveform.start_s * waveform.rate)

@@ -132,7 +132,7 @@ class ScrollingPlot(ImagePlot):
             return
         self.rolled, self._grew_at = picture, time.monotonic()
         self.strip.show_picture(picture)
-        if self.hint:
+        if self.hint or not self.picture or self.picture.levels != picture.levels:
             low, high = picture.frequencies[[0, -1]]
             self.set_band((low, high), picture.spacing)
             self.show_picture(replace(picture, shades=picture.shades[:, :1]))  # For its colour bar.
