@@ -56,6 +56,8 @@ class InFlight:
     batch: str = ""
     #: The rig has not been earthed since this specimen last had voltage.
     unearthed: bool = False
+    #: It is a long test that has begun and is not over, whatever the state of the rig.
+    part_way: bool = False
 
     @property
     def state(self) -> str:
@@ -156,7 +158,8 @@ def _row(history: History, now: float) -> InFlight | None:
     left = None if history.was_monitored and step.condition else history.remaining_s(step.id, now)
     unearthed = is_unearthed(history)
     stage = Stage.MOUNTED if unearthed else _stage(step, steps, left)
-    if step.action == "endure" and history.was_monitored and not (in_doubt or unearthed):
+    part_way = step.action == "endure" and history.was_monitored
+    if part_way and not (in_doubt or unearthed):
         stage = Stage.INTERRUPTED
     if stage is Stage.MOUNTED and not in_doubt and _is_displaced(history):
         stage = Stage.DUE if history.coating else Stage.PREPARING
@@ -181,6 +184,7 @@ def _row(history: History, now: float) -> InFlight | None:
         simulated=run.simulated,
         batch=run.batch or run.exposure,
         unearthed=unearthed,
+        part_way=part_way,
     )
 
 

@@ -34,14 +34,10 @@ class Choices:
         shared = [each for each in self.to_resume if self.runs[each.run].exposure == exposure]
         return shared if exposure else [run]
 
-    def is_interrupted(self, run: InFlight) -> bool:
-        """A long test has its coating from its first record on."""
-        return bool(self.runs[run.run].recipe.get("long_test") and run.coating)
-
     def resume_words(self, run: InFlight, now: float) -> str:
         others = len(self.with_it(run)) - 1
         words = f"Resume {run.specimen}" + f" and {others} more" * bool(others)
-        if self.is_interrupted(run):
+        if run.part_way:
             return words
         words, due = f"{words}: {run.state}", run.due(now)
         return f"{words}{', due' * (run.stage is not Stage.DUE)} {due}" if due else words

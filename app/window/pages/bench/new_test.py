@@ -156,9 +156,7 @@ class NewTest(ActionCard):
         own, other = self._open_run(of_typed=True), self._open_run(of_typed=False)
         start = "Choose the specimens…" if self._positions > 1 else "Start the test"
         self.go.say(choices.resume_words(own, now) if own else start)
-        self.title.setText(
-            "Interrupted test" if own and choices.is_interrupted(own) else "New test"
-        )
+        self.title.setText("Interrupted test" if own and own.part_way else "New test")
         self.resume.setVisible(other is not None)
         if other:
             self.resume.say(choices.resume_words(other, now))

@@ -16,7 +16,7 @@ from creepage.campaign.records import Run
 from creepage.progress import Progress
 from creepage.settings_file import save_toml
 from creepage.severity import scheme_of
-from protocols.engine.board import InFlight, Stage, board, hand_over
+from protocols.engine.board import InFlight, board, hand_over
 from protocols.planning import (
     CampaignPlan,
     class_table,
@@ -125,7 +125,7 @@ class InFlightView(Page):
     @property
     def _chosen(self) -> InFlight | None:
         """The only row need not be clicked, and nor need one of the only interrupted test."""
-        tests = {row.stage is Stage.INTERRUPTED and row.batch for row in self._rows.values()}
+        tests = {row.part_way and row.batch for row in self._rows.values()}
         is_alone = len(self._rows) == 1 or (len(tests) == 1 and all(tests))
         keys = self.board.chosen() or (self._rows if is_alone else ())
         return next((self._rows[key] for key in keys), None)
@@ -133,7 +133,7 @@ class InFlightView(Page):
     def _show_selection(self) -> None:
         chosen = self._chosen
         self.go.setEnabled(chosen is not None)
-        is_interrupted = chosen and chosen.stage is Stage.INTERRUPTED
+        is_interrupted = chosen and chosen.part_way and not self.workspace.runner.active
         self.go.setText("Resume the test" if is_interrupted else "Go on with it")
         self.note.setEnabled(bool(chosen and chosen.run))
         notes = (chosen.handover, *chosen.warnings[-3:]) if chosen else ()
