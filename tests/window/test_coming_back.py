@@ -42,7 +42,10 @@ def test_a_paused_run_is_shown_and_changed_before_it_is_resumed(reopened):
     assert History(campaign, campaign.find(Run)).skipped == {"dry": "Oven"}
     now = reopened.workspace.now()
     due = replace(board(campaign, now)[0], stage=Stage.DUE, due_at=now - 600)
-    assert page.new_test._resume_words(due) == "Resume B7: due 10 min ago"
+    assert (
+        page.new_test._choices.resume_words(due, page.workspace.now())
+        == "Resume B7: due 10 min ago"
+    )
 
 
 def test_the_only_run_needs_no_click_and_its_note_gets_room(reopened):

@@ -67,7 +67,8 @@ class ExposureBar(QFrame):
 
     def follow(self, status: BenchStatus, test: ExposureStatus) -> None:
         self._test = test
-        self.title.setText(f"{test.title}, {describe_voltage(test.kilovolts)}")
+        level = describe_voltage(test.kilovolts)
+        self.title.setText(test.title if f" {level}" in test.title else f"{test.title}, {level}")
         troubles = (status.activity.problem if status.activity else "", *status.troubles)
         trouble = next(filter(None, troubles), "")
         self.doing.setText(trouble or _outlook(test, status.now))
