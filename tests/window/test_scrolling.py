@@ -65,7 +65,8 @@ def test_missing_samples_stay_blank_and_a_long_gap_starts_afresh():
 def test_the_colours_suit_a_small_current_until_it_grows():
     stream = Stream()
     stream.amperes[: 2 * RATE] /= 1_000
-    assert stream.roll(rolled := RollingSpectrogram(stream.recent), 1.5).levels[1] == STEADY_TOP_DB
+    rolled = RollingSpectrogram(stream.recent)
+    assert stream.roll(rolled, 1.5).levels[1] == STEADY_TOP_DB
     picture = stream.roll(rolled, 3)
     assert picture.levels[1] == WETTING_TOP_DB
     assert picture.value_at(ORIGIN_S + 2.4, 50) == pytest.approx(20, abs=2)
