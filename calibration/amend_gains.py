@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,7 +13,7 @@ from creepage.campaign.records import Capture, Outcome, Purpose, Run, Series, St
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import flashover_seen
-from creepage.monitoring.recount import recounted, usual_voltage_fault
+from creepage.monitoring.recount import recounted
 from creepage.progress import Progress, no_progress, part_of
 from creepage.shunt import amperes_per_volt
 from creepage.units import require_between
@@ -86,7 +85,6 @@ def amend_divider(
         _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
         for each in series:
             correction.amend(each, voltage_gain=true_ratio)
-        _name_long_tests_off_voltage(correction, {each.run for each in series})
         _recount(correction, captures, series, part_of(progress, 0.5, 1))
     return correction
 
@@ -111,17 +109,6 @@ def _of_one_position(
         [each for each in captures if position_of(each) == chosen],
         [each for each in series if position_of(each) == chosen],
     )
-
-
-def _name_long_tests_off_voltage(correction: Correction, runs: set[str]) -> None:
-    for outcome in correction.campaign.all(Outcome):
-        if outcome.run in runs and outcome.is_long_test:
-            with suppress(StorageError):  # The recount names it.
-                if fault := usual_voltage_fault(correction.campaign, outcome):
-                    correction.left.append(
-                        f"Run {outcome.run} was really at {fault}. Its result still stands:"
-                        " withdraw it with `creepage amend outcome --withdraw`."
-                    )
 
 
 def _is_labelled_as_measured(capture: Capture) -> bool:

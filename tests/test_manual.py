@@ -20,7 +20,9 @@ from protocols.recipes.recipe import load_recipe
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: These serve until they are stopped, or need many wetting tests. Only their options are checked.
-NOT_RUN = re.compile(r"simulate|export-series|amend outcome|predict R0|flashover --campaign")
+NOT_RUN = re.compile(
+    r"run inclined|simulate|export-series|amend outcome|predict R0|flashover --campaign"
+)
 
 
 def blocks(page, language):

@@ -8,19 +8,27 @@ from typing import Any
 from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome, Result, Run
 from creepage.campaign.store import Campaign
+from creepage.capture_flags import WRONG_VOLTAGE
 from creepage.monitoring.findings import arcing_seen, flashover_seen
 from creepage.monitoring.long_recount import recounted_long_test
-from creepage.monitoring.series import stored_series
+from creepage.monitoring.series import StoredSeries, stored_series
 from creepage.monitoring.stress import Stress
 from creepage.monitoring.withstand import unwatched
+
+_BY_CORRECTION = "of the test voltage, by the corrected divider"
 
 
 def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     """The fields of an outcome that its series gives today. What only the operator saw stays."""
     if not (stored := stored_series(campaign, outcome.run)):
         return {"outdated": False}
+    new_divider = any(part.series.voltage_gain != part.first.voltage_gain for part in stored.parts)
     if outcome.is_long_test:
-        return recounted_long_test(stored, outcome)
+        at_the_time = (
+            "" if outcome.wrong_voltage.endswith(_BY_CORRECTION) else outcome.wrong_voltage
+        )
+        corrected = _usual_voltage_fault(campaign, outcome, stored) if new_divider else ""
+        return recounted_long_test(stored, outcome) | {"wrong_voltage": at_the_time or corrected}
     monitor, stress = stored.counted()
     before, totals = outcome.summary, outcome.summary | monitor.totals()
     result = outcome.result
@@ -29,7 +37,6 @@ def recounted(campaign: Campaign, outcome: Outcome) -> dict[str, Any]:
     changes: dict[str, Any] = {"summary": totals, "result": result, "outdated": False}
     if outcome.arcing is arcing_seen(before):
         changes["arcing"] = arcing_seen(totals)
-    new_divider = any(part.series.voltage_gain != part.first.voltage_gain for part in stored.parts)
     # A rebuild can lose a recipe. That stops only a correction which cannot do without it.
     if new_divider or campaign.get(Run, outcome.run).recipe:
         least_ma = _recipe(campaign, outcome)["record"]["min_current_ma"]
@@ -78,11 +85,10 @@ def current_outcomes(campaign: Campaign, **equal: str) -> list[Outcome]:
     return outcomes
 
 
-def usual_voltage_fault(campaign: Campaign, outcome: Outcome) -> str:
+def _usual_voltage_fault(campaign: Campaign, outcome: Outcome, stored: StoredSeries) -> str:
     """How a long test's voltage missed the nominal one for most of its time; empty if not."""
-    stored = stored_series(campaign, outcome.run)
-    share = stored.counted()[1].usual_share if stored else None
+    share = stored.counted()[1].usual_share
     tolerance_pct = _recipe(campaign, outcome)["voltage"]["tolerance_pct"]
     if share is None or abs(share - 1) <= tolerance_pct / 100:
         return ""
-    return f"{100 * share:.0f} % of its test voltage"
+    return f"{WRONG_VOLTAGE}: {100 * share:.0f} % {_BY_CORRECTION}"

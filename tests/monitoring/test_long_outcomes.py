@@ -90,8 +90,13 @@ def test_one_corrected_shunt_decides_its_own_verdict_and_can_be_taken_back(expos
 
 
 def test_a_corrected_divider_reaches_every_position(exposure, tmp_path):
-    said = amend_divider(exposure, 1000, 900, "Calibrated").left
-    assert sum("really at 90 % of its test voltage" in line for line in said) == 2
+    amend_divider(exposure, 1000, 800, "Calibrated")
+    amend_divider(exposure, 800, 1000, "It was right")
+    assert [each.not_counted for each in exposure.all(Outcome)] == ["", ""]
+    amend_divider(exposure, 1000, 900, "Calibrated")
+    assert ["90 % of the test voltage" in o.not_counted for o in exposure.all(Outcome)] == [
+        True
+    ] * 2
     export_series(exposure, "X0001", tmp_path / "all.parquet")
     table = pq.read_table(tmp_path / "all.parquet")
     assert table["measured_kv"].to_numpy() == pytest.approx(
