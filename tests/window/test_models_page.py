@@ -7,16 +7,14 @@ from app.window.forms import FormDialog
 from creepage import open_campaign
 from creepage.campaign.dataset import exclude
 from protocols.demo import run_demo
-from tests.lab import recipe_with
+from tests.lab import quick_recipe
 from tests.window_driver import click, click_through, idle, press, shown, wait_until
 
 
 @pytest.fixture(scope="module")
 def twenty_five(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "campaign"
-    quick = recipe_with(
-        drying={"duration_h": 0}, record={"duration_s": 0.25}, steady={"max_wait_s": 7}
-    )
+    quick = quick_recipe(drying={"duration_h": 0}, record={"duration_s": 0.25})
     with open_campaign(folder, write=True) as campaign:
         run_demo(campaign, quick, 25, 0, lambda entry: None)
     return folder
