@@ -25,8 +25,9 @@ from protocols.engine import approach
 from tests.window_driver import click, finish_closing, wait_until
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def qt():
+    """Once for the whole folder, because it ends with a slow collection of all garbage."""
     application = QApplication.instance() or QApplication([])
     if not QFontDatabase.families():  # Off screen, Qt finds no fonts on Windows.
         for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
