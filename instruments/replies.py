@@ -7,8 +7,8 @@ from instruments.link import to_number
 
 _WITH_HEADER = re.compile(r"(:?[*A-Za-z][\w:]+) +(.+)", re.DOTALL)
 _QUOTED = re.compile(r"""(["'])([^"']*)\1""")
-_WITH_UNIT = re.compile(r"(.*?[0-9.]) ?(MA|[numkKMG])?(?:V|[sS]|H[zZ]|Sa/s|pts| ?SAMPLE)?")
-_PREFIXES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "MA": 1e6, "G": 1e9}
+_WITH_UNIT = re.compile(r"(.*?[0-9.]) ?(MA|[nNuUmMkKG])?(V|[sS]|H[zZ]|Sa/s|pts| ?SAMPLE)?")
+_PREFIXES = {"N": 1e-9, "U": 1e-6, "K": 1e3, "MA": 1e6, "G": 1e9}
 _FLAG_WORDS = {"ON": True, "TRUE": True, "OFF": False, "FALSE": False}
 #: Visual Basic, which LeCroy's scopes speak, writes true as -1.
 _FLAG_NUMBERS: dict[float | None, bool] = {0: False, 1: True, -1: True}
@@ -28,7 +28,10 @@ def to_quantity(text: str) -> float | None:
     match = _WITH_UNIT.fullmatch(text)
     if match is None or (number := to_number(match[1])) is None:
         return None
-    return number * _PREFIXES.get(match[2], 1)
+    prefix, unit = match[2] or "", match[3]
+    if prefix.upper() == "M":  # SCPI writes millivolts as MV, and milliseconds as MS
+        return number * (1e-3 if prefix == "m" or unit in ("V", "s", "S") else 1e6)
+    return number * _PREFIXES.get(prefix.upper(), 1)
 
 
 def to_flag(text: str) -> bool | None:

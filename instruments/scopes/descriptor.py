@@ -27,6 +27,9 @@ class Descriptor:
     def double(self, offset: int) -> float:
         return struct.unpack_from("<d", self._block, offset)[0]
 
+    def text(self, offset: int) -> str:
+        return self._block[offset:_LENGTH].partition(b"\0")[0].decode("latin-1").strip()
+
     @property
     def dtype(self) -> str:
         return "<i2" if self.short(32) else "i1"

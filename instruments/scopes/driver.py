@@ -69,14 +69,17 @@ class ScopeDriver(Scope):
     wake: ClassVar[Sequence[Sequence[str]]] = ((),)
     #: Optional settings that select the mains as trigger. Without them, the trigger is forced.
     line_trigger: ClassVar[Sequence[Setting]] = ()
+    #: Words in a reply that mean "no such setting". Most scopes just keep silent.
+    denial: ClassVar[str | None] = None
 
     def __init__(self, link: Link, identity: str) -> None:
         self.link, self.identity = link, identity
         self.model = identity.split(",")[1].strip()
         link.pace_s = self.pace_s
         self._refused: set[Setting] = set()
-        #: Each setting's query so far, and whether the scope answers it.
-        self._answers: dict[str, bool] = {}
+        #: The queries that it has answered, and those that it lacks, less any channel's number.
+        self._answered: set[str] = set()
+        self._lacking: set[str] = set()
         self._spare_time = 1.0
         self._ended_at = 0.0
 
@@ -226,20 +229,29 @@ class ScopeDriver(Scope):
 
     def _has(self, setting: Setting, interrupt: Interrupt) -> bool:
         """A scope meets an unknown query with silence, so each is tried alone the first time."""
-        if setting.query not in self._answers:
-            interrupt()
-            try:
-                self.ask(setting.query)
-                self._answers[setting.query] = True
-            except InstrumentError as error:
-                if not setting.optional:
-                    raise InstrumentError(
-                        f"{error} If this happens every time, the {self.model} may lack the "
-                        f"setting {setting.header}, without which its records cannot be trusted."
-                    ) from error
-                self._reconnect()
-                self._answers[setting.query] = False
-        return self._answers[setting.query]
+        on_any_channel = re.sub(r"\d", "", setting.query)
+        if setting.query not in self._answered and on_any_channel not in self._lacking:
+            # One lost reply must not hide a setting that changes the numbers.
+            if any(self._answers(setting, interrupt) for _ in range(1 + setting.may_lack)):
+                self._answered.add(setting.query)
+            else:
+                self._lacking.add(on_any_channel)
+        return setting.query in self._answered
+
+    def _answers(self, setting: Setting, interrupt: Interrupt) -> bool:
+        interrupt()
+        can_do_without = setting.optional or setting.may_lack
+        try:
+            reply = self.ask(setting.query)
+        except InstrumentError as error:
+            if not can_do_without:
+                raise InstrumentError(
+                    f"{error} If this happens every time, the {self.model} may lack the "
+                    f"setting {setting.header}, without which its records cannot be trusted."
+                ) from error
+            self._reconnect()
+            return False
+        return not (can_do_without and self.denial and self.denial in reply)
 
     def _apply(self, settings: list[Setting], interrupt: Interrupt) -> list[str]:
         """Write whatever differs until all agree, because one setting can move another."""

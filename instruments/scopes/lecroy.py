@@ -1,11 +1,13 @@
 """Teledyne LeCroy, and the command set that Siglent's older scopes took from it."""
 
+from dataclasses import replace
+
 from instruments.roles import ChannelSetup, Interrupt
 from instruments.scopes.descriptor import Descriptor
 from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.settings import Setting
 from instruments.scopes.shot import Shot
-from instruments.scopes.trace import Trace, bad_record, decode
+from instruments.scopes.trace import Trace, bad_record, decode, require_volts
 
 
 def took_a_record(scope: ScopeDriver) -> bool:
@@ -66,6 +68,7 @@ def _automation(name: str, value: str | int) -> Setting:
 class LeCroy(LeCroyCommands):
     family = "Teledyne LeCroy WaveSurfer, WaveRunner, WavePro and HDO"
     models = r"LECROY,(WS|WR|WP|HDO|MDA|WAVE(SURFER|RUNNER|PRO))"
+    denial = "support this property"
 
     @property
     def channel_count(self) -> int:
@@ -78,6 +81,8 @@ class LeCroy(LeCroyCommands):
             Setting("BWL", (f"{name},20MHZ", f"{name},ON"), optional=True),
             _automation(f"{name}.Invert", False),
             _automation(f"{name}.AverageSweeps", 1),
+            # This filter scales with the sample rate, so here it would cut the harmonics.
+            replace(_automation(f"{name}.EnhanceResType", "None"), may_lack=True),
         ]
 
     def shot_settings(self, shot: Shot) -> list[Setting]:
@@ -94,4 +99,6 @@ class LeCroy(LeCroyCommands):
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.link.write("WFSU SP,0,NP,0,FP,0,SN,0")
-        return lecroy_trace(self.link.query_block(f"C{number}:WF? ALL", interrupt=interrupt))
+        block = self.link.query_block(f"C{number}:WF? ALL", interrupt=interrupt)
+        require_volts(Descriptor(block).text(196) or "V", number)
+        return lecroy_trace(block)

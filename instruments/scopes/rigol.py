@@ -30,10 +30,13 @@ class _Rigol(ScopeDriver):
     )
     ladders: ClassVar[Sequence[Sequence[int]]] = ([10**power for power in range(3, 8)],)
     transfer_format, dtype = "BYTE", "u1"
+    has_fifty_ohm = False
 
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
         name = f":CHAN{channel.number}"
+        impedance = Setting(f"{name}:IMP", "OMEG", may_lack=not self.has_fifty_ohm)
         return [
+            *([impedance] if self.has_fifty_ohm or self.untested else []),
             Setting(f"{name}:DISP", True),
             Setting(f"{name}:PROB", channel.probe),
             Setting(f"{name}:COUP", "DC"),
@@ -104,10 +107,7 @@ class RigolDho1000(_Rigol):
 class RigolDho4000(RigolDho1000):
     family = "Rigol DHO4000"
     models = r"RIGOL.*,(DHO|HDO)4\d{3}"
-
-    def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
-        impedance = Setting(f":CHAN{channel.number}:IMP", "OMEG")
-        return [impedance, *super().channel_settings(channel, volts_per_division)]
+    has_fifty_ohm = True
 
 
 class RigolDho(RigolDho1000):

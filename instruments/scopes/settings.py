@@ -33,6 +33,8 @@ class Setting:
     tolerance: float = 1e-3
     #: It leaves the numbers alone, so the capture goes ahead if the scope refuses or lacks it.
     optional: bool = False
+    #: It changes the numbers, so it must agree, unless the model has no such setting.
+    may_lack: bool = False
     #: Any larger number will do too.
     at_least: bool = False
 

@@ -69,9 +69,12 @@ def to_waveform(
     for channel, trace, scale_v in zip(setup.channels, traces, scales_v, strict=True):
         full_volts.append(HALF_SCREEN * scale_v)
         full_codes.append(full_volts[-1] / trace.gain)
+        limits = np.iinfo(trace.codes.dtype)
         # Every converter spans a little more than the screen. This catches a factor of 10 or 256.
-        if not 0.5 < full_codes[-1] / (1 << np.iinfo(trace.codes.dtype).bits - 1) < 1.1:
+        if not 0.5 < full_codes[-1] / (1 << limits.bits - 1) < 1.1:
             raise bad_record(f"its volts per code do not fit {scale_v:g} V a division")
+        if abs((limits.min + limits.max) / 2 * trace.gain + trace.offset) > scale_v:
+            raise bad_record("its zero is not in the middle of the screen")
         name = f"CH{channel.number}"
         channels.append(Channel(name, "V", trace.codes, trace.gain, trace.offset, trace.clipped))
     details[FULL_SCALE_V] = ",".join(f"{volts:g}" for volts in full_volts)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from instruments.roles import ChannelSetup, Interrupt
+from instruments.link import Link
+from instruments.roles import ChannelSetup, Interrupt, Unsupported
 from instruments.scopes.descriptor import Descriptor
-from instruments.scopes.driver import ScopeDriver
+from instruments.scopes.driver import ScopeDriver, maker_and_model
 from instruments.scopes.lecroy import LeCroyCommands, took_a_record
 from instruments.scopes.settings import Setting
 from instruments.scopes.shot import Shot
@@ -15,6 +16,8 @@ from instruments.scopes.trace import Codes, Trace, bad_record, decode, read_in_c
 _TWO_LINE_FEEDS = b"\n\n"
 #: An SDS2000X HD with firmware 1.2.0 to 1.2.2 states the length of a block in words, not bytes.
 _COUNTS_WORDS = re.compile(r"SDS2.*[,. ]1\.2\.[0-2]([.R]\d+)?$")
+#: These still obey the legacy commands, but have 30 codes a division where it has 25.
+_NEWER_MODELS = re.compile(r",SDS[3-7]\d{3}|HD$|PLUS$")
 _STOPPED = ("STOP", "FSTOP")
 _STATES = ("ARM", "READY", "TRIG'D", "AUTO", "ROLL", *_STOPPED)
 
@@ -49,6 +52,14 @@ class SiglentLegacy(LeCroyCommands):
     pace_s = 0.02
     stop = "STOP"
     wake = (("TRMD AUTO",),)
+
+    def __init__(self, link: Link, identity: str) -> None:
+        super().__init__(link, identity)
+        if _NEWER_MODELS.search(maker_and_model(identity)):
+            raise Unsupported(
+                f"With the siglent-legacy driver, the {self.model} would read 20 % too high. "
+                "Try siglent-plus or siglent."
+            )
 
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
         return [

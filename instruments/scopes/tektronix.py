@@ -9,7 +9,7 @@ from instruments.roles import ChannelSetup, Interrupt, Unsupported
 from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.settings import Setting, step_up
 from instruments.scopes.shot import Shot
-from instruments.scopes.trace import Codes, Trace, bad_record, decode
+from instruments.scopes.trace import Codes, Trace, bad_record, decode, require_volts
 
 #: Asked one by one, because the order of the whole preamble differs between models.
 _PREAMBLE = ("XINCR", "XZERO", "PT_OFF", "YMULT", "YOFF", "YZERO")
@@ -28,8 +28,9 @@ def _twenty_mhz(name: str) -> Setting:
     return Setting(f"{name}:BAN", (20e6, "TWEnty"), optional=True)
 
 
-def _one_megohm(name: str) -> Setting:
-    return Setting(f"{name}:TER", (1e6, "MEG"))
+def _no_amperes(header: str) -> Setting:
+    """It is optional only because each record's unit is checked as well."""
+    return Setting(header, False, optional=True)
 
 
 def tektronix_trace(preamble: dict[str, float], codes: Codes) -> Trace:
@@ -48,9 +49,11 @@ class _Tektronix(ScopeDriver):
     encoding: ClassVar[Sequence[Setting]] = (Setting("DAT:ENC", "SRIbinary"),)
     #: Bytes in a sample.
     width = 2
+    has_fifty_ohm = False
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
         return [
+            _no_amperes(f"{name}:AMPSVIAVOLT:ENA"),
             Setting(f"{name}:PRO:GAIN", 1 / probe),
             _twenty_mhz(name),
             Setting(f"{name}:OFFS", 0),
@@ -61,7 +64,9 @@ class _Tektronix(ScopeDriver):
 
     def channel_settings(self, channel: ChannelSetup, volts_per_division: float) -> list[Setting]:
         name = f"CH{channel.number}"
+        termination = Setting(f"{name}:TER", (1e6, "MEG"), may_lack=not self.has_fifty_ohm)
         return [
+            *([termination] if self.has_fifty_ohm or self.untested else []),
             *self.input_settings(name, channel.probe),
             Setting(f"SEL:{name}", True),
             Setting(f"{name}:COUP", "DC"),
@@ -93,6 +98,7 @@ class _Tektronix(ScopeDriver):
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.select(number)
+        require_volts(self.ask(f"{self.preamble_branch}:YUNIT?"), number)
         # NR_PT describes the last transfer's window, which does not follow the record.
         points = self.query_number("HOR:RECO?")
         self.link.write(f"DAT:STOP {points:.0f}")
@@ -171,9 +177,7 @@ class TektronixMdo(_Tektronix):
     models = r"TEKTRONIX,(DPO|MSO|MDO)[34]\d{3}"
     max_peak_v = 40.0
     time_steps = (1, 2, 4)
-
-    def input_settings(self, name: str, probe: float) -> list[Setting]:
-        return [_one_megohm(name), *super().input_settings(name, probe)]
+    has_fifty_ohm = True
 
     def record_settings(self, shot: Shot) -> list[Setting]:
         return [
@@ -196,6 +200,7 @@ class TektronixMso2(_Tektronix):
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
         return [
+            _no_amperes(f"{name}:PROBEF:EXTU:STATE"),
             Setting(f"{name}:PROBEF:EXTA", probe),
             _twenty_mhz(name),
             Setting(f"{name}:OFFS", 0),
@@ -220,6 +225,7 @@ class TektronixMso(TektronixMso2):
     family = "Tektronix 4, 5 and 6 Series MSO"
     models = r"TEKTRONIX,MSO[456]\d(?!\d)"
     line_trigger = _Tektronix.line_trigger
+    has_fifty_ohm = True
 
     def input_settings(self, name: str, probe: float) -> list[Setting]:
         # The external factor comes on top of a probe that the scope has recognised by itself.
@@ -229,4 +235,4 @@ class TektronixMso(TektronixMso2):
                 f"The {self.model} senses a {1 / sensed_gain:g}× probe on {name}, but the bench "
                 f"settings say {probe:g}×. Correct them, or change the probe."
             )
-        return [_one_megohm(name), *super().input_settings(name, probe * sensed_gain)]
+        return super().input_settings(name, probe * sensed_gain)

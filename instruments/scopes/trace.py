@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from instruments.roles import InstrumentError
+from instruments.roles import InstrumentError, Unsupported
 
 Codes = NDArray[np.integer[Any]]
 
@@ -18,6 +18,15 @@ def bad_record(what: str) -> InstrumentError:
         f"The oscilloscope sent a record that cannot be trusted: {what}. It was discarded. "
         "Leave the front panel alone, check the cable, and capture again."
     )
+
+
+def require_volts(unit: str, channel: int) -> None:
+    """A channel that shows amperes has applied a factor of its own."""
+    if unit.upper() not in ("V", "VOLT", "VOLTS"):
+        raise Unsupported(
+            f"The oscilloscope shows channel {channel} in {unit[:20]!a}, not in volts. In that "
+            "channel's menu, choose a voltage probe and switch off any conversion."
+        )
 
 
 @dataclass(frozen=True, eq=False)

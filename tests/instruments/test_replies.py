@@ -34,6 +34,8 @@ def test_only_the_querys_own_header_is_removed(query, reply, value):
         ("UINTeger,16", ["UINT,16", "UINTEGER, 16"], ["UINT,8", "UINT", "UINT,160"]),
         ("C1,ON", ["C2,OFF,C1,ON"], ["C1,OFF,C2,ON"]),
         ("1.4M", ["1.4M", "1.40E+06", "1400kpts"], ["14M", "1.4m", "1M", "AUTO"]),
+        (0.02, ["20MV", "20 MS", "20000US", "20E6NS"], ["20M", "20MHZ", "20MSa/s", "20MA"]),
+        (20e6, ["20M", "20MHZ", "20MSa/s", "20Mpts", "20MA"], ["20MV", "20MS", "20m"]),
         (True, ["1", "+1", "ON", "on", "-1", "1.0E+00", "True"], ["0", "OFF", "2", "ONE", ""]),
         (False, ["0", "+0", "OFF", "False"], ["1", "O", "", "9.91E+37"]),
         (0.5, ["5.00E-01V", "500mV", "+500.0E-3", "500E-3 V"], ["0.51", "500", "0,5", "nan"]),

@@ -5,7 +5,7 @@ from math import inf
 
 import pytest
 
-from instruments.roles import InstrumentError
+from instruments.roles import InstrumentError, Unsupported
 from instruments.scopes.connect import DRIVERS
 from instruments.simulated.scopes.catalogue import SCOPES
 from tests.scopes.known_signal import SHORT
@@ -117,3 +117,27 @@ def test_a_lacking_setting_that_affects_the_numbers_is_named(
     with pytest.raises(InstrumentError, match=f"may lack the setting {lacking}"):
         connect(server).capture(SHORT)
     assert signal.shots == 0
+
+
+def test_a_lecroy_without_a_noise_filter_records(serve, connect, signal):
+    server = serve("lecroy")
+    server.simulator.has_noise_filter = False
+    signal.check(connect(server).capture(SHORT), SHORT)
+
+
+@pytest.mark.parametrize("name", ["tektronix-tbs1000", "lecroy"])
+def test_amperes_are_never_taken_for_volts(name, serve, connect):
+    server = serve(name)
+    server.simulator.vertical_unit = b"A"
+    server.simulator.handle("CH1:YUN A")
+    with pytest.raises(Unsupported, match="in 'A', not in volts"):
+        connect(server).capture(SHORT)
+
+
+@pytest.mark.parametrize("origin", [b"0\n", b"2.55\n"])
+def test_a_record_whose_zero_is_off_the_middle_is_discarded(origin, serve, connect):
+    server = serve("rohde-schwarz")
+    handle = server.simulator.handle
+    server.simulator.handle = lambda line: origin if "CHAN1:DATA:YOR" in line else handle(line)
+    with pytest.raises(InstrumentError, match="middle of the screen"):
+        connect(server).capture(SHORT)

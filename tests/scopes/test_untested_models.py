@@ -9,6 +9,7 @@ from instruments.doctor import examine
 from instruments.roles import Unsupported
 from instruments.station import Station
 from instruments.transcript import Replay, Transcript
+from tests.instruments.wiring import SHORT_S
 from tests.scopes.known_signal import SHORT
 
 UNKNOWN = "RIGOL TECHNOLOGIES,MSO7014,SIMULATED-1,00.01"
@@ -25,7 +26,7 @@ def capture(server, driver="rigol-mso5000"):
 
 @pytest.fixture
 def server(serve):
-    server = serve("rigol-mso5000")
+    server = serve("rigol-dho4000")  # it has a 50 Ω input, as an MSO7000 has
     server.simulator.identity = UNKNOWN
     return server
 
@@ -76,3 +77,39 @@ def test_a_known_model_takes_only_its_own_driver(serve):
 def test_an_unknown_driver_is_told_the_known_ones():
     with pytest.raises(CreepageError, match=r"no scope driver 'hameg'.*automatic, keysight"):
         bench_of("127.0.0.1:5025", "hameg")
+
+
+@pytest.mark.parametrize(
+    ("twin", "identity", "driver", "fifty_ohm"),
+    [
+        ("rigol-dho4000", "RIGOL TECHNOLOGIES,MHO5054", "rigol-dho1000", ":CHAN1:IMP FIFT"),
+        ("tektronix-mso", "TEKTRONIX,LPD64", "tektronix-mso2", "CH1:TER 50"),
+    ],
+)
+def test_it_is_taken_off_fifty_ohm_by_a_driver_whose_own_models_have_none(
+    twin, identity, driver, fifty_ohm, serve, connect, signal
+):
+    server = serve(twin)
+    server.simulator.identity = f"{identity},SIMULATED,1"
+    server.simulator.handle(fifty_ohm)
+    scope = connect(server, driver=driver, on_trial=True)
+    server.inject("drop", on=fifty_ohm.split()[0])
+    signal.check(scope.capture(SHORT), SHORT)
+    assert server.simulator.shots_at_fifty_ohm == 0
+
+
+@pytest.mark.parametrize("model", ["SDS5104X", "SDS6204A", "SDS3104X HD"])
+def test_a_newer_siglent_is_not_read_with_the_older_ones_codes_a_division(model, serve):
+    server = serve("siglent-legacy")
+    server.simulator.identity = f"Siglent Technologies,{model},SIMULATED,1"
+    checkup = examine(bench_of(server.address, "siglent-legacy"))
+    assert not checkup.ok and "20 % too high" in checkup.findings[0].text
+
+
+def test_one_with_no_choice_of_input_records(serve, connect, signal, hastened):
+    server = serve("rigol-mso5000")
+    server.simulator.identity = UNKNOWN
+    scope = connect(server, driver="rigol-mso5000", on_trial=True, timeout_s=SHORT_S)
+    waveform = scope.capture(SHORT)
+    signal.check(waveform, SHORT)
+    assert waveform.details[":CHAN2:IMP"] == "no answer"

@@ -8,7 +8,7 @@ import numpy as np
 
 from instruments.simulated.framing import Vicp
 from instruments.simulated.scopes import simulator
-from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, block
+from instruments.simulated.scopes.simulator import Phase, ScopeSimulator, Volts, block
 from instruments.simulated.scpi import (
     Choice,
     Flag,
@@ -53,7 +53,7 @@ _SHORT_NAMES = {
 }
 _LONG_NAMES = {short: long for long, short in _SHORT_NAMES.items()}
 _AUTOMATION = re.compile(
-    r"'(return *= *)?app\.Acquisition\.(?:C([1-4])|Horizontal)\.(\w+)(?: *= *\"?([-\w]+)\"?)?'",
+    r"'(return *= *)?app\.Acquisition\.(?:C([1-4])|Horizontal)\.(\w+)(?: *= *\"?([-.\w]+)\"?)?'",
     re.I,
 )
 
@@ -215,16 +215,28 @@ class LeCroySimulator(LeCroyCommandsSimulator):
     _BY_AUTOMATION: ClassVar[dict[str, SimulatedSetting]] = {
         "INVERT": Flag("invert"),
         "AVERAGESWEEPS": Number("averages", 1, 1),
+        "ENHANCERESTYPE": TextSetting("noise_filter", "None"),
         "SAMPLEMODE": Choice("sweep_mode", "RealTime Roll Sequence"),
     }
     unlisted = (*LeCroyCommandsSimulator.unlisted, *_BY_AUTOMATION.values())
     hostile = (
         "VBS 'app.Acquisition.C1.Invert=True';VBS 'app.Acquisition.Horizontal.SampleMode=\"Roll\"'",
+        "VBS 'app.Acquisition.C1.EnhanceResType=\"3bits\"'",
         "MSIZ 500",
         *HOSTILE,
     )
     _SIZES = (500, 1000, 2500, 10_000, 25_000, 100_000, 250_000, 1_000_000, 2_500_000, 10_000_000)
     _CODES_PER_DIVISION, _TOP, _BOTTOM = 8000, 31744, -32000
+    _FILTER_SAMPLES = 101
+    has_noise_filter = True
+    vertical_unit = b"V"
+
+    def screen(self, number: int, points: int) -> Volts:
+        divisions = super().screen(number, points)
+        if self.word("noise_filter", number) == "NONE":
+            return divisions
+        weights = np.hanning(self._FILTER_SAMPLES)
+        return np.convolve(divisions, weights / weights.sum(), "same")
 
     def depth(self) -> int:
         return round(self.get("depth"))
@@ -239,6 +251,8 @@ class LeCroySimulator(LeCroyCommandsSimulator):
         match = _AUTOMATION.fullmatch(request.argument)
         if match is None or (setting := self._BY_AUTOMATION.get(match[3].upper())) is None:
             raise ScpiError
+        if setting.name == "noise_filter" and not self.has_noise_filter:
+            return match[1] and f"Object doesn't support this property or method: '{match[3]}'"
         number = int(match[2] or 1)
         if match[1]:
             value = self.get(setting.name, number)
@@ -278,7 +292,7 @@ class LeCroySimulator(LeCroyCommandsSimulator):
                 172: ("h", 8),
                 176: ("f", record.span_s / record.points),
                 180: ("d", -self.get("delay") - record.span_s / 2),
-                196: ("48s", b"V"),
+                196: ("48s", self.vertical_unit),
                 244: ("48s", b"S"),
                 326: ("h", 0 if self.is_fifty_ohm(number) else 2),
                 328: ("f", self.get("probe", number)),

@@ -7,6 +7,7 @@ import numpy as np
 from instruments.simulated.scopes import simulator
 from instruments.simulated.scopes.simulator import Volts
 from instruments.simulated.scopes.tektronix_commands import (
+    AMPERES,
     COMMON,
     HOSTILE,
     MODERN,
@@ -15,7 +16,15 @@ from instruments.simulated.scopes.tektronix_commands import (
     TektronixSimulator,
     trigger_settings,
 )
-from instruments.simulated.scpi import Choice, Number, Request, ScpiError, SimulatedSetting, command
+from instruments.simulated.scpi import (
+    Choice,
+    Flag,
+    Number,
+    Request,
+    ScpiError,
+    SimulatedSetting,
+    command,
+)
 
 
 class Tbs1000Simulator(TektronixSimulator):
@@ -23,11 +32,13 @@ class Tbs1000Simulator(TektronixSimulator):
     channels = 2
     most_volts_per_division = 5.0
     preamble_branches = ("WFMPre",)
+    volts = '"Volts"'
     time_steps = (1, 2.5, 5)
     settings: ClassVar[dict[str, SimulatedSetting]] = {
         **COMMON,
         **trigger_settings("MAIn", "EXT LINE"),
         "CH#:PRObe": simulator.PROBE,
+        "CH#:YUNit": Choice("amperes", "V A"),
         "CH#:BANdwidth": Choice("bandwidth", "OFF ON"),
         "HORizontal[:MAIn]:POSition": simulator.DELAY,
     }
@@ -40,9 +51,13 @@ class Tbs1000Simulator(TektronixSimulator):
 class MdoSimulator(TektronixSimulator):
     identity = f"TEKTRONIX,MDO3104,{simulator.SERIAL},CF:91.1CT FV:v1.30"
     lengths: ClassVar[tuple[int, ...]] = (1000, 10_000, 100_000, 1_000_000, 5_000_000, 10_000_000)
-    settings: ClassVar[dict[str, SimulatedSetting]] = {**MODERN, **TERMINATION}
+    settings: ClassVar[dict[str, SimulatedSetting]] = {**MODERN, **AMPERES, **TERMINATION}
     unlisted = (simulator.PROBE,)
-    hostile = ("CH1:PRO:GAIN 0.1;:CH1:TER 50;:HOR:RECO 1000", *MODERN_HOSTILE)
+    hostile = (
+        "CH2:AMPSVIAVOLT:ENA ON",
+        "CH1:PRO:GAIN 0.1;:CH1:TER 50;:HOR:RECO 1000",
+        *MODERN_HOSTILE,
+    )
 
     @command("CH#:PRObe:GAIN")
     def set_probe_gain(self, request: Request) -> None:
@@ -66,10 +81,15 @@ class Tbs2000Simulator(MdoSimulator):
     lengths = (2000, 20_000, 200_000, 2_000_000, 20_000_000)
     settings: ClassVar[dict[str, SimulatedSetting]] = {
         **MODERN,
+        **AMPERES,
         "CH#:BANdwidth": Choice("bandwidth", "FULl TWEnty"),
         "HORizontal[:MODE]:RECOrdlength": Number("depth", 2000),
     }
-    hostile = ("CH1:PRO:GAIN 0.1;:HOR:RECO 2000;:WFMO:BN_F RP", *MODERN_HOSTILE)
+    hostile = (
+        "CH2:AMPSVIAVOLT:ENA ON",
+        "CH1:PRO:GAIN 0.1;:HOR:RECO 2000;:WFMO:BN_F RP",
+        *MODERN_HOSTILE,
+    )
 
     def byte_order(self) -> str:
         """Users report that words come in the other order than was asked for."""
@@ -97,6 +117,7 @@ class Dpo2000Simulator(MdoSimulator):
     lengths = (125_000, 1_250_000)
     settings: ClassVar[dict[str, SimulatedSetting]] = {
         **MODERN,
+        **AMPERES,
         "HORizontal[:MODE]:RECOrdlength": Number("depth", 125_000),
         "DATa:RESOlution": Choice("resolution", "REDUced FULL"),
         "DATa:COMPosition": Choice("composition", "COMPOSITE_YT COMPOSITE_ENV SINGULAR_YT"),
@@ -104,6 +125,7 @@ class Dpo2000Simulator(MdoSimulator):
         "FILTERVu:FREQuency": Number("filter", 200_000_000, 1),
     }
     hostile = (
+        "CH2:AMPSVIAVOLT:ENA ON",
         "CH1:PRO:GAIN 0.1;:HOR:RECO 1250000;:FILTERV:FREQ 150;:DAT:COMP COMPOSITE_ENV",
         *MODERN_HOSTILE,
     )
@@ -143,10 +165,14 @@ class Mso2Simulator(TektronixSimulator):
         **MODERN,
         **trigger_settings("A", "AUX"),
         "CH#:PROBEFunc:EXTAtten": simulator.PROBE,
+        "CH#:PROBEFunc:EXTUnits:STATE": Flag("amperes"),
         "HORizontal:MODE": Choice("horizontal_mode", "AUTO MANual"),
         "HORizontal[:MODE]:SAMPLERate": Number("rate", 1.25e6, 1, 2.5e9),
     }
-    hostile: ClassVar[tuple[str, ...]] = ("CH1:PROBEF:EXTA 10", *MODERN_HOSTILE)
+    hostile: ClassVar[tuple[str, ...]] = (
+        "CH1:PROBEF:EXTA 10;:CH2:PROBEF:EXTU:STATE ON",
+        *MODERN_HOSTILE,
+    )
 
     def span_s(self) -> float:
         if self.get("horizontal_mode") == "MANual":
@@ -172,7 +198,7 @@ class MsoSimulator(Mso2Simulator):
     sensed_probe = 1.0
 
     def probe_factor(self, number: int) -> float:
-        return self.sensed_probe * self.get("probe", number)
+        return self.sensed_probe * super().probe_factor(number)
 
     @command("CH#:PRObe:GAIN?")
     def probe_gain(self, request: Request) -> str:

@@ -19,6 +19,7 @@ from instruments.simulated.scpi import (
 )
 
 _CHANNELS = "CH1 CH2 CH3 CH4"
+_AMPERES_A_VOLT = 0.5
 COMMON: dict[str, SimulatedSetting] = {
     "HEADer": Flag("header", True),
     "VERBose": Flag("verbose", True),
@@ -60,6 +61,7 @@ MODERN: dict[str, SimulatedSetting] = {
     "HORizontal[:MODE]:RECOrdlength": Number("depth", 10_000, 1000, 62_500_000),
     "WFMOutpre:BYT_Nr": COMMON["DATa:WIDth"],
 }
+AMPERES: dict[str, SimulatedSetting] = {"CH#:AMPSVIAVOLTs:ENAble": Flag("amperes")}
 TERMINATION: dict[str, SimulatedSetting] = {"CH#:TERmination": Number("termination", 1e6, 50, 1e6)}
 HOSTILE = (
     "CH1:SCA 0.02;POS 3;COUP AC;INV ON;:CH2:INV ON;:SEL:CH1 OFF;:HOR:SCA 4;:ACQ:MOD AVE",
@@ -75,12 +77,20 @@ class TektronixSimulator(ScopeSimulator):
     lengths: ClassVar[tuple[int, ...]] = ()
     #: Whether PT_OFF gives the trigger's place; otherwise it is 0 and XZERO does.
     has_point_offset = False
+    volts = '"V"'
 
     def depth(self) -> int:
         return self.get("depth")
 
     def centre_v(self, number: int) -> float:
         return self._offset_v(number) - self.get("position", number) * self.get("scale", number)
+
+    def probe_factor(self, number: int) -> float:
+        return self.get("probe", number) * (_AMPERES_A_VOLT if self.in_amperes(number) else 1)
+
+    def in_amperes(self, number: int) -> bool:
+        """Whether the channel is set to show the current through a shunt."""
+        return self.word("amperes", number) in ("TRUE", "A")
 
     def rolls(self) -> bool:
         return self.get("sweep") == "AUTO" and self.get("timebase") >= 0.04
@@ -210,5 +220,5 @@ class TektronixSimulator(ScopeSimulator):
             "YZEro": self._offset_v(number),
             "YOFf": (25 * self.get("position", number) + 128 * ("RP" in encoding))
             * self._widening(),
-            "YUNit": '"V"',
+            "YUNit": '"A"' if self.in_amperes(number) else self.volts,
         }
