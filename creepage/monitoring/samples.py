@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -45,19 +45,27 @@ class SampleWriter:
 
     def add(self, time_s: float, raw: Waveform) -> None:
         """Channels as a capture stores them. They are on disk when this returns."""
-        packed = [_packed(channel.codes) for channel in raw.channels]
-        channels = [
-            {
-                **{"name": each.name, "unit": each.unit, "gain": float(each.gain)},
-                **{"offset": float(each.offset), "clipped": bool(each.clipped)},
-                **{"type": each.codes.dtype.newbyteorder("<").str, "bytes": len(content)},
-            }
-            for each, content in zip(raw.channels, packed, strict=True)
-        ]
-        about = {"time_s": time_s, "interval_s": raw.interval_s, "samples": raw.samples}
-        text = json.dumps(about | {"channels": channels}, separators=(",", ":")).encode()
-        block = b"".join([_LENGTH.pack(len(text)), text, *packed])
-        self.file.append(block + bytes(-len(block) % BODY_BYTES))
+        self.append([(time_s, raw)])
+
+    def append(self, stretches: Sequence[tuple[float, Waveform]]) -> None:
+        """As `add`, for several, with one wait for the disk."""
+        self.file.append(*(_encoded(time_s, raw) for time_s, raw in stretches))
+
+
+def _encoded(time_s: float, raw: Waveform) -> bytes:
+    packed = [_packed(channel.codes) for channel in raw.channels]
+    channels = [
+        {
+            **{"name": each.name, "unit": each.unit, "gain": float(each.gain)},
+            **{"offset": float(each.offset), "clipped": bool(each.clipped)},
+            **{"type": each.codes.dtype.newbyteorder("<").str, "bytes": len(content)},
+        }
+        for each, content in zip(raw.channels, packed, strict=True)
+    ]
+    about = {"time_s": time_s, "interval_s": raw.interval_s, "samples": raw.samples}
+    text = json.dumps(about | {"channels": channels}, separators=(",", ":")).encode()
+    block = b"".join([_LENGTH.pack(len(text)), text, *packed])
+    return block + bytes(-len(block) % BODY_BYTES)
 
 
 def stored_samples(file: SeriesFile) -> Iterator[tuple[float, Waveform] | None]:

@@ -106,6 +106,16 @@ class Journal:
         self._pending.append((job, noted))
         return job
 
+    def post_to_file(self, append: Callable[[Note], None], run: Run) -> None:
+        """`append` leaves the database alone, and only the listener hears what it notes."""
+        self.send()
+        step, stamp, noted = self.step, self.stamp(), list[_Addressed]()
+
+        def note(event: Event) -> None:
+            noted.append((self._logged(event, run, step, stamp), ()))
+
+        self._pending.append((self._bench.writer.submit(lambda: append(note)), noted))
+
     def deliver(self) -> None:
         """Tell the listener what is on disk by now, or raise why it is not."""
         while self._pending and self._pending[0][0].done():

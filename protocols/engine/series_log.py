@@ -1,7 +1,9 @@
 """Storing each record of one position in its series file, through the bench's writer."""
 
 import math
+from collections import deque
 from collections.abc import Callable
+from typing import TypeVar
 
 from creepage.campaign.records import Run, Series
 from creepage.campaign.store import Campaign
@@ -15,6 +17,8 @@ from protocols.journal.events import Checkpoint, Monitored
 #: The longer wait keeps the journal of a test of weeks small.
 CHECKPOINT_EVERY_S, CHECKPOINT_AFTER_A_DAY_S = 60.0, 900.0
 DAY_S = 86_400
+
+T = TypeVar("T")
 
 
 class SeriesLog:
@@ -32,6 +36,9 @@ class SeriesLog:
         self._journal, self._campaign, self._run = journal, campaign, run
         self._due_s = -math.inf
         self._keeps_samples = keeps_samples
+        # What waits for the present series. A disk that has fallen behind takes it all in one sync.
+        self._records: deque[tuple[RecordResult, float | None]] = deque()
+        self._stretches: deque[tuple[float, Waveform]] = deque()
         # Only the writer's thread uses these.
         self._sizes = dict(sizes)
         self._writer: SeriesWriter | None = None
@@ -51,15 +58,20 @@ class SeriesLog:
                 self._samples = SampleWriter(self._campaign, row.result(), coating())
 
         self._journal.post_change(open_file)
+        self._records, self._stretches = deque(), deque()
         self._due_s = -math.inf
 
     def add(self, result: RecordResult, measured_kv: float | None) -> None:
-        def store(note: Note) -> None:
-            if self._writer:
-                self._writer.add(result, measured_kv)
-                note(Monitored(measured_kv=measured_kv, result=result))
+        waiting = self._records
+        waiting.append((result, measured_kv))
 
-        self._journal.post_change(store, only=self._run)
+        def store(note: Note) -> None:
+            if (records := _taken_from(waiting)) and self._writer:
+                self._writer.append(records)
+                for each, kilovolts in records:
+                    note(Monitored(measured_kv=kilovolts, result=each))
+
+        self._journal.post_to_file(store, self._run)
         if result.time_s >= self._due_s:
             is_early = result.time_s < DAY_S
             wait_s = CHECKPOINT_EVERY_S if is_early else CHECKPOINT_AFTER_A_DAY_S
@@ -67,12 +79,16 @@ class SeriesLog:
             self.checkpoint()
 
     def add_samples(self, time_s: float, raw: Waveform) -> None:
-        def store(_: Note) -> None:
-            if self._samples:
-                self._samples.add(time_s, raw)
+        if not self._keeps_samples:
+            return
+        waiting = self._stretches
+        waiting.append((time_s, raw))
 
-        if self._keeps_samples:
-            self._journal.post_change(store)
+        def store(_: Note) -> None:
+            if (stretches := _taken_from(waiting)) and self._samples:
+                self._samples.append(stretches)
+
+        self._journal.post_to_file(store, self._run)
 
     def checkpoint(self) -> None:
         def store(note: Note) -> None:
@@ -85,3 +101,7 @@ class SeriesLog:
     def _note_sizes(self) -> None:
         for writer in (self._writer, self._samples):
             self._sizes |= writer.sizes if writer else {}
+
+
+def _taken_from(waiting: deque[T]) -> list[T]:
+    return [waiting.popleft() for _ in range(len(waiting))]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from creepage.campaign.records import Run, Series
-from creepage.campaign.series_file import open_series
+from creepage.campaign.series_file import SeriesFile, open_series
 from creepage.monitoring.samples import stored_samples
 from creepage.monitoring.series import stored_records
 from instruments.simulated.fast_clock import FastClock
@@ -114,3 +114,23 @@ def test_a_shipped_wetting_recipe_runs_on_several_positions_at_the_default_rate(
     for outcome in outcomes_of(lab, runs):
         assert outcome.summary["cycles_seen"] > 70
         assert outcome.summary["mean_ma"] > 10
+
+
+def test_a_disk_that_cannot_sync_each_second_takes_several_at_once(open_lab, monkeypatch):
+    lab, append, sizes = open_streaming(open_lab), SeriesFile.append, []
+
+    def slow_at_first(file, *blocks):
+        sizes.append(len(blocks))
+        deadline = time.monotonic() + 8
+        while len(sizes) == 1 and time.monotonic() < deadline:
+            if lab.bench.activity.exposure.time_s >= 2:
+                break
+            time.sleep(0.05)
+        append(file, *blocks)
+
+    monkeypatch.setattr(SeriesFile, "append", slow_at_first)
+    runs = lab.expose(long_recipe(2), {1: "P1", 2: "P2"})
+    assert lab.work(runs[0]) is Ending.FINISHED
+    assert max(sizes) > 1
+    times_s = [record.result.time_s for record in stored_records(lab.campaign, runs[1].id)]
+    assert times_s == sorted(set(times_s)) and len(times_s) >= 3
