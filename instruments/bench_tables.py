@@ -97,6 +97,8 @@ class DriverSettings(Connection):
     role: ClassVar[str]
     #: Key → the one built-in driver that reads it.
     only_for: ClassVar[dict[str, str]] = {}
+    #: Key → the built-in drivers that have no use for it.
+    not_for: ClassVar[dict[str, tuple[str, ...]]] = {}
     driver: str
     baud: int | None = titled(
         None, "Baud rate", "For a serial port. Empty means the driver's usual rate.", gt=0
@@ -127,6 +129,7 @@ class ChamberSettings(DriverSettings):
             ("registers", "modbus", "unit_id", "idle_line", "humidity_off_line"), "binder"
         ),
     }
+    not_for: ClassVar[dict[str, tuple[str, ...]]] = {"terminator": ("cts", "binder")}
     driver: str = titled("thermotron", "Controller", "The controller, not the chamber's make.")
     terminator: Terminator | None = titled(
         None, "Line end", "As set on the controller. Empty means the driver's usual one."

@@ -180,7 +180,7 @@ def _try_chamber(chamber: Chamber, bench: Bench, interrupt: Interrupt) -> str:
         raise InstrumentError(" ".join([measured, *climate.alarms, "Look at its panel."]))
     if climate.running and climate.target:
         measured += f" It is running at {climate.target[0]:g} °C and {climate.target[1]:g} %RH."
-    return " ".join([measured, *climate.alarms])
+    return " ".join([measured, *climate.alarms, *climate.warnings])
 
 
 def _try_meter(meter: Meter, bench: Bench, interrupt: Interrupt) -> str:

@@ -116,6 +116,8 @@ class Climate:
     alarms: tuple[str, ...] = ()
     #: The set points, where the chamber tells them.
     target: tuple[float, float] | None = None
+    #: What needs attention although the chamber runs on, such as a low water tank.
+    warnings: tuple[str, ...] = ()
 
 
 class Chamber(Instrument):

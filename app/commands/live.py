@@ -167,7 +167,8 @@ def chamber(
     measured = describe_climate(climate.temperature_c, climate.humidity_pct)
     aim = f", set to {describe_climate(*climate.target)}" if climate.target else ""
     state = f"running{aim}" if climate.running else "stopped"
-    print(f"{'SIMULATED. ' * simulated}It measures {measured}. It is {state}.", *climate.alarms)
+    messages = (*climate.alarms, *climate.warnings)
+    print(f"{'SIMULATED. ' * simulated}It measures {measured}. It is {state}.", *messages)
 
 
 def _records(

@@ -31,6 +31,10 @@ _REGISTERS = {
     ),
 }
 _MB1_BASIC, _MB1_MANUAL, _MB1_PROGRAM = 0x1000, 0x0800, 0x0400
+#: Where the simulator keeps the letters of this word, one in each register.
+_SIMULATED_AT, _SIMULATED = 0xFF00, list(b"SIMULATED")
+#: A round number with its two words swapped comes out smaller than this.
+_TINY = 1e-9
 _OTHER_CONTROLLER = "Check registers in the bench file, and that it has humidity control."
 _REFUSALS = {
     1: _OTHER_CONTROLLER,
@@ -54,7 +58,7 @@ class Binder(Controller):
         self._idle = _line(settings.idle_line, 2)
         self._humidity_off = _line(settings.humidity_off_line, 1)
         self.read()
-        return f"Binder {self._model}"
+        return self.marked(f"Binder {self._model}", self._says_simulated)
 
     def start(self, temperature_c: float, humidity_pct: float) -> None:
         state = self._state()
@@ -75,6 +79,8 @@ class Binder(Controller):
 
     def read(self) -> Climate:
         measured = self._climate(*map(self._float, self._registers.measured))
+        if not any(measured):
+            raise self.fault(f"gives zero for both temperature and humidity. {_OTHER_CONTROLLER}")
         active = [self._float(register) for register in self._registers.active]
         # Ask this last. Its reply is shorter, which shows that the earlier ones were in step.
         state = self._state()
@@ -85,6 +91,9 @@ class Binder(Controller):
             alarms = (HUMIDITY_OFF,)
         # What an idle controller gives as its set points is not known.
         return Climate(*measured, running, alarms, None if alarms else self._climate(*active))
+
+    def _says_simulated(self) -> bool:
+        return self._words(_SIMULATED_AT, len(_SIMULATED)) == _SIMULATED
 
     def _is_running(self, state: int) -> bool:
         if self._model == "MB2":
@@ -100,6 +109,8 @@ class Binder(Controller):
     def _float(self, register: int) -> str:
         words = self._words(register, 2)
         value: Any = Modbus.convert_from_registers(words, Modbus.DATATYPE.FLOAT32, "little")
+        if 0 < abs(value) < _TINY:
+            raise self.fault(f"has no usable number at 0x{register:04X}. {_OTHER_CONTROLLER}")
         return f"{value:.3f}"
 
     def _words(self, register: int, count: int) -> list[int]:

@@ -1,19 +1,29 @@
 """What the chamber drivers share: limits, units, read-back and the wording of a stop."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 from creepage.units import require_between
 from instruments.bench_tables import ChamberSettings
 from instruments.driver import Driver, to_celsius, wait_until
-from instruments.roles import Chamber, Climate, Unsupported
+from instruments.roles import Chamber, Climate, InstrumentError, Unsupported
 
 #: An entry of `Climate.alarms` that starts with this is a normal stop, and not a fault.
 STOPPED = "Stopped:"
 HUMIDITY_OFF = f"{STOPPED} the humidity system is switched off."
+UNNAMED_ALARM = "An alarm is active: its panel names the cause."
+_CHECK_THE_PANEL = (
+    "On its panel, check the limits, that remote control is allowed, and that no ramp is set."
+)
+_SAME_K = 0.101
 
 
 def faults(climate: Climate) -> list[str]:
     return [alarm for alarm in climate.alarms if not alarm.startswith(STOPPED)]
+
+
+def warning(text: str) -> str:
+    return f"The chamber warns: {text.rstrip('.') or 'see its panel'}."
 
 
 def on_panel(celsius: float, fahrenheit: bool) -> str:
@@ -44,9 +54,29 @@ class Controller(Driver[ChamberSettings], Chamber):
         if climate.target and not agrees(climate.target, temperature_c, humidity_pct):
             raise self.fault(
                 f"was set to {temperature_c:g} °C and {humidity_pct:g} %RH, but reads back"
-                f" {climate.target[0]:g} °C and {climate.target[1]:g} %RH. On its panel, check"
-                " the limits, that remote control is allowed, and that no ramp is set."
+                f" {climate.target[0]:g} °C and {climate.target[1]:g} %RH, and is running."
+                f" {_CHECK_THE_PANEL}"
             )
+
+    def confirm_before_starting(self, temperature_c: float, read_back: Callable[[], float]) -> None:
+        """A controller that ignored the set point would heat the specimen to the last user's."""
+        for waited_s in range(self.settling_s + 1):
+            wait_until(self.clock, self.clock.monotonic() + bool(waited_s))
+            if abs((taken_c := read_back()) - temperature_c) < _SAME_K:
+                return
+        raise self.fault(
+            f"was set to {temperature_c:g} °C, but reads back {taken_c:g} °C, so it was not"
+            f" started. {_CHECK_THE_PANEL}"
+        )
+
+    def marked(self, name: str, says_simulated: Callable[[], bool]) -> str:
+        """The identity of a controller that states none. Only one on this computer is asked."""
+        try:
+            return name + " SIMULATED" * (self.settings.is_loopback and says_simulated())
+        except InstrumentError:
+            if self.link.broken:
+                self.link.reopen()
+            return name
 
     def tell(self, *commands: str) -> None:
         """Send a command that may not be acknowledged. The read-back shows any refusal."""
@@ -77,4 +107,4 @@ class Controller(Driver[ChamberSettings], Chamber):
 
 def agrees(target: tuple[float, float], temperature_c: float, humidity_pct: float) -> bool:
     """Compare set points loosely: controllers keep tenths of a degree, and some whole percent."""
-    return abs(target[0] - temperature_c) < 0.101 and abs(target[1] - humidity_pct) < 0.501
+    return abs(target[0] - temperature_c) < _SAME_K and abs(target[1] - humidity_pct) < 0.501

@@ -7,7 +7,13 @@ import re
 from functools import reduce
 from operator import xor
 
-from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller
+from instruments.chambers.controller import (
+    HUMIDITY_OFF,
+    STOPPED,
+    UNNAMED_ALARM,
+    Controller,
+    warning,
+)
 from instruments.roles import Climate, InstrumentError
 
 _START, _END, _ADDRESS, _TOP_BIT = b"\x02", b"\x03", 0x81, 0x80
@@ -27,31 +33,40 @@ class Cts(Controller):
         self._framed = (self.settings.framing or usual) == "SERIAL"
         self._humidity = self.settings.humidity_channel or 1
         self._status()
-        return "CTS chamber"
+        return self.marked("CTS chamber", lambda: "SIMULATED" in self._message())
 
     def start(self, temperature_c: float, humidity_pct: float) -> None:
-        if self._status()[1] == "1" and self._runs_a_program():
+        if (running := self._status()[1] == "1") and self._runs_a_program():
             raise self.busy()
         self._exchange(f"a0 {temperature_c:05.1f}", 1, "a")
         self._exchange(f"a{self._humidity} {humidity_pct:05.1f}", 1, "a")
+        if not running:
+            self.confirm_before_starting(
+                temperature_c, lambda: self.temperature(self._channel(0)[1])
+            )
         self._exchange("s1 1", 2, "s1")
 
     def read(self) -> Climate:
         temperature_c, target_c = map(self.temperature, self._channel(0))
         humidity_pct, target_pct = map(self.humidity, self._channel(self._humidity))
         running, fault, flags, code = self._status().groups()
-        alarms = []
-        if fault == "1" and (running == "0" or code not in _WARNINGS):
-            text = self._exchange("F", 33, "F(.*)")[1].strip("\0 .")
-            words = text if text and text.isprintable() else f"fault {ord(code)}"
-            alarms.append(f"It reports: {words}.")
+        alarms: list[str] = []
+        warnings: tuple[str, ...] = ()
+        if code in _WARNINGS and (running == "1" or fault == "0"):
+            warnings = (warning(self._message()),)
+        elif fault == "1":
+            alarms.append(f"It reports: {text}." if (text := self._message()) else UNNAMED_ALARM)
         flag = self.settings.humidity_flag
         if running == "0":
             alarms.append(f"{STOPPED} it is switched off.")
         elif flag and flags[flag - 1] == "0":
             alarms.append(HUMIDITY_OFF)
         target = target_c, target_pct
-        return Climate(temperature_c, humidity_pct, running == "1", tuple(alarms), target)
+        return Climate(temperature_c, humidity_pct, running == "1", tuple(alarms), target, warnings)
+
+    def _message(self) -> str:
+        text = self._exchange("F", 33, "F(.*)")[1].strip("\0 .")
+        return text if text.isprintable() else ""
 
     def _status(self) -> re.Match[str]:
         return self._exchange("S", 10, "S([01])([01])([01]{6})(.)")

@@ -1,6 +1,7 @@
 """The Thermotron 2800, which states neither its identity, its unit nor its alarms."""
 
 from instruments.chambers.controller import STOPPED, Controller, on_panel
+from instruments.link import to_number
 from instruments.roles import Climate, Unsupported
 
 _STATE_BITS, _STOPPED, _PROGRAM = 7, 0, 3
@@ -18,7 +19,7 @@ class Thermotron2800(Controller):
             )
         self._fahrenheit = self.settings.panel_unit == "F"
         self.read()
-        return "Thermotron 2800"
+        return self.marked("Thermotron 2800", self._says_simulated)
 
     def start(self, temperature_c: float, humidity_pct: float) -> None:
         if self.ask_integer("DST") & _STATE_BITS == _PROGRAM:
@@ -40,3 +41,10 @@ class Thermotron2800(Controller):
         running = status & _STATE_BITS != _STOPPED
         alarms = () if running else (f"{STOPPED} only its panel shows why.",)
         return Climate(temperature_c, humidity_pct, running, alarms)
+
+    def _says_simulated(self) -> bool:
+        """Any other ignores the first query, and answering the second saves waiting for it."""
+        self.send("SIM")
+        if to_number(reply := self.ask("DST")) is None:
+            self.link.read_line()
+        return reply == "SIMULATED"

@@ -21,8 +21,12 @@ class WatlowF4T(Controller):
         self.tell(
             f":SOURCE:CLOOP1:SPOINT {on_panel(temperature_c, fahrenheit)}",
             f":SOURCE:CLOOP2:SPOINT {humidity_pct:.1f}",
-            *(f":OUTPUT{event}:STATE ON" for event in events if event),
         )
+        if not self._is_on(self.settings.run_event):
+            self.confirm_before_starting(
+                temperature_c, lambda: self._loops("SPOINT", fahrenheit)[0]
+            )
+        self.tell(*(f":OUTPUT{event}:STATE ON" for event in events if event))
 
     def read(self) -> Climate:
         fahrenheit = self._fahrenheit()

@@ -4,10 +4,17 @@ Unconfirmed: which variable and which switch are humidity's. Both are found by n
 bench file gives them.
 """
 
+import math
 import re
-from collections.abc import Iterator
 
-from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller, on_panel
+from instruments.chambers.controller import (
+    HUMIDITY_OFF,
+    STOPPED,
+    UNNAMED_ALARM,
+    Controller,
+    on_panel,
+    warning,
+)
 from instruments.roles import Climate, Unsupported
 
 _SEPARATOR = "\xb6"
@@ -16,7 +23,10 @@ _SET, _SET_POINT, _MEASURED, _UNIT, _VARIABLE_NAME = 11001, 11002, 11004, 11023,
 _SWITCH, _SWITCH_STATE, _SWITCH_NAME = 14001, 14003, 14010
 _MESSAGES, _MESSAGE_KIND, _MESSAGE_TEXT, _MESSAGE_IS_ACTIVE = 17002, 17005, 17007, 17009
 _TEMPERATURE, _MANUAL_RUN = 1, 1
-_RUNNING, _ALARM = 2, 8
+_RUNNING, _WARNING, _ALARM = 2, 4, 8
+_ALARM_KIND, _WARNING_KIND = "1", "2"
+#: Each of its hundreds of messages is asked for in turn, and a warning may last for hours.
+_WARNINGS_EVERY_S = 60
 _MOST_NAMES, _MOST_MESSAGES = 32, 999
 #: The whole name, so that a dehumidifier or the choice of a humidity sensor is left alone.
 _HUMIDITY = re.compile(
@@ -46,6 +56,8 @@ class Weiss(Controller):
         switch = self.settings.humidity_switch
         self._switch = self._find(_SWITCH_NAME, first=1) if switch is None else switch
         self.check_in_step()
+        self._warned: tuple[str, ...] = ()
+        self._warned_at = -math.inf
         return (
             f"Weiss {model} {serial_number}".strip()
             + f", humidity on variable {self._humidity} with switch {self._switch or 'none'}"
@@ -59,6 +71,11 @@ class Weiss(Controller):
             raise self.busy()
         self._ask(_SET, _TEMPERATURE, on_panel(temperature_c, fahrenheit))
         self._ask(_SET, self._humidity, f"{humidity_pct:.1f}")
+        if not status & _RUNNING:
+            self.confirm_before_starting(
+                temperature_c,
+                lambda: self.temperature(self._ask(_SET_POINT, _TEMPERATURE), fahrenheit),
+            )
         if self._switch:  # Switches are set and read by their number plus one.
             self._ask(_SWITCH, self._switch + 1, 1)
         self._ask(_SWITCH, _MANUAL_RUN, 1)
@@ -72,8 +89,9 @@ class Weiss(Controller):
             alarms.append(f"{STOPPED} it is idle.")
         elif self._switch and not self.number(self._ask(_SWITCH_STATE, self._switch + 1), 0, 1):
             alarms.append(HUMIDITY_OFF)
+        warnings = self._warnings(status)
         self.check_in_step()
-        return Climate(*measured, bool(status & _RUNNING), tuple(alarms), target)
+        return Climate(*measured, bool(status & _RUNNING), tuple(alarms), target, warnings)
 
     def _status(self) -> int:
         return int(self.number(self._ask(_STATUS), 0, 255))
@@ -94,15 +112,26 @@ class Weiss(Controller):
         return 0
 
     def _alarms(self) -> list[str]:
-        texts = [f"It reports: {text.rstrip('.')}." for text in self._active_alarms()]
-        return texts or ["An alarm is active: its panel names the cause."]
+        texts = [f"It reports: {text.rstrip('.')}." for text in self._messages(_ALARM_KIND)]
+        return texts or [UNNAMED_ALARM]
 
-    def _active_alarms(self) -> Iterator[str]:
+    def _warnings(self, status: int) -> tuple[str, ...]:
+        if not status & _WARNING:
+            self._warned, self._warned_at = (), -math.inf
+        elif (now := self.clock.monotonic()) >= self._warned_at + _WARNINGS_EVERY_S:
+            self._warned = tuple(map(warning, self._messages(_WARNING_KIND) or [""]))
+            self._warned_at = now
+        return self._warned
+
+    def _messages(self, kind: str) -> list[str]:
+        """Those that are active."""
         count = int(self.number(self._ask_if_known(_MESSAGES) or "0", 0, _MOST_MESSAGES))
-        for number in range(1, count + 1):
-            active = self._ask_if_known(_MESSAGE_IS_ACTIVE, number) == "1"
-            if active and self._ask_if_known(_MESSAGE_KIND, number) == "1":
-                yield self._ask_if_known(_MESSAGE_TEXT, number) or f"alarm {number}"
+        return [
+            self._ask_if_known(_MESSAGE_TEXT, number) or f"message {number}"
+            for number in range(1, count + 1)
+            if self._ask_if_known(_MESSAGE_IS_ACTIVE, number) == "1"
+            and self._ask_if_known(_MESSAGE_KIND, number) == kind
+        ]
 
     def _ask(self, number: int, *arguments: object) -> str:
         code, data = self._exchange(number, *arguments)

@@ -39,6 +39,9 @@ class ClimateLog:
         self._operator = operator
         self._target: tuple[float, float] | None = None
         self._running = False
+        self._warnings: tuple[str, ...] = ()
+        #: Each run with each warning of the chamber that its journal has been given.
+        self._told: set[tuple[str, str]] = set()
         self._drying_every_s = USUAL_EVERY_S
         self._journalled_at = self._bench_logged_at = 0.0
 
@@ -50,9 +53,9 @@ class ClimateLog:
             self._change_target(climate.target, "on its panel")
         if self._running and not climate.running:
             self._interrupt_drying(None, "has stopped")
-        if reading.typed or climate.running != self._running:
+        if reading.typed or (climate.running, climate.warnings) != (self._running, self._warnings):
             self._log_next_reading()
-        self._running = climate.running
+        self._running, self._warnings = climate.running, climate.warnings
         if abs(reading.at - self._bench_logged_at) >= BENCH_LOG_EVERY_S:
             self._bench_logged_at = reading.at
             self._writer.post(partial(self._bench_log.note_climate, reading))
@@ -98,12 +101,15 @@ class ClimateLog:
         drying = self._drying(campaign, reading.at, but=active)
         intervals_s = (60 * each.drying.log_every_min for each in drying)
         self._drying_every_s = min(intervals_s, default=USUAL_EVERY_S)
+        steps = [(run, active.step) for run in (active.id, *active.partners)] if active else []
+        steps += [(each.run.id, "dry") for each in drying]
         with campaign.transaction():
-            if active:
-                for run in (active.id, *active.partners):
-                    self._write(campaign, run, active.step, event, reading.at)
-            for each in drying:
-                self._write(campaign, each.run.id, "dry", event, reading.at)
+            for run, step in steps:
+                self._write(campaign, run, step, event, reading.at)
+                for text in climate.warnings:
+                    if (run, text) not in self._told:
+                        self._write(campaign, run, step, Warned(text=text), reading.at)
+        self._told |= {(run, text) for run, _ in steps for text in climate.warnings}
 
     def _drying(self, campaign: Campaign, at: float, but: ActiveRun | None) -> list[DryingRun]:
         return drying_runs(campaign, at, self._station.simulated, but.id if but else "")

@@ -278,7 +278,8 @@ class BenchStatus:
 
     @property
     def troubles(self) -> tuple[str, ...]:
-        return (*self.problems, *self.doubts)
+        warnings = self.climate.climate.warnings if self.climate else ()
+        return (*self.problems, *self.doubts, *warnings)
 
     @property
     def alert(self) -> Alert | None:

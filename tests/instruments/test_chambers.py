@@ -196,7 +196,7 @@ def test_a_locked_chamber_says_so(name):
         ("espec", "Alarm 7 is active"),
         ("watlow", "humidity sensor has failed"),
         ("weiss", "It reports: Test specimen protection tripped."),
-        ("cts", "It reports: Temp. limiter test space."),
+        ("cts", "It reports: Temp. limiter (SIMULATED)."),
         ("binder", "it is idle"),
     ],
 )
@@ -314,7 +314,7 @@ def test_reading_sends_no_setting(name):
     with chamber_named(name) as (station, server):
         heard = overheard(server.simulator)
         station.chamber.get().read()
-        queries = r".*\?|D.*|[AS]\d?|0103.*|(?!11001|14001)\d{5}¶.*"
+        queries = r".*\?|D.*|SIM|[AFS]\d?|0103.*|(?!11001|14001)\d{5}¶.*"
         assert heard and all(re.fullmatch(queries, command) for command in heard)
 
 
@@ -357,10 +357,43 @@ def test_the_published_espec_replies():
 
 
 @pytest.mark.parametrize("name", ["weiss", "cts"])
-def test_a_warning_does_not_stop_a_test(name):
+def test_a_warning_is_told_and_is_no_alarm(name):
     with chamber_named(name) as (station, server):
         server.simulator.warning = True
         assert_holds(station, server.simulator.air)
+        (warning,) = station.chamber.get().read().warnings
+        assert re.fullmatch(r"The chamber warns: .*water.*\.", warning)
+        server.simulator.raise_alarm()
+        assert "water" not in " ".join(station.chamber.get().read().alarms)
+        server.simulator.run()
+        server.simulator.warning = False
+        assert station.chamber.get().read().warnings == ()
+
+
+def test_a_lasting_warning_does_not_slow_each_reading_of_a_weiss():
+    with chamber_named("weiss") as (station, server):
+        server.simulator.warning = True
+        first = station.chamber.get().read()
+        heard = overheard(server.simulator)
+        assert station.chamber.get().read().warnings == first.warnings
+        assert not [command for command in heard if command.startswith("17")]
+
+
+@pytest.mark.parametrize("name", ["weiss", "cts", "watlow"])
+def test_an_idle_chamber_is_not_started_at_the_last_users_temperature(name):
+    with chamber_named(name) as (station, server):
+        server.simulator.air.set(target_c=150)
+        server.simulator.target_c = lambda typed: 150
+        with pytest.raises(InstrumentError, match=r"150 °C.*not started"):
+            station.chamber.get().hold(28, 75)
+        assert not server.simulator.air.running
+
+
+@every_chamber
+def test_a_simulator_is_known_without_the_bench_files_word_for_it(name):
+    with chamber_named(name) as (station, _):
+        station.chamber.get()
+        assert station.remote is None and station.simulated
 
 
 @pytest.mark.parametrize(

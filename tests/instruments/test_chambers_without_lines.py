@@ -111,3 +111,33 @@ def test_one_lost_reply_does_not_hide_a_cts_program(hastened):
         with pytest.raises(Unsupported, match="program"):
             station.chamber.get().hold(40, 75)
         assert rig.air.target_c == 28
+
+
+@pytest.mark.parametrize("words", ["swapped", "zero"])
+def test_a_binder_with_other_registers_is_neither_read_nor_set(words):
+    rig = new_rig()
+    simulator = BinderSimulator(rig)
+    rig.air.set(target_c=23, target_pct=50)
+    floats = simulator._words()
+    for address, word in [(0x1004, b"\x41\xb8"), (0x100A, b"\x42\x48")]:  # 23.0 and 50.0
+        floats |= {address: bytes(2), address + 1: word}
+    if words == "zero":
+        other = dict.fromkeys(floats, bytes(2))
+    else:
+        other = floats | {at: floats[at + 1] for at in (0x1004, 0x10B2)}
+        other |= dict.fromkeys((0x1005, 0x10B3), bytes(2))
+    simulator._words = lambda: other
+    with wired("chamber", simulator, rig.clock, driver="binder") as (station, _):
+        with pytest.raises(InstrumentError, match="Check registers"):
+            station.chamber.get().hold(28, 75)
+        assert rig.air.target_c == 23
+
+
+def test_a_cts_fault_without_a_code_or_a_text_is_still_a_fault():
+    rig = new_rig()
+    simulator = CtsSimulator(rig)
+    handle, canned = simulator.handle, {"S": b"S111100000", "F": b"F".ljust(33)}
+    simulator.handle = lambda command: canned.get(command) or handle(command)
+    with wired("chamber", simulator, rig.clock, driver="cts") as (station, _):
+        assert "its panel names" in station.chamber.get().read().alarms[0]
+        assert not station.simulated

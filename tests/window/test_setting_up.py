@@ -20,6 +20,9 @@ def test_the_chamber_form_shows_only_the_chosen_makers_fields(qt):
 
     assert makers_fields("thermotron-2800") == ["panel_unit"]
     assert makers_fields("watlow") == ["run_event", "humidity_event"]
+    for driver, has_lines in [("cts", False), ("binder", False), ("thermotron", True)]:
+        chamber.fill(driver=driver)
+        assert chamber.inputs["terminator"].isVisibleTo(chamber) == has_lines
     chamber.fill(run_event="wrong, and then hidden")
     assert makers_fields("espec") == []
     assert bench.bench().chamber.address == "ASRL3::INSTR"

@@ -18,6 +18,8 @@ _READINGS = {"MB2": (0x1004, 0x100A, 0x10B2, 0x10B4), "MB1": (0x11A9, 0x11CD, 0x
 _MANUAL = {"MB2": 0x114C, "MB1": 0x1581}
 _STATE = {"MB2": (0x1292, 0x1158), "MB1": (0x1A22,)}
 _MB1_BASIC = 0x156F
+#: A real one has no identity, but simulated data must be marked.
+_MARK = 0xFF00
 
 
 def _crc(data: bytes) -> bytes:
@@ -113,7 +115,7 @@ class BinderSimulator(Cabinet):
         ):
             packed = struct.pack(">f", value)
             words |= {address: packed[2:], address + 1: packed[:2]}
-        return words
+        return words | {_MARK + at: bytes([0, letter]) for at, letter in enumerate(b"SIMULATED")}
 
     def _set(self, address: int, value: float) -> None:
         try:

@@ -74,8 +74,9 @@ class CtsSimulator(Cabinet):
                 code = "3" if self.alarm else "\x01" if self.warning else "0"
                 return f"S{air.running:d}{code != '0':d}1{air.humidity_on:d}0000{code}"
             case "F":
-                text = "Temp. limiter test space" if self.alarm else "Add water" * self.warning
-                return f"F{text:32}"
+                text = "Temp. limiter" if self.alarm else "Add water" * self.warning
+                # A real one has no identity, but simulated data must be marked.
+                return f"F{text} (SIMULATED)".ljust(33)
             case "P":
                 return f"P{self.program:03d}"
             case "T":

@@ -156,6 +156,8 @@ class Thermotron2800Simulator(Cabinet):
         air = self.air
         with suppress(ValueError):
             match command[:3].upper(), command[3:].strip():
+                case "SIM", "":  # A real one has no identity, but simulated data must be marked.
+                    return b"SIMULATED\r\n"
                 case "DTV", "":
                     return b"%.1f\r\n" % self.degrees(air.temperature_c)
                 case "DTS", "":

@@ -112,7 +112,12 @@ class BenchForm(QTabWidget):
         if driver not in BUILT_IN.get(role, ()):
             return list(typed)
         only_for = getattr(TABLES[role], "only_for", {})
-        return [name for name in typed if only_for.get(name, driver) == driver]
+        not_for = getattr(TABLES[role], "not_for", {})
+        return [
+            name
+            for name in typed
+            if only_for.get(name, driver) == driver and driver not in not_for.get(name, ())
+        ]
 
 
 def _fields(role: str, model: type[BaseModel]) -> list[Field]:
