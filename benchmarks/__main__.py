@@ -1,4 +1,4 @@
-"""`python -m benchmarks [TOPIC ...]` prints the table of docs/performance.md."""
+"""`python -m benchmarks [TOPIC ...]` prints the tables behind docs/reference/benchmarks.md."""
 
 import pkgutil
 import sys

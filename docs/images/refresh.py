@@ -1,4 +1,4 @@
-"""Takes the manual's screenshots afresh, on the simulated bench.
+"""Takes the manual's screenshots and the README's animation afresh, on the simulated bench.
 
 Run it from the project's folder:
 
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
+from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from app.window.application import destroy_window, open_window
@@ -22,6 +23,7 @@ from app.window.main_window import MainWindow
 from app.window.pages.bench.live_record import View
 from app.window.theme import apply_theme
 from creepage import open_campaign
+from protocols.bench.status import AlarmLevel
 from protocols.demo import run_demo
 from protocols.recipes.recipe import load_recipe
 from tests.window_driver import (
@@ -29,6 +31,8 @@ from tests.window_driver import (
     click,
     click_through,
     finish_closing,
+    idle,
+    press,
     rest,
     start,
     wait_until,
@@ -36,6 +40,9 @@ from tests.window_driver import (
 
 #: The states that the manual shows, and in which theme.
 IN_MANUAL = {
+    "welcome": "light",
+    "equipment": "light",
+    "wash": "light",
     "live": "dark",
     "arming": "light",
     "bench": "dark",
@@ -46,10 +53,24 @@ IN_MANUAL = {
     "long-test": "dark",
 }
 SIZES = ((1366, 768), (1920, 1080))
+ANIMATION, FRAMES, FRAME_MS = "live.gif", 20, 250
+
+
+def film_live_view(window: MainWindow, path: Path) -> None:
+    """One frame for each new record."""
+    plots, frames = window.page("Bench").plots, []
+    for _ in range(FRAMES):
+        wait_until(lambda last=plots.shown: plots.shown is not last)
+        frames.append(Image.fromqpixmap(window.grab()).convert("RGB"))
+    # With one palette, a frame stores only what has changed.
+    palette = frames[-1].quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *others = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in frames)
+    first.save(path, save_all=True, append_images=others, duration=FRAME_MS, loop=0)
 
 
 def start_wetting(window: MainWindow, recipe: str, salt: str) -> None:
     page = window.show_page("Bench")
+    page.new_test.specimen.setEditText("")  # Otherwise the paused arrester would be resumed.
     page.new_test.recipe.setCurrentText(recipe)
     rest(0.5)
     start(window)
@@ -78,7 +99,7 @@ def start_long_test(window: MainWindow) -> None:
     wait_until(lambda: view.test.under_voltage_s > 52 and view.signal.scrolling.strip.isVisible())
 
 
-def states(window: MainWindow, campaign: Path) -> Iterator[str]:
+def states(window: MainWindow, campaign: Path, pictures: Path) -> Iterator[str]:
     """Brings the window into each state in turn."""
     yield "welcome"
     window.open_campaign(campaign)
@@ -89,6 +110,11 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     click(page.plots.signal.use_cursors)
     yield "live"
     click(page.plots.signal.use_cursors)
+    equipment = window.show_page("Equipment")
+    wait_until(lambda: equipment.form.forms["scope"].values()["address"])
+    click(equipment.test)
+    idle(window)
+    yield "equipment"
     start(window)
     click_through(window, until=lambda prompt: prompt.key == "coat")
     yield "form"
@@ -108,9 +134,18 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     yield "alarm"
     click_through(window)
     yield "paused"
-    for name in ("Coatings", "Wash", "Models", "Equipment"):
+    for name in ("Coatings", "Models"):
         window.show_page(name)
         yield name.lower()
+    window.show_page("Wash").form.first.fill(
+        conductivity="1250 µS/cm",
+        temperature="23.5",
+        compensation="off",
+        volume="100",
+        area="900",
+        blank="3 µS/cm",
+    )
+    yield "wash"
     table = window.show_page("Dataset").table
     wait_until(table.texts)
     table.selectRow(3)
@@ -118,6 +153,12 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     demo.clock.pace_s = 0
     alarm = window.instruments.alarm_box
     start_wetting(window, "insulator-b", "160 g")
+    apply_theme("dark")
+    window.resize(*SIZES[0])
+    wait_until(lambda: alarm.alarm and alarm.alarm.level >= AlarmLevel.DANGER, timeout_s=900)
+    press(page.wetting, "Scope view")
+    rest(1)
+    film_live_view(window, pictures / ANIMATION)
     wait_until(lambda: alarm.alarm and alarm.alarm.lead_up, timeout_s=900)
     yield "wetting"
     click_through(window)
@@ -142,12 +183,15 @@ def states(window: MainWindow, campaign: Path) -> Iterator[str]:
     click_through(window, until=lambda prompt: prompt.key == "fault")
     rest(3)
     yield "fault"
+    window.show_guide("wiring")
+    yield "guide"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", type=Path, metavar="FOLDER")
     everything = parser.parse_args().all
+    pictures = everything or Path(__file__).parent
     qt = QApplication([])
     with tempfile.TemporaryDirectory() as scratch, garbage_collected_between_events():
         os.environ["CREEPAGE_HOME"] = scratch
@@ -156,14 +200,14 @@ def main() -> None:
         window = open_window()
         window.navigation.operator.setText("Day shift")
         window.workspace.runner.name = "Day shift"
-        for state in states(window, folder):
+        for state in states(window, folder, pictures):
             wanted = [(IN_MANUAL[state], SIZES[0])] if state in IN_MANUAL else []
             for theme, size in product(("dark", "light"), SIZES) if everything else wanted:
                 apply_theme(theme)
                 window.resize(*size)
                 rest(0.3 if everything else 1.2)
                 name = f"{state}-{theme}-{size[0]}" if everything else state
-                window.grab().save(str((everything or Path(__file__).parent) / f"{name}.png"))
+                window.grab().save(str(pictures / f"{name}.png"))
         window.close()
         finish_closing(window)
         destroy_window(window)

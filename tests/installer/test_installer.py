@@ -23,7 +23,7 @@ def test_the_folder_does_not_hide_the_package_of_that_name():
 def test_every_link_of_the_installed_manual_leads_somewhere(script, tmp_path):
     script("installer_manual").write_manual(ROOT, tmp_path)
     pages = {path: path.read_text(encoding="utf-8") for path in tmp_path.rglob("*.html")}
-    assert "<table>" in pages[tmp_path / "docs" / "install.html"]
+    assert "<table>" in pages[tmp_path / "docs" / "guide" / "install.html"]
     for page, text in pages.items():
         for name, heading in re.findall(r'(?:href|src)="([^":#]*)#?([^":]*)"', text):
             target = (page.parent / name).resolve() if name else page

@@ -183,7 +183,7 @@ def install(folder, monkeypatch, entry_point):
 
 
 def test_the_manuals_driver_works_by_entry_point(serve, connect, signal, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "adding-a-driver.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/development/adding-a-driver.md").read_text("utf-8")
     source = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     assert len(source.splitlines()) < 60
     (tmp_path / "acme_scope.py").write_text(source, "utf-8")
