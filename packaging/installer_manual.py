@@ -1,12 +1,10 @@
 """The manual as web pages, because Windows has no program that shows Markdown."""
 
 import html
-import re
 import shutil
-from itertools import pairwise
 from pathlib import Path
 
-from markdown_it import MarkdownIt
+from app.manual import ManualPage
 
 _STYLE = """
 :root { color-scheme: light dark }
@@ -25,27 +23,17 @@ def write_manual(root: Path, target: Path) -> None:
         target / "docs" / "images",
         ignore=shutil.ignore_patterns("*.py", "__pycache__"),
     )
-    for source in (*root.glob("*.md"), *root.glob("docs/*.md")):
+    for source in (*root.glob("*.md"), *root.glob("docs/*/*.md")):
         name = source.relative_to(root).with_suffix(".html")
         first_page = "../" * (len(name.parts) - 1) + "README.html"
-        page = _page(source.read_text(encoding="utf-8"), first_page)
-        (target / name).write_text(page, encoding="utf-8")
+        (target / name).parent.mkdir(exist_ok=True)
+        (target / name).write_text(_web_page(ManualPage(source), first_page), encoding="utf-8")
 
 
-def _page(text: str, first_page: str) -> str:
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    tokens = markdown.parse(text)
-    for token, following in pairwise(tokens):
-        if token.type == "heading_open":
-            token.attrSet(
-                "id", re.sub(r"[^\w\- ]", "", following.content.lower()).replace(" ", "-")
-            )
-        for link in following.children or ():
-            if address := link.attrGet("href"):
-                link.attrSet("href", re.sub(r"^([^:#]*)\.md(?=#|$)", r"\1.html", str(address)))
-    title = html.escape(text.partition("\n")[0].lstrip("# "))
+def _web_page(page: ManualPage, first_page: str) -> str:
+    title = html.escape(page.title)
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>'
         f'<style>{_STYLE}</style><nav><a href="{first_page}#manual">Contents</a></nav>\n'
-        f"{markdown.renderer.render(tokens, markdown.options, {})}</html>\n"
+        f"{page.html('.html')}</html>\n"
     )

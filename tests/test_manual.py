@@ -11,18 +11,18 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from app.main import cli
+from app.manual import ManualPage, contents
 from creepage import open_campaign
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from protocols.demo import run_demo
+from protocols.journal.events import Change
 from protocols.recipes.recipe import load_recipe
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-#: These serve until they are stopped, or need many wetting tests. Only their options are checked.
-NOT_RUN = re.compile(
-    r"run inclined|simulate|export-series|amend outcome|predict R0|flashover --campaign"
-)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*/*.md"))]
+#: These need a person or many wetting tests, or serve until stopped. Only options are checked.
+NOT_RUN = re.compile(r"^run |simulate|export-series|amend outcome|predict R0|flashover --campaign")
 
 
 def blocks(page, language):
@@ -68,7 +68,7 @@ def examples_folder(tmp_path_factory):
     }
     for seed, (name, esdd) in enumerate(named.items(), 100):
         save_record(folder / name, esdd, seed)
-    manifest, wash_log = blocks(ROOT / "docs" / "import-export.md", "csv")[:2]
+    manifest, wash_log = blocks(ROOT / "docs" / "reference" / "import-export.md", "csv")[:2]
     (folder / "manifest.csv").write_text(manifest, encoding="utf-8")
     (folder / "washes.csv").write_text(wash_log, encoding="utf-8")
     Image.new("RGB", (60, 30)).save(folder / "logo.png")
@@ -98,17 +98,61 @@ def run(*arguments):
     assert result.exit_code == 0, f"{arguments}: {result.output}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_lead_somewhere(
-    page, examples_folder, tmp_path, monkeypatch
-):
+def python_examples(page):
+    """The example of a driver has a test of its own."""
+    return [] if page.name == "adding-a-driver.md" else blocks(page, "python")
+
+
+WITH_EXAMPLES = [page for page in PAGES if commands(page) or python_examples(page)]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_the_examples_run(page, examples_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(examples_folder, tmp_path / "examples"))
     with SimulatedBench() as simulated:
         save_bench(Path("bench.toml"), simulated.bench)
         for command in commands(page):
             run(*shlex.split(command, comments=True), *["--help"] * bool(NOT_RUN.search(command)))
-    if page.name != "adding-a-driver.md":  # Its driver has a test of its own.
-        for example in blocks(page, "python"):
-            exec(example, {})
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / link).exists(), link
+    for example in python_examples(page):
+        exec(example, {})
+
+
+def test_every_link_leads_to_a_file_and_its_heading():
+    pages, linked = {page: ManualPage(page).html() for page in PAGES}, set()
+    for page, text in pages.items():
+        for name, heading in re.findall(r'(?:href|src)="([^":#]*)#?([^":]*)"', text):
+            linked.add(target := (page.parent / name).resolve() if name else page)
+            assert target.is_file(), (page.name, name)
+            assert page == PAGES[0] or ROOT / "docs" in target.parents, "it is not installed"
+            assert not heading or f'id="{heading}"' in pages[target], (page.name, name, heading)
+    pictures = [path for path in ROOT.glob("docs/images/*.*") if path.suffix != ".py"]
+    assert not {*PAGES[1:], *pictures} - linked
+    assert {page.path for part in contents().values() for page in part} == set(PAGES[1:])
+
+
+def texts_of_the_product():
+    for package in ("app", "protocols", "instruments", "calibration", "creepage"):
+        for path in (ROOT / package).rglob("*.py"):
+            yield from re.findall(r'"([^"\n]+)"', path.read_text("utf-8").replace("&", ""))
+
+
+def test_the_guide_is_short_and_uses_the_words_of_the_product():
+    """A name in bold is a control, and a text in quotes at the start of a row is a message."""
+    guide = "\n".join(page.text for page in contents()["Guide"])
+    assert len(guide.split()) <= 5_000
+    product = "\n".join({*texts_of_the_product(), *(f"{each.capitalize()}…" for each in Change)})
+    bold = [" ".join(each.split()) for each in re.findall(r"\*\*([^*]+)\*\*", guide)]
+    names = [each for each in bold if not each.endswith(".") and len(each.split()) < 8]
+    controls = [part for name in names for part in name.split(" → ")]
+    messages = re.findall(r'(?m)^\| "([^"]+)"', guide)
+    assert len(controls) > 50 and len(messages) > 20
+    assert [words for words in controls + messages if words not in product] == []
+
+
+def test_the_terminal_lists_the_pages_and_shows_one():
+    def guide(*page):
+        return CliRunner().invoke(cli, ["guide", *page])
+
+    assert re.search(r"wiring +Wire the bench", guide().output)
+    assert "The wash destroys the coat." in guide("Wash").output
+    assert "Choose from: install, wiring" in str(guide("../README").exception)

@@ -60,6 +60,7 @@ COMMANDS = {
     ),
     "layer": ("layer:layer", "The conductivity of a wet layer at 20 °C."),
     "selftest": ("selftest:selftest", "Work out ESDDs whose answers are known, for an auditor."),
+    "guide": ("guide:guide", "Read the manual: list its pages, or show one."),
     "window": ("desktop:window", "Open the window."),
     "shortcut": ("desktop:shortcut", "Put a shortcut to the window on the desktop."),
     "support": ("desktop:support", "Collect versions and logs for a maintainer."),

@@ -18,6 +18,7 @@ from app.window.header.instruments_bar import InstrumentsBar
 from app.window.header.navigation import Navigation
 from app.window.menus import FileActions, add_menus
 from app.window.notices import show_notices
+from app.window.pages.guide.topics import FIRST_TOPIC, topic_for
 from app.window.pages.welcome.page import WelcomePage
 from app.window.widgets import column, confirm, pane, tell
 from app.window.workspace import Workspace
@@ -39,9 +40,10 @@ PAGES = {
     "Recipes": "recipes.RecipesPage",
     "File": "viewer.ViewerPage",
     "Recording": "recording.RecordingPage",
+    "Guide": "guide.GuidePage",
 }
-#: Their tabs appear with the first file.
-FILE_PAGES = ("File", "Recording")
+#: Their tabs appear when they are first used.
+HIDDEN_PAGES = ("File", "Recording", "Guide")
 USUAL_SIZE = QSize(1600, 900)
 NEED_A_CAMPAIGN = ("Coatings", "Dataset")
 
@@ -65,7 +67,7 @@ class MainWindow(QMainWindow):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.welcome)
         for number, name in enumerate(PAGES, 1):
-            self.tabs.setTabVisible(self.tabs.addTab(name), name not in FILE_PAGES)
+            self.tabs.setTabVisible(self.tabs.addTab(name), name not in HIDDEN_PAGES)
             QShortcut(f"Ctrl+{number}", self, partial(self.tabs.setCurrentIndex, number - 1))
         self.tabs.currentChanged.connect(self._turn_to)
         self.setCentralWidget(
@@ -84,6 +86,7 @@ class MainWindow(QMainWindow):
             files,
             self.backups,
             self.instruments.alarm_box.acknowledge,
+            self.show_guide,
         )
         self.instruments.alarmed.connect(self._announce)
         self._close_asked.connect(self.close)
@@ -123,6 +126,16 @@ class MainWindow(QMainWindow):
         self.tabs.setCurrentIndex(place)
         self._turn_to(place)
         return self._stack.currentWidget()
+
+    def show_guide(self, topic: str = "") -> None:
+        """With no topic, at the page that fits what is on show; from the Guide, back again."""
+        name = list(PAGES)[self.tabs.currentIndex()]
+        if name == "Guide" and not topic:
+            self.page(name).leave()
+            return
+        is_welcome = self._stack.currentWidget() is self.welcome
+        topic = topic or (FIRST_TOPIC if is_welcome else topic_for(name, self.workspace))
+        self.show_page("Guide").open(topic, None if name == "Guide" else name)
 
     def start_demo(self, folder: Path | None = None, seed: int = 0) -> None:
         self._open(folder or demo_campaign(), seed)

@@ -55,6 +55,7 @@ def add_menus(
     files: FileActions,
     backups: AutomaticBackup,
     acknowledge: Callable[[], object],
+    show_guide: Callable[..., object],
 ) -> None:
     file = bar.addMenu("&File")
     add_action(file, "&Open a scope file…", files.open_file, "Ctrl+O")
@@ -96,6 +97,10 @@ def add_menus(
         choice.setChecked(theme == workspace.preferences.theme)
 
     help = bar.addMenu("&Help")
+    guide = add_action(help, "&Guide", show_guide, "F1")
+    guide.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)
+    add_action(help, "T&roubleshooting", partial(show_guide, "troubleshooting"))
+    help.addSeparator()
     add_action(help, "ESDD self-&test", partial(workspace.do, "ESDD self-test", _self_test))
     add_action(help, "Save a &support bundle…", partial(_save_bundle, workspace))
     add_action(help, "Make a &desktop shortcut", partial(workspace.do, "Shortcut", _shortcut))
