@@ -23,7 +23,6 @@ from app.window.main_window import MainWindow
 from app.window.pages.bench.live_record import View
 from app.window.theme import apply_theme
 from creepage import open_campaign
-from protocols.bench.status import AlarmLevel
 from protocols.demo import run_demo
 from protocols.recipes.recipe import load_recipe
 from tests.window_driver import (
@@ -155,8 +154,10 @@ def states(window: MainWindow, campaign: Path, pictures: Path) -> Iterator[str]:
     start_wetting(window, "insulator-b", "160 g")
     apply_theme("dark")
     window.resize(*SIZES[0])
-    wait_until(lambda: alarm.alarm and alarm.alarm.level >= AlarmLevel.DANGER, timeout_s=900)
+    wait_until(lambda: alarm.alarm, timeout_s=900)
     press(page.wetting, "Scope view")
+    connection = window.workspace.connection
+    wait_until(lambda: connection.status.measurement.metrics.peak_a > 8e-3, timeout_s=900)
     rest(1)
     film_live_view(window, pictures / ANIMATION)
     wait_until(lambda: alarm.alarm and alarm.alarm.lead_up, timeout_s=900)

@@ -19,7 +19,8 @@ class GuidePage(Page):
         #: The page of the window that Close goes back to.
         self._came_from = "Bench"
         self.reader = ManualReader()
-        self.contents = named(QTreeWidget(headerHidden=True), "Contents")
+        self.contents = named(QTreeWidget(), "Contents")
+        self.contents.setHeaderHidden(True)
         self._pages: list[tuple[QTreeWidgetItem, ManualPage]] = []
         for part, pages in contents().items():
             heading = QTreeWidgetItem(self.contents, [part])
