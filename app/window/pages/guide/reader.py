@@ -13,8 +13,8 @@ from app.window.theme import colours
 
 #: Longer lines are hard to read.
 WIDEST_PX = 1000
-#: A picture is kept sharp on screens that have up to this many pixels to a point.
-_DRAWING_SCALE = 2
+#: Pictures are read at this width, since Qt 6.8 shrinks them coarsely when it draws them.
+PICTURE_PX = 820
 
 _STYLE = """
 p, li, td, th {{ font-size: 15px; }}
@@ -66,8 +66,8 @@ class ManualReader(QTextBrowser):
         if path.suffix == ".md":
             return _PICTURE.sub(_FRAMED, ManualPage(path).html())
         file = QImageReader(str(path))
-        scale = _DRAWING_SCALE if path.suffix == ".svg" else 1
-        file.setScaledSize(file.size() * scale)
+        scale = self.devicePixelRatioF()
+        file.setScaledSize(file.size() * (PICTURE_PX * scale / file.size().width()))
         picture = file.read()
         picture.setDevicePixelRatio(scale)
         return picture
