@@ -25,6 +25,8 @@ SEARCH_RATE_HZ = 5_000
 SUPPLY_BAND_HZ = (10, 1_000)
 #: No fundamental is weaker than this share of the strongest line in that band.
 LEAST_FUNDAMENTAL = 0.2
+#: With no supply stated, the same share of a higher line that is not one of its odd harmonics.
+LEAST_UNSTATED = 0.8
 
 
 @dataclass(frozen=True)
@@ -182,6 +184,15 @@ def _is_of_other_supply(spectrum: Samples, peak: int, step_hz: float) -> bool:
     return any(spectrum[at] > max(spectrum[peak], 2 * spectrum[at // 3]) for at in lower)
 
 
+def _is_hum(spectrum: Samples, peak: int, step_hz: float) -> bool:
+    """Whether a faster supply is stronger. Only an odd harmonic can outgrow its fundamental."""
+    strongest = peak + int(
+        spectrum[peak : max(round(SUPPLY_BAND_HZ[1] / step_hz), peak) + 1].argmax()
+    )
+    is_odd_harmonic = abs(strongest / peak % 2 - 1) < 0.25
+    return not is_odd_harmonic and spectrum[peak] < LEAST_UNSTATED * spectrum[strongest]
+
+
 class _Blocks:
     """A record reduced to block means, with no offset. That is enough to find the timing."""
 
@@ -198,7 +209,7 @@ class _Blocks:
     def mains_hz(self, nominal: float | None) -> float | None:
         # The band holds both 50 and 60 Hz, so a bench file that names the wrong one does no harm.
         low, high = (0.8 * nominal, 1.25 * nominal) if nominal else (40, 75)
-        hz = self._strongest_hz(low, high)
+        hz = self._strongest_hz(low, high, is_stated=bool(nominal))
         for _ in range(30):
             if hz is None or not low / 2 < hz < 2 * high or self._cycles(hz) < 1.05:
                 return None
@@ -224,7 +235,7 @@ class _Blocks:
         values = self.values[:count]
         return values * np.exp(-2j * np.pi * hz / self.rate * np.arange(len(values)))
 
-    def _strongest_hz(self, low: float, high: float) -> float | None:
+    def _strongest_hz(self, low: float, high: float, is_stated: bool) -> float | None:
         """The highest line in the band, if it stands clear of the noise."""
         count = len(self.values)
         if self.rate < 2 * high or self._cycles(high) < 1:
@@ -237,11 +248,10 @@ class _Blocks:
         middle = len(spectrum) // 2
         if spectrum[peak] <= 5 * np.partition(spectrum, middle)[middle]:
             return None
-        return (
-            None
-            if _is_of_other_supply(spectrum, peak, self.rate / length)
-            else peak * self.rate / length
-        )
+        step_hz = self.rate / length
+        if _is_of_other_supply(spectrum, peak, step_hz):
+            return None
+        return peak * step_hz if is_stated or not _is_hum(spectrum, peak, step_hz) else None
 
     def _error_hz(self, hz: float) -> float:
         """How fast the phase turns from one-cycle window to one-cycle window.

@@ -31,7 +31,7 @@ METRIC_FIELDS = (
     *("offset_a", "ac_rms_a", "third_a", "cycle_hz"),
 )
 #: Raise this when a metric changes, so that no cache keeps the old figure.
-METRICS_REVISION = 4
+METRICS_REVISION = 5
 FIELDS = (*CAPTURE_FIELDS, *LABEL_FIELDS, *METRIC_FIELDS, "problem")
 
 

@@ -74,6 +74,21 @@ def test_another_supply_is_measured_only_at_its_stated_frequency(hz, duration_s,
         assert stated.thd == pytest.approx(third, abs=0.025)
 
 
+@pytest.mark.parametrize("hz", [100, 400])
+@pytest.mark.parametrize("hum_hz", [50, 60])
+@pytest.mark.parametrize("hum", [0.21, 0.6])
+def test_strong_hum_is_not_taken_for_an_unstated_supply(hz, hum_hz, hum):
+    found = measure(waveform(np.sin(angles(hz)) + hum * np.sin(angles(hum_hz, trigger=1))))
+    assert np.isnan([found.fundamental_hz, found.thd]).all()
+
+
+@pytest.mark.parametrize("order", [3, 5, 7])
+def test_a_harmonic_may_be_stronger_than_its_fundamental(order):
+    angle = angles(49.6)
+    found = measure(waveform(np.sin(angle) + 3 * np.sin(order * angle)))
+    assert (found.fundamental_hz, found.thd) == pytest.approx((49.6, 3), rel=1e-3)
+
+
 def test_a_drifting_or_bursting_current_still_shows_its_mains():
     angle = angles(duration_s=0.2)
     ramp = np.linspace(0, 1, len(angle))
