@@ -13,6 +13,9 @@ _LETTERS = r"(?:[^\W\d_]|[%°])"
 #: Names often have a p for the decimal point. The number is taken whole or not at all.
 _NUMBER = r"(?:[0-9]+(?:[.,p][0-9]+)?|(?<![0-9])\.[0-9]+)(?:e[-+]?[0-9]{1,2})?(?![0-9])"
 _NOT_INSIDE_NUMBER = r"(?<![0-9.])(?<![0-9][,p])(?<![0-9]e-)"
+#: A dash before a temperature is a minus sign only where it cannot be a separator.
+_MINUS = r"(?:−|(?<![^-_ /(=])-)?"
+_ENDS_IN_T = re.compile(r"(?i)(?<![^\W\d_])t(emp(erature)?)?$")
 _DATE = (
     r"(?:(?:19|20)[0-9]{2}(?:[-_./][0-9]{1,2}[-_./][0-9]{1,2}|[0-9]{4})"
     r"|[0-9]{1,2}[-_.][0-9]{1,2}[-_.][0-9]{4})"
@@ -27,6 +30,8 @@ class _Field:
     column: str
     #: The unit that the field's name gives, as in {voltage_v}; mostly empty.
     unit: str
+    #: Whether it comes straight after a {}, so that only its own form shows where it starts.
+    follows_skip: bool
 
     @property
     def is_number(self) -> bool:
@@ -55,16 +60,19 @@ class NamePattern:
             )
         if re.search("[*?]", "".join(literals)):
             raise CreepageError(f"The pattern {text!r} has * or ?. Write {{}} for text to skip.")
-        fields = [_Field(*named_column(name)) if name else None for name in names]
+        touching = [place > 0 and not literals[place] for place in range(len(names))]
+        fields = [
+            _Field(*named_column(name), touches) if name else None
+            for name, touches in zip(names, touching, strict=True)
+        ]
         expression = re.escape(literals[0])
         for place, field in enumerate(fields):
-            touches = place > 0 and not literals[place]
-            if touches and not _can_touch(fields[place - 1], field):
+            if touching[place] and not _can_touch(fields[place - 1], field):
                 raise CreepageError(
                     f"In the pattern {text!r}, nothing shows where {{{names[place - 1]}}} ends."
                     " Add the text that follows it."
                 )
-            expression += _expression(field, touches) + re.escape(literals[place + 1])
+            expression += _expression(field) + re.escape(literals[place + 1])
         self._fields = [field for field in fields if field]
         self._expression = re.compile(expression, re.IGNORECASE)
 
@@ -78,6 +86,7 @@ class NamePattern:
         for group, field in enumerate(self._fields, 1):
             column, cell = field.column, match[group].strip()
             if field.is_number:
+                cell = cell.replace("−", "-")
                 cell = _number_text(field, cell, match.string[match.end(group) :])
             elif column == "date":
                 cell = _date_text(cell)
@@ -91,6 +100,12 @@ class NamePattern:
                 faults[column] = (
                     f"the voltage may be {whole}.{cell}, or {cell}. Write it like 12.5, or give"
                     f" the {whole} a column in the pattern, such as {{note}}."
+                )
+            if column == "temperature" and _has_doubtful_dash(match, group, field.follows_skip):
+                size = cell.removeprefix("-")
+                faults[column] = (
+                    f"the temperature may be -{size.split()[0]} or {size}. If the dash only"
+                    " separates, put it in the pattern. If it is a minus, write it like _-5C."
                 )
             if folded(cells.setdefault(column, cell)) != folded(cell):
                 faults[column] = f"the path gives {column} as both {cells[column]} and {cell}."
@@ -118,21 +133,29 @@ def _skipped_whole_part(match: re.Match[str], group: int) -> str:
     return whole[1] if whole and not is_taken and re.fullmatch(r"5\D*", match[group]) else ""
 
 
+def _has_doubtful_dash(match: re.Match[str], group: int, follows_skip: bool) -> bool:
+    """Such as that of 10kV-25C taken as a minus sign, or that of T-25C skipped as a separator."""
+    before = match.string[: match.start(group)]
+    if match[group].startswith("-"):
+        return bool(re.search(r"[^-_ /(=]$", before)) and not _ENDS_IN_T.search(before)
+    return follows_skip and before.endswith("-") and bool(_ENDS_IN_T.search(before[:-1]))
+
+
 def _can_touch(before: _Field | None, field: _Field | None) -> bool:
     """Only a number or a date shows by itself where it starts and ends."""
     kept = [each for each in (before, field) if each]
     return len(kept) == 1 and (kept[0].is_number or kept[0].column == "date")
 
 
-def _expression(field: _Field | None, follows_skip: bool) -> str:
+def _expression(field: _Field | None) -> str:
     if not field:
         return "[^/]*?"
-    start = _NOT_INSIDE_NUMBER if follows_skip else ""
+    start = _NOT_INSIDE_NUMBER if field.follows_skip else ""
     if field.column == "date":
         return f"{start}({_DATE})"
     if not field.is_number:
         return "([^/]+?)"
-    sign = "-?" if field.column == "temperature" and not follows_skip else ""
+    sign = (_MINUS if field.follows_skip else "[-−]?") if field.column == "temperature" else ""
     word = f"|{CLEAN}" if field.column == "esdd_mg_cm2" else ""
     return f"{start}({sign}{_NUMBER}(?: ?{_LETTERS}+?)??{word})"
 

@@ -15,7 +15,7 @@ def label_text(capture: Capture, row: FileRow) -> str:
         f"coating {capture.coating}" if capture.coating else "clean reference",
         *([f"{esdd:g} mg/cm²"] if capture.coating and esdd is not None else []),
         *([f"class {row.severity_class}"] if row.severity_class and esdd is None else []),
-        f"{describe_voltage(capture.voltage_kv)}",
+        describe_voltage(capture.voltage_kv),
         *([] if capture.humidity_pct is None else [f"{capture.humidity_pct:g} %RH"]),
         *([] if capture.temperature_c is None else [f"{capture.temperature_c:g} °C"]),
     ]
