@@ -220,6 +220,14 @@ def test_format_3_opens_whole_also_from_its_second_copy(tmp_path, lose_database)
         assert raw.channel("current").values.std() == pytest.approx(0.1, rel=1e-3)
 
 
+def test_older_imports_keep_whether_they_had_a_date(stored):
+    imported = "UPDATE captures SET source_sha256 = 'x', at = {} WHERE id = '{}';"
+    edit(stored / "campaign", imported.format(1e9, "W000001") + imported.format(9.5, "W000002"))
+    with open_campaign(stored / "campaign") as campaign:
+        first, second, live, *_ = campaign.all(Capture)
+    assert (first.recorded_at, second.recorded_at, live.recorded_at) == (1e9, None, live.at)
+
+
 def test_the_models_of_format_2_give_the_same_answers(tmp_path):
     shutil.unpack_archive(FIXTURES / "models-format-2.zip", tmp_path)
     default, paper = (SeverityModel.load(tmp_path / f"{m}.h5") for m in ("default", "xst-svm"))

@@ -50,6 +50,8 @@ def stored_capture(content: bytes, name: str) -> Capture:
     record = stored_record(content, name)
     try:
         known = {field: record[field] for field in names(Capture) if field in record}
+        # Before format 3, an undated import is known by the fraction in its time.
+        known.setdefault("dated", not (known.get("source_sha256") and known.get("at", 0) % 1))
         capture = replace(Capture(**known), sha256=hashlib.sha256(content).hexdigest())
         return replace(capture, purpose=Purpose(capture.purpose), status=Status(capture.status))
     except (TypeError, ValueError) as error:

@@ -171,6 +171,8 @@ class Capture(Record):
     source_sha256: str | None = None
     #: Of an import's current samples, by which it is known again under any name or layout.
     samples_sha256: str | None = None
+    #: False for a file that was imported without a date. Its `at` then only keeps the rows' order.
+    dated: bool = True
     #: Role → the register's entry as it stood at the time.
     equipment: dict[str, Any] = field(default_factory=dict)
     # The campaign fills in the rest when it stores the file.
@@ -180,11 +182,7 @@ class Capture(Record):
 
     @property
     def recorded_at(self) -> float | None:
-        """None for a file that was imported without a date. Its `at` only keeps the rows' order.
-
-        An import stores a stated date in whole seconds, and the clock's time with its fraction.
-        """
-        return None if self.source_sha256 and self.at % 1 else self.at
+        return self.at if self.dated else None
 
     @property
     def condition(self) -> Condition:

@@ -46,12 +46,12 @@ def preview_files(
     skip_bad: bool = False,
 ) -> ImportPlan:
     """Read every file and say what `import_files` would do. None stands for a new campaign."""
-    examiner = _FilePlanner(campaign, files, login_name(), scheme)
-    for _ in examiner.new_captures(progress):
+    planner = _FilePlanner(campaign, files, login_name(), scheme)
+    for _ in planner.new_captures(progress):
         pass
     if skip_bad:
-        examiner.plan.leave_out_bad_rows()
-    return examiner.plan
+        planner.plan.leave_out_bad_rows()
+    return planner.plan
 
 
 def import_files(
@@ -68,26 +68,26 @@ def import_files(
     `scheme` gives a new campaign its classes. `skip_bad` leaves out the rows that are bad in
     themselves, such as an empty file.
     """
-    examiner = _FilePlanner(campaign, files, operator or login_name(), scheme)
+    planner = _FilePlanner(campaign, files, operator or login_name(), scheme)
     with ExitStack() as staging:
         staged = [
             staging.enter_context(campaign.staged_capture(capture, raw))
-            for capture, raw in examiner.new_captures(progress)
-            if skip_bad or not examiner.plan.problems
+            for capture, raw in planner.new_captures(progress)
+            if skip_bad or not planner.plan.problems
         ]
         if skip_bad:
-            examiner.plan.leave_out_bad_rows()
-        examiner.plan.require_sound()
+            planner.plan.leave_out_bad_rows()
+        planner.plan.require_sound()
         progress(1, "Storing")
         with campaign.transaction():
-            for record in examiner.known.new:
+            for record in planner.known.new:
                 campaign.add(record)
             campaign.add_staged(staged)
-            for capture, conditions in examiner.completed:
+            for capture, conditions in planner.completed:
                 campaign.amend(capture, LATER, operator, **conditions)
-            for coating, name in examiner.classes.completed:
+            for coating, name in planner.classes.completed:
                 campaign.amend(coating, LATER, operator, stated_class=name)
-    return examiner.plan
+    return planner.plan
 
 
 class _FilePlanner:
@@ -151,7 +151,7 @@ class _FilePlanner:
         self, row: FileRow, recording: ScopeFile, source: str, checksum: str, where: str
     ) -> tuple[Capture, Waveform] | None:
         common: dict[str, Any] = {
-            "at": time.time() if row.at is None else float(round(row.at)),
+            "at": time.time() if row.at is None else row.at,
             "operator": row.operator or self._operator,
             "simulated": row.simulated or recording.simulated,
         }
@@ -302,6 +302,7 @@ def _capture(
         source=source,
         source_sha256=checksum,
         samples_sha256=samples.hexdigest(),
+        dated=row.at is not None,
         note=row.note,
         **common,
     )

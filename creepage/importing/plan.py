@@ -61,7 +61,7 @@ class ImportPlan:
         if self.excluded:
             said.append(f"Captures that are kept, but excluded as faulty: {self.excluded}.")
         if self.undated:
-            said.append(f"Captures with no date, which get today's: {self.undated}.")
+            said.append(f"Captures with no date: {self.undated}.")
         if left_out := sum(row.action is Action.LEFT_OUT for row in self.rows):
             said.append(f"Bad files that are left out: {left_out}.")
         if self.unmatched_files:

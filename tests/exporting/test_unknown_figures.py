@@ -59,13 +59,14 @@ def test_a_reference_serves_only_its_own_mains_frequency(tmp_path):
     assert found == ["0.csv", "1.csv", None]
 
 
-def test_a_file_without_a_date_is_given_none(tmp_path):
+def test_a_file_without_a_date_is_given_none(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1_700_000_000.0)
     save(tmp_path / "a.csv", CURRENT)
     save(tmp_path / "b.csv", 2 * CURRENT)
-    lines = ["a.csv,A,a,10,1e4,0.1,", "b.csv,A,b,10,1e4,0.2,2020-03-01T10:00Z"]
+    lines = ["a.csv,A,a,10,1e4,0.1,", "b.csv,A,b,10,1e4,0.2,2020-03-01T10:00:00.75Z"]
     load(tmp_path, lines, f"{HEADER},date")
     with open_campaign(tmp_path / "campaign") as campaign:
-        assert [row["at"] for row in listing(campaign)] == [None, 1_583_056_800]
+        assert [row["at"] for row in listing(campaign)] == [None, 1_583_056_800.75]
     with exported(tmp_path) as file:
         assert list(file["recorded_at"].asstr()) == ["", "2020-03-01T10:00:00+00:00"]
 

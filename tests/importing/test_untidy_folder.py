@@ -86,7 +86,7 @@ def test_a_single_record_is_known_again_with_or_without_all(tmp_path):
 def test_files_with_no_date_among_dated_ones_are_counted(tmp_path):
     archive(tmp_path, ["0.1_20190301.csv", "0.2_a.csv"])
     files = listed(tmp_path, "{esdd}_{date}.csv", "{esdd}_{}")
-    assert "no date, which get today's: 1" in preview_files(None, files).summary
+    assert "no date: 1" in preview_files(None, files).summary
 
 
 @pytest.mark.parametrize("pattern", ["{esdd}_{}", "old/{}/{}/{esdd}_{}"])
