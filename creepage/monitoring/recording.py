@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from creepage.analysis.offset import zero_error
 from creepage.errors import CreepageError
 from creepage.monitoring.analyser import LeakageAnalyser, converter_step
 from creepage.monitoring.circuit import Circuit
@@ -24,6 +25,7 @@ from creepage.monitoring.warning import Change
 from creepage.progress import Progress, no_progress
 from creepage.readers.parts import Part, read_parts
 from creepage.text_table import NOTHING, TextTable
+from creepage.waveform import VOLTAGE, Channel, Samples, Waveform
 
 #: The test voltage is the highest RMS over this long.
 VOLTAGE_WINDOW_S = 0.5
@@ -42,9 +44,24 @@ class ChannelAnalysis:
         self.recorder: CourseRecorder | None = None
         #: Of the warning's stage.
         self.changes: list[Change] = []
+        #: The input's zero error. None until a part of the recording has shown the mains.
+        self.offset_a: float | None = None
+        self._clips_at_ma = math.inf
 
-    def add(self, reading: Reading, clipped: bool) -> None:
-        stage = self.monitor.alert.stage
+    def amperes(self, current: Channel, voltage: Channel | None, part: Waveform) -> Samples:
+        """The current in one part of the recording, without its offset."""
+        if self.offset_a is None:
+            channels = (current, voltage) if voltage else (current,)
+            self.offset_a = zero_error(replace(part, channels=channels))
+        values, offset_a = current.values, self.offset_a or 0.0
+        if current.clipped:  # Only the seconds that reach the limit are clipped.
+            limit_a = np.abs(values).max() - abs(offset_a)
+            self._clips_at_ma = min(self._clips_at_ma, 0.99e3 * limit_a)
+        values -= offset_a
+        return values
+
+    def add(self, reading: Reading) -> None:
+        stage, clipped = self.monitor.alert.stage, reading.peak_ma >= self._clips_at_ma
         result = self.monitor.add_readings(reading.start_s, [reading], clipped=clipped)
         self.overview.add(result)
         if self.recorder:
@@ -113,6 +130,7 @@ class RecordingAnalysis:
             "harmonics": totals.harmonics and asdict(totals.harmonics),
             "inputs": self._inputs(channel),
             **{key: value for key, value in watched.items() if key.startswith("first_")},
+            "offset_ma": 1e3 * (channel.offset_a or 0.0),
             "clipped": watched["clipped_records"] > 0,
             "changes": [change_json(change) for change in channel.changes],
         }
@@ -158,31 +176,37 @@ def analyse_recording(
     channels = [ChannelAnalysis(name, circuit, setup.bins_ma) for name in roles.names]
     for channel in channels if keep_course else ():
         channel.recorder = CourseRecorder(circuit.mains_hz, MOST_CYCLES // len(channels))
-    gaps, extremes = [], [math.inf] * len(channels)
+    gaps = []
 
     def take(readings: list[Reading]) -> None:
         for reading in readings:
-            channels[reading.channel].add(reading, reading.peak_ma >= extremes[reading.channel])
+            channels[reading.channel].add(reading)
             if reading.gap_before_s and reading.channel == 0:
                 gaps.append(Gap(reading.start_s - reading.gap_before_s, reading.gap_before_s))
 
     for part in parts:
         if part.gap_before_s:
             take(analyser.gap(part.gap_before_s))
-        currents = roles.currents(part.waveform)
-        amperes = np.array([current.values for current in currents])
-        for at, current in enumerate(currents):
-            analyser.steps_a[at] = converter_step(current)
-            if current.clipped:  # Only the seconds that reach the limit are clipped.
-                extremes[at] = min(extremes[at], 0.99e3 * np.abs(amperes[at]).max())
-        volts = part.waveform.channel(roles.voltage).values * scale if roles.voltage else None
-        take(analyser.add(amperes, volts))
+        currents, voltage = roles.currents(part.waveform), None
+        if roles.voltage:
+            voltage = part.waveform.channel(roles.voltage).scaled(scale, VOLTAGE, "V")
+        analyser.steps_a[:] = list(map(converter_step, currents))
+        amperes = [
+            channel.amperes(current, voltage, part.waveform)
+            for channel, current in zip(channels, currents, strict=True)
+        ]
+        take(analyser.add(amperes, voltage.values if voltage else None))
         warnings += [each for each in part.waveform.warnings if each not in warnings]
         progress((part.done + 1) / 2 if roles.voltage else part.done, "Analysing")
     take(analyser.flush())
     if not analyser.totals[0].cycles:
         raise CreepageError(f"{path.name} holds no whole mains cycle. Record for longer.")
-    for name, totals in zip(roles.names, analyser.totals, strict=True):
+    for channel, totals in zip(channels, analyser.totals, strict=True):
+        name = channel.name
+        if channel.offset_a:
+            warnings.append(
+                f"{name} has an offset of {channel.offset_a * 1e3:.3g} mA, which was subtracted."
+            )
         if _is_mostly_not_mains(totals):
             warnings.append(
                 f"Little of {name} is at the mains frequency, so its figures may be those of noise"

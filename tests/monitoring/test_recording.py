@@ -135,10 +135,48 @@ def test_the_command(creepage, tmp_path):
     assert "cannot show the half cycles" in creepage("analyse", path, ok=False).stderr
 
 
-def test_an_offset_is_named_and_its_charge_keeps_its_sign(tmp_path):
-    signal = Planted(rate=RATE, seconds=1, share=0)
-    signal.amperes += 2e-3
-    path = as_csv(tmp_path / "offset.csv", TIME_S[:RATE], signal)
-    text = "\n".join(analyse_recording(path, RecordingSetup()).lines())
-    assert "Little of leakage is at the mains frequency" in text
-    assert " C, +0.0009" in text
+def figures(path, milliamperes, volts=None):
+    header = HEADER if volts is not None else HEADER.rpartition(",")[0]
+    table = np.c_[TIME_S[: len(milliamperes)], milliamperes]
+    table = table if volts is None else np.c_[table, volts / 1e3]
+    np.savetxt(path, table, "%.5f", ",", header=header, comments="")
+    return analyse_recording(path, RecordingSetup())
+
+
+@pytest.mark.parametrize("has_voltage", [True, False])
+@pytest.mark.parametrize("offset_ma", [2, -0.3])
+def test_an_offset_changes_no_figure(tmp_path, has_voltage, offset_ma):
+    signal = Planted(rate=RATE, seconds=3)
+    volts = signal.volts if has_voltage else None
+    clean, found = (
+        figures(tmp_path / "a.csv", signal.amperes * 1e3 + each, volts) for each in (0, offset_ma)
+    )
+    assert "offset" not in "".join(clean.warnings)
+    assert "which was subtracted" in "".join(found.warnings)
+    assert found.channels[0].offset_a * 1e3 == pytest.approx(offset_ma, rel=0.02)
+    (wanted,), (totals,) = clean.totals, found.totals
+    assert totals.surges == wanted.surges
+    for name in ("rms_ma", "peak_ma", "positive_c", "negative_c"):
+        assert getattr(totals, name) == pytest.approx(getattr(wanted, name), rel=2e-3)
+
+
+@pytest.mark.parametrize("other_way", [0, 0.5, 0.9])
+def test_the_direct_current_of_unequal_half_cycles_is_kept(tmp_path, other_way):
+    wave = np.sin(2 * np.pi * 50 * TIME_S[:RATE])
+    found = figures(tmp_path / "a.csv", 10 * np.maximum(wave, other_way * wave), 1e4 * wave)
+    assert found.channels[0].offset_a == 0
+    assert found.totals[0].positive_c == pytest.approx(10e-3 / np.pi, rel=0.01)
+
+
+@pytest.mark.parametrize("noise_ma", [0, 0.02])
+@pytest.mark.parametrize("limit_ma", [20, 40])
+def test_peaks_that_are_cut_flat_are_flagged_also_under_noise(tmp_path, noise_ma, limit_ma):
+    cut = (30 * np.sin(2 * np.pi * 50.03 * TIME_S[:RATE])).clip(-limit_ma, limit_ma)
+    found = figures(tmp_path / "a.csv", np.random.default_rng(0).normal(cut, noise_ma))
+    assert found.to_json()["channels"][0]["clipped"] == (limit_ma < 30)
+
+
+def test_a_channel_without_mains_keeps_its_level_and_is_named(tmp_path):
+    found = figures(tmp_path / "a.csv", np.random.default_rng(0).normal(2, 0.01, RATE))
+    assert found.totals[0].rms_ma == pytest.approx(2, rel=0.01)
+    assert "Little of leakage is at the mains frequency" in found.warnings[-1]
