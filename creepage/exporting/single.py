@@ -18,6 +18,7 @@ from creepage.exporting.delimited import BOM, csv_line
 from creepage.exporting.tables import iso_time
 from creepage.monitoring.record import StoredRecord
 from creepage.monitoring.series import stored_series
+from creepage.monitoring.warning import STAGE_WORDS
 from creepage.progress import Progress, no_progress
 from creepage.waveform import Waveform
 
@@ -82,6 +83,7 @@ def export_records(campaign: Campaign, run: Run, path: Path, *, replace: bool = 
 
 def _series_cells(run: Run, record: StoredRecord) -> dict[str, Any]:
     rms, data = record.result.rms, record.result.to_data()
+    data["stage"] = STAGE_WORDS[record.result.stage]
     for name in ("rms_ma", "peak_ma"):  # Four digits are more than a scope resolves.
         data[name] = [float(f"{value:.4g}") for value in data[name]]
     return {

@@ -309,9 +309,9 @@ def test_wetting_tests_alone_make_a_table_without_the_aborted_ones(tmp_path):
         [230, 0.5, 0],
         [230, 0.5, 2],
     ]
-    assert pd.read_csv(tmp_path / "series.csv")[["mean_rms_ma", "rms_ma"]].values.tolist() == [
-        [0.5, "[0.5]"]
-    ]
+    assert pd.read_csv(tmp_path / "series.csv")[
+        ["mean_rms_ma", "rms_ma", "stage"]
+    ].values.tolist() == [[0.5, "[0.5]", "no warning"]]
 
 
 def test_one_capture_comes_out_whole(campaign, tmp_path):
