@@ -115,12 +115,23 @@ def meter_checks(campaign: "Campaign") -> list[Check]:
     return sorted(checks, key=lambda check: check.at)
 
 
+def failed_checks_around(campaign: "Campaign", at: float) -> list[Check]:
+    """The meter's checks between its last pass up to this time and its first pass after it."""
+    failed: list[Check] = []
+    for check in meter_checks(campaign):
+        if not check.passed:
+            failed.append(check)
+        elif check.at > at:
+            break
+        else:
+            failed.clear()
+    return failed
+
+
 def meter_doubts(campaign: "Campaign", at: float) -> list[str]:
-    """The flags for a wash that is read at this time, if the meter failed a check."""
-    earlier = [check for check in meter_checks(campaign) if check.at <= at]
-    last = earlier[-1] if earlier else None
-    failed = [failed_check_flag(last)] if last and not last.passed else []
-    return overdue(campaign, at, ("meter",)) + failed
+    """The flags for a wash that was read at this time, which may lie before a failed check."""
+    failed = map(failed_check_flag, failed_checks_around(campaign, at))
+    return [*overdue(campaign, at, ("meter",)), *failed]
 
 
 def failed_check_flag(check: Check) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from calibration.register import meter_doubts
 from calibration.typed_surface import TypedSurface
 from calibration.wash import record_wash, work_out
 from calibration.wash_columns import NEEDED, PLAIN, wash_columns
@@ -45,6 +46,7 @@ def import_wash_log(campaign: Campaign, path: Path, *, operator: str | None = No
         for wash in log.washes:
             if wash.bare:
                 fields = work_out(wash.inputs, log.scheme).wash_fields()
+                fields["flags"] += meter_doubts(campaign, wash.facts["at"])
                 campaign.amend(wash.bare, f"Readings from {path.name}.", operator, **fields)
             else:
                 record_wash(campaign, wash.coating.id, wash.inputs, **wash.facts)

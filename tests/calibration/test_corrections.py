@@ -212,6 +212,12 @@ def test_a_failed_check_flags_the_washes_between_passes_until_it_is_withdrawn(ca
         check(campaign, 1.28, day=7)
 
 
+def test_a_wash_that_is_entered_after_a_failed_check_is_flagged_by_its_own_day(campaign):
+    check(campaign, 1280, day=1), check(campaign, 1413, day=3), check(campaign, 1275, day=5)
+    late = [coat(campaign, 1000, day=day) for day in (0, 2, 4, 6)]
+    assert [wash.coating for wash in campaign.all(Wash) if wash.flags] == late[1:3]
+
+
 def test_the_planner_waits_for_evidence_then_finds_the_recipe(campaign):
     assert "No amount of NaCl" in plan(campaign).advice
     for _ in range(4):

@@ -4,6 +4,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
+from calibration.meter_check import check_meter
 from calibration.readings import typed_reading
 from calibration.wash import work_out
 from calibration.wash_inputs import WashInputs
@@ -119,3 +120,10 @@ def test_a_typed_label_gets_its_readings_only_if_they_agree(campaign):
     import_wash_log(campaign, log(campaign, HEADER, ROW))
     assert campaign.find(Wash, coating="c1").uncertainty_mg_cm2 > 0
     assert campaign.amendments(field="esdd_mg_cm2")[0].old == round(ESDD, 4)
+
+
+def test_readings_for_an_imported_esdd_are_flagged_if_the_meter_failed(campaign):
+    campaign.add(Wash(coating="c1", esdd_mg_cm2=ESDD))
+    check_meter(campaign, typed_reading("1413 uS/cm", "20 C", "off"))
+    import_wash_log(campaign, log(campaign, HEADER, ROW))
+    assert "The meter failed check" in campaign.find(Wash, coating="c1").flags[-1]
