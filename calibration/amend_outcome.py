@@ -2,7 +2,7 @@
 
 from calibration.correction import Correction, correcting
 from creepage.campaign.folder import StorageError
-from creepage.campaign.records import Arcing, Outcome, Result
+from creepage.campaign.records import Arcing, Outcome, Result, Series
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import FULL_LENGTH_ENDS, INTERRUPTED
@@ -35,7 +35,10 @@ def amend_outcome(
             )
         if result is Result.WITHSTOOD and not outcome.withstood:
             _require_full_test(outcome)
-        if result and result is not outcome.result and not outcome.is_long_test:
+        if result and result is not outcome.result and outcome.is_long_test:
+            stood = {"withstood_kv": _level_stood(campaign, outcome, result)}
+            correction.amend(outcome, summary=outcome.summary | stood)
+        elif result and result is not outcome.result:
             try:
                 correction.amend(
                     outcome, wrong_voltage=voltage_fault_with(campaign, outcome, result)
@@ -48,6 +51,17 @@ def amend_outcome(
             correction.amend(outcome, withdrawn=correction.reason if withdrawn else "")
         correction.left.append(f"Run {outcome.run}: {campaign.get(Outcome, outcome.id).words}.")
     return correction
+
+
+def _level_stood(campaign: Campaign, outcome: Outcome, result: Result) -> float | None:
+    """Only a specimen that withstood has stood the last level of its test."""
+    if result is Result.WITHSTOOD:
+        return outcome.voltage_kv
+    stood_kv: float | None = outcome.summary.get("withstood_kv")
+    if not outcome.withstood:
+        return stood_kv
+    levels_kv = (series.voltage_kv for series in campaign.all(Series, run=outcome.run))
+    return max((kv for kv in levels_kv if kv < outcome.voltage_kv), default=None)
 
 
 def _require_full_test(outcome: Outcome) -> None:

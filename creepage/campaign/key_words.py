@@ -46,6 +46,7 @@ _WORDS = {
     "creepage_mm": "creepage distance",
     "area_cm2": "washed area",
     "measured_kv": "measured voltage",
+    "withstood_kv": "highest level stood",
     "mains_hz": "mains frequency",
     "series_ohm": "series resistor",
     "current_gain": "amperes for each volt",

@@ -7,6 +7,8 @@ from creepage.waveform import Samples
 
 #: A dip up to this long does not start the timer again.
 BRIDGED_DIP_S = 0.1
+#: With all its dips, the RMS of the whole time must still reach this share of the level.
+LEAST_RMS_SHARE = 0.95
 
 
 class HeldCurrent:
@@ -38,4 +40,6 @@ class HeldCurrent:
             return 0.0
         raised = sliding_window_view(np.concatenate([margin, known, margin]), dip + 1).max(axis=1)
         bridged = sliding_window_view(raised, dip + 1).min(axis=1)
-        return float(sliding_window_view(bridged, needed)[-len(rms_ma) :].min(axis=1).max())
+        held_ma = sliding_window_view(bridged, needed)[-len(rms_ma) :].min(axis=1)
+        squares = sliding_window_view(known**2, needed)[-len(rms_ma) :].mean(axis=1)
+        return float(np.minimum(held_ma, np.sqrt(squares) / LEAST_RMS_SHARE).max())

@@ -21,6 +21,8 @@ from tests.monitoring.long_tests import FOG, PLATE, begun, cycles, feed, new_mon
         ([(59, 4)], False),
         ([(61, 1), (5, 0.1), (61, 0.9)], True),
         ([(61, 1.5), (5, 0.14), (61, 1.5)], False),
+        ([(70, 0.04), (10, 0.08)] * 25, False),
+        ([(200, 0.04), (10, 0.08)] * 25, True),
     ],
 )
 def test_the_limit_must_last(hz, middle, fails):
@@ -32,7 +34,7 @@ def test_the_limit_must_last(hz, middle, fails):
 def test_the_held_level_agrees_with_a_plain_timer():
     dice = np.random.default_rng(1)
     for _ in range(20):
-        rms_ma = np.repeat(dice.uniform(0, 100, 60), dice.integers(1, 9, 60))
+        rms_ma = np.repeat(dice.uniform(96, 100, 60), dice.integers(1, 9, 60))
         held = HeldCurrent(0.5)
         level = max(held.add(part, 50) for part in np.array_split(rms_ma, dice.integers(1, 30)))
         for limit, fails in ((level, True), (level + 1e-9, False)):

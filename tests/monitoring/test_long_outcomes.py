@@ -107,6 +107,9 @@ def test_a_corrected_divider_reaches_every_position(exposure, tmp_path):
 def test_a_long_test_can_be_corrected_to_failed(exposure):
     amend_outcome(exposure, "R0001", "A track of 30 mm", result=Result.FAILED)
     assert exposure.all(Outcome)[0].words == "failed"
+    assert verdicts(exposure)[0] == ("failed", 4.25, 4)
+    amend_outcome(exposure, "R0001", "It was dirt", result=Result.WITHSTOOD)
+    assert verdicts(exposure)[0] == ("withstood", 4.25, 4.25)
 
 
 @pytest.mark.parametrize("exposure", [False, True], indirect=True)

@@ -66,13 +66,11 @@ def level_that_all_stood(course: ExposureCourse) -> dict[str, str]:
     outcomes = [each.outcome for each in course.positions if each.outcome]
     if len(outcomes) < len(course.positions) or not _is_stepped(outcomes[0]):
         return {}
-    stood_kv = [
-        0 if each.withdrawn or each.outdated else each.summary["withstood_kv"] or 0
-        for each in outcomes
-    ]
-    return {
-        "Highest level that all stood": describe_voltage(kv) if (kv := min(stood_kv)) else "none"
-    }
+    stood_kv = min(each.summary["withstood_kv"] or 0 for each in outcomes)
+    level = describe_voltage(stood_kv) if stood_kv else "none"
+    if any(each.withdrawn or each.outdated or each.wrong_voltage for each in outcomes):
+        level = "not known, since an outcome does not count"
+    return {"Highest level that all stood": level}
 
 
 def positions_table(course: ExposureCourse) -> TextTable:
