@@ -14,6 +14,7 @@ from creepage.condition import Condition
 #: Of the keys in a run's frozen recipe and bench. To rename or drop a key, raise this, and add a
 #: migration that rewrites `runs` and the benches in the journal's `mounted` entries.
 SETTINGS_VERSION = 1
+_CUT_SHORT = "it was cut short"
 _OUTDATED = "its series cannot be read, so a correction has not reached it"
 _UNWATCHED = "too little of it was watched"
 #: The time of a record of which only the name could be recovered.
@@ -317,7 +318,7 @@ class Outcome(Record):
             return _OUTDATED
         if not (self.watched or self.flashover or self.failed):
             return _UNWATCHED
-        return "it was cut short" if self.cut_short else self.wrong_voltage
+        return _CUT_SHORT if self.cut_short else self.wrong_voltage
 
     @property
     def not_for_training(self) -> str:
@@ -336,6 +337,8 @@ class Outcome(Record):
     @property
     def words(self) -> str:
         facts = f"{self.result}, with {self.arcing.words}" if self.withstood else self.result
+        if self.not_counted == _CUT_SHORT:
+            return f"{facts}, so not counted"
         if self.not_counted:
             return f"{facts}; not counted: {self.not_counted}"
         return facts if self.is_long_test else f"{facts} (outcome {self.outcome})"

@@ -184,7 +184,8 @@ class StepContext:
         self.say("")
         answer = self.operator.ask(prompt, self.tick)
         confirmed = prompt.checks if answer.action == prompt.actions[0] else ()
-        typed = [f"{field.label}: {answer.values.get(field.name, '')}." for field in prompt.fields]
+        values = ((field.label, answer.values.get(field.name)) for field in prompt.fields)
+        typed = [f"{label}: {value}." for label, value in values if value]
         text = " ".join([prompt.text, *confirmed, *typed, f"→ {answer.action}"])
         self.journal.add(Answered(text=text, key=prompt.key, action=answer.action))
         return answer

@@ -83,6 +83,7 @@ def test_a_campaign_report_marks_every_page_and_outlives_a_damaged_file(campaign
     assert all("PARTLY SIMULATED" in page for page in found)
     for fact in (*ids, "checksum differs", "Not washed yet", "without its readings", "EE"):
         assert fact in " ".join(found)
+    assert " ".join(found).count("No equipment") == 1
 
 
 def test_users_text_stays_text_however_odd_or_long(campaign):

@@ -24,7 +24,7 @@ from app.report.content.snapshot import CampaignSnapshot, grouped
 from app.report.content.wetting import list_of_tests
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
-from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Purpose
+from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Equipment, Purpose
 from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
@@ -64,8 +64,10 @@ def campaign_report(
     yield from history.register(campaign)
     yield from amendments(snapshot.amendments)
     yield from history.made_from(campaign, reports=False)
+    # An empty register is stated above. Saying so again would cost each coating a second page.
+    has_equipment = bool(campaign.all(Equipment))
     for coating in snapshot.coatings.values():
-        yield from coating_summary(snapshot, coating)
+        yield from coating_summary(snapshot, coating, equipment=has_equipment)
 
 
 def overview(snapshot: CampaignSnapshot) -> TextTable:

@@ -53,7 +53,9 @@ MOST_PHOTOS = 3
 MOST_FILES = 1000
 
 
-def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
+def coating_summary(
+    snapshot: CampaignSnapshot, coating: Coating, *, equipment: bool = True
+) -> Iterator[Block]:
     """Conditions, figures and the ESDD working: about a page."""
     wash, captures = snapshot.washes.get(coating.id), snapshot.captures_of[coating.id]
     tests = [capture for capture in captures if capture.purpose == Purpose.TEST]
@@ -76,7 +78,8 @@ def coating_summary(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Bl
         yield from wetting_test(test)
     if wash:
         yield from _working(wash)
-    yield from history.equipment_used([*captures, *([wash] if wash else [])])
+    if equipment:
+        yield from history.equipment_used([*captures, *([wash] if wash else [])])
 
 
 def doubts_about(snapshot: CampaignSnapshot, coating: Coating) -> list[str]:
@@ -292,7 +295,10 @@ def _provenance(snapshot: CampaignSnapshot, records: Sequence[Record]) -> Iterat
         yield Text(
             f"These are the first of {len(captures)} files. `creepage trace --json` lists all."
         )
-    for each in (record for record in records if isinstance(record, Series)):
+    series = [record for record in records if isinstance(record, Series)]
+    if series and not captures:
+        yield Heading("Files and scaling")
+    for each in series:
         divider = f", and a divider of {each.voltage_gain:.6g}" if each.voltage_gain else ""
         yield Text(
             f"Series {each.id} of run {each.run} is read with a shunt of {each.shunt_ohm:.6g} Ω"
