@@ -88,7 +88,7 @@ def _draw_answers(axes: Axes, found: HeldOut, outcomes: np.ndarray) -> None:
 
 def _draw_correlation(axes: Axes, found: HeldOut, outcomes: np.ndarray) -> None:
     axes.plot([0, 2], [0, 2], color="grey", linestyle="--", label="Perfect")
-    axes.plot(outcomes, found.outputs, "o", alpha=0.25, label="Held-out test")
+    axes.plot(outcomes, found.outputs, "o", alpha=0.6, label="Held-out test")
     axes.plot([0, 2], np.polyval(np.polyfit(outcomes, found.outputs, 1), [0, 2]), label="Fit")
     axes.set(title=f"R² = {found.r2:.3f}", xlabel="Observed outcome", ylabel="Network output")
     axes.set_xticks(range(3), OUTCOMES)

@@ -74,7 +74,7 @@ def _draw_accuracy(study: Study, axes: Axes) -> None:
 
 def _draw_spread(study: Study, axes: Axes) -> None:
     for method, score in study.methods.items():
-        axes.plot(100 * np.array(score.by_split), [method] * study.splits, "C0o", alpha=0.35)
+        axes.plot(100 * np.array(score.by_split), [method] * study.splits, "C0o", alpha=0.7)
     axes.set(title="Each split", xlabel="Accuracy, %", ylim=(len(study.methods) - 0.5, -0.5))
     axes.grid(alpha=0.3)
 

@@ -52,6 +52,7 @@ class _NewFolderDialog(QFileDialog):
         super().__init__(window, title, offered, kinds)
         self.setOption(QFileDialog.Option.DontUseNativeDialog)
         self.setLabelText(QFileDialog.DialogLabel.FileName, "Folder, or a new name:")
+        self.resize(800, 480)
         if name := self.findChild(QLineEdit, "fileNameEdit"):
             name.textChanged.connect(self._offer_to_create)
 

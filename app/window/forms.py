@@ -18,6 +18,9 @@ from protocols.prompts import Field
 
 Values = Mapping[str, str]
 
+#: In a narrow form, an entry with a longer hint gets a line of its own.
+LONGEST_BESIDE_LABEL = 25
+
 
 def whole_number(text: str) -> int:
     if not (number := parse_number(text)).is_integer():
@@ -53,6 +56,10 @@ class Form(QWidget):
         for field in self._fields:
             entry = self.inputs[field.name] = self._entry(field)
             label = Text(field.label, wrap=bool(self._label_px))
+            if self._label_px and len(field.hint) > LONGEST_BESIDE_LABEL:
+                self._rows.addRow(label)
+                self._rows.addRow(entry)
+                continue
             if self._label_px:
                 label.setFixedWidth(self._label_px)
             self._rows.addRow(label, entry)

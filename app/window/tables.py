@@ -16,6 +16,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -125,9 +126,10 @@ class _ShareDelegate(QStyledItemDelegate):
         if isinstance(cell, Share) and not cell.shaded:
             length = area.width() - BAR_START_PX - 10
             bar = QRectF(area.left() + BAR_START_PX, area.center().y() - 4, length, 8)
-            painter.fillRect(bar, theme.line)
+            is_chosen = QStyle.StateFlag.State_Selected in option.state
+            painter.fillRect(bar, QColor(255, 255, 255, 70) if is_chosen else theme.line)
             bar.setWidth(length * cell.share)
-            painter.fillRect(bar, theme.current)
+            painter.fillRect(bar, "white" if is_chosen else theme.current)
 
 
 class TableView(QTableView):

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 Role = QPalette.ColorRole
@@ -154,6 +154,9 @@ QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 2px; min-h
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
 QAbstractScrollArea::corner {{ border: none; background: transparent; }}
+/* Qt's own file dialog has black arrows in either theme. */
+QFileDialog QToolButton#backButton, QFileDialog QToolButton#forwardButton,
+QFileDialog QToolButton#toParentButton {{ background: #dde2e8; border-radius: 4px; padding: 3px; }}
 QStatusBar {{ color: {muted}; }}
 QStatusBar::item {{ border: none; }}
 """
@@ -187,6 +190,7 @@ def apply_theme(name: str) -> None:
     font = app.font()
     font.setFamilies(["Inter", *font.families()])
     font.setPixelSize(13)
+    font.setFeature(QFont.Tag("calt"), 0)  # Or Inter draws the 0x2A of an address as 0×2A.
     app.setStyle("Fusion")
     app.setFont(font)
     app.setPalette(_palette(theme))

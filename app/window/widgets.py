@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -99,9 +99,14 @@ def named(widget: W, name: str) -> W:
     return widget
 
 
+class _ChoiceBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a form past it must not change the choice.
+
+
 def choice_box(name: str, choices: Iterable[str] = (), width: int = 10) -> QComboBox:
     """About `width` letters wide at least. A long choice does not widen the window."""
-    box = named(QComboBox(minimumContentsLength=width, maxVisibleItems=25), name)
+    box = named(_ChoiceBox(minimumContentsLength=width, maxVisibleItems=25), name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.addItems(list(choices))
     return box

@@ -1,4 +1,7 @@
 import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
 
 from calibration.register import add_equipment
 from creepage.errors import CreepageError
@@ -6,7 +9,7 @@ from instruments.bench import Bench
 from instruments.scopes.untested import has_passed
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.staging import make_live
-from tests.window_driver import click, idle, wait_until
+from tests.window_driver import click, idle, rest, wait_until
 
 
 def run_test(window):
@@ -86,3 +89,19 @@ def test_the_register_is_a_table(window, tmp_path):
     add_equipment(window.workspace.writer, "shunt", "<b>R7</b>")
     tables = wait_until(lambda: window.show_page("Equipment").register.tables)
     assert tables["Equipment register"].texts()[0][1:3] == ["shunt", "<b>R7</b>"]
+
+
+@pytest.mark.parametrize(("role", "driver"), [("chamber", "binder"), ("digitizer", "labjack-t7")])
+def test_a_long_form_is_not_squeezed_on_a_small_screen(window, role, driver):
+    tabs, height = window.show_page("Equipment").form, window.height()
+    form = tabs.forms[role]
+    tabs.setCurrentIndex(list(tabs.forms).index(role))
+    form.fill(driver=driver)
+    rest(0.1)
+    assert form.isVisible() and form.height() >= form.sizeHint().height()
+    assert window.height() == height
+    for turn in (120, -120):
+        places, keys = (QPointF(), QPointF(), QPoint(), QPoint(0, turn)), Qt.NoModifier
+        wheel = QWheelEvent(*places, Qt.NoButton, keys, Qt.NoScrollPhase, False)
+        QApplication.sendEvent(form.inputs["driver"], wheel)
+        assert form.values()["driver"] == driver

@@ -2,8 +2,11 @@ import shutil
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from app.window.forms import FormDialog
+from app.window.pages.models.picture import picture
+from app.window.theme import DARK
 from creepage import open_campaign
 from creepage.campaign.dataset import exclude
 from protocols.demo import run_demo
@@ -82,3 +85,10 @@ def test_the_flashover_network_scores_a_table(window, pick, tmp_path):
     press(panel, "Choose a table…")
     click(panel.score)
     assert {"5-3-1", "5-3-8-11-1"} <= set(wait_until(panel.results.overview.scores.shown))
+
+
+def test_a_black_line_shows_in_the_dark_theme(qt):
+    figure = Figure(figsize=(1, 1))
+    (line,) = figure.add_subplot().plot([0, 1], "k")
+    picture(figure, (50, 50), 1, DARK)
+    assert line.get_color() == DARK.text

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from app.window.pages.bench.live_plots import SPANS
 from app.window.pages.bench.live_record import View, place_record
+from app.window.plots.axes import value_ticks
 from app.window.plots.pictures import BLANK
 from app.window.plots.traces import PlotTrace, TracePlot
 from creepage.analysis.metrics import measure
@@ -175,3 +176,8 @@ def test_long_tick_labels_leave_room_for_the_axis_title(qt):
         QFontMetrics(plot.left.style["tickFont"]).horizontalAdvance, plot.left.ticks().values()
     )
     assert plot.left.width() >= max(widths) + plot.left.label.boundingRect().height() - 5
+
+
+@pytest.mark.parametrize("top", [0.21, 0.45, 0.9, 1.9, 4.9])
+def test_a_low_axis_still_gives_a_scale(top):
+    assert len(value_ticks(-top, top, 60)) >= 3

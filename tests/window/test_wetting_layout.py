@@ -200,3 +200,11 @@ def test_a_dialog_makes_way_for_an_alarm(window, beeps):
     wait_until(lambda: beeps)
     assert dialog.frameGeometry().top() >= bar.mapToGlobal(bar.rect().bottomLeft()).y()
     dialog.close()
+
+
+def test_the_voltage_does_not_hide_a_current_in_phase_with_it(window):
+    plot, wave = window.page("Bench").wetting.waveform.signal.waveform, np.sin(np.arange(999) / 10)
+    for peak_ma in range(100, 20, -5):
+        current = PlotTrace("Current", peak_ma * wave, 1_000)
+        plot.show_traces([current], PlotTrace("Voltage", 14 * wave, 1_000, "kV"))
+        assert plot._voltage_curve.getData()[1].max() != pytest.approx(peak_ma, rel=0.05)

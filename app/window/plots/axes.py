@@ -43,6 +43,8 @@ def _multiples(step: float, low: float, high: float) -> list[float]:
 
 def value_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
     step = round_up((high - low) * min(VALUE_GAP_PX / pixels, 0.4))
+    if len(_multiples(step, low, high)) < 2:  # One number alone gives no scale.
+        step = round_up(0.4 * step)
     return [(value, number(value)) for value in _multiples(step, low, high)]
 
 

@@ -132,13 +132,22 @@ class TracePlot(Plot):
         if self.voltage:  # Both axes have their zero on the middle line.
             high = max(high, -low)
             low = -high
-            peak = max(self.voltage.values.max(), -self.voltage.values.min())
-            if (height := steady_range(self._voltage_height, -peak, peak)) != self._voltage_height:
-                self._voltage_height = height
-                self.right.setRange(*height)
         if (height := steady_range(self._height, low, high)) != self._height:
             self._height = height
             self.view.setYRange(*height, padding=0)
+        if self.voltage:
+            self._fit_voltage(self.voltage.values, high / self._height[1])
+
+    def _fit_voltage(self, values: Samples, current_share: float) -> None:
+        """Drawn as tall as a current that is in phase with it, the voltage would hide that."""
+        peak = max(values.max(), -values.min())
+        low, high = steady_range(self._voltage_height, -peak, peak)
+        if peak and abs(peak / high - current_share) < 0.06:
+            high = peak / (current_share + (0.15 if current_share < 0.7 else -0.15))
+            low = -high
+        if (low, high) != self._voltage_height:
+            self._voltage_height = low, high
+            self.right.setRange(low, high)
 
     def _redraw(self) -> None:
         start_s, stop_s = self.view.viewRange()[0]

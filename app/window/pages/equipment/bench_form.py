@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from app.window.forms import Form
 from app.window.pages.equipment.positions_table import PositionsTable
-from app.window.widgets import Text, column, pane
+from app.window.widgets import Text, column, pane, scrolling
 from creepage.settings_file import validated
 from instruments.bench import Bench
 from instruments.bench_tables import (
@@ -46,9 +46,8 @@ class BenchForm(QTabWidget):
             form = self.forms[role] = Form(_fields(role, model))
             about = Bench.model_fields.get(role)
             note = Text(about.description or "" if about else "How the specimen is wired.", "muted")
-            self.addTab(
-                pane(column(note, form, None), 8), about.title or "" if about else "Circuit"
-            )
+            tab = scrolling(pane(column(note, form, None), 8))
+            self.addTab(tab, about.title or "" if about else "Circuit")
             form.edited.connect(self._hide_unused)
         self.positions = PositionsTable(_fields("positions", Position))
         self.positions.rows_changed.connect(self._hide_unused)

@@ -17,9 +17,10 @@ from app.window.pages.equipment.checkup_view import CheckupView
 from app.window.pages.equipment.device_dialog import offer_devices
 from app.window.pages.equipment.register_view import RegisterView
 from app.window.pages.page import Page
-from app.window.widgets import Text, button, card, column, menu_button, row
+from app.window.plots.panels import stacked
+from app.window.widgets import Text, button, card, menu_button, row
 from app.window.workspace import Workspace
-from calibration.meter_check import check_meter, describe_check
+from calibration.meter_check import affected_washes, check_meter, describe_check
 from calibration.readings import typed_reading
 from calibration.register import ROLES, add_equipment, parse_day, period
 from creepage.errors import CreepageError
@@ -71,7 +72,7 @@ class EquipmentPage(Page):
             menu_button("Correct", fixes),
         )
         kept = card(row(Text("Register", "title"), None, *actions), self.register)
-        self.setLayout(layout := row(column(bench, kept), tests))
+        self.setLayout(layout := row(stacked({bench: 68, kept: 32}), tests))
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
 
@@ -222,6 +223,8 @@ class EquipmentPage(Page):
             said = f"Check {check.id} {describe_check(check)}."
             if check.passed:
                 return said
+            doubted = ", ".join(wash.coating for wash in affected_washes(campaign, check))
+            said += f" Coatings in doubt: {doubted}." * bool(doubted)
             return [blocks.Text(said, warning=True), *correction_blocks(correction)]
 
         standard = (

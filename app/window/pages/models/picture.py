@@ -25,6 +25,8 @@ def picture(figure: "Figure", room: tuple[int, int], pixel_ratio: float, theme: 
 
 def _recolour(figure: "Figure", theme: Colours) -> None:
     """Not by a matplotlib style, which would also reach figures that other threads are saving."""
+    from matplotlib.colors import same_color  # matplotlib is slow to load.
+
     figure.set_facecolor(theme.card)
     texts = list(figure.texts)
     for axes in figure.axes:
@@ -33,7 +35,7 @@ def _recolour(figure: "Figure", theme: Colours) -> None:
         axes.spines[:].set_color(theme.edge)
         texts += [axes.title, axes.xaxis.label, axes.yaxis.label]
         for line in axes.lines:
-            if line.get_color() == "k":
+            if same_color(line.get_color(), "black"):
                 line.set_color(theme.text)
         if legend := axes.get_legend():
             legend.get_frame().set(facecolor=theme.card, edgecolor=theme.edge)

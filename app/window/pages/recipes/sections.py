@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QEvent, QObject, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QGridLayout
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout
 
 from app.window.entries import Entry, make_entry, show_text, text_of
 from app.window.widgets import Text, column, pane, restyle
@@ -47,8 +47,6 @@ class SectionCard(QFrame):
             grid.addWidget(label, 2 * place, 0)
             grid.addWidget(entry, 2 * place, 1)
             grid.addWidget(note, 2 * place + 1, 1)
-            if isinstance(entry, QComboBox):
-                entry.installEventFilter(self)
         self._body.setVisible(self.is_on)
 
     @property
@@ -70,13 +68,6 @@ class SectionCard(QFrame):
             note.say(f"⚠ {fault}" if fault else self._about[place], "fault" if fault else "muted")
             if entry := self.inputs.get(place):
                 restyle(entry, "faulty", bool(fault))
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Scrolling past a choice must not change it."""
-        if event.type() == QEvent.Type.Wheel:
-            event.ignore()
-            return True
-        return False
 
     def _switched(self, on: bool) -> None:
         self._body.setVisible(on)
