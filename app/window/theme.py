@@ -140,7 +140,7 @@ QTabWidget::pane {{ border: none; }}
 QTabBar {{ qproperty-drawBase: 0; }}
 QTabBar::tab {{ padding: 4px 1px; margin-right: 14px; border: none; background: transparent;
     border-bottom: 2px solid transparent; color: {muted}; }}
-QTabBar[look="pages"]::tab {{ padding: 8px 1px; margin-right: 22px; font-size: 14px; }}
+QTabBar[look="pages"]::tab {{ padding: 8px 1px; margin-right: 14px; font-size: 14px; }}
 QTabBar::tab:selected {{ border-bottom-color: {current}; color: {text}; }}
 QTabBar::tab:selected:focus {{ border-bottom-color: {text}; }}
 QMenuBar {{ background: transparent; color: {muted}; }}

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from app.window.header import alarm_box
-from app.window.main_window import PAGES
+from app.window.main_window import HIDDEN_PAGES, PAGES
 from app.window.pages.bench import new_test
 from app.window.plots.course_lines import broken_outline
 from app.window.plots.traces import PlotTrace
@@ -93,7 +93,8 @@ def test_an_alarm_is_acknowledged_in_its_own_campaign(window, beeps, tmp_path):
 def test_no_page_is_pushed_off_the_top_line(demo):
     demo.resize(1366, 768)
     rest(0.05)
-    demo.show_page("Recording")
+    for name in HIDDEN_PAGES:
+        demo.show_page(name)
     rest(0.05)
     tabs = demo.tabs
     shown = [tabs.tabRect(place) for place in range(tabs.count()) if tabs.isTabVisible(place)]
