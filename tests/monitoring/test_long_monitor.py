@@ -63,7 +63,7 @@ def test_a_scope_is_timed_across_its_dead_time_between_records_that_are_over(dip
 
 def test_the_warning_speaks_of_the_limit():
     monitor = new_monitor(PLATE)
-    results = feed(monitor, cycles((10, 2), (35, 2), (65, 1)))
+    results = feed(monitor, cycles((35, 2), (45, 2), (65, 1)))
     assert [results[at].stage for at in (0, 3, 4)] == ["secure", "forecast", "danger"]
     said = " ".join([monitor.alert.text, *monitor.rules()])
     assert "limit of 60 mA" in said and "lashover" not in said
