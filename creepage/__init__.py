@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from creepage.monitoring.analyser import LeakageAnalyser
     from creepage.readers.reading import read_waveform
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CreepageError",
     "LeakageAnalyser",
