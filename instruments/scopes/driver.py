@@ -25,6 +25,7 @@ from instruments.scopes.shot import (
     HALF_SCREEN,
     LEAST_PEAK_V,
     Shot,
+    check_distinct,
     check_request,
     check_time_base,
     to_waveform,
@@ -80,6 +81,7 @@ class ScopeDriver(Scope):
         #: The queries that it has answered, and those that it lacks, less any channel's number.
         self._answered: set[str] = set()
         self._lacking: set[str] = set()
+        self._source: Setting | None = None
         self._spare_time = 1.0
         self._ended_at = 0.0
 
@@ -136,6 +138,11 @@ class ScopeDriver(Scope):
         self.link.write(setting.command())
         if not setting.agrees(reply := self.ask(setting.query)):
             raise self._not_accepted(setting, reply)
+
+    def select_source(self, setting: Setting) -> None:
+        """Choose the channel to send. All clients share that choice, so it is checked again."""
+        self.confirm(setting)
+        self._source = setting
 
     def ask(self, query: str) -> str:
         """The reply without any header."""
@@ -194,9 +201,10 @@ class ScopeDriver(Scope):
         missed = {*lacking, *self._refused}
         on_line = bool(self.line_trigger) and missed.isdisjoint(self.line_trigger)
         forced = self._acquire(shot, on_line, interrupt)
-        traces = [self.read_trace(channel.number, shot, interrupt) for channel in setup.channels]
+        traces = [self._transfer(channel.number, shot, interrupt) for channel in setup.channels]
         self._check_unchanged(settings, replies)
         check_time_base(traces, shot)
+        check_distinct(traces)
 
         first = traces[0]
         if first.interval_s * setup.min_rate_hz > 1 + 1e-6:
@@ -214,6 +222,12 @@ class ScopeDriver(Scope):
         self.transfer_s = time.monotonic() - self._ended_at
         waveform = to_waveform(setup, traces, scales_v, details)
         return self._marked_untested(waveform) if self.untested else waveform
+
+    def _transfer(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
+        trace = self.read_trace(number, shot, interrupt)
+        if self._source and not self._source.agrees(self.ask(self._source.query)):
+            raise bad_record("a restart or another program changed the channel that was being read")
+        return trace
 
     def _marked_untested(self, waveform: Waveform) -> Waveform:
         warning = (

@@ -73,7 +73,7 @@ class Keysight(ScopeDriver):
         return self.query_flag(":TER?")
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
-        self.confirm(Setting(":WAV:SOUR", f"CHANnel{number}"))
+        self.select_source(Setting(":WAV:SOUR", f"CHANnel{number}"))
         # The scope decimates by a whole factor, so it may send only about half this many points.
         points = max(step_up(2 * shot.points), 100)
         self.link.write(f":WAV:POIN:MODE RAW;:WAV:POIN {points:.0f}")

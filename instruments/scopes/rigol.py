@@ -63,7 +63,7 @@ class _Rigol(ScopeDriver):
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.link.write("*WAI")  # an MSO5000 can hang if it is read too soon after the shot
-        self.confirm(Setting(":WAV:SOUR", f"CHANnel{number}"))
+        self.select_source(Setting(":WAV:SOUR", f"CHANnel{number}"))
         # The DHO refreshes its preamble only when the mode changes.
         for command in (":WAV:MODE NORM", ":WAV:MODE RAW", ":WAV:STAR 1"):
             self.link.write(command)

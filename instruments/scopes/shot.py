@@ -1,5 +1,6 @@
 """One shot of an oscilloscope: what is asked for, and whether the record answers it."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,6 +19,7 @@ FULL_SCALE_V = "full_scale_v"
 FULL_SCALE_CODES = "full_scale_codes"
 
 _LONGEST_S = 100
+_QUIET_CODES = 16
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,14 @@ def check_time_base(traces: list[Trace], shot: Shot) -> None:
     span_s = len(first.codes) * first.interval_s
     if not 0.9 < span_s / shot.screen_s < 2.6:
         raise bad_record(f"it lasts {span_s:g} s where the screen shows {shot.screen_s:g} s")
+
+
+def check_distinct(traces: list[Trace]) -> None:
+    """Two inputs never have the same noise. Only a quiet or a clipped pair can be equal."""
+    for one, other in itertools.combinations(traces, 2):
+        is_copy = np.array_equal(one.codes, other.codes) and not one.clipped
+        if is_copy and len(np.unique(one.codes)) > _QUIET_CODES:
+            raise bad_record("it has one channel twice, so another program may be using the scope")
 
 
 def to_waveform(

@@ -144,7 +144,7 @@ class SiglentPlus(ScopeDriver):
         return took_a_record(self)
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
-        self.confirm(Setting(":WAV:SOUR", f"C{number}"))
+        self.select_source(Setting(":WAV:SOUR", f"C{number}"))
         self.link.write(":WAV:POIN 0")
         # Any second line feed after the descriptor is skipped with the next reply.
         fields = Descriptor(self.link.query_block(":WAV:PRE?"))

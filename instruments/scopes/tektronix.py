@@ -94,7 +94,7 @@ class _Tektronix(ScopeDriver):
         return was_running and self.query_number("ACQ:NUMAC?") >= 1
 
     def select(self, number: int) -> None:
-        self.confirm(Setting("DAT:SOU", f"CH{number}"))
+        self.select_source(Setting("DAT:SOU", f"CH{number}"))
 
     def read_trace(self, number: int, shot: Shot, interrupt: Interrupt) -> Trace:
         self.select(number)
