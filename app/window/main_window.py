@@ -20,6 +20,7 @@ from app.window.menus import FileActions, add_menus
 from app.window.notices import show_notices
 from app.window.pages.guide.topics import FIRST_TOPIC, topic_for
 from app.window.pages.welcome.page import WelcomePage
+from app.window.stopping import ask_to_close, is_test_recording
 from app.window.widgets import column, confirm, pane, tell
 from app.window.workspace import Workspace
 from app.wording import alarm_text
@@ -79,7 +80,7 @@ class MainWindow(QMainWindow):
         self.statusBar().addPermanentWidget(self.backups)
         self.statusBar().setSizeGripEnabled(False)
         show_notices(self)
-        files = FileActions(self.open_file, self.open_campaign, self.start_demo, self.close)
+        files = FileActions(self.open_file, self.open_campaign, self.start_demo, self._quit)
         add_menus(
             self.navigation.menus,
             workspace,
@@ -180,6 +181,9 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """A run switches off and waits for confirmation first, as for any other stop."""
+        if event.spontaneous() and is_test_recording(self.workspace) and not self._signalled:
+            event.ignore()
+            return self._quit()
         workspace, status = self.workspace, self.workspace.connection.status
         is_live = status is not None and status.voltage.state is HighVoltageState.LIVE
         if is_live and not (self._told_to_switch_off or workspace.demo or workspace.runner.active):
@@ -200,6 +204,13 @@ class MainWindow(QMainWindow):
             event.ignore()
         else:
             workspace.close()
+
+    def _quit(self) -> None:
+        """One stray click must not end a test of hours."""
+        if is_test_recording(self.workspace):
+            ask_to_close(self.workspace, self.close)
+        else:
+            self.close()
 
     def _stay_open(self) -> None:
         """So that a failure is seen. Whoever sent a signal is not there to see it."""

@@ -1,4 +1,6 @@
-"""Ending a run for good."""
+"""The questions before a stop that cannot be taken back."""
+
+from collections.abc import Callable
 
 from app.window.widgets import confirm
 from app.window.workspace import Workspace
@@ -15,3 +17,19 @@ def ask_to_abort(workspace: Workspace) -> None:
         confirm(workspace.jobs, text, "Switch off and abort", control.abort, "Keep going")
     else:
         control.abort()
+
+
+def is_test_recording(workspace: Workspace) -> bool:
+    """A wetting test or a long test is under voltage."""
+    status = workspace.connection.status
+    if not (status and status.activity and status.voltage.state.in_doubt):
+        return False
+    return bool(status.activity.wetting or status.activity.exposure)
+
+
+def ask_to_close(workspace: Workspace, close: Callable[[], object]) -> None:
+    text = (
+        "Closing switches the voltage off. A wetting test cannot go on after that, and a long test"
+        " is interrupted until you resume it."
+    )
+    confirm(workspace.jobs, text, "Switch off and close", close, "Keep going")

@@ -3,6 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
 
 from app.window import connection
 from app.window.exposure import lines
@@ -13,7 +14,17 @@ from app.window.plots.elapsed import GAP, INTERRUPTED
 from creepage.campaign.records import Specimen
 from protocols.bench.status import PositionStatus
 from protocols.journal.events import Logged, Observed, RecordsMissed, Stored
-from tests.window_driver import answer, click, click_through, idle, press, resume, shown, wait_until
+from tests.window_driver import (
+    answer,
+    choose_menu,
+    click,
+    click_through,
+    idle,
+    press,
+    resume,
+    shown,
+    wait_until,
+)
 
 
 def ask(window, button, **typed):
@@ -52,6 +63,10 @@ def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_p
     assert [each.id for each in demo.workspace.campaign.all(Specimen)] == ["A-09", "A-10"]
     assert demo.instruments.under_voltage.isVisible()
     assert demo.instruments.switch_off.isEnabled()
+
+    choose_menu(demo, "Quit")
+    press(shown(demo, QMessageBox), "Keep going")
+    assert demo.workspace.runner.control.wanted is None
 
     QTest.keyClick(view.cards.cards[4], Qt.Key.Key_Right)
     wait_until(lambda: demo.workspace.connection.status.measurement.position == 5)
