@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+#: Not pyvisa_py: it starts a thread of libusb, which a copy would wait for when it ends.
 LOADED = (
     "app.commands.amend",
     "app.commands.demo",
@@ -25,7 +26,6 @@ LOADED = (
     "app.main",
     "app.report.document",
     "matplotlib.backends.backend_agg",
-    "pyvisa_py",
 )
 #: Python reads the variables that begin like this only when it starts.
 READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")

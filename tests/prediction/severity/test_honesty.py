@@ -37,7 +37,7 @@ def test_copies_of_a_record_stay_on_one_side_of_every_split(tmp_path):
 
 def test_undated_records_are_not_taken_for_the_latest(tmp_path):
     def facts(n, _):
-        return {"source_sha256": "0"} | ({"at": 1.6e9 + n * 86_400} if n % 3 else {})
+        return {"at": 1.6e9 + n * 86_400} if n % 3 else {"dated": False}
 
     write_campaign(tmp_path, LIGHT, facts)
     with pytest.raises(CreepageError, match=r"5 of 15 records.*no date"):

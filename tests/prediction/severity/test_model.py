@@ -90,7 +90,7 @@ def test_it_does_without_a_reference(model):
 @pytest.mark.parametrize(
     ("records", "conditions", "reason"),
     [
-        (pair(0.1, 6.35), (6.35,), "6.35 kV, not 10, 11 kV"),
+        (pair(0.1, 6.35), (6.35,), "6.35 kV, not 10 kV, 11 kV"),
         (pair(0.1, 6.35), (10,), "measured voltage"),
         (pair(0.1), (10, 28, 90), "humidity is 90"),
         (pair(0.1), (10, 5), "temperature is 5"),
