@@ -1,6 +1,9 @@
 """A simulated lab for tests: a campaign, a bench on loopback, and an operator who can be told."""
 
 from contextlib import ExitStack
+from unittest.mock import patch
+
+import pytest
 
 from calibration.readings import typed_reading
 from calibration.wash import WashInputs
@@ -12,6 +15,7 @@ from protocols.bench.control import Control
 from protocols.bench.controller import BenchController
 from protocols.demo import ScriptedOperator
 from protocols.engine.execution import execute, start_run
+from protocols.engine.position import Position
 from protocols.engine.step_control import StepRequests
 from protocols.exposures import start_exposure
 from protocols.journal.events import Faulted
@@ -21,6 +25,10 @@ from protocols.recipes.recipe import Recipe, load_recipe
 from protocols.specimens import find_specimen, register_specimen, specimen_fields
 from protocols.technician import with_nameplate
 from protocols.washing import wash_coating
+
+
+class Crash(BaseException):
+    pass
 
 
 def recipe_with(name="arrester", **tables):
@@ -132,6 +140,11 @@ class Lab:
             return execute(
                 self.campaign, run, bench, operator, self.control, listen, None, requests
             )
+
+    def crash_before_the_verdict(self, run, listener=lambda logged: None):
+        """The record that ends a specimen's test is stored, and the end itself is not."""
+        with patch.object(Position, "finish", side_effect=Crash), pytest.raises(Crash):
+            self.work(run, listener=listener)
 
     @property
     def state(self):

@@ -94,6 +94,11 @@ class RecordResult:
     def end_s(self) -> float:
         return self.time_s + self.duration_s
 
+    @property
+    def is_steady(self) -> bool:
+        """It kept its voltage to its end."""
+        return self.ends_live and not self.shorted
+
     @cached_property
     def rms(self) -> RmsSummary:
         return self.rms_in_brief or RmsSummary.of(self.rms_ma)

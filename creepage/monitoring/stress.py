@@ -9,6 +9,7 @@ from creepage.capture_flags import WRONG_VOLTAGE, voltage_out_of_tolerance
 from creepage.condition import describe_voltage
 from creepage.monitoring.briefs import Briefs
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.events import OVER_LIMIT
 from creepage.monitoring.record import StoredRecord
 from creepage.monitoring.withstand import allowed_lapse_s
 from creepage.waveform import Samples
@@ -26,7 +27,9 @@ class Stress:
         self._highest_ma = self._elapsed_s = 0.0
         #: The measured voltage that was highest for its level, and that level, in kV.
         self._highest_kv, self._its_level_kv = 0.0, circuit.voltage_v / 1e3
-        self._shorted = False
+        self._shorted = self._was_over_limit = False
+        #: Of the latest record that kept its voltage to its end. A failure on the limit fixes it.
+        self.steady_kv = 0.0
         #: The supply's voltage, in thousandths of the nominal one → the time spent there.
         self._seconds_at: defaultdict[int, float] = defaultdict(float)
 
@@ -40,6 +43,9 @@ class Stress:
             share = round(self._thousandths(record.measured_kv * 1e3, result.rms.highest_ma))
             since_s = result.time_s if result.after_gap else self._elapsed_s
             self._seconds_at[share] += result.end_s - since_s
+            if result.is_steady and not self._was_over_limit:
+                self.steady_kv = record.measured_kv
+        self._was_over_limit |= OVER_LIMIT in result.events
         self._elapsed_s = result.end_s
 
     def add_briefs(self, briefs: Briefs) -> None:
@@ -47,6 +53,7 @@ class Stress:
         rms_ma, volts = briefs.milliamperes("rms_highest"), briefs.measured_v
         self._shorted |= bool(briefs.has("shorted").any())
         self._highest_ma = float(rms_ma.max(initial=self._highest_ma, where=briefs.has_current))
+        over = np.flatnonzero(briefs.has(OVER_LIMIT))
         if briefs.series.voltage_gain:
             self._note_highest(float(volts.max()) / 1e3)
             since_s = np.append(self._elapsed_s, briefs.end_s[:-1])
@@ -55,6 +62,11 @@ class Stress:
             seconds = np.bincount(shares.astype(int), briefs.end_s - since_s)
             for share in np.flatnonzero(seconds).tolist():
                 self._seconds_at[share] += float(seconds[share])
+            before = briefs[: over[0] + 1] if len(over) else briefs
+            steady = np.flatnonzero(before.has("ends_live") & ~before.has("shorted"))
+            if len(steady) and not self._was_over_limit:
+                self.steady_kv = float(volts[steady[-1]]) / 1e3
+        self._was_over_limit |= bool(len(over))
         self._elapsed_s = float(briefs.end_s[-1])
 
     @property

@@ -52,7 +52,7 @@ class Position:
         self.latest: RecordResult | None = None
         self.measured_kv: float | None = None
         #: The same, of the latest record that had its voltage to the end.
-        self.steady_kv = 0.0
+        self.steady_kv = before.stress.steady_kv
         #: When it last flashed over, in this session.
         self.flashed_s = -math.inf
         self._earlier = self.monitor.totals()
@@ -183,7 +183,7 @@ class Position:
         assert result.cycles is not None
         if (volts := result.cycles.voltage_v) is not None and len(volts):
             self.measured_kv = math.sqrt(volts @ volts / len(volts)) / 1e3
-            if result.ends_live and not result.shorted:
+            if result.is_steady:
                 self.steady_kv = self.measured_kv
         if FLASHOVER in result.events:
             self.flashed_s = result.end_s

@@ -6,7 +6,7 @@ from calibration.amend_gains import amend_shunt
 from instruments.bench import Bench
 from protocols.engine.exposure_course import exposure_course
 from protocols.engine.exposure_requests import Interrupt, TakeOutRequest
-from protocols.journal.events import Warned
+from protocols.journal.events import StepDone, Warned
 from protocols.prompts import PAUSE
 from protocols.recipes.suitability import unsuitable
 from tests.exposures.rigs import THREE, Currents, at_times, long_recipe, outcomes_of
@@ -135,3 +135,32 @@ def test_a_failure_that_a_corrected_shunt_shows_in_mid_test_keeps_its_own_level(
     amend_shunt(lab.campaign, 10, 5, "Measured")
     lab.work(run)
     assert levels_of(lab, [run]) == [("failed", 2.5, None)]
+
+
+@pytest.mark.parametrize("supply", [1, 1.2])
+@pytest.mark.parametrize("after_a_crash", ["resume", "abort", None])
+def test_a_failure_under_too_high_a_voltage_does_not_count(open_lab, after_a_crash, supply):
+    lab = open_lab(kind="plate")
+    currents, (run,) = Currents(lab), lab.expose(long_recipe(20), {1: "P1"})
+
+    def fail():
+        currents.supply, currents.ma[1] = supply, 70
+
+    if after_a_crash:
+        lab.crash_before_the_verdict(run, at_times(run, {1: fail}))
+        lab.work(run, listener=lambda _: after_a_crash == "abort" and lab.control.abort())
+    else:
+        lab.work(run, listener=at_times(run, {1: fail}))
+    (outcome,) = outcomes_of(lab, [run])
+    assert outcome.failed
+    assert outcome.not_counted.startswith("voltage out of tolerance: 5.") == (supply > 1)
+
+
+def test_a_failure_that_a_corrected_shunt_shows_after_the_end_is_no_withstand(open_lab):
+    lab = open_lab(kind="plate")
+    Currents(lab, 40)
+    (run,) = lab.expose(long_recipe(3), {1: "P1"})
+    lab.work(run, listener=lab.pause_at(StepDone, "test/isolate"))
+    amend_shunt(lab.campaign, 10, 5, "Measured")
+    lab.work(run)
+    assert levels_of(lab, [run]) == [("failed", 4.5, None)]

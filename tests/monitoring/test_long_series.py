@@ -72,6 +72,7 @@ def test_a_correction_counts_the_same_in_bulk_and_one_by_one(campaign, series, c
     quick, its_stress = stored.counted()
     assert_same_totals(quick.totals(), monitor.totals(), but={"voltage_v"})
     assert its_stress.usual_share == stress.usual_share
+    assert its_stress.steady_kv == pytest.approx(stress.steady_kv)
     assert its_stress.voltage_fault(3, flashed=False) == stress.voltage_fault(3, flashed=False)
 
 

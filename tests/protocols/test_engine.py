@@ -31,14 +31,10 @@ from protocols.journal.history import History
 from protocols.prompts import PAUSE
 from protocols.recipes.plan import plan
 from protocols.recipes.recipe import load_recipe
-from tests.lab import quick_recipe, spoil
+from tests.lab import Crash, quick_recipe, spoil
 
 STEPS = [step.id for step in plan(load_recipe("arrester"))]
 HANDLING = {"clean", "mount", "coat", "blank", "wash", "leads"}
-
-
-class Crash(BaseException):
-    pass
 
 
 def test_a_run_ends_in_a_label_near_the_true_deposit(lab):

@@ -18,7 +18,7 @@ from protocols.engine.wetting_course import wetting_course
 from protocols.journal.events import AlertChanged, Ending, Monitored, TimerSet
 from protocols.journal.history import History
 from tests.conftest import ROOT
-from tests.lab import recipe_with, spoil
+from tests.lab import flashing_recipe, recipe_with, spoil
 
 FLASHING = {"slurry": {"nacl_g": 80}, "voltage": {"levels_kv": [12]}, "drying": {"duration_h": 0}}
 BRIEF = {"duration_min": 0.1}
@@ -236,6 +236,14 @@ def test_an_abort_does_not_erase_a_flashover(open_lab):
     run = lab.start(recipe_with("insulator-a", **FLASHING))
     assert lab.work(run, {"switch-off": lambda prompt: lab.control.abort()}) is Ending.ABORTED
     assert lab.campaign.find(Outcome).outcome == 2
+
+
+@pytest.mark.parametrize("then", ["resume", "abort"])
+def test_a_crash_does_not_erase_a_flashover(open_lab, then):
+    lab = open_lab(kind="insulator")
+    lab.crash_before_the_verdict(run := lab.start(flashing_recipe()))
+    lab.work(run, listener=lambda _: then == "abort" and lab.control.abort())
+    assert lab.campaign.find(Outcome).flashover
 
 
 def test_a_test_at_too_low_a_voltage_is_not_offered_as_a_withstand(open_lab):

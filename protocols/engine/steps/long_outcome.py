@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from creepage.campaign.records import Outcome, Result
+from creepage.capture_flags import voltage_out_of_tolerance
 from creepage.durations import hours
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import TIME_LIMIT, arcing_seen
+from creepage.monitoring.long_recount import failure_in
 from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
 from creepage.monitoring.withstand import LEAST_COVERAGE
 from protocols.engine.exposure import SEEN_TO_FAIL, TAKEN_OUT
@@ -21,6 +23,7 @@ from protocols.engine.voltage_time import VoltageTime, long_totals
 from protocols.journal.events import Observed, UnderVoltage
 from protocols.journal.history import History
 from protocols.prompts import Answer, Field, Prompt
+from protocols.recipes.recipe import Recipe
 from protocols.wording import span
 
 #: These ends decide the result at once. After any other, the operator looks at the specimen.
@@ -44,6 +47,17 @@ class Verdict:
     reason: str = ""
     watched: bool = True
     wrong_voltage: str = ""
+
+
+def recorded_failure(
+    recipe: Recipe, summary: Mapping[str, Any], steady_kv: float, level_kv: float
+) -> Verdict | None:
+    """A failure under more than the test voltage says nothing of the specimen."""
+    if not (result := failure_in(summary)):
+        return None
+    tolerance_pct = recipe.voltage.tolerance_pct
+    too_high = voltage_out_of_tolerance(max(steady_kv, level_kv), level_kv, tolerance_pct)
+    return Verdict(result, wrong_voltage=too_high)
 
 
 def store_verdict(
@@ -98,13 +112,29 @@ def _levels_stood(history: History, summary: Mapping[str, Any], verdict: Verdict
     return stood_kv
 
 
-def confirm(session: Session, history: History) -> None:
-    wanted, found = history.recipe.long_test, measured_so_far(history)
-    assert wanted is not None
-    summary = long_totals(
-        history.recipe, found.monitor.totals(), VoltageTime.of(history), history.end
+def record_outcome(session: Session, history: History, *, is_aborted: bool) -> None:
+    """A failure that the records show counts even so. Otherwise an aborted test is cut short."""
+    recipe, found = history.recipe, measured_so_far(history)
+    summary = long_totals(recipe, found.monitor.totals(), VoltageTime.of(history), history.end)
+    levels_kv, stood_kv = recipe.voltage.levels_kv, summary["withstood_kv"] or 0
+    due_kv = next((kv for kv in levels_kv if kv > stood_kv), levels_kv[-1])
+    verdict = recorded_failure(recipe, summary, found.stress.steady_kv, due_kv) or (
+        Verdict(Result.CUT_SHORT) if is_aborted else _inspect(session, history, found, summary)
     )
-    unwatched = _unwatched(history, found, summary)
+    stamp = session.journal.stamp()
+
+    def store(note: Note) -> None:
+        found.note_in_journal(note)
+        store_verdict(history, summary, verdict, stamp, note)
+
+    session.context.store(store, only=history.run)
+
+
+def _inspect(
+    session: Session, history: History, found: Measured, summary: Mapping[str, Any]
+) -> Verdict:
+    wanted, unwatched = history.recipe.long_test, _unwatched(history, found, summary)
+    assert wanted is not None
     text = (
         f"{session.name_of(history)} has had {hours(summary['under_voltage_s'])} under voltage."
         f" Look for {wanted.inspection}."
@@ -115,34 +145,7 @@ def confirm(session: Session, history: History) -> None:
     session.high_voltage.require_earthed()
     result = ANSWERS[session.context.ask(Prompt("outcome", text, actions)).action]
     reason = _ask_what_was_seen(session) if result is Result.FAILED else ""
-    _store(session, history, found, summary, Verdict(result, reason, watched=not unwatched))
-
-
-def record_cut_short(session: Session, history: History) -> None:
-    """An aborted run keeps what it measured, and a failure that its records show still counts."""
-    wanted, found = history.recipe.long_test, measured_so_far(history)
-    assert wanted is not None
-    summary = long_totals(
-        history.recipe, found.monitor.totals(), VoltageTime.of(history), history.end
-    )
-    result = Result.CUT_SHORT
-    if OVER_LIMIT in summary["first_events_s"]:
-        result = Result.FAILED
-    elif summary["flashovers"] > wanted.flashovers_allowed:
-        result = Result.FLASHOVER
-    _store(session, history, found, summary, Verdict(result))
-
-
-def _store(
-    session: Session, history: History, found: Measured, summary: dict[str, Any], verdict: Verdict
-) -> None:
-    stamp = session.journal.stamp()
-
-    def store(note: Note) -> None:
-        found.note_in_journal(note)
-        store_verdict(history, summary, verdict, stamp, note)
-
-    session.context.store(store, only=history.run)
+    return Verdict(result, reason, watched=not unwatched)
 
 
 def _ask_what_was_seen(session: Session) -> str:

@@ -7,7 +7,6 @@ import math
 from functools import partial
 
 from creepage.campaign.records import Coating
-from creepage.capture_flags import voltage_out_of_tolerance
 from creepage.condition import describe_voltage
 from creepage.durations import hours
 from creepage.monitoring.findings import TIME_LIMIT
@@ -23,7 +22,7 @@ from protocols.engine.journal import Note
 from protocols.engine.position import Position
 from protocols.engine.session import Session
 from protocols.engine.step_control import StepsChanged
-from protocols.engine.steps.long_outcome import RESULTS, Verdict, store_verdict
+from protocols.engine.steps.long_outcome import RESULTS, Verdict, recorded_failure, store_verdict
 from protocols.engine.steps.mounting import mount_again
 from protocols.engine.timers import count_down
 from protocols.engine.voltage_time import VoltageTime, long_totals
@@ -260,19 +259,13 @@ class _LongTest:
             return
         store, time_s, totals = None, self._exposure.time_s, position.monitor.totals()
         if end in RESULTS:  # It gets its outcome now, and not only when the others have ended.
-            summary = long_totals(self._session.recipe, totals, self._time, end, time_s)
-            verdict = Verdict(RESULTS[end], reason, wrong_voltage=self._overvoltage(position, end))
+            recipe, level_kv = self._session.recipe, self._next_kv or self._kilovolts
+            summary = long_totals(recipe, totals, self._time, end, time_s)
+            failure = recorded_failure(recipe, summary, position.steady_kv, level_kv)
+            verdict = failure or Verdict(RESULTS[end], reason)
             stamp = self._session.journal.stamp()
             store = partial(store_verdict, position.history, summary, verdict, stamp)
         position.finish(end, time_s, reason, store)
-
-    def _overvoltage(self, position: Position, end: str) -> str:
-        """A failure under more than the test voltage says nothing of the specimen."""
-        level_kv = self._next_kv or self._kilovolts
-        if end not in (OVER_LIMIT, FLASHOVER) or position.steady_kv <= level_kv:
-            return ""
-        tolerance_pct = self._session.recipe.voltage.tolerance_pct
-        return voltage_out_of_tolerance(position.steady_kv, level_kv, tolerance_pct)
 
     def _after_request(self, interrupt: Interrupt | None) -> None:
         self._show()

@@ -1,7 +1,7 @@
 """Confirming and storing how a wetting test ended for each specimen."""
 
 from creepage.campaign.records import Arcing, Outcome, Result
-from creepage.monitoring.findings import FULL_LENGTH_ENDS, arcing_seen
+from creepage.monitoring.findings import FULL_LENGTH_ENDS, arcing_seen, flashover_seen
 from creepage.monitoring.monitor import FLASHOVER, NO_VOLTAGE
 from creepage.monitoring.withstand import unwatched
 from protocols.engine.journal import Note
@@ -19,6 +19,7 @@ WITHSTOOD = {
     "Withstood, with severe arcing": Arcing.SEVERE,
 }
 FLASHED, ABORTED = "Flashover", "Cut short: it does not count"
+VANISHED = "The voltage vanished, by a power cut or by a flashover that no record shows."
 
 
 def confirm(session: Session, step: Step) -> None:
@@ -26,17 +27,17 @@ def confirm(session: Session, step: Step) -> None:
         if not session.recipe.long_test:
             _confirm(session, history)
         elif history.was_monitored:
-            long_outcome.confirm(session, history)
+            long_outcome.record_outcome(session, history, is_aborted=False)
 
 
 def record_if_cut_short(session: Session) -> None:
     """An aborted run keeps what its test measured. It is no withstand, but a flashover counts."""
     for history in (each for each in _without_outcome(session) if each.was_monitored):
         if session.recipe.long_test:
-            long_outcome.record_cut_short(session, history)
+            long_outcome.record_outcome(session, history, is_aborted=True)
         else:
-            answer = FLASHED if history.end == FLASHOVER else ABORTED
-            _record(session, history, measured_so_far(history), answer, "")
+            found = measured_so_far(history)
+            _record(session, history, found, FLASHED if _flashed(history, found) else ABORTED, "")
 
 
 def _without_outcome(session: Session) -> list[History]:
@@ -55,21 +56,25 @@ def _confirm(session: Session, history: History) -> None:
 
 
 def _question(history: History, found: Measured) -> tuple[str, tuple[str, ...]]:
-    end, totals = history.end, found.monitor.totals()
+    end, totals, flashed = history.end, found.monitor.totals(), _flashed(history, found)
     seen_first = sorted(WITHSTOOD, key=lambda each: WITHSTOOD[each] != arcing_seen(totals))
-    seen = FLASHED if end == FLASHOVER else seen_first[0]
+    seen = FLASHED if flashed else seen_first[0]
     text = f"The records show: {seen.lower()}. What did you see?"
-    if wrong := _wrong_voltage(history, found, flashed=end == FLASHOVER):
+    if wrong := _wrong_voltage(history, found, flashed):
         text = f"The test had its {wrong}. So it will not count. {text}"
-    if end == FLASHOVER:
+    if flashed:
         return text, (FLASHED, ABORTED)
     if end == NO_VOLTAGE and found.monitor.ended_in_large_arc:
         return "The voltage vanished just after a large arc. Did it flash over?", (FLASHED, ABORTED)
-    if why := (
-        _unwatched(history, found) if end in FULL_LENGTH_ENDS else "The test was cut short."
-    ):
+    cut_short = VANISHED if end == NO_VOLTAGE else "The test was cut short."
+    if why := (_unwatched(history, found) if end in FULL_LENGTH_ENDS else cut_short):
         return f"{why} So it cannot count as a withstand. Did it flash over?", (ABORTED, FLASHED)
     return text, (*seen_first, FLASHED, ABORTED)
+
+
+def _flashed(history: History, found: Measured) -> bool:
+    """A crash can lose the end of a test, and a damaged series its last record."""
+    return history.end == FLASHOVER or flashover_seen(found.monitor.totals())
 
 
 def _wrong_voltage(history: History, found: Measured, flashed: bool) -> str:
