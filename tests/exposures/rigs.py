@@ -31,12 +31,12 @@ class Currents:
         if not self._rig.voltage_kv:
             return true
         sine = true[2] / true[2].std()
-        noise = self._random.normal(0, 1e-4, (2, len(sine)))
+        noise = self._random.normal(0, 1e-4, (1 + len(INPUTS), len(sine)))
         shunts = {
-            INPUTS[at]: sine * ma / 1e3 * self._rig.shunt_ohm * bool(self.supply) + noise[0]
+            INPUTS[at]: sine * ma / 1e3 * self._rig.shunt_ohm * bool(self.supply) + noise[at]
             for at, ma in self.ma.items()
         }
-        return shunts | {2: true[2] * self.supply + noise[1]}
+        return shunts | {2: true[2] * self.supply + noise[0]}
 
 
 def at_times(run, actions):
