@@ -124,3 +124,14 @@ def open_lab(tmp_path):
 @pytest.fixture
 def lab(open_lab):
     return open_lab()
+
+
+@pytest.fixture
+def nothing_happens_unseen(monkeypatch):
+    """A live layer stands still between records, or a busy computer would miss its flashover."""
+    from instruments.simulated.physics.wet_layer import WetLayer
+
+    def wait(layer, seconds, drive, true_wait=WetLayer.wait):
+        true_wait(layer, 0.0 if drive.peak_v else seconds, drive)
+
+    monkeypatch.setattr(WetLayer, "wait", wait)

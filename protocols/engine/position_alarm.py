@@ -15,6 +15,8 @@ from protocols.wording import span
 LEAD_UP_CYCLES = 5
 #: A cycle with this share of its record's highest peak is as large, or as clipped, as that.
 AT_THE_EDGE = 0.8
+#: A flashover and the trip that follows it can both fall into a blind time of this many cycles.
+HIDING_CYCLES = 2
 
 
 class PositionAlarm:
@@ -26,6 +28,7 @@ class PositionAlarm:
             self._stage_levels[FORECAST] = AlarmLevel.FORECAST
         self._level: AlarmLevel | None = None
         self._lead_up: Stretch | None = None
+        self._seen_until_s = 0.0
         #: Of the last cycles under voltage, each with whether it ran off the input's range.
         self._peaks_ma: list[tuple[float, bool]] = []
 
@@ -41,7 +44,7 @@ class PositionAlarm:
             self._latch.raise_alarm(
                 Alarm(level, run.specimen, run.id, at, reason, shown, self._folder, advice)
             )
-        self._level = level
+        self._level, self._seen_until_s = level, result.end_s
 
     def _remember(self, stretch: Stretch, result: RecordResult) -> None:
         """Only up to a short circuit, since the voltage may come back after it."""
@@ -70,4 +73,12 @@ class PositionAlarm:
             return AlarmLevel.FLASHOVER, reason
         if NO_VOLTAGE in result.events and self._monitor.ended_in_large_arc:
             return AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished after a large arc."
+        if self._level in self._stage_levels.values() and self._vanished_unseen(result):
+            return AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished between two records."
         return self._stage_levels.get(result.stage), result.rule
+
+    def _vanished_unseen(self, result: RecordResult) -> bool:
+        circuit = self._monitor.circuit
+        blind_cycles = (result.time_s - self._seen_until_s) * circuit.mains_hz
+        is_dead = NO_VOLTAGE in result.events and not result.rms.cycles
+        return is_dead and blind_cycles > HIDING_CYCLES and not circuit.limit_ma

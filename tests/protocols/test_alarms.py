@@ -10,6 +10,7 @@ from creepage import open_campaign
 from creepage.monitoring import record_warning
 from creepage.monitoring.warning import Evidence
 from instruments.bench import save_bench
+from instruments.simulated import rig
 from instruments.simulated.bench import SimulatedBench
 from protocols.bench.alarms import AlarmLatch
 from protocols.bench.status import Alarm, AlarmLevel
@@ -97,10 +98,11 @@ def test_the_current_before_a_flashover_is_not_the_short_circuit(open_lab):
     assert float(before_ma[1]) == pytest.approx(2, rel=0.2)
 
 
-@pytest.mark.parametrize("quiet_records", [0, 2])
-def test_a_voltage_that_vanishes_right_after_a_large_arc_is_a_possible_flashover(
-    open_lab, quiet_records
+@pytest.mark.parametrize(("quiet_records", "blind_s"), [(0, 0.02), (2, 0.02), (2, 0.5)])
+def test_a_voltage_that_vanishes_after_a_large_arc_or_unseen_is_a_possible_flashover(
+    open_lab, monkeypatch, quiet_records, blind_s
 ):
+    monkeypatch.setattr(rig, "DEAD_TIME_S", blind_s)
     lab = open_lab(kind="insulator")
     run = lab.start(recipe_with("insulator-b", wetting={"duration_min": 1}, record=RECORD))
     stages = [arcing_at(1.2)] * 4 + [dict] * quiet_records
@@ -112,14 +114,16 @@ def test_a_voltage_that_vanishes_right_after_a_large_arc_is_a_possible_flashover
 
     lab.work(run, listener=next_stage)
     (alarm,) = lab.bench.status().alarms
-    if quiet_records:
+    if quiet_records and blind_s < 0.5:
         assert (alarm.level, alarm.lead_up) == (AlarmLevel.DANGER, None)
     else:
         assert alarm_text(alarm).startswith("POSSIBLE FLASHOVER · ")
         assert alarm.lead_up.live
 
 
-def test_the_terminal_announces_a_flashover_and_holds_it_until_ack(tmp_path):
+def test_the_terminal_announces_a_flashover_and_holds_it_until_ack(
+    tmp_path, nothing_happens_unseen
+):
     recipe = flashing_recipe().model_dump(mode="json", exclude_none=True)
     (tmp_path / "recipe.toml").write_text(tomli_w.dumps(recipe))
     with SimulatedBench(kind="insulator") as simulated:

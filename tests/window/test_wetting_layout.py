@@ -28,7 +28,9 @@ def place(widget):
     return widget.mapTo(widget.window(), widget.rect().topLeft()), widget.size()
 
 
-def test_a_flashover_is_announced_with_the_waveform_before_it(demo, beeps, monkeypatch):
+def test_a_flashover_is_announced_with_the_waveform_before_it(
+    demo, beeps, monkeypatch, nothing_happens_unseen
+):
     monkeypatch.setattr(new_test, "load_recipe", lambda _: flashing_recipe())
     page, box = demo.page("Bench"), demo.instruments.alarm_box
     page.new_test.recipe.setCurrentText("insulator-a")
