@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller
+from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller, same_temperature
 from instruments.modbus import Modbus, Refused
 from instruments.roles import Climate
 
@@ -73,6 +73,8 @@ class Binder(Controller):
                 for register, value in zip(pair, (temperature_c, humidity_pct), strict=True):
                     words = Modbus.convert_to_registers(value, Modbus.DATATYPE.FLOAT32, "little")
                     self._modbus.write_registers(register, words, device_id=self._unit)
+            if not self._is_running(state):
+                self.confirm_before_starting(temperature_c, lambda: self._taken_c(temperature_c))
             if wanted != state:
                 register = self._registers.write_state
                 self._modbus.write_register(register, wanted, device_id=self._unit)
@@ -91,6 +93,13 @@ class Binder(Controller):
             alarms = (HUMIDITY_OFF,)
         # What an idle controller gives as its set points is not known.
         return Climate(*measured, running, alarms, None if alarms else self._climate(*active))
+
+    def _taken_c(self, wanted_c: float) -> float:
+        """An idle controller may show a new set point only where it was written."""
+        active_c = float(self._float(self._registers.active[0]))
+        if same_temperature(active_c, wanted_c):
+            return active_c
+        return float(self._float(self._registers.set_points[-1][0]))
 
     def _says_simulated(self) -> bool:
         return self._words(_SIMULATED_AT, len(_SIMULATED)) == _SIMULATED

@@ -62,11 +62,14 @@ class Controller(Driver[ChamberSettings], Chamber):
         """A controller that ignored the set point would heat the specimen to the last user's."""
         for waited_s in range(self.settling_s + 1):
             wait_until(self.clock, self.clock.monotonic() + bool(waited_s))
-            if abs((taken_c := read_back()) - temperature_c) < _SAME_K:
+            if same_temperature(taken_c := read_back(), temperature_c):
                 return
-        raise self.fault(
-            f"was set to {temperature_c:g} °C, but reads back {taken_c:g} °C, so it was not"
-            f" started. {_CHECK_THE_PANEL}"
+        raise self.not_taken(temperature_c, taken_c, "so it was not started")
+
+    def not_taken(self, temperature_c: float, taken_c: float, state: str) -> InstrumentError:
+        return self.fault(
+            f"was set to {temperature_c:g} °C, but reads back {taken_c:g} °C, {state}."
+            f" {_CHECK_THE_PANEL}"
         )
 
     def marked(self, name: str, says_simulated: Callable[[], bool]) -> str:
@@ -105,6 +108,10 @@ class Controller(Driver[ChamberSettings], Chamber):
         )
 
 
+def same_temperature(one_c: float, other_c: float) -> bool:
+    return abs(one_c - other_c) < _SAME_K
+
+
 def agrees(target: tuple[float, float], temperature_c: float, humidity_pct: float) -> bool:
     """Compare set points loosely: controllers keep tenths of a degree, and some whole percent."""
-    return abs(target[0] - temperature_c) < _SAME_K and abs(target[1] - humidity_pct) < 0.501
+    return same_temperature(target[0], temperature_c) and abs(target[1] - humidity_pct) < 0.501

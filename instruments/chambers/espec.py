@@ -28,14 +28,16 @@ class Espec(Controller):
         return f"Espec {kind.split(',')[2].strip()}, {self._exchange('ROM?')}"
 
     def start(self, temperature_c: float, humidity_pct: float) -> None:
-        if self.word(self._exchange("MODE?"), _MODES) == "RUN":
+        if (mode := self.word(self._exchange("MODE?"), _MODES)) == "RUN":
             raise self.busy()
-        for command in (f"TEMP,S{temperature_c:.1f}", f"HUMI,S{humidity_pct:.0f}", "MODE,CONSTANT"):
-            if (reply := self._exchange(command)).replace(" ", "") != f"OK:{command}":
-                raise self.link.garbled(reply)
+        self._set(f"TEMP,S{temperature_c:.1f}")
+        self._set(f"HUMI,S{humidity_pct:.0f}")
+        if mode != "CONSTANT":
+            self.confirm_before_starting(temperature_c, self._set_point_c)
+        self._set("MODE,CONSTANT")
 
     def read(self) -> Climate:
-        target_c = self.temperature(self._fields("TEMP?")[1])
+        target_c = self._set_point_c()
         target_pct = self._fields("HUMI?")[1]
         # Ask this last. A valid mode word shows that the earlier replies were in step.
         temperature, humidity, mode, alarm_count = self._fields("MON?")
@@ -48,6 +50,13 @@ class Espec(Controller):
         elif target is None:
             alarms.append(HUMIDITY_OFF)
         return Climate(*measured, running, tuple(alarms), target)
+
+    def _set_point_c(self) -> float:
+        return self.temperature(self._fields("TEMP?")[1])
+
+    def _set(self, command: str) -> None:
+        if (reply := self._exchange(command)).replace(" ", "") != f"OK:{command}":
+            raise self.link.garbled(reply)
 
     def _alarms(self) -> list[str]:
         """The active alarms by number only, because their meanings differ between models."""

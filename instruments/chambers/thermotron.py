@@ -2,7 +2,14 @@
 
 import re
 
-from instruments.chambers.controller import HUMIDITY_OFF, STOPPED, Controller, agrees, on_panel
+from instruments.chambers.controller import (
+    HUMIDITY_OFF,
+    STOPPED,
+    Controller,
+    agrees,
+    on_panel,
+    same_temperature,
+)
 from instruments.roles import Climate, InstrumentError
 
 _IDENTITY = r"(?i)thermotron|chamber controller|(?<![\w.])[38][28]00(?![\w.])"
@@ -80,6 +87,10 @@ class Thermotron(Controller):
         self.tell(*points)
         if not agrees(self._target(fahrenheit), temperature_c, humidity_pct):
             self.tell("RUNM")
+        # Only now can the set point be checked. An idle chamber must not stay on at the old one.
+        if not (status or same_temperature(taken_c := self._target(fahrenheit)[0], temperature_c)):
+            self.tell("STOP")
+            raise self.not_taken(temperature_c, taken_c, "so it was stopped again")
 
     def read(self) -> Climate:
         fahrenheit = self._fahrenheit()

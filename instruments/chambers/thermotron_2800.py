@@ -1,6 +1,6 @@
 """The Thermotron 2800, which states neither its identity, its unit nor its alarms."""
 
-from instruments.chambers.controller import STOPPED, Controller, on_panel
+from instruments.chambers.controller import STOPPED, Controller, on_panel, same_temperature
 from instruments.link import to_number
 from instruments.roles import Climate, Unsupported
 
@@ -22,14 +22,16 @@ class Thermotron2800(Controller):
         return self.marked("Thermotron 2800", self._says_simulated)
 
     def start(self, temperature_c: float, humidity_pct: float) -> None:
-        if self.ask_integer("DST") & _STATE_BITS == _PROGRAM:
+        if (state := self.ask_integer("DST") & _STATE_BITS) == _PROGRAM:
             raise self.busy()
-        degrees = on_panel(temperature_c, self._fahrenheit)
-        for command in (f"LTS{degrees}", f"LRS{humidity_pct:.0f}", "RM"):
-            self.send(command)
+        self.send(f"LTS{on_panel(temperature_c, self._fahrenheit)}")
+        self.send(f"LRS{humidity_pct:.0f}")
+        if state == _STOPPED:
+            self.confirm_before_starting(temperature_c, self._set_point_c)
+        self.send("RM")
         # No known command reads the humidity set point, so `read` cannot report a target.
-        if abs((taken := self.ask_number("DTS", -150, 480)) - float(degrees)) > 0.101:
-            raise self.fault(f"was set to {degrees}°, but reads back {taken:g}°. Check its limits.")
+        if not same_temperature(taken_c := self._set_point_c(), temperature_c):
+            raise self.not_taken(temperature_c, taken_c, "and is running")
 
     def read(self) -> Climate:
         status = self.ask_integer("DST")
@@ -41,6 +43,9 @@ class Thermotron2800(Controller):
         running = status & _STATE_BITS != _STOPPED
         alarms = () if running else (f"{STOPPED} only its panel shows why.",)
         return Climate(temperature_c, humidity_pct, running, alarms)
+
+    def _set_point_c(self) -> float:
+        return self.temperature(self.ask("DTS"), self._fahrenheit)
 
     def _says_simulated(self) -> bool:
         """Any other ignores the first query, and answering the second saves waiting for it."""

@@ -379,12 +379,13 @@ def test_a_lasting_warning_does_not_slow_each_reading_of_a_weiss():
         assert not [command for command in heard if command.startswith("17")]
 
 
-@pytest.mark.parametrize("name", ["weiss", "cts", "watlow"])
-def test_an_idle_chamber_is_not_started_at_the_last_users_temperature(name):
+@every_chamber
+def test_an_idle_chamber_is_not_left_running_at_the_last_users_temperature(name):
     with chamber_named(name) as (station, server):
         server.simulator.air.set(target_c=150)
         server.simulator.target_c = lambda typed: 150
-        with pytest.raises(InstrumentError, match=r"150 °C.*not started"):
+        what_happens = "stopped again" if name == "thermotron" else "not started"
+        with pytest.raises(InstrumentError, match=f"150 °C.*{what_happens}"):
             station.chamber.get().hold(28, 75)
         assert not server.simulator.air.running
 
