@@ -10,14 +10,15 @@ from typing import Any
 from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.progress import Cancelled, Progress, no_progress
-from instruments.bench import ROLES, Bench
+from instruments.bench import LEAST_LIVE_INPUT_V, ROLES, Bench
 from instruments.chambers.controller import faults
 from instruments.digitizers.trial import try_digitizer
 from instruments.meters.settling import Unsettled
 from instruments.roles import Chamber, InstrumentError, Interrupt, Meter, Scope, Source
 from instruments.scopes.connect import AUTOMATIC
+from instruments.scopes.driver import ScopeDriver
 from instruments.scopes.ranging import capture_in_range
-from instruments.scopes.untested import note_passed
+from instruments.scopes.untested import has_passed, note_passed
 from instruments.station import Station
 from instruments.transcript import Replay, Transcript
 from instruments.trial_record import TRIAL_S, TrialRecord, Wiring, wiring_of_positions
@@ -150,27 +151,39 @@ def _finding(station: Station, role: str, trial: Trial, interrupt: Interrupt) ->
 
 
 def _try_scope(
-    keep: Callable[[TrialRecord], None], scope: Scope, bench: Bench, interrupt: Interrupt
+    keep: Callable[[TrialRecord], None], scope: ScopeDriver, bench: Bench, interrupt: Interrupt
 ) -> str:
     """Each position is recorded in turn. The text is of the first."""
+    assert bench.scope
     numbers = range(1, bench.position_count + 1)
-    texts = [_try_position(keep, scope, bench.at(number), interrupt) for number in numbers]
+    tried = [_try_position(keep, scope, bench.at(number), interrupt) for number in numbers]
+    texts, inputs_v = zip(*tried, strict=True)
+    is_locked = scope.untested and not has_passed(scope.identity, bench.scope.driver)
+    if is_locked and max(inputs_v) < LEAST_LIVE_INPUT_V:
+        raise InstrumentError(
+            f"The {scope.model} is an untested model, and it shows no signal, so its volts could"
+            " not be tried. Test again with a known signal, such as its probe-adjust output."
+        )
     return texts[0]
 
 
 def _try_position(
     keep: Callable[[TrialRecord], None], scope: Scope, bench: Bench, interrupt: Interrupt
-) -> str:
+) -> tuple[str, float]:
+    """What was found, and the largest rms volts at an input of the scope."""
     waveform, setup = capture_in_range(scope, bench.scope_setup(TRIAL_S), interrupt)
     keep(TrialRecord.of(waveform, scope.identity, bench))
     sentences = [f"It recorded {waveform.samples:,} samples at {waveform.rate / 1e3:.4g} kS/s."]
     wired_to = (f"{bench.shunt_ohm:g} Ω shunt", f"{bench.divider_ratio:g}:1 divider")
+    input_v = 0.0
     for channel, wanted, source in zip(waveform.channels, setup.channels, wired_to, strict=False):
         name = f"Channel {wanted.number}, on the {source},"
         if channel.clipped:
             raise InstrumentError(f"{name} clips on the widest range. Fit a 10:1 probe.")
-        sentences.append(f"{name} shows {channel.values.std():.3g} V rms.")
-    return " ".join([*sentences, *waveform.warnings])
+        volts = float(channel.values.std())
+        sentences.append(f"{name} shows {volts:.3g} V rms.")
+        input_v = max(input_v, volts / wanted.probe)
+    return " ".join([*sentences, *waveform.warnings]), input_v
 
 
 def _try_chamber(chamber: Chamber, bench: Bench, interrupt: Interrupt) -> str:

@@ -46,12 +46,8 @@ class WiringCheck:
     capacitance_f: float | None = None
 
 
-def wiring_doubts(waveform: Waveform, metrics: Metrics, bench: Bench) -> tuple[str, ...]:
-    """What looks wrong in a calibrated record. A record with no signal raises no doubt."""
-    return check_wiring(waveform, metrics, bench).doubts
-
-
 def check_wiring(waveform: Waveform, metrics: Metrics, bench: Bench) -> WiringCheck:
+    """Of a calibrated record. One with no signal raises no doubt."""
     hz = metrics.cycle_hz
     if not can_check(waveform, hz):
         return WiringCheck((), has_current=False, has_voltage=False)

@@ -12,7 +12,7 @@ from instruments.bench import Bench
 from instruments.driver import wait_until
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.rig import salt_for
-from instruments.wiring import wiring_doubts
+from instruments.wiring import check_wiring
 
 SAMPLES, INTERVAL_S = 12_000, 2e-5
 #: Kind → area in cm², and kV from a variac that is nearly at zero to beyond the test voltage.
@@ -36,7 +36,7 @@ def faults(bench, shunt_v, divider_v=None, full_scale_v=None):
             clipped = np.abs(levels).max() > 127
             channels.append(Channel(name, None, codes, step_v / 256 * scale, clipped=clipped))
     waveform = Waveform(tuple(channels), INTERVAL_S)
-    doubts = wiring_doubts(waveform, measure(waveform, bench.mains_hz), bench)
+    doubts = check_wiring(waveform, measure(waveform, bench.mains_hz), bench).doubts
     return [doubt.partition(":")[0] for doubt in doubts]
 
 

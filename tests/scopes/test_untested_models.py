@@ -58,6 +58,21 @@ def test_a_failed_check_allows_nothing(server):
         capture(server, "rigol-ds1000z")
 
 
+def test_a_check_with_no_signal_allows_nothing_but_undoes_no_earlier_one(server, signal):
+    bench = bench_of(server.address, "rigol-mso5000")
+    signal.amplitude_v = 0.005
+    checkup = examine(bench)
+    assert not checkup.ok and "no signal" in checkup.findings[0].text
+    with pytest.raises(Unsupported, match="has not passed"):
+        capture(server)
+
+    # The doctor switches a programmable source off, so the probe-adjust output must do.
+    signal.at = lambda times: {1: 3.0 * (times * 1e3 % 1 < 0.5), 2: 0 * times}
+    assert examine(bench).ok
+    del signal.at
+    assert examine(bench).ok
+
+
 def test_a_replayed_check_allows_nothing(server, tmp_path, monkeypatch):
     bench, wire = bench_of(server.address, "rigol-mso5000"), Transcript()
     examine(bench, wire)

@@ -57,6 +57,7 @@ def test_an_unknown_scope_is_tried_with_a_named_driver(window):
         page.form.show_bench(simulated.bench)
         assert "no driver" in run_test(window)[1][0][2]
         page.form.forms["scope"].fill(driver="keysight")
+        make_live(simulated)
         assert any("untested model" in row[2] for row in run_test(window)[1])
         assert has_passed(identity, "keysight")
 
