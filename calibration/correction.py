@@ -11,6 +11,7 @@ from creepage.campaign.products import Product, amended_since, products
 from creepage.campaign.records import Amendment, Record, Wash
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
+from creepage.name_lists import some
 from creepage.severity import scheme_of
 
 
@@ -33,8 +34,7 @@ class Correction:
     @property
     def summary(self) -> str:
         records = list(dict.fromkeys(amendment.record for amendment in self.amendments))
-        more = f" and {len(records) - 10} more" if len(records) > 10 else ""
-        return f"Amended {', '.join(records[:10])}{more}." if records else "Nothing was changed."
+        return f"Amended {some(records)}." if records else "Nothing was changed."
 
     @property
     def renamings(self) -> list[str]:

@@ -14,7 +14,8 @@ from creepage.campaign.backup import restore
 from creepage.campaign.backup_age import describe_last_backup
 from creepage.campaign.losses import write_off
 from creepage.campaign.rebuild import Rebuilt, rebuild
-from creepage.campaign.verify import Verification, some, verify
+from creepage.campaign.verify import Verification, verify
+from creepage.name_lists import some
 from creepage.progress import Progress
 from protocols.prompts import Field
 

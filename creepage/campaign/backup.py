@@ -20,8 +20,9 @@ from creepage.campaign.series_file import series_on_disk
 from creepage.campaign.snapshot import Snapshot, complete_second_copy, is_kept, snapshot
 from creepage.campaign.store import Campaign, require_campaign
 from creepage.campaign.stored_files import id_of, name_of
-from creepage.campaign.verify import Verification, some, verify_folder
+from creepage.campaign.verify import Verification, verify_folder
 from creepage.errors import CreepageError
+from creepage.name_lists import some
 from creepage.progress import Progress, no_progress, part_of
 
 #: Also what an unplugged disk looks like, where the folder that it is mounted on stays.

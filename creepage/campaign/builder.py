@@ -36,8 +36,9 @@ from creepage.campaign.salvage import Salvage
 from creepage.campaign.series_file import SeriesHeader, series_id, series_on_disk
 from creepage.campaign.stand_ins import RUN_LOST, STAND_IN_NOTE
 from creepage.campaign.stored_files import name_of, own_header
-from creepage.campaign.verify import NAMED, about_foreign, some, unamended_changes
+from creepage.campaign.verify import about_foreign, unamended_changes
 from creepage.errors import CreepageError, explain
+from creepage.name_lists import NAMED, some
 from creepage.progress import Progress
 
 #: What is known of a record that only others name.

@@ -27,7 +27,8 @@ from creepage.campaign.records import stored_kinds
 from creepage.campaign.salvage import salvage
 from creepage.campaign.second_copy import SecondCopyWriter, note_reached
 from creepage.campaign.store import require_campaign
-from creepage.campaign.verify import Verification, some, verify_folder
+from creepage.campaign.verify import Verification, verify_folder
+from creepage.name_lists import some
 from creepage.progress import Progress, no_progress, part_of
 
 UNCONFIRMED = "The old database could not confirm this. Check that your latest work is there."

@@ -24,7 +24,7 @@ from creepage.campaign.migration import newest_format, structural_faults
 from creepage.campaign.records import stored_kinds
 from creepage.campaign.stand_ins import holds_only_stand_ins, predates_rebuild
 from creepage.campaign.truncation import completions
-from creepage.campaign.verify import some
+from creepage.name_lists import some
 
 #: After a damaged page, look this many rowids past the last row that could be read.
 _SEARCH_ROWS = 2000

@@ -34,10 +34,9 @@ from creepage.campaign.series_file import check_series, open_series, samples_id,
 from creepage.campaign.store import Campaign, require_campaign
 from creepage.campaign.stored_files import name_of, own_header
 from creepage.errors import CreepageError, explain
+from creepage.name_lists import some
 from creepage.progress import Progress, no_progress
 
-#: How many of a list a message names.
-NAMED = 10
 WRITE_OFF_ADVICE = (
     "If a file is lost for good, say so with `creepage write-off ID --reason TEXT`, or with"
     " Campaign → Write off lost files."
@@ -120,11 +119,6 @@ def verify_folder(
         database_is_sound=not audit.problems,
         second_copy_is_sound=not audit.second_copy_problems,
     )
-
-
-def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-    return ", ".join(names[:NAMED]) + more
 
 
 def about_foreign(ids: Sequence[str]) -> str:

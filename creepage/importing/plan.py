@@ -11,6 +11,7 @@ from creepage.campaign.folder import appearing_whole
 from creepage.campaign.layout import is_campaign
 from creepage.campaign.store import Campaign, open_campaign
 from creepage.errors import CreepageError, explain
+from creepage.name_lists import some
 from creepage.progress import Cancelled
 
 SHOWN_PROBLEMS, SHOWN_ROWS = 10, 5
@@ -101,10 +102,7 @@ class ImportPlan:
         for row in self.rows:
             if row.action is Action.PROBLEM:
                 places[row.text].append(row.where)
-        lines = []
-        for text, rows in places.items():
-            more = f" and {len(rows) - SHOWN_ROWS} more" * (len(rows) > SHOWN_ROWS)
-            lines.append(f"{'; '.join(rows[:SHOWN_ROWS])}{more}: {text}")
+        lines = [f"{some(rows, SHOWN_ROWS, '; ')}: {text}" for text, rows in places.items()]
         if len(lines) > SHOWN_PROBLEMS:
             lines[SHOWN_PROBLEMS:] = [f"The preview lists {len(lines) - SHOWN_PROBLEMS} more."]
         return lines
