@@ -22,6 +22,8 @@ KNEE = 0.02
 #: Parts of a half cycle of the voltage, in points. An arc strikes late, and burns until the zero.
 STRETCHES = {"rising": (2, 10), "crest": (13, 20), "falling": (23, 31)}
 
+NO_MAINS = "shows no mains current"
+
 #: Group → name → value. "shape" is always there. "current" needs a clean reference, "phase" a
 #: voltage channel, and "voltage" both. "temperature" and "humidity" are there if they are known.
 Features = dict[str, dict[str, float]]
@@ -48,7 +50,7 @@ class Cycles:
             return points - points.mean()
 
         voltage = cut(VOLTAGE) if timing.source == VOLTAGE else None
-        fault = "" if timing.source else "shows no mains current"
+        fault = "" if timing.source else NO_MAINS
         if waveform.channel(CURRENT).clipped:
             fault = "is clipped"
         hz = timing.fundamental_hz

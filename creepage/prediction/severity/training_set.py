@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 from operator import attrgetter
@@ -12,9 +12,10 @@ from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.exporting.splits import first_names
+from creepage.name_lists import some
 from creepage.prediction.severity.envelope import CLIMATE, is_wide
 from creepage.prediction.severity.examples import Example
-from creepage.prediction.severity.features import Cycles, observe
+from creepage.prediction.severity.features import NO_MAINS, Cycles, observe
 from creepage.prediction.severity.front_ends import Picture, magnitudes, picture
 from creepage.prediction.severity.jobs import Tick, run_jobs
 from creepage.prediction.severity.labels import (
@@ -32,7 +33,6 @@ from creepage.severity import ClassScheme, scheme_of
 #: Records without a humidity are left out only if this share of the records has one.
 LEAST_WITH_HUMIDITY = 0.25
 BATCH = 25
-MOST_NAMED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +43,6 @@ class TrainingSet:
     classes: list[str]
     #: Under every name that they have.
     coatings: list[str]
-    #: Those that were asked for, less XST if a reference is missing.
-    front_ends: list[str]
     #: The parts of the climate that every record has, and that vary. The pictures end with them.
     climate: list[str]
     #: Says which references are missing. Empty if none is.
@@ -61,9 +59,16 @@ class TrainingSet:
 
 
 def training_set(
-    campaign: Campaign, front_ends: Collection[str], simulated: bool, progress: Progress
+    campaign: Campaign,
+    front_ends: Collection[str],
+    simulated: bool,
+    progress: Progress,
+    dead: Collection[str] = (),
 ) -> TrainingSet:
-    """The real records if there are any, unless `simulated` asks for the others. Never both."""
+    """The real records if there are any, unless `simulated` asks for the others. Never both.
+
+    `dead` are the captures in which an earlier reading found no mains current.
+    """
     with campaign.transaction():
         rows: list[Row] = [*labelled(campaign), *class_only(campaign)]
         scheme, revision = scheme_of(campaign), campaign.revision
@@ -75,7 +80,8 @@ def training_set(
         warnings.append(
             f"Only the {kinds[0]} records are used; {left_out} {kinds[1]} are left out."
         )
-    chosen = with_usable_labels(_with_humidity(chosen, warnings), scheme, warnings)
+    chosen = _with_humidity(_without(dead, chosen, warnings), warnings)
+    chosen = with_usable_labels(chosen, scheme, warnings)
     first = first_names(chosen)
     classes = classes_of(chosen, scheme, warnings)
     climate = _varied_climate(chosen, warnings)
@@ -125,15 +131,17 @@ def training_set(
 
     jobs = [partial(read_batch, start) for start in range(0, len(ordered), BATCH)]
     examples = list(chain(*run_jobs(jobs, "Reading the captures", progress)))
+    if found := [id for id, fault in faults.items() if fault == NO_MAINS]:
+        # All that was chosen above may change without them.
+        return training_set(campaign, front_ends, simulated, progress, {*dead, *found})
     if faults:
-        named = _some([f"{id} {fault}" for id, fault in sorted(faults.items())])
+        named = some([f"{id} {fault}" for id, fault in sorted(faults.items())])
         warnings.append(f"{named}. Such captures mislead a model: retake or exclude them.")
     return TrainingSet(
         examples=examples,
         scheme=scheme,
         classes=classes,
         coatings=list(first),
-        front_ends=fronts,
         climate=climate,
         missing_references=missing,
         simulated=simulated,
@@ -141,6 +149,17 @@ def training_set(
         revision=revision,
         warnings=warnings,
     )
+
+
+def _without(dead: Collection[str], rows: list[Row], warnings: list[str]) -> list[Row]:
+    if dead:
+        named = some([f"{id} {NO_MAINS}" for id in sorted(dead)])
+        warnings.append(f"{named}. Such captures are left out: retake or exclude them.")
+    return [
+        replace(row, reference=None) if row.reference and row.reference.id in dead else row
+        for row in rows
+        if row.capture.id not in dead
+    ]
 
 
 def _with_humidity(rows: list[Row], warnings: list[str]) -> list[Row]:
@@ -154,7 +173,7 @@ def _with_humidity(rows: list[Row], warnings: list[str]) -> list[Row]:
     lacking = [row.capture.id for row in rows if row.capture.humidity_pct is None]
     warnings.append(
         f"The humidity varies, so the {len(lacking)} of {len(rows)} records that have none are left"
-        f" out: {_some(lacking)}."
+        f" out: {some(lacking)}."
     )
     return known
 
@@ -184,7 +203,7 @@ def _missing_references(rows: list[Row]) -> str:
     if not any(row.reference for row in rows):
         return "A clean reference is missing for every record."
     lacking = {f"{r.capture.specimen} at {r.capture.condition}" for r in rows if not r.reference}
-    named = _some(sorted(lacking))
+    named = some(sorted(lacking))
     return f"A clean reference is missing for {named}." if lacking else ""
 
 
@@ -192,11 +211,6 @@ def _reference_notes(rows: list[Row]) -> list[str]:
     notes = [note for r in rows if r.reference and (note := reference_note(r.capture, r.reference))]
     more = f" The references of {len(notes) - 1} more records also differ in time or climate."
     return [notes[0] + more * (len(notes) > 1)] if notes else []
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
-    return ", ".join(items[:MOST_NAMED]) + more
 
 
 def _checksum(rows: list[Row]) -> str:

@@ -95,12 +95,24 @@ def test_real_and_simulated_records_are_never_mixed(tmp_path):
     assert simulated.coatings == 20 and "SIMULATED" in simulated.summary
 
 
-def test_a_dead_record_in_the_training_set_is_named(tmp_path):
+def test_a_dead_record_is_left_out_of_the_training_set_and_named(tmp_path):
     with open_campaign(Lab().campaign(tmp_path, 15), write=True) as campaign:
         like = replace(campaign.get(Capture, "W000010"), id="")
         dead = campaign.add_capture(like, waveform(np.zeros(10_000)))
-    warning = study_of(tmp_path, ["rms"], repeats=1).warnings[-1]
-    assert warning.startswith(f"{dead.id} shows no mains current.")
+    study = study_of(tmp_path, ["rms"], repeats=1)
+    assert study.records == 30
+    assert study.warnings[0].startswith(f"{dead.id} shows no mains current.")
+
+
+def test_records_go_without_a_dead_reference(tmp_path):
+    with open_campaign(Lab().campaign(tmp_path, 15), write=True) as campaign:
+        clean = campaign.find(Capture, coating=None)
+        exclude(campaign, clean.id, "Taken again.")
+        dead = campaign.add_capture(replace(clean, id=""), waveform(np.zeros(10_000)))
+    study = study_of(tmp_path, ["rms"], repeats=1)
+    assert study.records == 30
+    assert study.warnings[0].startswith(f"{dead.id} shows no mains current.")
+    assert "A clean reference is missing" in study.warnings[-1]
 
 
 def test_a_scheme_with_gaps(tmp_path):
