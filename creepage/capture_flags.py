@@ -3,6 +3,8 @@
 Each function returns its flag, or an empty text if all is well.
 """
 
+from collections.abc import Sequence
+
 from creepage.condition import describe_voltage
 
 #: How imports once flagged a wrong voltage. Stored captures still have it.
@@ -37,7 +39,7 @@ def voltage_out_of_tolerance(
     )
 
 
-def has_open_lead(flags: list[str]) -> bool:
+def has_open_lead(flags: Sequence[str]) -> bool:
     return any(flag.startswith(OPEN_LEAD) for flag in flags)
 
 

@@ -1,6 +1,7 @@
 """The usual figures of a leakage current."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from creepage.analysis.checks import check_waveform
 from creepage.analysis.cycles import CYCLE_SLACK, Timing
+from creepage.capture_flags import has_open_lead
 from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
@@ -98,10 +100,16 @@ def measure(waveform: Waveform, mains_hz: float | None = None) -> Metrics:
     )
 
 
-def without_clipped(metrics: Metrics, waveform: Waveform) -> Metrics:
-    """For tables. `measure` keeps a clipped channel's figures, as the least that was there."""
+def trusted_metrics(
+    waveform: Waveform, mains_hz: float | None, flags: Sequence[str] = ()
+) -> Metrics:
+    """For tables: without the figures that clipping, or an open lead among `flags`, has spoilt.
+
+    `measure` keeps a clipped channel's figures, as the least that was there.
+    """
+    metrics = measure(waveform, mains_hz)
     clipped = {channel.name for channel in waveform.channels if channel.clipped}
-    if clipped:
+    if clipped or has_open_lead(flags):
         metrics = replace(metrics, phase_deg=None, resistive_peak_a=None, resistive_third_a=None)
     if VOLTAGE in clipped:
         metrics = replace(metrics, voltage_rms_v=None)

@@ -174,8 +174,8 @@ def _field(name: str) -> str:
 
 
 def _measure(campaign: Campaign, capture: Capture) -> dict[str, Any]:
-    from creepage.analysis.metrics import measure, without_clipped
+    from creepage.analysis.metrics import trusted_metrics
 
-    waveform = campaign.waveform(capture)
-    metrics = without_clipped(measure(waveform, capture.mains_hz), waveform)
+    # Without its flags, which are no part of the cache's key. `Listed` applies them.
+    metrics = trusted_metrics(campaign.waveform(capture), capture.mains_hz)
     return json.loads(rows.to_json(asdict(metrics)))

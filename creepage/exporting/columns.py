@@ -3,17 +3,15 @@
 import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
 from creepage.analysis.cycles import RECORD_SAMPLES, AnalysisRecord
-from creepage.analysis.metrics import Metrics, measure, without_clipped
+from creepage.analysis.metrics import Metrics, trusted_metrics
 from creepage.campaign.records import Capture, Wash
-from creepage.capture_flags import NEED_A_LEAD, has_open_lead
 from creepage.exporting.tables import ExportColumn, iso_time, number, text
 from creepage.waveform import Waveform
 
@@ -48,9 +46,7 @@ class Loaded:
 
     @cached_property
     def metrics(self) -> Metrics:
-        metrics = without_clipped(measure(self.waveform, self.capture.mains_hz), self.waveform)
-        unknown: dict[str, Any] = dict.fromkeys(NEED_A_LEAD)
-        return replace(metrics, **unknown) if has_open_lead(self.capture.flags) else metrics
+        return trusted_metrics(self.waveform, self.capture.mains_hz, self.capture.flags)
 
 
 def _simulated(value: Callable) -> ExportColumn:
@@ -186,7 +182,7 @@ EXCLUSIONS = [
     text("record", "Capture or outcome id", attrgetter("record")),
     text("coating", "Coating id; empty for a clean reference", attrgetter("coating")),
     number("voltage_kv", "kV", "Nominal test voltage, RMS", attrgetter("voltage_kv")),
-    text("status", "retaken, excluded, unlabelled or aborted", attrgetter("status")),
+    text("status", "retaken, excluded, lost, unlabelled or aborted", attrgetter("status")),
     text("reason", "Why it is left out", attrgetter("reason")),
     _simulated(attrgetter("simulated")),
     text("sha256", "Checksum of the capture's file in the campaign", attrgetter("sha256")),

@@ -1,10 +1,14 @@
 import pytest
 from pypdf import PdfReader
 
+from app.report.content.blocks import as_text
+from app.report.content.campaign import campaign_report, overview
+from app.report.content.coating import trace
 from app.report.content.reports import WHOLE_CAMPAIGN, Kind, Subject
+from app.report.content.snapshot import CampaignSnapshot
 from app.report.issuing import write_report
 from app.report.labels import write_labels
-from calibration.amend_labels import amend_washes
+from calibration.amend_labels import amend_washes, choose_scheme
 from calibration.register import add_equipment
 from calibration.typed_surface import TypedSurface
 from creepage import open_campaign
@@ -13,6 +17,7 @@ from creepage.errors import CreepageError
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import Monitor
 from creepage.progress import Cancelled
+from creepage.severity import ClassScheme
 from tests.calibration.lab import MONDAY, capture, coat
 from tests.outcomes import FACTS
 
@@ -155,3 +160,27 @@ def test_the_commands_on_a_demo_campaign(creepage, tmp_path):
     assert "Journal of run R0001" in creepage("trace", "W000001", *where).stdout
     creepage("labels", tmp_path / "l.pdf", "--coating", "C0001", *where)
     assert "BEAKER" in pages(tmp_path / "l.pdf")[0]
+
+
+def test_an_open_lead_has_no_phase_and_an_undated_import_no_date(campaign):
+    id = coat(campaign, 1000)
+    doubtful = capture(campaign, "A1", id, flags=["open lead: only hum"], dated=False)
+    snapshot = CampaignSnapshot(campaign)
+    sound = snapshot.captures["W000001"]
+    assert snapshot.examined(sound).metrics.phase_deg == pytest.approx(60, 1e-3)
+    assert snapshot.examined(doubtful).metrics.phase_deg is None
+    # The coating has the time of that import too.
+    lines = as_text(trace(snapshot, doubtful.id))
+    dated = [line for line in lines if line.startswith(("Taken", "Coated"))]
+    assert len(dated) == 2 and all("date not known; imported 2026-01-0" in line for line in dated)
+    assert "Period" not in dict(overview(snapshot).rows)
+
+
+def test_a_coating_between_two_classes_is_counted(campaign):
+    coat(campaign, 1000)
+    classes = [{"name": "light", "low": 0, "high": 0.05}, {"name": "heavy", "low": 0.2}]
+    choose_scheme(campaign, ClassScheme(name="Gaps", classes=classes), "The customer's")
+    snapshot = CampaignSnapshot(campaign)
+    assert dict(overview(snapshot).rows)["Classes"] == "1 in between light and heavy"
+    lines = [" ".join(line.split()) for line in as_text(campaign_report(snapshot))]
+    assert "between light and heavy – 1" in lines

@@ -1,6 +1,5 @@
 """The report of a campaign: its progress, ESDDs and history, then a page for each coating."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -24,9 +23,10 @@ from app.report.content.snapshot import CampaignSnapshot, grouped
 from app.report.content.wetting import list_of_tests
 from calibration.register import when
 from calibration.wash import STRADDLES, with_uncertainty
-from creepage.campaign.records import UNKNOWN_TIME, Capture, Coating, Equipment, Purpose
+from creepage.campaign.records import Capture, Coating, Equipment, Purpose
 from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
+from creepage.name_lists import some
 from creepage.progress import Progress, no_progress
 from creepage.text_table import NOTHING, TextTable
 
@@ -76,11 +76,10 @@ def overview(snapshot: CampaignSnapshot) -> TextTable:
     voltages = {each.voltage_kv for each in rows}
     voltages |= {test.outcome.voltage_kv for test in snapshot.wetting.tests}
     climates = dict.fromkeys(filter(None, map(climate_of, rows)))
-    classes = _count_by_class(snapshot)
-    counts = (f"{classes[name]} in {name}" for name in snapshot.scheme.names if classes[name])
-    times = [each.at for each in (*snapshot.coatings.values(), *snapshot.washes.values())]
-    times += [test.outcome.at for test in snapshot.wetting.tests]
-    times = [at for at in times if at != UNKNOWN_TIME]
+    counts = (f"{count} in {name}" for name, count in _count_by_class(snapshot).items() if count)
+    outcomes = (test.outcome for test in snapshot.wetting.tests)
+    records = (*snapshot.coatings.values(), *snapshot.washes.values(), *outcomes)
+    times = [each.at for each in records if snapshot.is_dated(each)]
     simulated = sum(coating.simulated for coating in snapshot.coatings.values())
     return facts(
         {
@@ -99,23 +98,26 @@ def overview(snapshot: CampaignSnapshot) -> TextTable:
 
 
 def _count_by_class(snapshot: CampaignSnapshot) -> Counter[str]:
+    """Each class of the scheme, and then any other label, such as that of a gap between two."""
     stated = {id: each.stated_class for id, each in snapshot.coatings.items() if each.stated_class}
     washed = {id: snapshot.scheme.classify(w.esdd_mg_cm2) for id, w in snapshot.washes.items()}
-    return Counter((stated | washed).values())
+    counts = Counter(dict.fromkeys(snapshot.scheme.names, 0))
+    counts.update((stated | washed).values())
+    return counts
 
 
 def _classes(snapshot: CampaignSnapshot) -> Iterator[Block]:
-    counts, rows = _count_by_class(snapshot), []
-    for name in snapshot.scheme.names if counts else ():
-        low, high = snapshot.scheme.bounds(name)
-        span = f"{low:g} to {high:g}" if math.isfinite(high) else f"above {low:g}"
-        rows.append((name, span, str(counts[name])))
+    scheme, counts = snapshot.scheme, _count_by_class(snapshot)
+    rows = [
+        (name, scheme.describe(name) if name in scheme.names else NOTHING, str(count))
+        for name, count in counts.items()
+        if counts.total()
+    ]
     return section("Classes", TextTable(("Class", "ESDD mg/cm²", "Coatings"), rows))
 
 
 def _first_few(names: Sequence[str]) -> str:
-    more = f"; and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-    return "; ".join(names[:MOST_NAMED]) + more
+    return some(names, MOST_NAMED, "; ")
 
 
 def _plots(snapshot: CampaignSnapshot, captures: list[Capture]) -> Iterator[Block]:
@@ -155,4 +157,5 @@ def _coating_row(
         severity = " ".join([snapshot.scheme.classify(wash.esdd_mg_cm2), *sorted(marks)])
     ids = ", ".join(capture.id for capture in rows) or NOTHING
     salt = figure(coating.nacl_g, form=".4g")
-    return marked(coating), coating.specimen, when(coating.at)[:10], salt, esdd, severity, ids
+    day = when(coating.at)[:10] if snapshot.is_dated(coating) else "unknown"
+    return marked(coating), coating.specimen, day, salt, esdd, severity, ids

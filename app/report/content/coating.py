@@ -23,13 +23,11 @@ from app.report.content.blocks import (
 from app.report.content.captures import capture_figures, humidity_chart, spread_over
 from app.report.content.snapshot import CampaignSnapshot, grouped
 from app.report.content.wetting import current_trend, wetting_test
-from calibration.register import when
 from calibration.uncertainty import budget, budget_lines, budget_table
 from calibration.wash import with_uncertainty
 from calibration.wash_inputs import WashInputs
 from calibration.working import working_lines, working_table
 from creepage.campaign.records import (
-    UNKNOWN_TIME,
     Capture,
     Coating,
     Purpose,
@@ -178,9 +176,9 @@ def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
             "NSDD": figure(wash.nsdd_mg_cm2 if wash else None, "mg/cm²", ".3g"),
             "Specimen": named_specimen(snapshot, coating.specimen),
             "Slurry": describe_slurry(coating),
-            "Coated": listed(_signed(coating), coating.location, coating.note),
+            "Coated": listed(snapshot.signed(coating), coating.location, coating.note),
             "Dried": _drying(snapshot, coating),
-            "Washed": listed(marked(wash), _signed(wash), wash.note) if wash else "",
+            "Washed": listed(marked(wash), snapshot.signed(wash), wash.note) if wash else "",
         }
     )
 
@@ -188,10 +186,9 @@ def _conditions(snapshot: CampaignSnapshot, coating: Coating) -> TextTable:
 def _drying(snapshot: CampaignSnapshot, coating: Coating) -> str:
     # An imported coating has only the time of its import, so its drying time is unknown.
     times = [capture.at for capture in snapshot.captures_of[coating.id] if capture.run]
-    is_dated = coating.at != UNKNOWN_TIME
     lasted = (
         f"{(min(times) - coating.at) / 3600:.1f} h to the first capture"
-        if times and is_dated
+        if times and snapshot.is_dated(coating)
         else ""
     )
     readings = history.logged(snapshot, snapshot.runs_of(coating.id), ClimateRead, step="dry")
@@ -240,10 +237,6 @@ def named_specimen(snapshot: CampaignSnapshot, id: str) -> str:
     return f"{id}: {describe_specimen(snapshot.specimens[id])}"
 
 
-def _signed(record: Record) -> str:
-    return f"{when(record.at)} by {record.operator}"
-
-
 def _working(wash: Wash) -> Iterator[Block]:
     if not wash.inputs:
         yield Heading("ESDD working")
@@ -262,7 +255,7 @@ def _capture_facts(snapshot: CampaignSnapshot, capture: Capture) -> TextTable:
     clean = snapshot.references.of(capture) if capture.coating else None
     return facts(
         {
-            "Taken": listed(_signed(capture), capture.run or "", capture.step),
+            "Taken": listed(snapshot.signed(capture), capture.run or "", capture.step),
             "Use": listed(capture.purpose, capture.status, capture.status_reason),
             "Specimen": named_specimen(snapshot, capture.specimen),
             "Coating": capture.coating or "none: the specimen was clean",

@@ -31,13 +31,14 @@ MOST_GAPS = 100
 
 
 def finding_of(outcome: Outcome) -> Finding:
-    at = f"at {describe_voltage(outcome.voltage_kv)}"
+    voltage = describe_voltage(outcome.voltage_kv)
     if outcome.not_counted:
-        return Finding(f"NOT COUNTED, {at}", f"The test: {outcome.words}. {outcome.note}")
+        return Finding(f"NOT COUNTED, at {voltage}", f"The test: {outcome.words}. {outcome.note}")
     time = hours(outcome.summary["under_voltage_s"])
     if outcome.withstood:
-        return Finding(f"WITHSTOOD {time} {'up to' + at[2:] if _is_stepped(outcome) else at}", "")
-    return Finding(f"{outcome.result.upper()} {at}, after {time}", _why(outcome))
+        at = "up to" if _is_stepped(outcome) else "at"
+        return Finding(f"WITHSTOOD {time} {at} {voltage}", "")
+    return Finding(f"{outcome.result.upper()} at {voltage}, after {time}", _why(outcome))
 
 
 def criteria_of(recipe: Recipe) -> dict[str, str]:

@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from calibration.register import meter_checks
-from creepage.analysis.metrics import Metrics, measure, without_clipped
+from calibration.register import meter_checks, when
+from creepage.analysis.metrics import Metrics, trusted_metrics
 from creepage.campaign.records import (
+    UNKNOWN_TIME,
     Amendment,
     Capture,
     Coating,
@@ -69,6 +70,8 @@ class CampaignSnapshot:
         self.captures_of = grouped(self.captures.values(), lambda each: each.coating)
         self._coated = grouped(coated, lambda logged: logged.event.coating)
         self._amended = grouped(self.amendments, lambda each: (each.table, each.record))
+        # A file without a date gives the time of its import to its coating and its wash too.
+        self._import_times = {each.at for each in self.captures.values() if not each.dated}
         self._examined: dict[str, Examined | CreepageError] = {}
 
     def runs_of(self, coating: str) -> list[Run]:
@@ -86,6 +89,14 @@ class CampaignSnapshot:
         series = [each for run in runs for each in self.series[run.id]]
         own = [coating, *captures, *wash, *series, *outcomes, *runs]
         return [self.specimens[coating.specimen], *own, *clean.values()]
+
+    def is_dated(self, record: Record) -> bool:
+        return record.at != UNKNOWN_TIME and record.at not in self._import_times
+
+    def signed(self, record: Record) -> str:
+        """When it was done, and by whom."""
+        stamp = f"{when(record.at)} by {record.operator}"
+        return f"date not known; imported {stamp}" if record.at in self._import_times else stamp
 
     def is_of_long_test(self, coating: Coating) -> bool:
         """Then it stands for the contaminant, and is never washed."""
@@ -120,7 +131,7 @@ def _examine(waveform: Waveform, capture: Capture) -> Examined:
         pick.reduceat(amperes[start:][:length], edges) for pick in (np.minimum, np.maximum)
     )
     excerpt = np.where(high > -low, high, low)
-    metrics = without_clipped(measure(waveform, capture.mains_hz), waveform)
+    metrics = trusted_metrics(waveform, capture.mains_hz, capture.flags)
     return Examined(metrics, excerpt, length * waveform.interval_s)
 
 

@@ -25,6 +25,7 @@ from creepage.campaign.records import Coating, Outcome, Purpose, Status
 from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.monitoring.withstand import NEEDED
+from creepage.name_lists import some
 from creepage.text_table import TextTable
 from protocols.engine.exposure_course import ExposureCourse
 from protocols.engine.outcomes import WettingTest, WithstandSeries
@@ -47,8 +48,7 @@ def of_campaign(snapshot: CampaignSnapshot) -> Iterator[Block]:
     yield from section("Summary", overview(snapshot))
     coatings = snapshot.coatings.values()
     if doubted := [each.id for each in coatings if any(_remarks(snapshot, each))]:
-        named = listed(*doubted[:10]) + " and others" * (len(doubted) > 10)
-        yield Text(f"Coatings with remarks on their pages: {named}.", True)
+        yield Text(f"Coatings with remarks on their pages: {some(doubted)}.", True)
 
 
 def of_coating(snapshot: CampaignSnapshot, coating: Coating) -> Iterator[Block]:
@@ -164,7 +164,7 @@ def _test_object(snapshot: CampaignSnapshot, coating: Coating) -> dict[str, str]
     return {
         "Specimen": named_specimen(snapshot, coating.specimen),
         "Coating": listed(marked(coating), describe_slurry(coating)),
-        "Coated": f"{when(coating.at)} by {coating.operator}",
+        "Coated": snapshot.signed(coating),
         "Procedure": _procedure(snapshot, coating),
     }
 

@@ -37,7 +37,7 @@ from app.window.widgets import (
 )
 from app.window.workspace import Workspace
 from creepage.analysis.cycles import analysis_record
-from creepage.analysis.metrics import measure, without_clipped
+from creepage.analysis.metrics import trusted_metrics
 from creepage.campaign import dataset
 from creepage.campaign.listing import Listed, listing, with_metrics
 from creepage.campaign.records import Capture, Purpose, Status
@@ -286,5 +286,5 @@ def _traces(campaign: Campaign, ids: list[str]) -> tuple[list[PlotTrace], Sample
             PlotTrace(id, each.current * 1e3, each.rate)
             for id, each in zip(ids, records, strict=True)
         ]
-    metrics = without_clipped(measure(waveforms[0], captures[0].mains_hz), waveforms[0])
+    metrics = trusted_metrics(waveforms[0], captures[0].mains_hz)
     return traces, None if math.isnan(metrics.thd) else metrics.harmonics_a
