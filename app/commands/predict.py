@@ -12,7 +12,7 @@ from creepage import open_campaign
 from creepage.errors import CreepageError
 from creepage.prediction.model_file import load_model
 from creepage.prediction.severity.model import SeverityModel
-from creepage.units import parse_quantity
+from creepage.units import optional_quantity, parse_quantity
 
 
 def predict(
@@ -52,12 +52,9 @@ def predict(
         _predict_outcomes(model, target, campaign, allow_simulated_model, as_json)
         return
 
-    def quantity(text: str, unit: str, option: str) -> float | None:
-        return parse_quantity(text, unit, option) if text else None
-
     loaded = SeverityModel.load(model)
-    temperature_c = quantity(temperature, "degC", "--temperature")
-    humidity_pct = quantity(humidity, "percent", "--humidity")
+    temperature_c = optional_quantity(temperature, "degC", "--temperature")
+    humidity_pct = optional_quantity(humidity, "percent", "--humidity")
     if campaign and not Path(target).is_file():
         if reference or voltage or shunt:
             raise CreepageError(
@@ -78,11 +75,11 @@ def predict(
         from creepage.prediction.severity.from_files import predict_file
 
         wiring = Wiring(
-            shunt_ohm=quantity(shunt, "ohm", "--shunt"),
-            input_ohm=quantity(scope_input, "ohm", "--scope-input"),
+            shunt_ohm=optional_quantity(shunt, "ohm", "--shunt"),
+            input_ohm=optional_quantity(scope_input, "ohm", "--scope-input"),
             probe_ratio=probe_ratio,
             probe_setting=probe_setting,
-            interval_s=quantity(interval, "s", "--interval"),
+            interval_s=optional_quantity(interval, "s", "--interval"),
             channel=channel,
             unit=unit,
             voltage_channel=voltage_channel,

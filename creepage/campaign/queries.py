@@ -40,9 +40,8 @@ class RecordQueries:
     def revision(self) -> int:
         """The number of the latest amendment. Exports and models note it, to know when stale."""
         with self._reading():
-            return self._ask(f"SELECT coalesce(max(number), 0) FROM {self._rows_of('amendments')}")[
-                0
-            ][0]
+            sql = f"SELECT coalesce(max(number), 0) FROM {self._rows_of('amendments')}"
+            return self._ask(sql)[0][0]
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """Plain SQL. Nothing that it reads is checked, and what it writes counts as damage."""

@@ -188,9 +188,9 @@ class Monitor:
         stage = next((each for each in (FORECAST, DANGER) if briefs.has(each)[-1]), SECURE)
         self.alert = Alert(stage, "", bool(self.circuit.limit_ma))
 
-    def totals(self, elapsed_s: float = 0.0) -> dict[str, Any]:
-        """The test so far. Give `elapsed_s` if it ran on after the last record."""
-        return self._tally.totals(elapsed_s)
+    def totals(self) -> dict[str, Any]:
+        """The test up to the end of its last record."""
+        return self._tally.totals()
 
     def rules(self) -> list[str]:
         """The warning's rules in words. One that this circuit cannot reach says so."""

@@ -97,15 +97,15 @@ class Tally:
             if is_so.any():
                 firsts.setdefault(name, float(briefs.end_s[is_so.argmax()]))
 
-    def totals(self, elapsed_s: float) -> dict[str, Any]:
-        elapsed_s = max(elapsed_s, self.elapsed_s)
+    def totals(self) -> dict[str, Any]:
+        elapsed_s = self.elapsed_s
         unknown = (self.inputs.voltage_v, None, None, None, None)
         inputs: Sequence[float | None] = self.inputs.values() or unknown
         return dict(zip(NAMES, inputs, strict=True)) | {
             "elapsed_s": elapsed_s,
             "covered_s": self._covered_s,
             "coverage": min(self._covered_s / elapsed_s, 1.0) if elapsed_s else 0.0,
-            "longest_gap_s": max(self._longest_gap_s, elapsed_s - self.elapsed_s),
+            "longest_gap_s": self._longest_gap_s,
             "longest_without_current_s": self._longest_without_current_s,
             "flashovers": self.flashovers,
             "cycles_seen": self.inputs.cycles,

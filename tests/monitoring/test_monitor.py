@@ -68,9 +68,9 @@ def test_harmonic_ratios():
 
 def test_counts_over_gaps_say_what_they_cover():
     monitor = Monitor(STIFF, bins_ma=[2, 20])
-    for time_s in (0, 3, 6):
+    for time_s in (0, 3, 9):
         monitor.add(time_s, record(sine(10), phase=1))
-    totals = monitor.totals(10)
+    totals = monitor.totals()
     assert totals["coverage"] == pytest.approx(0.3)
     assert ("Surges of 2 to 20 mA", "303 seen in 30 % of the time") in describe_totals(totals)
 
