@@ -10,6 +10,7 @@ from operator import attrgetter
 from creepage.campaign.dataset import class_only, labelled
 from creepage.campaign.records import Capture
 from creepage.campaign.store import Campaign
+from creepage.capture_flags import has_open_lead
 from creepage.errors import CreepageError
 from creepage.exporting.splits import first_names
 from creepage.name_lists import some
@@ -100,6 +101,8 @@ def training_set(
             raise CreepageError(f"Capture {capture.id}: {error} Or exclude it.") from None
         if cycles.fault:
             faults[capture.id] = cycles.fault
+        elif has_open_lead(capture.flags):  # Its voltage channel, or hum, shows the mains.
+            faults[capture.id] = "is flagged for an open lead"
         return cycles, {name: magnitudes(waveform, capture.mains_hz, name) for name in fronts}
 
     def read_batch(start: int, tick: Tick) -> list[Example]:

@@ -99,7 +99,9 @@ def test_a_dead_record_is_left_out_of_the_training_set_and_named(tmp_path):
     with open_campaign(Lab().campaign(tmp_path, 15), write=True) as campaign:
         like = replace(campaign.get(Capture, "W000010"), id="")
         dead = campaign.add_capture(like, waveform(np.zeros(10_000)))
+        campaign.amend(campaign.get(Capture, "W000011"), "Its shunt.", flags=["open lead: hum"])
     study = study_of(tmp_path, ["rms"], repeats=1)
+    assert study.warnings[-1].startswith("W000011 is flagged for an open lead.")
     assert study.records == 30
     assert study.warnings[0].startswith(f"{dead.id} shows no mains current.")
 
