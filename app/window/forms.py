@@ -131,6 +131,8 @@ class FormDialog(QDialog):
         about.say(note)
         self.error.hide()
         self.finished.connect(self._dispose)
+        if workspace.reader:  # The next campaign has other records under the same ids.
+            workspace.closing.connect(self.reject)
         self.show()
         QTimer.singleShot(0, self, self._take_over)  # By then its maker has filled it in.
 

@@ -199,5 +199,5 @@ def _shortcut(progress: Progress) -> str:
 def _save_bundle(workspace: Workspace) -> None:
     if path := file_to_save(workspace.jobs, "Save a support bundle", "support.zip", "ZIP (*.zip)"):
         bench = Path(workspace.preferences.bench)
-        save_support_bundle(path, bench if bench.is_file() else None, replace=True)
-        workspace.said.emit(f"Wrote {path}.")
+        described = bench if bench.is_file() else None
+        workspace.save(path, lambda _: save_support_bundle(path, described, replace=True))

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelection,
     QModelIndex,
     QPersistentModelIndex,
     QRectF,
@@ -225,16 +227,23 @@ class TableView(QTableView):
         model.beginResetModel()
         model.order = order
         model.endResetModel()
-        flags = self.selectionModel().SelectionFlag
-        wanted = set(keep[:100])
-        for place, at in enumerate(order):
-            if self._keys[at] in wanted:
-                self.selectionModel().setCurrentIndex(
-                    model.index(place, 0), flags.Select | flags.Rows
-                )
+        self._select(set(keep))
         self.blockSignals(False)
         if self.chosen() != keep:
             self.selected.emit()
+
+    def _select(self, keys: set[str]) -> None:
+        """In runs of rows, since Qt is slow to select them one by one."""
+        model, selected, shown = self._model, QItemSelection(), self.shown()
+        for is_wanted, run in groupby(range(len(shown)), lambda row: shown[row] in keys):
+            if is_wanted:
+                rows = list(run)
+                last = model.index(rows[-1], len(model.headers) - 1)
+                selected.select(model.index(rows[0], 0), last)
+        if not selected.isEmpty():
+            flags = self.selectionModel().SelectionFlag
+            self.selectionModel().select(selected, flags.Select)
+            self.selectionModel().setCurrentIndex(last.siblingAtColumn(0), flags.NoUpdate)
 
     def fit_columns(self) -> None:
         width, rows = self.fontMetrics().horizontalAdvance, self._model.rows

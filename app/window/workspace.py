@@ -323,6 +323,10 @@ class Workspace(QObject):
 
         self.jobs.start(title, work, done, failed)
 
+    def save(self, path: Path, write: Callable[[Progress], object]) -> None:
+        """Write a file, off the window's thread."""
+        self.jobs.start("Saving", write, lambda _: self.said.emit(f"Wrote {path}."))
+
     def show_blocks(
         self, title: str, blocks: Callable[[], Iterable[Block]], if_empty: str = ""
     ) -> None:
@@ -400,6 +404,8 @@ class Workspace(QObject):
         from protocols.journal.history import History
 
         campaign, runner = self.writer, self.runner
+        if runner.active:  # Switch off was pressed while the run was being stored.
+            return self.said.emit(f"The run of {run.specimen} has not started. Resume it later.")
 
         def work(control: Control) -> str:
             if self.demo:  # Or the run would begin by asking for the showpiece to be switched off.

@@ -48,6 +48,14 @@ def test_a_paused_run_is_shown_and_changed_before_it_is_resumed(reopened):
     )
 
 
+def test_a_form_does_not_outlive_its_campaign(reopened, tmp_path):
+    """It would change the run that has the same id in the next one."""
+    form = ask(reopened, Change.SKIP, "Dry")
+    wait_until(form.error.text)
+    reopened.start_demo(tmp_path / "another")
+    no_dialog(reopened)
+
+
 def test_the_only_run_needs_no_click_and_its_note_gets_room(reopened):
     workspace = reopened.workspace
     reopened.show_page("Coatings")

@@ -154,6 +154,16 @@ def test_it_is_off_is_refused_in_words_while_the_scope_sees_voltage(demo, live_r
         assert "still measures" in card.error.text() and card.error.isVisible()
 
 
+def test_a_run_does_not_start_once_switch_off_was_pressed(demo):
+    card, workspace = demo.page("Bench").new_test, demo.workspace
+    click(card.go)
+    workspace.switch_off()
+    idle(demo)
+    assert workspace.runner.run is None
+    answer(wait_for_prompt(demo, "switch-off"))
+    wait_until(lambda: "Resume" in card.go.text())
+
+
 def test_the_windows_thread_never_touches_the_campaign_while_connected(
     demo, monkeypatch, pick, tmp_path
 ):

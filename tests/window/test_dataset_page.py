@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from app.window.forms import Task
 from app.window.pages.dataset.importing import ImportDialog
+from app.window.tables import TableView
 from creepage.campaign.dataset import labelled
 from tests.importing.test_names import PATTERN, archive
 from tests.window_driver import click, idle, press, shown, wait_until
@@ -97,3 +98,11 @@ def test_the_import_form_takes_chosen_units_and_guesses_none_for_the_shunt(windo
     dialog.settings[1].inputs["shunt_ohm"].choose("kΩ")
     wait_until(dialog.preview.isEnabled)
     assert dialog.table.preview.files().rows[0].text("shunt_ohm") == "10 kΩ"
+
+
+def test_a_large_selection_outlives_a_refresh(qt):
+    table, keys = TableView("Captures", many=True), [f"W{number:04}" for number in range(3_000)]
+    table.show_rows(["Capture"], [[key] for key in keys], keys)
+    table.selectAll()
+    table.show_rows(["Capture"], [[key] for key in ("new", *keys)], ["new", *keys])
+    assert table.chosen() == keys

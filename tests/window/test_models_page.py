@@ -47,8 +47,12 @@ def test_a_trained_model_estimates_on_the_bench_page_until_it_is_stale(
     panel.results.choice.setCurrentIndex(panel.results.choice.count() - 1)
     assert wait_until(lambda: panel.results.picture.pixmap().width()) > 300
 
-    pick(tmp_path / "predictions.csv", tmp_path)
+    pick(tmp_path / "predictions.csv", tmp_path / "plot.png", tmp_path)
+    panel.results.tabs.setCurrentIndex(1)
     press(panel, "Save the predictions…")
+    press(panel, "Save the plot…")
+    idle(window)
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert "estimated_mg_cm2" in (tmp_path / "predictions.csv").read_text(encoding="utf-8")
     panel.form.fill(repeats="1")
     press(panel, "Draw the paper's figures…")

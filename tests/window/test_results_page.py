@@ -7,6 +7,8 @@ from app.window.forms import FormDialog
 from app.window.pages.recording import content
 from app.window.report_dialog import ReportDialog
 from creepage.campaign.records import Outcome
+from protocols.journal.events import StepDone
+from tests.exposures.rigs import Currents, long_recipe
 from tests.lab import Lab, flashing_recipe
 from tests.window_driver import choose_menu, click, idle, press, shown, wait_until
 
@@ -88,6 +90,20 @@ def test_a_new_test_is_the_one_on_show(window, tmp_path):
     wait_until(lambda: page.title.text().startswith(second.id))
     window.workspace.close()
     lab.close()
+
+
+def test_a_position_on_show_is_read_again_once_it_has_its_outcome(window, open_lab):
+    lab = open_lab(kind="plate", positions=2)
+    Currents(lab).ma[1] = 70
+    runs = lab.expose(long_recipe(4), {1: "P1", 2: "P2"})
+    lab.work(runs[0], listener=lab.pause_at(StepDone, "test/isolate"))
+    window.workspace.reader = lab.campaign
+    cards = window.show_page("Results").exposure.cards
+    click(wait_until(lambda: cards.cards.get(2)))
+    lab.work(runs[0])
+    window.page("Results").refresh()
+    wait_until(lambda: 2 in cards.cards and cards.cards[2].face.state == "✓ Withstood", 10)
+    window.workspace.close()
 
 
 @pytest.fixture

@@ -246,12 +246,8 @@ class DatasetPage(Page):
     def _save_capture(self) -> None:
         campaign, id = self.workspace.campaign, self._chosen()[0]
         if path := file_to_save(self, "Save the capture", f"{id}.csv", "CSV (*.csv)"):
-
-            def write(progress: Progress) -> str:
-                export_capture(campaign, id, path, replace=True, progress=progress)
-                return f"Wrote {path}."
-
-            self.workspace.do("Saving", write)
+            write = partial(export_capture, campaign, id, path, replace=True)
+            self.workspace.save(path, lambda progress: write(progress=progress))
 
     def _browse(self) -> None:
         if paths := files_to_open(self, "Import scope files, a manifest or a wash log"):

@@ -37,7 +37,7 @@ class ModelPanel(QWidget):
         self.study: Any = None
         self._checker = BackgroundWorker(self)
         workspace.closing.connect(self._checker.forget)
-        self.form, self.results = Form(self.fields), Results()
+        self.form, self.results = Form(self.fields), Results(workspace)
         self.in_use, self.stale = Text("No model is in use.", "muted"), Text(look="caution")
         self.score = button("Score on held-out data", self._score, "primary")
         self.fit = button("Train and save…", self._fit)

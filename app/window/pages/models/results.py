@@ -14,6 +14,7 @@ from app.window.pages.models.picture import picture
 from app.window.tables import TableView
 from app.window.theme import colours
 from app.window.widgets import Text, button, choice_box, column, pane, row, scrolling
+from app.window.workspace import Workspace
 from creepage.text_table import TextTable
 
 if TYPE_CHECKING:
@@ -23,8 +24,9 @@ INVITATION = "Press Score on held-out data. The scores, tables and plots appear 
 
 
 class Results(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self._workspace = workspace
         self._tables: Sequence[TextTable] = ()
         self._plots: Sequence[Callable[[], Figure]] = ()
         self.summary, self.warnings = Text(INVITATION, "muted"), Text(look="caution")
@@ -94,4 +96,4 @@ class Results(QWidget):
 
         draw = self._plots[self.choice.currentIndex() - len(self._tables)]
         if path := file_to_save(self, "Save the plot", "plot.png", "Images (*.png *.svg *.pdf)"):
-            save_figure(draw(), path, replace=True)
+            self._workspace.save(path, lambda _: save_figure(draw(), path, replace=True))

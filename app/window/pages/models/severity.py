@@ -111,13 +111,20 @@ class SeverityPanel(ModelPanel):
         return [study.prediction_table(), *study.detail_tables()]
 
     def _save_predictions(self) -> None:
-        # Imported here, because pyarrow is slow to load.
-        from creepage.prediction.severity.prediction_file import write_predictions
-
-        if not self.study:
+        if not (study := self.study):
             raise CreepageError("Score or train first. That gives the predictions.")
-        if path := file_to_save(self, "Save the predictions", "predictions.csv", "CSV (*.csv)"):
-            write_predictions(self.study, path, replace=True)
+        if not (
+            path := file_to_save(self, "Save the predictions", "predictions.csv", "CSV (*.csv)")
+        ):
+            return
+
+        def write(progress: Progress) -> None:
+            # Imported here, because pyarrow is slow to load.
+            from creepage.prediction.severity.prediction_file import write_predictions
+
+            write_predictions(study, path, replace=True)
+
+        self.workspace.save(path, write)
 
     def _draw_figures(self) -> None:
         campaign, repeats = self.workspace.campaign, whole_number(self.form.values()["repeats"])

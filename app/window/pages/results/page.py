@@ -155,7 +155,7 @@ class ResultsPage(Page):
         test_rows = list(map(_test_row, self._tests.values()))
         self.tests.show_rows(TEST_HEADERS, test_rows, list(self._tests))
         if has_new_test:  # It may be one of the exposure on show, which has gone on since.
-            self.exposure.course = None
+            self.exposure.course, self._shown = None, ("", self._revision)
         if self._tests and (has_new_test or not self.tests.chosen()):
             self.tests.choose(next(iter(self._tests)))
         self._show_test()
