@@ -115,6 +115,12 @@ class Envelope:
         low, high = self.climate.get(field, (0, 0))
         return is_wide(field, low, high)
 
+    def only_humidity(self) -> float | None:
+        """The humidity in training, if all of it was at one setting."""
+        if "humidity_pct" not in self.climate or self.varied("humidity_pct"):
+            return None
+        return sum(self.climate["humidity_pct"]) / 2
+
     def span(self, field: str) -> str:
         low, high = (f"{value:.3g}" for value in self.climate[field])
         return f"{low if low == high else f'{low} to {high}'} {CLIMATE[field].unit}"

@@ -52,20 +52,28 @@ class Estimate:
     notes: tuple[str, ...] = ()
     #: The model or the record is simulated.
     simulated: bool = False
+    #: The model's one humidity, if the record came with none.
+    assumed_humidity_pct: float | None = None
 
     @property
     def text(self) -> str:
         mark = "SIMULATED. " * self.simulated
         if self.outside:
             return f"{mark}This is outside what I was trained on: {'; '.join(self.outside)}."
+        # A few %RH change the current as much as a whole class, so this is no mere note.
+        proviso = (
+            f" No humidity was given, and this holds only at {self.assumed_humidity_pct:.0f} %RH."
+            if self.assumed_humidity_pct is not None
+            else ""
+        )
         if self.esdd_mg_cm2 is None:
-            return f"{mark}Class {self.severity_class}."
+            return f"{mark}Class {self.severity_class}.{proviso}"
         others = [name for name in self.possible_classes if name != self.severity_class]
         doubt = f", possibly {' or '.join(others)}" if others else ""
         return (
             f"{mark}ESDD {self.esdd_mg_cm2:.3g} mg/cm² ({COVERAGE * 100:g} % interval"
             f" {self.low_mg_cm2:.3g} to {self.high_mg_cm2:.3g}):"
-            f" class {self.severity_class}{doubt}."
+            f" class {self.severity_class}{doubt}.{proviso}"
         )
 
 
@@ -143,10 +151,15 @@ class SeverityModel:
         mains_hz = next((hz for hz in self.envelope.mains_hz if not 40 <= hz <= 75), None)
         record = Cycles.of(waveform, mains_hz)
         clean = Cycles.of(reference, mains_hz) if reference else None
+        assumed = None
+        if humidity_pct is None:
+            humidity_pct = assumed = self.envelope.only_humidity()
         seen = observe(record, clean, voltage_kv, temperature_c, humidity_pct)
         unchecked = " and ".join(self.envelope.unchecked(seen))
         notes = (f"The {unchecked} could not be checked against training.",) * bool(unchecked)
-        blank = Estimate(notes=notes, simulated=self.simulated or simulated)
+        blank = Estimate(
+            notes=notes, simulated=self.simulated or simulated, assumed_humidity_pct=assumed
+        )
         both = {"record": record, "reference": clean}
         faults = [f"the {name} {each.fault}" for name, each in both.items() if each and each.fault]
         if clean and not faults and not clean.is_at(record.mains_hz):
@@ -198,7 +211,6 @@ class SeverityModel:
                 " in the same climate:"
                 " record or import it, or give it with --reference."
             )
-        # A few %RH change the current as much as a whole class, so it is never assumed.
         if "humidity_pct" in self.envelope.climate:
             needed.add("humidity")
         lacking = {

@@ -69,9 +69,11 @@ def test_one_odd_specimen_widens_that_interval_however_few_its_coatings(lab_camp
     assert 1.5 * known.margin < stranger.margin
 
 
-def test_it_asks_for_the_humidity_and_notes_an_unknown_temperature(model):
-    with pytest.raises(CreepageError, match=r"trained at 70 %RH.*--humidity"):
-        model.predict(*pair(0.1), 10, 28)
+def test_it_says_which_humidity_it_assumed_and_notes_an_unknown_temperature(model):
+    records = pair(0.1)
+    assumed, stated = model.predict(*records, 10, 28), model.predict(*records, 10, 28, 70)
+    assert assumed == replace(stated, assumed_humidity_pct=70)
+    assert assumed.text.startswith(stated.text) and "holds only at 70 %RH" in assumed.text
     assert "temperature could not be checked" in model.predict(*pair(0.1), 10, None, 70).notes[0]
 
 
@@ -198,8 +200,7 @@ def test_predicting_from_scope_files(command, model_path, tmp_path):
         table = np.column_stack([np.arange(len(volts)) * record.interval_s, volts])
         np.savetxt(path, table, delimiter=",", header="Time (s),CH1 (V)", comments="")
     predict = ("predict", files[0], "--model", model_path, "--voltage", "10 kV", "--shunt", "10 kΩ")
-    with pytest.raises(CreepageError, match="--humidity"):
-        command(*predict)
+    assert "holds only at 70 %RH" in command(*predict)
     assert "class EC" in command(*predict, "--reference", files[1], "--humidity", "70 %")
 
 
