@@ -39,7 +39,9 @@ class Bench(BenchSection):
     shunt_rated_ma: Annotated[float, Field(gt=0), in_unit("mA")] | None = titled(
         None, "Shunt rating (mA)", "The rms current that the shunt can carry."
     )
-    series_ohm: Ohms = titled(180e3, "Series resistor (Ω)", "In the high-voltage lead.", ge=0)
+    series_ohm: Ohms = titled(
+        180e3, "Series resistor (Ω)", "With the transformer's impedance.", ge=0
+    )
     divider_ratio: Ratio = titled(
         1000.0, "Divider ratio", "Test volts for each volt from the divider.", ge=1, le=1e7
     )

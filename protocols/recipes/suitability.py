@@ -10,6 +10,8 @@ from instruments.bench import Bench
 from protocols.recipes.recipe import Recipe
 
 HEAVY_LEAKAGE_MA = 250.0
+#: A short circuit under this share of what the recipe's shunt must carry is as small as leakage.
+LEAST_SHORT_CIRCUIT_SHARE = 0.1
 #: The settings of a bench file, or of its scope, on which stored numbers depend.
 _CIRCUIT = (
     "mains_hz",
@@ -45,6 +47,8 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
         lack = f"{describe_voltage(most_kv)}, and the source's ceiling is {ceiling}"
     elif recipe.long_test and not bench.has_voltage:
         lack = "a voltage input, since only the time under voltage counts"
+    elif resistor := _series_resistor_lacking(bench, recipe):
+        lack = resistor
     elif _leakage_lowers_the_reading(bench, recipe):
         lack = (
             "the divider before the series resistor (voltage_at_supply), where the leakage current"
@@ -61,6 +65,27 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
     else:
         return ""
     return f"The recipe needs{where} {lack}. Change the rig, then its bench file."
+
+
+def _series_resistor_lacking(bench: Bench, recipe: Recipe) -> str:
+    """Flashovers and verdicts are judged by it, and its default is that of an arrester's rig."""
+    if recipe.withstand and not bench.series_ohm:
+        return (
+            "the short-circuit current for its verdict, so series_ohm cannot be 0: it includes the"
+            " impedance of the transformer"
+        )
+    limit_ma = recipe.long_test.limit_ma if recipe.long_test else None
+    most_ma = 1e6 * max(recipe.voltage.levels_kv) / (bench.series_ohm + bench.shunt_ohm)
+    least_ma = limit_ma or LEAST_SHORT_CIRCUIT_SHARE * recipe.shunt.rated_ma
+    if not recipe.watched or most_ma >= least_ma:
+        return ""
+    harm = "leakage would pass for a flashover"
+    if limit_ma:
+        harm = f"the limit of {limit_ma:g} mA could never be reached"
+    return (
+        f"a smaller series resistor: the bench's {bench.series_ohm:g} Ω lets only {most_ma:.3g} mA"
+        f" through, so {harm}"
+    )
 
 
 def _leakage_lowers_the_reading(bench: Bench, recipe: Recipe) -> bool:

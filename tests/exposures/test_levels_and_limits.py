@@ -8,6 +8,7 @@ from protocols.engine.exposure_course import exposure_course
 from protocols.engine.exposure_requests import Interrupt, TakeOutRequest
 from protocols.journal.events import StepDone, Warned
 from protocols.prompts import PAUSE
+from protocols.recipes.recipe import load_recipe
 from protocols.recipes.suitability import unsuitable
 from tests.exposures.rigs import THREE, Currents, at_times, long_recipe, outcomes_of
 
@@ -107,6 +108,28 @@ def test_a_digitizer_that_cannot_show_the_limit_or_the_voltage_is_refused(
     )
     refusal = unsuitable(bench, long_recipe(10))
     assert lack in refusal and bool(refusal) == bool(lack)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "series_ohm", "why"),
+    [
+        ("insulator-a", None, "lets only 44.4 mA through"),
+        ("trough", None, "would pass for a flashover"),
+        ("salt-fog-ageing", None, "would pass for a flashover"),
+        ("inclined-plane", None, "limit of 60 mA could never be reached"),
+        ("insulator-b", 0, "impedance of the transformer"),
+        ("insulator-b", 5_000, ""),
+        ("trough", 0, ""),
+    ],
+)
+def test_a_series_resistor_that_would_falsify_the_result_is_refused(recipe, series_ohm, why):
+    bench = Bench.model_validate(
+        {"shunt_ohm": 10, "voltage_at_supply": True, "isolating_transformer": True}
+        | {"scope": {"address": "127.0.0.1:5025", "voltage_channel": 2}}
+        | ({} if series_ohm is None else {"series_ohm": series_ohm})
+    )
+    refusal = unsuitable(bench, load_recipe(recipe))
+    assert why in refusal and bool(refusal) == bool(why)
 
 
 def test_inputs_that_changed_during_a_pause_are_named_before_the_test_goes_on(plates):
