@@ -1,6 +1,7 @@
 """The outcomes of wetting tests, and the verdicts of the withstand series among them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -15,6 +16,11 @@ from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
 from protocols.journal.events import Event, Labelled
 from protocols.journal.history import History, recipe_of
 from protocols.recipes.recipe import Recipe
+
+#: Slurries are the same if their strengths agree this well, in per cent. No weighing is exact.
+SAME_SLURRY_PCT = 5
+#: The keys of a wetting test that the specimen feels. The others only say how it is recorded.
+_PROCEDURE = {"procedure", "fog_first_min", "duration_min", "stop_after_dry_band_s"}
 
 
 @dataclass(frozen=True)
@@ -101,21 +107,19 @@ def wetting_results(campaign: Campaign) -> WettingResults:
     """Verdicts are worked out afresh, so they follow every correction."""
     tests: list[WettingTest] = []
     series: dict[int, WithstandSeries] = {}
-    latest: dict[object, WithstandSeries] = {}
     for outcome in current_outcomes(campaign):
         run, coat = campaign.get(Run, outcome.run), campaign.get(Coating, outcome.coating)
         if not run.recipe.get("withstand"):
             tests.append(WettingTest(outcome, run.specimen, coat, None, None))
             continue
         recipe = recipe_of(run)
-        slurry = (coat.nacl_g, coat.kaolin_g, coat.water_ml)
-        key = (run.specimen, outcome.voltage_kv, slurry, repr(recipe.wetting))
         number, earlier = len(series) + 1, []
-        if key in latest and latest[key].is_open:
-            number, earlier = latest[key].number, latest[key].tests
+        for each in _open_series(campaign, series.values(), run.specimen, recipe):
+            if _same_slurry(each.tests[0].coating, coat):
+                number, earlier = each.number, each.tests
         verdict = _verdict(campaign, recipe, [*(test.outcome for test in earlier), outcome])
         tests.append(WettingTest(outcome, run.specimen, coat, number, verdict))
-        series[number] = latest[key] = WithstandSeries(number, [*earlier, tests[-1]], verdict)
+        series[number] = WithstandSeries(number, [*earlier, tests[-1]], verdict)
     return WettingResults(tests, list(series.values()))
 
 
@@ -132,15 +136,34 @@ def open_series_of(campaign: Campaign, specimen: str, recipe: Recipe) -> Withsta
     """The latest series that a test by this recipe goes on with, if it has the same slurry."""
     if not recipe.withstand:
         return None
-    fitting = [
+    fitting = _open_series(campaign, wetting_results(campaign).series, specimen, recipe)
+    return max(fitting, key=lambda series: series.last.outcome.at, default=None)
+
+
+def _open_series(
+    campaign: Campaign, among: Iterable[WithstandSeries], specimen: str, recipe: Recipe
+) -> list[WithstandSeries]:
+    """Those of this specimen with the recipe's voltage and procedure."""
+
+    def procedure(of: Recipe) -> dict[str, Any]:
+        return of.wetting.model_dump(include=_PROCEDURE) if of.wetting else {}
+
+    return [
         series
-        for series in wetting_results(campaign).series
+        for series in among
         if series.is_open
         and series.last.specimen == specimen
         and series.last.outcome.voltage_kv == recipe.voltage.levels_kv[0]
-        and recipe_of(campaign.get(Run, series.last.outcome.run)).wetting == recipe.wetting
+        and procedure(recipe_of(campaign.get(Run, series.last.outcome.run))) == procedure(recipe)
     ]
-    return max(fitting, key=lambda series: series.last.outcome.at, default=None)
+
+
+def _same_slurry(first: Coating, second: Coating) -> bool:
+    def strengths(coat: Coating) -> list[float]:
+        return [(grams or 0) / (coat.water_ml or 1) for grams in (coat.nacl_g, coat.kaolin_g)]
+
+    pairs = zip(strengths(first), strengths(second), strict=True)
+    return all(math.isclose(a, b, rel_tol=SAME_SLURRY_PCT / 100) for a, b in pairs)
 
 
 def _verdict(campaign: Campaign, recipe: Recipe, outcomes: list[Outcome]) -> Verdict:

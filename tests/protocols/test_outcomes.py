@@ -102,6 +102,16 @@ def test_the_next_test_offers_the_series_slurry_and_the_report_opens_with_the_ve
         assert report.badge == "SIMULATED"
 
 
+def test_a_series_goes_on_whatever_the_size_of_the_batch_or_what_is_kept(open_lab):
+    lab, flashed = open_lab(kind="insulator"), {"outcome": lambda prompt: FLASHED}
+    lab.work(lab.start(brief(0.01)), flashed)
+    double = {"nacl": "16.04 g", "kaolin": "80 g", "water": "2 l"}
+    recipe = brief(0.01).changed("wetting", keep_every_s=30)
+    lab.work(lab.start(recipe), flashed | {"coat": lambda prompt: double})
+    assert "test 2 of withstand series 1" in lab.prompts[lab.asked.index("coat")].text
+    assert [each.verdict.result for each in wetting_results(lab.campaign).series] == ["failed"]
+
+
 def test_a_test_that_nobody_watched_is_cut_short(open_lab, tmp_path):
     lab = open_lab(kind="insulator")
     lab.work(lab.start(brief(0.02)))

@@ -8,7 +8,7 @@ from creepage.campaign.references import References
 from protocols.engine import batch
 from protocols.engine.board import unwashed_coating
 from protocols.engine.journal import Note
-from protocols.engine.outcomes import open_series_of
+from protocols.engine.outcomes import SAME_SLURRY_PCT, open_series_of
 from protocols.engine.progress import lacking_references, steps_to_do
 from protocols.engine.session import Session
 from protocols.engine.step_changes import StepRequest
@@ -110,7 +110,7 @@ def _offered_slurry(session: Session) -> tuple[Slurry, str]:
     words = "{nacl_g:g} g NaCl, {kaolin_g:g} g kaolin and {water_ml:g} ml water".format_map(used)
     text = (
         f" With {words}, this is test {number} of withstand series {series.number}."
-        " Other amounts start a new series."
+        f" A slurry over {SAME_SLURRY_PCT} % stronger or weaker starts a new series."
     )
     is_unchanged = recipe_of(campaign.get(Run, last.outcome.run)).slurry == wanted
     return slurry if is_unchanged else wanted, text
