@@ -1,6 +1,7 @@
 """Corrections of a shunt or a divider. They change the stored gains, and never a file."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -21,6 +22,10 @@ from creepage.units import require_between
 R = TypeVar("R", Capture, Series)
 ALWAYS = (-math.inf, math.inf)
 FAULT_LIFTED = "set aside for a fault that a correction has lifted"
+#: The start of the reason for which a correction has excluded a capture.
+FAULT_FOUND = "a correction showed a fault: "
+_IN_DATASET = (Purpose.TEST, Purpose.REFERENCE)
+_FAULTS = (capture_flags.WRONG_VOLTAGE, capture_flags.OPEN_LEAD)
 
 
 def amend_shunt(
@@ -48,7 +53,7 @@ def amend_shunt(
         return gains(capture) | _lead_flag(correction, capture, gains(capture)["current_gain"])
 
     with correcting(campaign, reason, operator) as correction:
-        captures, series = _stored_with(campaign, "shunt_ohm", was_ohm, period, "shunt in Ω")
+        captures, series = _stored_with(correction, "shunt_ohm", was_ohm, period, "shunt in Ω")
         captures, series = _of_one_position(campaign, captures, series, position)
         _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
         for each in series:
@@ -80,7 +85,7 @@ def amend_divider(
 
     with correcting(campaign, reason, operator) as correction:
         captures, series = _stored_with(
-            campaign, "voltage_gain", was_ratio, period, "divider ratio"
+            correction, "voltage_gain", was_ratio, period, "divider ratio"
         )
         _amend_each(correction, captures, changes, part_of(progress, 0, 0.5))
         for each in series:
@@ -157,7 +162,7 @@ def _lead_flag(correction: Correction, capture: Capture, gain: float) -> dict[st
 
 def _checked_against(campaign: Campaign, capture: Capture) -> dict[str, Any]:
     """The recipe whose limits the capture was held to when it was recorded; empty if none."""
-    if capture.run and capture.purpose in (Purpose.TEST, Purpose.REFERENCE):
+    if capture.run and capture.purpose in _IN_DATASET:
         return campaign.get(Run, capture.run).recipe
     return {}
 
@@ -182,10 +187,17 @@ def _with_flag(capture: Capture, start: str | tuple[str, ...], new: str) -> dict
 
 
 def _stored_with(
-    campaign: Campaign, field: str, value: float, period: tuple[float, float], what: str
+    correction: Correction, field: str, value: float, period: tuple[float, float], what: str
 ) -> tuple[list[Capture], list[Series]]:
     """A wetting test has one shunt and one divider, so all of it goes with the day it began."""
-    captures, series = campaign.all(Capture), campaign.all(Series)
+    captures, series = correction.campaign.all(Capture), correction.campaign.all(Series)
+    undated = []
+    if period != ALWAYS:  # The day of an import says nothing of when its file was recorded.
+        undated = [
+            c.id for c in captures if not c.dated and math.isclose(getattr(c, field) or 0, value)
+        ]
+        captures = [capture for capture in captures if capture.dated]
+    no_date = f"Left as they are, since they have no date: {', '.join(undated)}."
     began = {c.run: c.at for c in reversed(captures) if c.run and c.purpose is Purpose.MONITOR}
     began |= {each.run: each.at for each in series}
 
@@ -198,11 +210,13 @@ def _stored_with(
         return [r for r in records if is_within(r) and math.isclose(getattr(r, field), value)]
 
     if any(chosen := (matching(captures), matching(series))):
+        correction.left += [no_date] if undated else []
         return chosen
     values = sorted({getattr(each, field) for each in captures if is_within(each)})
     stored = ", ".join(f"{each:.10g}" for each in values)
     raise CreepageError(
         f"No capture of those days has {value:.10g} as its {what}. They have: {stored or 'none'}."
+        + " Captures with no date are corrected only if you give no days." * bool(undated)
     )
 
 
@@ -212,19 +226,38 @@ def _amend_each(
     changes: Callable[[Capture], dict[str, Any]],
     progress: Progress,
 ) -> None:
-    flagged, cleared = [], []
+    news: defaultdict[str, list[str]] = defaultdict(list)
     for done, capture in enumerate(captures):
         progress(done / len(captures), f"Amending {capture.id}")
         changed = changes(capture)
+        changed |= _status_with(capture, changed.get("flags", capture.flags))
         correction.amend(capture, **changed)
-        if capture.status is Status.ACCEPTED and len(changed.get("flags", ())) > len(capture.flags):
-            flagged.append(capture.id)
-        elif changed.get("status_reason") == FAULT_LIFTED != capture.status_reason:
-            cleared.append(capture.id)
-    if flagged:
-        correction.left.append(f"Now flagged, but still accepted: {', '.join(flagged)}.")
-    if cleared:
-        correction.left.append(f"No longer faulty, so you may include: {', '.join(cleared)}.")
+        news[_news_of(capture, replace(capture, **changed))].append(capture.id)
+    correction.left += [f"{what}: {', '.join(ids)}." for what, ids in news.items() if what]
+
+
+def _status_with(capture: Capture, flags: list[str]) -> dict[str, Any]:
+    """As in a run or an import, a faulty capture is no row of the dataset."""
+    faults = "; ".join(flag for flag in flags if flag.startswith(_FAULTS))
+    is_row = capture.status is Status.ACCEPTED and capture.purpose in _IN_DATASET
+    was_found = capture.status is Status.EXCLUDED and capture.status_reason.startswith(FAULT_FOUND)
+    if was_found and not faults:
+        return {"status": Status.ACCEPTED, "status_reason": ""}
+    if was_found or (is_row and len(flags) > len(capture.flags)):
+        return {"status": Status.EXCLUDED, "status_reason": FAULT_FOUND + faults}
+    return {}
+
+
+def _news_of(before: Capture, after: Capture) -> str:
+    if after.status is not before.status:
+        if after.status is Status.ACCEPTED:
+            return "No longer faulty, and accepted again"
+        return "Now faulty, and left out of the dataset"
+    if after.status is Status.ACCEPTED and len(after.flags) > len(before.flags):
+        return "Now flagged"
+    if after.status_reason == FAULT_LIFTED != before.status_reason:
+        return "No longer faulty, so you may include"
+    return ""
 
 
 def _recount(

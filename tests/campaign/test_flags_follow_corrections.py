@@ -14,7 +14,20 @@ def test_an_imports_doubt_follows_its_divider(campaign):
     assert campaign.get(Capture, capture.id).flags == ["other"]
     said = amend_divider(campaign, 1000, 2000, "mistyped").lines()
     assert "tolerance: 19.8 kV" in campaign.get(Capture, capture.id).flags[1]
-    assert f"Now flagged, but still accepted: {capture.id}." in said
+    assert f"Now faulty, and left out of the dataset: {capture.id}." in said
+    now = campaign.get(Capture, capture.id)
+    assert now.status is Status.EXCLUDED and "19.8 kV" in now.status_reason
+    said = amend_divider(campaign, 2000, 1000, "taken back").lines()
+    assert f"No longer faulty, and accepted again: {capture.id}." in said
+    now = campaign.get(Capture, capture.id)
+    assert (now.status, now.status_reason) == (Status.ACCEPTED, "")
+
+
+def test_days_do_not_reach_a_capture_that_has_no_date(campaign):
+    dated, undated = (add_capture(campaign, shunt_ohm=10_000, dated=d) for d in (True, False))
+    said = amend_shunt(campaign, 10_000, 5000, "new shunt", period=(0, 1e10)).lines()
+    assert [campaign.get(Capture, c.id).shunt_ohm for c in (dated, undated)] == [5000, 10_000]
+    assert any("no date" in line and undated.id in line for line in said)
 
 
 def test_a_runs_faults_follow_its_divider_and_its_shunt(campaign):
