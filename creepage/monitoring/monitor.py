@@ -22,7 +22,7 @@ from creepage.monitoring.events import (
 )
 from creepage.monitoring.figures import Reading
 from creepage.monitoring.limit_warning import LimitWarner
-from creepage.monitoring.record import SQUARE, RecordResult
+from creepage.monitoring.record import SQUARE, RecordResult, has_stopped
 from creepage.monitoring.record_warning import RecordWarner
 from creepage.monitoring.tally import Tally
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE, Alert
@@ -86,6 +86,8 @@ class Monitor:
         self._wet_ma = 0.0
         #: Whether the last record had a cycle that was clipped nearly square.
         self._was_square = False
+        #: The range at which the last record was clipped flat up to its end; 0 if it was not.
+        self._ended_flat_ma = 0.0
         self._arcing_since_s: float | None = None
 
     @property
@@ -169,6 +171,7 @@ class Monitor:
         """Count a result. Its events and its warning stay as they were given at the time."""
         self._tally.add(result, self.circuit.voltage_v)
         self._was_square = result.clipped and result.rms.highest_ma > SQUARE * result.highest_ma
+        self._ended_flat_ma = result.highest_ma if self._ends_flat(result) else 0.0
         if result.rms.median_ma > result.floor_ma:
             self._wet_ma = max(self._wet_ma, result.rms.median_ma)
         if result.peak_ma:
@@ -182,6 +185,7 @@ class Monitor:
         last = briefs[-1:]
         is_square = last.milliamperes("rms_highest") > SQUARE * last.peak_ma
         self._was_square = bool((last.has("clipped") & is_square)[0])
+        self._ended_flat_ma = 0.0
         median_ma = briefs.milliamperes("rms_median")
         is_wet = median_ma > briefs.milliamperes("floor")
         self._wet_ma = float(median_ma.max(initial=self._wet_ma, where=is_wet))
@@ -243,7 +247,7 @@ class Monitor:
             events.append(SEVERE_ARCING)
         if limit_ma:
             events += [NO_VOLTAGE] * (not record.ends_live) + over
-        elif record.shorted:
+        elif record.shorted or self._opened_the_fuse(record):
             events.append(FLASHOVER)
         elif not record.ends_live:
             events.append(FLASHOVER if self._caused_the_trip(record) else NO_VOLTAGE)
@@ -254,6 +258,18 @@ class Monitor:
     def _is_remainder(self, record: RecordResult) -> bool:
         is_short = record.duration_s * self.circuit.mains_hz < FEWEST_CYCLES
         return self.circuit.continuous and is_short and not record.shorted
+
+    def _ends_flat(self, record: RecordResult) -> bool:
+        if not (self.circuit.at_supply and record.clipped and record.cycles) or record.shorted:
+            return False
+        after_ma = record.cycles.after_flat_ma(self.circuit, record.highest_ma)
+        return after_ma is not None and not len(after_ma)
+
+    def _opened_the_fuse(self, record: RecordResult) -> bool:
+        """The record before ended in a current far beyond its range, and this one has none."""
+        if not (self._ended_flat_ma and record.cycles) or record.after_gap:
+            return False
+        return not record.harmonics or has_stopped(record.cycles.rms_ma[1:], self._ended_flat_ma)
 
     def _caused_the_trip(self, record: RecordResult) -> bool:
         """A flashover beyond the input's range leaves a clipped record, and then no voltage."""

@@ -22,8 +22,14 @@ HALF = 0.5
 LOADED = 0.25
 #: A clipped cycle is nearly square when its RMS is over this share of its peak.
 SQUARE = 0.9
-#: A scope's range follows the current, so that a mere step clips square on a range under this.
-LEAST_SQUARE_MA = 50.0
+#: It is flat from this share, which takes a sine of over four times the input's range.
+FLAT = 0.95
+#: A scope's range follows the current, so that a mere step clips flat on a range under this.
+LEAST_FLAT_MA = 50.0
+#: On a range of this, or of this share of the short-circuit current, no leakage clips square.
+BEYOND_LEAKAGE_MA, BEYOND_LEAKAGE_SHARE = 500.0, 0.25
+#: Under this share of the input's range, a current has stopped. An offset is less.
+STOPPED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +57,26 @@ class RecordCycles:
         if clipped_at_ma is not None:
             # Beyond the input's range, a short circuit shows by the voltage that it pulls down.
             shorted |= ~has_voltage & (self.rms_ma > HALF * clipped_at_ma)
-            if circuit.at_supply and (circuit.continuous or clipped_at_ma >= LEAST_SQUARE_MA):
+            if circuit.at_supply and self._square_is_a_short(circuit, clipped_at_ma):
                 shorted |= self.rms_ma > SQUARE * clipped_at_ma
         return has_voltage & ~shorted, shorted
+
+    def _square_is_a_short(self, circuit: Circuit, clipped_at_ma: float) -> bool:
+        """Leakage too can fill a small range. But it opens no fuse and trips no supply."""
+        beyond_ma = min(BEYOND_LEAKAGE_MA, BEYOND_LEAKAGE_SHARE * circuit.short_circuit_a * 1e3)
+        after_ma = self.after_flat_ma(circuit, clipped_at_ma)
+        return clipped_at_ma >= beyond_ma or has_stopped(after_ma, clipped_at_ma)
+
+    def after_flat_ma(self, circuit: Circuit, clipped_at_ma: float) -> Samples | None:
+        """The RMS of the cycles after the last flat one. None if there is no such cycle."""
+        flat = np.flatnonzero(self.rms_ma > FLAT * clipped_at_ma)
+        if not (len(flat) and (circuit.continuous or clipped_at_ma >= LEAST_FLAT_MA)):
+            return None
+        return self.rms_ma[flat[-1] + 2 :]  # The next one holds its end.
+
+
+def has_stopped(rms_ma: Samples | None, range_ma: float) -> bool:
+    return rms_ma is not None and len(rms_ma) > 0 and rms_ma.max() < STOPPED * range_ma
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,10 +88,26 @@ def test_on_a_scopes_low_range_a_square_record_is_a_flashover_only_before_a_trip
     assert [event for event in begun(results) if event != "dry band"] == events
 
 
+@pytest.mark.parametrize("continuous", [True, False])
+@pytest.mark.parametrize("before_s", [0.3, 0.8], ids=["within a record", "at its end"])
+@pytest.mark.parametrize(
+    ("surge_ma", "then_ma", "clip_ma", "flashovers"),
+    [(400, 20, 100, 0), (200, 0, 100, 0), (5000, 0, 100, 1), (5000, 20, 1000, 1)],
+)
+def test_a_surge_beyond_a_small_range_is_a_flashover_only_if_it_opens_the_fuse(
+    continuous, before_s, surge_ma, then_ma, clip_ma, flashovers
+):
+    monitor = new_monitor(replace(FOG, continuous=continuous))
+    first = cycles((5, before_s), (surge_ma, 0.2), (then_ma, 0.8 - before_s))
+    feed(monitor, first, clip_ma=clip_ma)
+    feed(monitor, cycles((then_ma, 1)), 1, clip_ma=clip_ma)
+    assert monitor.flashovers == flashovers
+
+
 def test_each_flashover_is_counted_once_also_straight_after_an_interruption():
     monitor = new_monitor(FOG)
-    feed(monitor, cycles((5, 0.9), (5000, 0.2)), clip_ma=100)
-    feed(monitor, cycles((5000, 0.2)), 600, clip_ma=100)
+    feed(monitor, cycles((5, 0.9), (5000, 0.2)), clip_ma=1000)
+    feed(monitor, cycles((5000, 0.2)), 600, clip_ma=1000)
     assert monitor.totals()["flashovers"] == 2
 
 
