@@ -36,8 +36,11 @@ def preview_wash_log(campaign: Campaign | None, path: Path) -> ImportPlan:
     return _WashLogPlanner(campaign, path, login_name()).plan
 
 
-def import_wash_log(campaign: Campaign, path: Path, *, operator: str | None = None) -> ImportPlan:
+def import_wash_log(
+    campaign: Campaign, path: Path | str, *, operator: str | None = None
+) -> ImportPlan:
     """Store all that is new, or nothing if any row has a problem."""
+    path = Path(path)
     log = _WashLogPlanner(campaign, path, operator or login_name())
     log.plan.require_sound()
     with campaign.transaction():

@@ -52,7 +52,8 @@ class Waveform:
 
     @property
     def rate(self) -> float:
-        return 1 / self.interval_s
+        # Division alone gives 24999.999999999996 for 40 µs, which int() makes 24999.
+        return float(f"{1 / self.interval_s:.15g}")
 
     @property
     def samples(self) -> int:

@@ -19,7 +19,7 @@ def recipes(
 ) -> None:
     if recipe is None:
         for name in SHIPPED:
-            print(f"{name:14} {load_recipe(name).name}")
+            print(f"{name:{max(map(len, SHIPPED))}}  {load_recipe(name).name}")
         for path, name in own_recipes(Preferences.load()).items():
             print(f"{path}  {name}")
     elif copy_to:

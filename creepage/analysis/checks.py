@@ -10,7 +10,7 @@ import psutil
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from creepage.errors import CreepageError
-from creepage.waveform import CURRENT, Waveform
+from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
 ALWAYS_FITS_BYTES = 100_000_000
 
@@ -70,14 +70,23 @@ def check_waveform(waveform: Waveform) -> None:
     if not isinstance(waveform, Waveform):
         raise CreepageError(
             f"This needs a Waveform, which has a sample rate, and got {type(waveform).__name__}."
-            " Make one with creepage.waveform:"
-            " Waveform((Channel('current', 'A', samples),), 1 / rate)."
+            " Make one with Waveform((Channel('current', 'A', samples),), 1 / rate)."
         )
     if not waveform.find(CURRENT):
         raise CreepageError(
             f"There is no channel 'current' among {', '.join(c.name for c in waveform.channels)}."
-            " Make one in amperes with channel.scaled(1 / shunt_ohm, 'current', 'A')."
+            " Read the file with read_current, which finds the current and gives it in amperes."
         )
+
+
+def check_units(waveform: Waveform) -> None:
+    check_waveform(waveform)
+    for name, unit, cause in ((CURRENT, "A", "shunt"), (VOLTAGE, "V", "divider")):
+        if (channel := waveform.find(name)) and channel.unit not in (unit, None):
+            raise CreepageError(
+                f"Channel {name} is in {channel.unit}, not in {unit}. Allow for the {cause} or the"
+                f" prefix first, with read_current or channel.scaled(factor, {name!r}, {unit!r})."
+            )
 
 
 def check_rate(rate: float) -> None:

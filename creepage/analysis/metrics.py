@@ -8,10 +8,9 @@ import numpy as np
 from numpy import fft
 from numpy.typing import NDArray
 
-from creepage.analysis.checks import check_waveform
+from creepage.analysis.checks import check_units
 from creepage.analysis.cycles import CYCLE_SLACK, Timing
 from creepage.capture_flags import has_open_lead
-from creepage.errors import CreepageError
 from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
 
 Phasors = NDArray[np.complex128]
@@ -54,7 +53,7 @@ class Metrics:
 
 def measure(waveform: Waveform, mains_hz: float | None = None) -> Metrics:
     """Figures over all the whole cycles of channel `current`, and of `voltage` if it is there."""
-    _check_units(waveform)
+    check_units(waveform)
     timing = Timing.of(waveform, mains_hz)
     amperes = waveform.channel(CURRENT).values
     volts = channel.values if (channel := waveform.find(VOLTAGE)) else None
@@ -136,16 +135,6 @@ def resistive_part(current: Phasors, voltage: Phasors) -> Phasors:
     weight = np.maximum(np.abs(fundamental) ** 2, np.finfo(float).tiny)
     susceptance = (current[..., :1] * fundamental.conj()).imag / weight
     return current - 1j * ORDERS * susceptance * voltage
-
-
-def _check_units(waveform: Waveform) -> None:
-    check_waveform(waveform)
-    for name, unit, cause in ((CURRENT, "A", "shunt"), (VOLTAGE, "V", "divider")):
-        if (channel := waveform.find(name)) and channel.unit not in (unit, None):
-            raise CreepageError(
-                f"Channel {name} is in {channel.unit}, not in {unit}. Allow for the {cause} or the"
-                f" prefix first, with channel.scaled(factor, {name!r}, {unit!r})."
-            )
 
 
 def _harmonics(values: Samples, timing: Timing) -> Phasors:

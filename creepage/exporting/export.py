@@ -60,17 +60,19 @@ class Exported:
 
 def export(
     campaign: Campaign,
-    path: Path,
+    path: Path | str,
     *,
     replace: bool = False,
     test_fraction: float | None = None,
     seed: int = 0,
-    matrices: Matrices | None = None,
+    matrices: Matrices | str | None = None,
     only: Collection[str] | None = None,
     progress: Progress = no_progress,
 ) -> Exported:
     """The labelled set, in the format of the path's suffix. `only` limits it to those captures."""
+    path = Path(path)
     form = _format_of(path)
+    matrices = Matrices(matrices) if isinstance(matrices, str) else matrices
     if matrices and form in (CSV, XLSX):
         raise CreepageError(f"{form.name} cannot hold matrices. Export to .h5, .parquet or .mat.")
     for each in files_of(path):

@@ -27,12 +27,16 @@ class Transform(StrEnum):
 class Matrices:
     """Frequencies × times of each row's analysis record, with the classic window."""
 
-    transform: Transform
+    transform: Transform | str
     rows: int = 100
     columns: int = 200
     fmax_hz: float = 2_500.0
 
     def __post_init__(self) -> None:
+        if self.transform not in list(Transform):
+            raise CreepageError(
+                f"There are no matrices {self.transform!r}. Choose {' or '.join(Transform)}."
+            )
         if not (2 <= self.rows <= 2_000 and 2 <= self.columns <= 10_000):
             raise CreepageError("A matrix has 2 to 2,000 rows and 2 to 10,000 columns.")
         if self.rows * self.columns > MAX_CELLS:
@@ -67,7 +71,7 @@ class Matrices:
             has_phase = row.has_phase and row.clean.has_phase
             return np.abs(values), np.angle(values) if has_phase else None
 
-        if self.transform is Transform.STOCKWELL:
+        if self.transform == Transform.STOCKWELL:
             return [column("stockwell", "A", "Magnitude of the S-transform", stockwell)]
         what = "of the cross S-transform with the clean reference, NaN without one"
         return [

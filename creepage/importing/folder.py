@@ -12,8 +12,9 @@ from creepage.importing.pattern import NamePattern, names_reference
 from creepage.readers.reading import companions
 
 
-def read_folder(folder: Path, patterns: Sequence[str]) -> FileList:
+def read_folder(folder: Path | str, patterns: Sequence[str]) -> FileList:
     """Each file is read by the first pattern that it matches."""
+    folder, patterns = Path(folder), [patterns] if isinstance(patterns, str) else patterns
     compiled = [NamePattern(pattern) for pattern in patterns]
     names = file_names(folder)
     rows, taken = [], set()

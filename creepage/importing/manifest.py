@@ -13,7 +13,8 @@ from creepage.readers.cells import naming
 from creepage.readers.table import Row, read_table
 
 
-def read_manifest(path: Path) -> FileList:
+def read_manifest(path: Path | str) -> FileList:
+    path = Path(path)
     headings = _headings(path)
     with naming(path):
         columns, unused = columns_of(headings)

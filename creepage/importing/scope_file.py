@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -67,6 +68,17 @@ class ScopeFile:
 
 def read_scope_file(path: Path, wiring: Wiring) -> ScopeFile:
     return scope_file(read_records(path, wiring.interval_s, None), path, wiring)
+
+
+def read_current(path: Path | str, **wiring: Any) -> Waveform:
+    """A file as an import reads it: `current` in amperes and, if one is chosen, `voltage` in volts.
+
+    The keywords are the fields of `Wiring`.
+    """
+    try:
+        return read_scope_file(Path(path), Wiring(**wiring)).waveform
+    except CreepageError as error:
+        raise CreepageError(str(error).replace("`shunt`", "`shunt_ohm`")) from None
 
 
 def is_wav(path: Path | str) -> bool:

@@ -141,13 +141,14 @@ class RecordingAnalysis:
 
 
 def analyse_recording(
-    path: Path,
-    setup: RecordingSetup,
+    path: Path | str,
+    setup: RecordingSetup | None = None,
     progress: Progress = no_progress,
     *,
     keep_course: bool = False,
 ) -> RecordingAnalysis:
     """A recording with a voltage channel is read twice: first for the voltage's height."""
+    path, setup = Path(path), setup or RecordingSetup()
     parts = read_parts(path, setup.interval_s)
     first = next(parts)
     roles, parts = ChannelRoles(path, first.waveform, setup), chain([first], parts)
@@ -162,6 +163,11 @@ def analyse_recording(
                     f"{roles.voltage} reaches only {highest:.3g} V. If it was recorded behind a"
                     " divider, give the test voltage."
                 )
+        if not voltage_v:
+            warnings.append(
+                f"{roles.voltage} is not marked as volts, so the test voltage is not known."
+                " The network's inputs need it: give the test voltage."
+            )
         scale, parts = (voltage_v or 1.0) / highest, read_parts(path, setup.interval_s)
     else:
         warnings.append(

@@ -116,7 +116,10 @@ def test_orders_above_half_the_sample_rate_are_unknown():
     [
         (np.ones(100), "needs a Waveform"),
         (Waveform((Channel("current", "V", np.ones(100)),), 1e-3), "is in V, not in A"),
-        (Waveform((Channel("CH1", "V", np.ones(100)),), 1e-3), "no channel 'current' among CH1"),
+        (
+            Waveform((Channel("CH1", "V", np.ones(100)),), 1e-3),
+            "no channel 'current' among CH1.*read_current",
+        ),
     ],
 )
 def test_only_amperes_are_measured(given, message):

@@ -76,7 +76,7 @@ def select(rows: Sequence[Case], cutoff_s: float | None = None, unusable: int = 
     return Cases(real or known, bool(known) and not real, cutoff_s, warnings)
 
 
-def table_rows(path: Path, *, labelled: bool = True) -> list[Case]:
+def table_rows(path: Path | str, *, labelled: bool = True) -> list[Case]:
     table = read_table(path, [*NAMES, *["outcome"] * labelled], ["coating", "simulated"])
     return [
         Case(
@@ -90,7 +90,7 @@ def table_rows(path: Path, *, labelled: bool = True) -> list[Case]:
     ]
 
 
-def from_table(path: Path) -> Cases:
+def from_table(path: Path | str) -> Cases:
     return select(table_rows(path))
 
 

@@ -55,8 +55,8 @@ class FlashoverModel:
         save_model(ModelFile(KIND, about, arrays), path, replace=replace)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        file = load_model(path, KIND)
+    def load(cls, path: Path | str) -> Self:
+        file = load_model(Path(path), KIND)
         about = dict(file.about)
         return cls(Fitted(Network(tuple(about.pop("shape"))), **file.arrays), **about)
 
@@ -77,7 +77,7 @@ class FlashoverModel:
             case.name, case.inputs, "SIMULATED. " * (self.simulated or case.simulated)
         )
 
-    def cases_in_table(self, path: Path) -> list[Case]:
+    def cases_in_table(self, path: Path | str) -> list[Case]:
         if self.cutoff_s:
             raise CreepageError(
                 f"This model needs the first {self.cutoff_s:g} s of a test, which a table does not"

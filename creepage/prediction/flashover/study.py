@@ -63,13 +63,14 @@ def evaluate(
 
 def train(
     cases: Cases,
-    path: Path,
+    path: Path | str,
     shape: str = USUAL[0],
     *,
     replace: bool = False,
     progress: Progress = no_progress,
 ) -> Study:
     """Save a network trained on every test, with the held-out scores that this returns."""
+    path = Path(path)
     check_writable(path, replace)
     study = evaluate(cases, [shape], progress=part_of(progress, 0, 0.8))
     pulse = partial(progress, 0.8, "Training on every test")
@@ -81,7 +82,7 @@ def train(
 
 def train_on_campaign(
     campaign: Campaign,
-    path: Path,
+    path: Path | str,
     shape: str = USUAL[0],
     cutoff_s: float | None = None,
     *,
@@ -92,7 +93,7 @@ def train_on_campaign(
     revision = campaign.revision
     cases = from_campaign(campaign, cutoff_s, progress)
     study = train(cases, path, shape, replace=replace, progress=progress)
-    note_product(campaign, "flashover model", path, revision)
+    note_product(campaign, "flashover model", Path(path), revision)
     return study
 
 

@@ -17,6 +17,7 @@ REPEATS = 20
 
 def chosen_methods(names: Iterable[str]) -> list[str]:
     """In the usual order, with "all" expanded. The baseline is always among them."""
+    names = names.split(",") if isinstance(names, str) else names
     wanted = {name.strip().lower() for name in names} - {""}
     if unknown := wanted - {"all", *METHODS}:
         raise CreepageError(

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from creepage.analysis.checks import check_units
 from creepage.campaign.products import amended_since
 from creepage.campaign.records import Capture
 from creepage.campaign.references import References
@@ -147,6 +148,9 @@ class SeverityModel:
                 "This model was trained on simulated data, so it says nothing about a real capture."
                 " Train one on real coatings."
             )
+        check_units(waveform)
+        if reference is not None:
+            check_units(reference)
         # Without a hint, only 50 and 60 Hz are found.
         mains_hz = next((hz for hz in self.envelope.mains_hz if not 40 <= hz <= 75), None)
         record = Cycles.of(waveform, mains_hz)

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from creepage.analysis.stockwell import PAPER
 from creepage.atomic import check_writable
 from creepage.campaign.products import note_product
 from creepage.campaign.store import Campaign
+from creepage.errors import CreepageError
 from creepage.prediction.severity import conformal, front_ends, paper, regression
 from creepage.prediction.severity.choices import Choice, choices_for, usable_groups
 from creepage.prediction.severity.envelope import Envelope
@@ -26,7 +27,7 @@ from creepage.progress import Progress, no_progress, part_of
 
 def train(
     campaign: Campaign,
-    path: Path,
+    path: Path | str,
     method: SavedMethod = "default",
     *,
     repeats: int = REPEATS,
@@ -35,6 +36,10 @@ def train(
     progress: Progress = no_progress,
 ) -> SeverityModel:
     """`repeats` splits by coating give the scores; the model itself learns from every coating."""
+    if method not in get_args(SavedMethod):
+        saved = " or ".join(get_args(SavedMethod))
+        raise CreepageError(f"The method {method!r} cannot be saved as a model. Choose {saved}.")
+    path = Path(path)
     check_writable(path, replace)
     check_repeats(repeats)
     methods = chosen_methods([method])

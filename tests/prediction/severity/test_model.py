@@ -84,6 +84,19 @@ def test_a_humidity_just_off_a_constant_one_changes_nothing(model):
     )
 
 
+def test_a_current_in_volts_is_refused(model):
+    record, clean = pair(0.1)
+    volts = replace(record, channels=(record.channels[0].scaled(1e4, "current", "V"),))
+    for records in ((volts, clean), (record, volts)):
+        with pytest.raises(CreepageError, match="is in V, not in A"):
+            model.predict(*records, 10, 28, 70)
+
+
+def test_a_method_that_cannot_be_saved_is_not_replaced_by_another(lab_campaign, tmp_path):
+    with open_campaign(lab_campaign) as campaign, pytest.raises(CreepageError, match="or xst-svm"):
+        train(campaign, tmp_path / "m.h5", "xst-rf")
+
+
 def test_it_does_without_a_reference(model):
     estimate = model.predict(pair(0.14)[0], None, 10, 28, 70, specimen="A0-1")
     assert estimate.low_mg_cm2 < 0.14 < estimate.high_mg_cm2 < 2 * estimate.low_mg_cm2
