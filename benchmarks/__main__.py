@@ -26,6 +26,8 @@ def line(row: Row) -> str:
 
 def main() -> None:
     every = [module.name for module in pkgutil.iter_modules(benchmarks.topics.__path__)]
+    if not set(sys.argv[1:]) <= set(every):
+        sys.exit(f"{__doc__}\nThe topics are: {', '.join(every)}.")
     for topic in sys.argv[1:] or every:
         print(f"\n### {topic.capitalize()}\n")
         print("| Work | Through | Size | Time | Peak MB | Peer | Ratio |\n" + "| --- " * 7 + "|")
