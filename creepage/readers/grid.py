@@ -24,6 +24,7 @@ _SIDE_COLUMNS = 3
 _STAMP = re.compile(r"[0-9]+[-/.: ](?:[0-9]+|[A-Za-z]{3,9})[-/.: ][0-9]")
 _SPACED_LABEL = re.compile(r"[^\s(\[#]\S*(?: [(\[].{0,20}?[)\]])?|[(\[]\S+")
 _WITH_UNIT = re.compile(rf"(?i){NUMBER.pattern} ?[kmuµμnp]?[VA]")
+_GROUPED = re.compile(r"[-+]?[0-9]{1,3}([,.'\s][0-9]{3})+([.,][0-9]+)?")
 _SEGMENT_HEADER = re.compile(rb"^Channels[\t,](?:.*\n){1,20}?X_Value.*", re.MULTILINE)
 
 
@@ -55,7 +56,7 @@ def read_grid(text: TextSpan, separator: str = "") -> Grid:
     sample = _sample(text)
     separator = separator or _separator(text.read(0, 1000), sample)
     rows = text_rows(sample, separator)
-    _refuse_units_in_cells(rows)
+    _refuse_disguised_numbers(rows)
     places = _numeric_places(rows)
     header, first_line = _header(text, separator, places, rows[-1][0])
     body = text.from_line(first_line)
@@ -144,12 +145,19 @@ def _is_one_column_with_decimal_commas(head: bytes, sample: bytes) -> bool:
     return not counts_up and not re.search(rb'(?m)^"?[A-Za-z][^,;\n]*,\s?\S', head)
 
 
-def _refuse_units_in_cells(rows: list[list[str]]) -> None:
+def _refuse_disguised_numbers(rows: list[list[str]]) -> None:
     """Such a column would pass for remarks, and another channel be taken in its place."""
     for cells in zip(*rows, strict=False):
-        if len(set(cells)) > 2 and all(map(_WITH_UNIT.fullmatch, cells)):
+        if len(set(cells)) <= 2:
+            continue
+        if all(map(_WITH_UNIT.fullmatch, cells)):
             raise CreepageError(
                 f"cells such as {quoted(cells[0])} hold a unit. Give it in the header only."
+            )
+        others = [cell for cell in cells if not NUMBER.fullmatch(cell)]
+        if others and all(map(_GROUPED.fullmatch, others)):
+            raise CreepageError(
+                f"cells such as {quoted(others[0])} have a thousands separator. Save without it."
             )
 
 

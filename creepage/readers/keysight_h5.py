@@ -15,7 +15,8 @@ def read_keysight_h5(path: Path) -> Waveform:
     with h5py.File(path, "r", locking=False) as file:
         if "Waveforms" not in file:
             raise CreepageError(
-                "this HDF5 file is not from a Keysight scope. Open an export with h5py or MATLAB."
+                "this HDF5 file is not from a Keysight scope. Save your own arrays as .npz or"
+                " .mat. Open a campaign's export with h5py or MATLAB."
             )
         groups = dict(file["Waveforms"].items())
         if any(group.attrs.get("NumSegments", 0) > 1 for group in groups.values()):

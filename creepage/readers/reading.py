@@ -20,6 +20,8 @@ from creepage.waveform import Channel, Waveform
 
 OWN_INTERVAL = "the file's own sample interval"
 _MAKERS = re.compile(rb"(?s)[AR]G[01][0-9]|...WFM#|.{0,32}WAVEDESC|\xa5\xa5|<\?xml")
+#: gzip, bzip2, xz, 7-Zip and RAR.
+_PACKED = re.compile(rb"\x1f\x8b\x08|BZh[1-9]1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a")
 _MATLAB = re.compile(rb"MATLAB [0-9.]+ MAT-file")
 
 
@@ -98,6 +100,10 @@ def _read(path: Path, interval_s: float | None) -> Waveform:
     if suffix in (".npy", ".npz") or head.startswith(b"\x93NUMPY"):
         with damaged("NumPy file"):
             return read_numpy(path, interval_s)
+    if suffix == ".zip" or _PACKED.match(head):
+        raise CreepageError("this file is compressed. Unpack it, and open the recording inside.")
+    if head.startswith(b"PAR1\x15"):
+        raise CreepageError("Parquet is not read. Save the recording as CSV, or as NumPy arrays.")
     if head.startswith(b"PK\3\4"):
         return read_xlsx(path, interval_s)
     if head[8:12] == b"WAVE" and head[:4] in (b"RIFF", b"RIFX", b"RF64"):

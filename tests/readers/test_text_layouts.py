@@ -1,5 +1,6 @@
 """Each maker's text layout, written here with one known signal: 200 samples, 20 µs apart."""
 
+import gzip
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -217,6 +218,10 @@ def without(text, *lines):
         ("Segments,2,SegmentSize,100\nTime,Ampl\n" + PLAIN, "sequence"),
         ("time,U,time,I\n" + body("{t},{v},{ms},{v}"), "different times"),
         ("t,I,U\n" + body("{t},{v} mA,{v}"), "hold a unit"),
+        ("t,I,U\n" + body('{t},"{m:,.2f}",{v}', values=SIGNAL + 9), "thousands separator"),
+        ("t;I;U\n" + body("{t};1'{n:03}.5;{v}"), "thousands separator"),
+        (gzip.compress(PLAIN.encode(), mtime=0), "Unpack"),
+        (b"PAR1\x15\x04" + PLAIN.encode(), "Parquet"),
         ("t,v\n0,1\n", "fewer than two"),
         ("time,value\n", "no columns of numbers"),
         ("", "empty"),
