@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from creepage.monitoring.monitor import LONGEST_BLIND_S, Monitor
 from creepage.monitoring.record import RecordResult
 from creepage.monitoring.summary import describe_totals
+from creepage.monitoring.warning import STAGES
 from creepage.waveform import Samples
 
 #: About two days of them. Past that, only the records are kept.
@@ -41,6 +42,17 @@ class Course:
     cycles: Cycles | None = None
     #: Times at which records are damaged. Each is a gap, however short.
     lost_s: Sequence[float] = ()
+    #: The warning as it was given, as its place in `STAGES`.
+    stage: Samples | None = None
+
+    def warns_from_s(self, stage: str, peak_ma: float) -> float:
+        """From when each such peak brought that warning. A steady current is no discharge."""
+        if self.stage is None or self.peak_ma is None:
+            return 0.0
+        unwarned = (self.peak_ma >= peak_ma) & (self.stage < STAGES.index(stage))
+        if len(unwarned) and unwarned[-1]:
+            return math.inf
+        return float(self.end_s.max(initial=0.0, where=unwarned))
 
     @property
     def duration_s(self) -> float:
@@ -81,7 +93,7 @@ class CourseRecorder:
     def __init__(self, mains_hz: float, most_cycles: int = MOST_CYCLES) -> None:
         self._cycles_left = most_cycles
         self._period_s, self._charge_c = 1 / mains_hz, 0.0
-        self._records = _Columns(6, np.float64)
+        self._records = _Columns(7, np.float64)
         self._cycle_times, self._cycles = _Columns(1, np.float64), _Columns(2, np.float32)
 
     def add(self, result: RecordResult) -> None:
@@ -92,7 +104,7 @@ class CourseRecorder:
         self._charge_c += abs(result.positive_c) + abs(result.negative_c)
         third_pct = 100 * result.harmonics.third if result.harmonics else math.nan
         point = (result.time_s, result.end_s, rms_ma, result.highest_ma, self._charge_c, third_pct)
-        self._records.extend([[value] for value in point])
+        self._records.extend([[value] for value in (*point, STAGES.index(result.stage))])
         self._cycles_left -= count
         if self._cycles_left < 0:
             return
@@ -101,7 +113,7 @@ class CourseRecorder:
         self._cycles.extend([cycles.rms_ma, cycles.peak_ma])
 
     def course(self) -> Course:
-        start_s, end_s, rms_ma, peak_ma, charge_c, third_pct = self._records.filled
+        start_s, end_s, rms_ma, peak_ma, charge_c, third_pct, stage = self._records.filled
         cycles = Cycles(self._cycle_times.filled[0], *self._cycles.filled)
         return Course(
             start_s,
@@ -111,6 +123,7 @@ class CourseRecorder:
             charge_c,
             third_pct,
             cycles if self._cycles_left >= 0 else None,
+            stage=stage,
         )
 
 

@@ -11,6 +11,7 @@ from creepage.waveform import Samples
 
 #: The stages as they are stored. No text for a person says "secure": no warning is no promise.
 SECURE, FORECAST, DANGER = "secure", "forecast", "danger"
+STAGES = (SECURE, FORECAST, DANGER)
 STAGE_WORDS = {SECURE: "no warning", FORECAST: "forecast", DANGER: "danger"}
 ADVICE = {
     SECURE: "A flashover can still come without one.",

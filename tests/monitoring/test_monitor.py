@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from benchmarks.wetting import PROCEDURE_B, TROUGH, WettingTest
 from creepage.errors import CreepageError
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.course import CourseRecorder
 from creepage.monitoring.inputs import RunningInputs
 from creepage.monitoring.monitor import Monitor
 from creepage.monitoring.record import RecordResult
@@ -94,6 +95,19 @@ def test_events():
         "flashover"
     ]
     assert "at least" in str(describe_totals(monitor.totals()))
+
+
+def test_no_line_of_a_warning_is_drawn_under_a_steady_current_that_gave_none():
+    monitor, recorder = Monitor(Circuit(230, 30, creepage_mm=185)), CourseRecorder(50)
+
+    def danger_line_from_s(time_s, shape):
+        recorder.add(monitor.add(time_s, record(shape, volts=230)))
+        return recorder.course().warns_from_s("danger", monitor.danger_ma)
+
+    assert danger_line_from_s(0, sine(60)) == 0
+    assert danger_line_from_s(1, sine(110)) == np.inf and monitor.alert.stage == "secure"
+    assert 1 < danger_line_from_s(2, lambda angle: 120 * np.sin(angle) ** 3) <= 2
+    assert monitor.alert.stage == "danger"
 
 
 def test_a_short_circuit_is_a_flashover_and_stays_out_of_the_inputs():

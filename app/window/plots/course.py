@@ -19,7 +19,7 @@ from app.window.plots.elapsed import BLIND_PX, GAP, ElapsedPlot
 from app.window.plots.plot import Curve
 from app.window.theme import colours
 from creepage.monitoring.course import Course
-from creepage.monitoring.warning import DANGER_PEAK_MA
+from creepage.monitoring.warning import DANGER, DANGER_PEAK_MA, FORECAST
 
 #: With no more than this on screen, each mains cycle is drawn.
 CYCLES_WITHIN_S = 15.0
@@ -117,10 +117,11 @@ class CoursePlot(ElapsedPlot):
         if self.quantity is not Quantity.CURRENT:
             return
         theme = colours()
-        for name, share, colour in (("Danger", 1.0, theme.bad), ("Forecast", 0.5, theme.voltage)):
+        for stage, share, colour in ((DANGER, 1.0, theme.bad), (FORECAST, 0.5, theme.voltage)):
             milliamperes = share * self._danger_ma
-            words = f"{name}: a discharge of {milliamperes:.3g} mA"
-            self._draw_limit(painter, milliamperes, words, colour, below=share < 1)
+            words = f"{stage.capitalize()}: a discharge of {milliamperes:.3g} mA"
+            from_s = self.course.warns_from_s(stage, milliamperes)
+            self._draw_limit(painter, milliamperes, words, colour, below=share < 1, from_s=from_s)
         for place, line in enumerate(reversed(self._lines), 1):
             painter.setPen(QColor(getattr(theme, line.colour)))
             self._label(painter, area.right() - 52 * place, area.bottom() - 5, f"━ {line.name}")

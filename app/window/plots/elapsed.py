@@ -188,16 +188,25 @@ class ElapsedPlot(Plot):
             painter.drawPolygon([QPointF(x - 4, top - 8), QPointF(x + 4, top - 8), QPointF(x, top)])
 
     def _draw_limit(
-        self, painter: QPainter, ma: float, words: str, colour: str, *, below: bool = False
+        self,
+        painter: QPainter,
+        ma: float,
+        words: str,
+        colour: str,
+        *,
+        below: bool = False,
+        from_s: float = 0.0,
     ) -> None:
         area, y = (
             self.view.sceneBoundingRect(),
             self.view.mapViewToScene(QPointF(0, math.log10(ma))),
         )
-        if area.top() <= y.y() <= area.bottom():
+        left = max(area.left(), self._x(from_s, area)) if from_s else area.left()
+        if area.top() <= y.y() <= area.bottom() and left < area.right():
             painter.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DashLine))
-            painter.drawLine(QLineF(area.left(), y.y(), area.right(), y.y()))
-            self._label(painter, area.left() + 6, y.y() + (13 if below else -4), words)
+            painter.drawLine(QLineF(left, y.y(), area.right(), y.y()))
+            last_x = area.right() - painter.fontMetrics().horizontalAdvance(words) - 6
+            self._label(painter, min(left + 6, last_x), y.y() + (13 if below else -4), words)
 
     def _label(self, painter: QPainter, x: float, baseline: float, text: str) -> None:
         ground = QColor(colours().card)

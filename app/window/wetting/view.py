@@ -14,6 +14,7 @@ from app.window.wetting.waveform import WaveformPanel
 from app.window.widgets import Part, card, column, row
 from app.window.workspace import Workspace
 from creepage.monitoring.course import WettingFigures
+from creepage.monitoring.warning import DANGER
 from protocols.wording import span
 
 READOUT_PX = 48
@@ -51,7 +52,9 @@ class WettingView(TimelineView):
         self.figures = figures
         self.trend.show_figures(figures, growing=limit_s is not None)
         if figures.surges:
-            self.surges.show_counts(figures.bins_ma, figures.surges, figures.danger_ma)
+            was_steady = figures.course.warns_from_s(DANGER, figures.danger_ma) > 0
+            red_from_ma = math.inf if was_steady else figures.danger_ma
+            self.surges.show_counts(figures.bins_ma, figures.surges, red_from_ma)
         self.surges.show_hint("" if figures.surges else "Counting surges needs the waveform.")
         of = f"of {span(limit_s)}" if limit_s else ""
         self.elapsed.show_reading(Reading(((elapsed_text(figures.elapsed_s), of),)))
