@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from creepage.campaign.records import Outcome, Result
+from creepage.durations import clock_span
 from creepage.monitoring.events import OVER_LIMIT
 from creepage.monitoring.findings import arcing_seen
 from creepage.monitoring.series import StoredSeries
@@ -12,6 +13,8 @@ from creepage.monitoring.series import StoredSeries
 _OF_THE_JOURNAL = ("elapsed_s", "coverage", "longest_gap_s", "voltage_v")
 #: Keys of the summary. They keep what a correction has overruled, in case it is taken back.
 _RESULT_BEFORE, _LEVELS_BEFORE = "result_before_correction", "levels_before_correction"
+#: A test that fails on its limit ends with the next record at the latest.
+_NOTICED_WITHIN_S = 1.5
 
 
 def failure_in(summary: Mapping[str, Any]) -> Result | None:
@@ -21,6 +24,15 @@ def failure_in(summary: Mapping[str, Any]) -> Result | None:
     allowed = summary.get("flashovers_allowed")
     is_too_many = allowed is not None and summary.get("flashovers", 0) > allowed
     return Result.FLASHOVER if is_too_many else None
+
+
+def unnoticed_failure(outcome: Outcome) -> str:
+    """When it failed, if its test went on after that, as a corrected shunt can show; or empty."""
+    summary = outcome.summary
+    over_s = summary.get("first_events_s", {}).get(OVER_LIMIT)
+    if not outcome.failed or over_s is None or summary["elapsed_s"] - over_s < _NOTICED_WITHIN_S:
+        return ""
+    return f"over the limit {clock_span(over_s)} after the start"
 
 
 def recounted_long_test(stored: StoredSeries, outcome: Outcome) -> dict[str, Any]:

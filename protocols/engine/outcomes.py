@@ -10,6 +10,7 @@ from creepage.campaign.store import Campaign
 from creepage.condition import describe_voltage
 from creepage.durations import hours
 from creepage.monitoring.circuit import Circuit
+from creepage.monitoring.long_recount import unnoticed_failure
 from creepage.monitoring.recount import current_outcomes
 from creepage.monitoring.series import circuit_of_series, series_of
 from creepage.monitoring.withstand import SeriesResult, Verdict, series_verdict
@@ -39,6 +40,8 @@ class WettingTest:
         if outcome.is_long_test:
             time = hours(outcome.summary["under_voltage_s"])
             series = f" It had {time} under voltage, and its end was: {outcome.summary['end']}."
+            if failure := unnoticed_failure(outcome):
+                series = f" It was {failure}, and its test went on.{series}"
         return (
             f"{'SIMULATED. ' * outcome.simulated}Run {outcome.run}, {self.specimen} at"
             f" {describe_voltage(outcome.voltage_kv)}: {outcome.words}.{series}"

@@ -1,13 +1,14 @@
 """Correcting and exporting an exposure."""
 
 import csv
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import h5py
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from app.report.content.long_test import finding_of
 from calibration.amend_gains import amend_divider, amend_shunt
 from calibration.amend_outcome import amend_outcome
 from creepage import CreepageError, open_campaign
@@ -76,6 +77,9 @@ def test_one_corrected_shunt_decides_its_own_verdict_and_can_be_taken_back(expos
     for was, true, verdict in [(50, 45, ("failed", 4.25, 4)), (45, 40, ("failed", 4, None))]:
         amend_shunt(exposure, was, true, "Measured", position=1)
         assert verdicts(exposure) == [verdict, before[1]]
+    headlines = [astuple(finding_of(each))[0] for each in exposure.all(Outcome)]
+    assert headlines[0].startswith("FAILED at 4 kV, over the limit 0:00:0")
+    assert headlines[1] == "FAILED at 4.25 kV, after 10 s"
     summary = exposure.get(Outcome, first.id).summary
     for name in ("peak_ma", "mean_ma", "max_ma", "std_ma", "initial_ma", "positive_c_seen"):
         assert summary[name] == pytest.approx(1.25 * first.summary[name], rel=2e-3)

@@ -19,6 +19,7 @@ from creepage.campaign.folder import StorageError
 from creepage.campaign.records import Outcome, Run
 from creepage.condition import describe_voltage
 from creepage.durations import clock_span, hours
+from creepage.monitoring.long_recount import unnoticed_failure
 from creepage.monitoring.summary import describe_totals, share_recorded
 from creepage.monitoring.zoom import SeriesTrend
 from creepage.text_table import NOTHING, TextTable
@@ -38,7 +39,8 @@ def finding_of(outcome: Outcome) -> Finding:
     if outcome.withstood:
         at = "up to" if _is_stepped(outcome) else "at"
         return Finding(f"WITHSTOOD {time} {at} {voltage}", "")
-    return Finding(f"{outcome.result.upper()} at {voltage}, after {time}", _why(outcome))
+    how = unnoticed_failure(outcome) or f"after {time}"
+    return Finding(f"{outcome.result.upper()} at {voltage}, {how}", _why(outcome))
 
 
 def criteria_of(recipe: Recipe) -> dict[str, str]:
@@ -147,7 +149,9 @@ def ended_facts(outcome: Outcome) -> TextTable:
 
 
 def _why(outcome: Outcome) -> str:
-    return f"End of its test: {outcome.summary['end']}. {outcome.note}".strip()
+    end = f"End of its test: {outcome.summary['end']}. {outcome.note}".strip()
+    failure = unnoticed_failure(outcome)
+    return f"It was {failure}, and its test went on. {end}" if failure else end
 
 
 def _is_stepped(outcome: Outcome) -> bool:
@@ -162,7 +166,9 @@ def _position_row(position: PositionCourse) -> tuple[str, ...]:
         str(run.position),
         run.specimen,
         marked(run),
-        listed(at, outcome.words, outcome.note) if outcome else "no outcome yet",
+        listed(at, outcome.words, unnoticed_failure(outcome), outcome.note)
+        if outcome
+        else "no outcome yet",
         hours(totals.get("under_voltage_s", totals["elapsed_s"])),
         share_recorded(totals),
         at_least + figure(totals["peak_ma"], form=".4g") if totals["cycles_seen"] else NOTHING,
