@@ -67,11 +67,24 @@ def correcting(campaign: Campaign, reason: str, operator: str | None) -> Iterato
         revision, before = campaign.revision, _classes(campaign)
         yield correction
         correction.amendments = [each for each in campaign.amendments() if each.number > revision]
+        correction.left += _new_doubts(correction.amendments)
         after = _classes(campaign)
         classes = ((c, before.get(c, "none"), after.get(c, "none")) for c in before | after)
         correction.reclassified = [(c, old, new) for c, old, new in classes if old != new]
         if amended_since(campaign, revision):
             correction.stale = products(campaign)
+
+
+def _new_doubts(amendments: list[Amendment]) -> list[str]:
+    """The flags that came with a new ESDD, since a correction can be a slip too."""
+    recomputed = {each.record for each in amendments if each.field == "esdd_mg_cm2"}
+    return [
+        f"{each.record}: {flag}"
+        for each in amendments
+        if each.field == "flags" and each.record in recomputed
+        for flag in each.new
+        if flag not in each.old
+    ]
 
 
 def _classes(campaign: Campaign) -> dict[str, str]:

@@ -117,6 +117,12 @@ def test_an_area_reaches_the_washes_that_used_it(campaign):
         amend_esdd(campaign, usual, 0.02, "typo")
 
 
+def test_a_corrected_wash_shows_its_new_flags(campaign):
+    slip = TypedSurface(conductivity="1.25 uS/cm")
+    said = amend_washes(campaign, [coat(campaign, 1000)], [slip], "typo").lines()
+    assert any("below the salinity law" in line for line in said)
+
+
 def test_swapped_beakers_keep_their_specimens_areas(campaign):
     first, second = coat(campaign, 500), coat(campaign, 2000, cm2=800)
     swap_beakers(campaign, first, second, "mixed up")
