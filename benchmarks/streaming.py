@@ -185,6 +185,7 @@ def in_window(folder: Path, settings: Bench, recipe: Recipe, operator: Operator)
 
     from app.window.application import destroy_window, open_window
     from app.window.garbage import garbage_collected_between_events
+    from app.window.starting import start_new
 
     samples: list[Sample] = []
     QApplication.instance() or QApplication([])
@@ -210,7 +211,7 @@ def in_window(folder: Path, settings: Bench, recipe: Recipe, operator: Operator)
         runner.prompted.connect(answer)
         runner.stopped.connect(loop.quit)
         with watching(workspace.connect_bench(), samples):
-            workspace.start_new(recipe, partial(start, workspace.writer, recipe), refused)
+            start_new(workspace, recipe, partial(start, workspace.writer, recipe), refused)
             loop.exec()
         destroy_window(window)
     return samples

@@ -18,14 +18,14 @@ from creepage.campaign.verify import verify, verify_folder
 from creepage.monitoring.circuit import Circuit
 from creepage.monitoring.monitor import Monitor
 from creepage.monitoring.samples import stored_samples
-from creepage.monitoring.series import stored_series
+from creepage.monitoring.series import stored_records, stored_series
 from creepage.monitoring.zoom import SeriesTrend
 from creepage.prediction.flashover.model import FlashoverModel
 from creepage.prediction.severity.model import SeverityModel
 from instruments.bench import Bench
 from protocols.engine.board import board
 from protocols.journal.events import Ending
-from protocols.journal.history import History, recipe_of
+from protocols.journal.history import recipe_of
 from tests.campaign.samples import everything
 from tests.prediction.severity.archive import shot
 
@@ -77,7 +77,7 @@ def test_its_wetting_test_is_counted_again_to_the_stored_totals(stored):
     with open_campaign(stored / "campaign") as campaign:
         (outcome,) = campaign.all(Outcome)
         monitor = Monitor(Circuit(outcome.summary["voltage_v"], 30), outcome.summary["bins_ma"])
-        for record in History(campaign, campaign.get(Run, outcome.run)).monitored():
+        for record in stored_records(campaign, outcome.run):
             monitor.restore(record.result)
     totals = monitor.totals() | {"end": outcome.summary["end"]}
     for key, stored_value in outcome.summary.items():

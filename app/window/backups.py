@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from PySide6.QtWidgets import QPushButton
 
 from app.window.file_dialogs import folder_to_fill
 from app.window.jobs import BackgroundWorker
-from app.window.widgets import every, tell
+from app.window.widgets import every, plain_tip, tell
 from app.window.workspace import Workspace
 from creepage.campaign.backup_age import LastBackup, last_backup
 from creepage.campaign.layout import is_campaign
@@ -191,7 +190,7 @@ class AutomaticBackup(QPushButton):
         self.setText(f"{'' if is_fine else '⚠ '}Automatic backup {state}. {age}")
         kept = f"Kept up to date in {target}." if target else ""
         hint = f"{failure or kept} Click to choose a folder for the automatic backup."
-        self.setToolTip(f"<p>{html.escape(hint)}</p>")
+        self.setToolTip(plain_tip(hint))
 
 
 def _is_recent(at: float) -> bool:

@@ -7,8 +7,7 @@ needs none of them. The Bench page loads the engine when a bench is connected.
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import wait
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -23,20 +22,17 @@ from app.window.document import Answer, show_document
 from app.window.jobs import Jobs
 from app.window.models_in_use import ModelsInUse
 from app.window.runner import Runner
-from app.window.widgets import confirm
 from creepage.campaign.layout import is_campaign
-from creepage.campaign.records import Capture, Run, Specimen, login_name
+from creepage.campaign.records import Capture, login_name
 from creepage.errors import CreepageError, explain
 from creepage.progress import Progress
 from creepage.text_table import TextTable
 from protocols.bench.control import Control
 from protocols.prompts import Operator
-from protocols.wording import CUT_SHORT
 
 if TYPE_CHECKING:
     from app.window.demo_benches import DemoBenches
     from creepage.campaign.store import Campaign
-    from creepage.monitoring.monitor import Forecaster
     from instruments.bench import Bench
     from protocols.bench.controller import BenchController
     from protocols.engine.journal import Listener
@@ -84,7 +80,9 @@ class Workspace(QObject):
         self.holds_simulated_data = False
         self.why_read_only = ""
         self._writer: Campaign | None = None
-        self._lent = self._reconnect = self._starting = self._simulated_file = False
+        #: A run is being stored or read, and is about to get the bench.
+        self.is_starting = False
+        self._lent = self._reconnect = self._simulated_file = False
         self._opened = ExitStack()
 
     @property
@@ -159,7 +157,7 @@ class Workspace(QObject):
             raise CreepageError("Other work is still going on. Wait for it, or cancel it.")
 
     def require_free_bench(self) -> None:
-        if self.runner.active or self._starting:
+        if self.runner.active or self.is_starting:
             raise CreepageError("A run is using the bench. Pause it first; its timer keeps going.")
         if self._lent:
             raise CreepageError("The connection test is using the bench. Wait for it.")
@@ -199,7 +197,7 @@ class Workspace(QObject):
         """A run that is going on keeps its bench."""
         self.preferences.bench = str(path.absolute())
         self.preferences.save()
-        if not (self.runner.active or self._starting or self._lent):
+        if not (self.runner.active or self.is_starting or self._lent):
             self.connect_bench()
         self.changed.emit()
 
@@ -222,68 +220,6 @@ class Workspace(QObject):
         self._lent = False
         if self._reconnect:
             self._connect_or_say()
-
-    def start(
-        self,
-        recipe: Recipe,
-        register: Callable[[BenchController], Specimen],
-        refused: Callable[[str], object],
-    ) -> None:
-        """`register` is called off the window's thread."""
-        from protocols.engine.execution import start_run
-
-        campaign, operator = self.writer, self.operator
-
-        def create(bench: BenchController) -> Run:
-            return start_run(campaign, recipe, bench, register(bench), operator)
-
-        self.start_new(recipe, create, refused)
-
-    def start_exposure(
-        self,
-        recipe: Recipe,
-        names: Mapping[int, str],
-        nameplate: Mapping[str, str],
-        refused: Callable[[str], object],
-    ) -> None:
-        """`names` are by position. The nameplate is for those that lack one."""
-        from protocols.exposures import require_exposure, start_exposure
-        from protocols.specimens import register_alike
-
-        campaign, operator = self.writer, self.operator
-        require_exposure(recipe, self.bench_for(recipe), names)
-
-        def create(bench: BenchController) -> Run:
-            stamp = {"at": bench.clock.now(), "operator": operator, "simulated": bench.simulated}
-            specimens = register_alike(campaign, recipe, names, nameplate, **stamp)
-            return start_exposure(campaign, recipe, bench, specimens, operator)[0]
-
-        self.start_new(recipe, create, refused)
-
-    def start_new(
-        self,
-        recipe: Recipe,
-        create: Callable[[BenchController], Run],
-        refused: Callable[[str], object],
-    ) -> None:
-        """`create` stores a run, or a batch, and is called off the window's thread."""
-
-        def begin(bench: BenchController, forecaster: Forecaster | None) -> None:
-            self._before_run(
-                partial(create, bench), partial(self._carry_out, bench, forecaster), refused
-            )
-
-        self._prepare(recipe, begin)
-
-    def resume(self, run_id: str) -> None:
-        from protocols.journal.history import recipe_of
-
-        campaign = self.writer
-
-        def found(run: Run) -> None:
-            self._prepare(recipe_of(run), partial(self._carry_out, run=run))
-
-        self._before_run(lambda: campaign.get(Run, run_id), found)
 
     def drive_by_hand(self) -> None:
         from protocols import manual
@@ -355,81 +291,6 @@ class Workspace(QObject):
             self.connect_bench()
         except (CreepageError, OSError) as error:
             self.said.emit(f"The instruments are not connected. {explain(error)}")
-
-    def _prepare(
-        self, recipe: Recipe, then: Callable[[BenchController, Forecaster | None], None]
-    ) -> None:
-        """Connect to the recipe's bench, and settle which model predicts a flashover."""
-        from creepage.monitoring.monitor import require_cutoff
-
-        def connect(model: Forecaster | None) -> None:
-            self.require_free_bench()
-            if self.demo:
-                self.demo.switch_off()
-                self.demo.recipe = recipe
-            then(self.connect_bench(), model)
-
-        self.require_free_bench()
-        model = self.models.get("flashover") if recipe.wetting else None
-        try:
-            require_cutoff(model)
-            if model and model.simulated and self.bench().simulation is None:
-                raise CreepageError("It was trained on simulated data, and this bench is real.")
-        except CreepageError as error:
-            text = f"The flashover model in use cannot follow this test. {error}"
-            confirm(self.jobs, text, "Go on without it", partial(connect, None))
-        else:
-            connect(model)
-
-    def _before_run(
-        self,
-        work: Callable[[], Run],
-        then: Callable[[Run], object],
-        refused: Callable[[str], object] | None = None,
-    ) -> None:
-        """Nothing else may take the bench in the meantime."""
-
-        def end(tell: Callable[[T], object], outcome: T) -> None:
-            self._starting = False
-            tell(outcome)
-
-        self.require_free_bench()
-        self._starting = True
-        failed = partial(end, refused or self.jobs.complain)
-        self.jobs.start("Starting the run", lambda _: work(), partial(end, then), failed)
-
-    def _carry_out(self, bench: BenchController, forecaster: Forecaster | None, run: Run) -> None:
-        from protocols.engine.execution import execute
-        from protocols.journal.events import Ending
-        from protocols.journal.history import History
-
-        campaign, runner = self.writer, self.runner
-        if runner.active:  # Switch off was pressed while the run was being stored.
-            return self.said.emit(f"The run of {run.specimen} has not started. Resume it later.")
-
-        def work(control: Control) -> str:
-            if self.demo:  # Or the run would begin by asking for the showpiece to be switched off.
-                wait([bench.next_record()], timeout=1)
-            ending = execute(
-                campaign,
-                run,
-                bench,
-                runner,
-                control,
-                runner.logged.emit,
-                forecaster,
-                runner.requests,
-                runner.turned.emit,
-            )
-            if run.batch and ending is Ending.PAUSED and not History(campaign, run).coating:
-                return f"Batch {run.batch} is paused."
-            is_cut_short = ending is Ending.PAUSED and History(campaign, run).was_cut_short
-            what = f"Test {run.exposure}" if run.exposure else f"The run of {run.specimen}"
-            return f"{what} is {ending}.{CUT_SHORT * is_cut_short}"
-
-        runner.start(work, run)
-        self.changed.emit()
-        self.wants_page.emit("Bench")
 
     def _event_logged(self, logged: Logged[Event]) -> None:
         from protocols.journal.events import ROUTINE

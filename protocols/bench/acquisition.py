@@ -5,7 +5,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +15,7 @@ from creepage.waveform import CURRENT, Waveform, calibrated
 from instruments.roles import InstrumentError
 from instruments.station import Station
 from protocols.bench.control import Stopped
-from protocols.bench.feed import Feed
+from protocols.bench.feed import Feed, FeedRequest
 from protocols.bench.measuring import draws_current, measurement_of
 from protocols.bench.status import CurrentPoint, Measurement
 from protocols.bench.worker import Job, Worker
@@ -122,21 +122,8 @@ class Acquisition(Worker, ABC):
         )
 
     @abstractmethod
-    def feed(
-        self,
-        positions: Sequence[int],
-        duration_s: float,
-        min_rate_hz: float,
-        first_range_ma: float,
-        kilovolts: float,
-        least_current_ma: float = 0.0,
-        least_range_ma: float = 0.0,
-    ) -> AbstractContextManager[Feed]:
-        """Segments of these positions, from now on.
-
-        A scope's are `duration_s` long. Its ranges follow the currents once it sees `kilovolts`
-        or, with no voltage channel, `least_current_ma`. They never go under `least_range_ma`.
-        """
+    def feed(self, wanted: FeedRequest) -> AbstractContextManager[Feed]:
+        """Segments of those positions, from now on."""
 
     def recent(self, position: int, seconds: float) -> Waveform | None:
         """The newest unbroken samples, up to `seconds`, in amperes and volts. For any thread.

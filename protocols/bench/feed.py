@@ -1,11 +1,28 @@
 """What a wetting test or a long test is fed with: segments of every position's samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from creepage.waveform import Waveform
 from protocols.bench.worker import Job
+
+#: A test counts from the first record at this share of its voltage.
+SWITCHED_ON = 0.9
+
+
+@dataclass(frozen=True)
+class FeedRequest:
+    positions: Sequence[int]
+    #: Of a scope's segments. A digitizer's are one second long.
+    duration_s: float
+    min_rate_hz: float
+    #: A scope keeps this range until it sees `kilovolts` or, with no voltage channel,
+    #: `least_current_ma`. Then it follows the current, down to `least_range_ma`.
+    first_range_ma: float
+    kilovolts: float
+    least_current_ma: float = 0.0
+    least_range_ma: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

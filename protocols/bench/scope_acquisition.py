@@ -12,15 +12,15 @@ from instruments.roles import InstrumentError, Scope, ScopeSetup, Unsupported
 from instruments.scopes.ranging import LiveRanges, RangeFollower, capture_in_range, only_channels
 from instruments.station import Role, Station
 from protocols.bench.acquisition import LIVE_S, Acquisition, Record
-from protocols.bench.feed import Feed, Segment
+from protocols.bench.feed import SWITCHED_ON, Feed, FeedRequest, Segment
 from protocols.bench.measuring import draws_current
 from protocols.bench.status import Measurement
 from protocols.bench.worker import Job
 
 #: Of the live view. The second rate is for a scope with little memory.
 LIVE_RATE_HZ, LEAST_LIVE_RATE_HZ = 50e3, 10e3
-#: A test counts from the first record at this share of its voltage. Below the second it is off.
-SWITCHED_ON, SWITCHED_OFF = 0.9, 0.05
+#: Below this share of its voltage, a test is off.
+SWITCHED_OFF = 0.05
 
 
 class ScopeAcquisition(Acquisition):
@@ -46,25 +46,15 @@ class ScopeAcquisition(Acquisition):
         return self._seen.rate if self._seen else 0.0
 
     @contextmanager
-    def feed(
-        self,
-        positions: Sequence[int],
-        duration_s: float,
-        min_rate_hz: float,
-        first_range_ma: float,
-        kilovolts: float,
-        least_current_ma: float = 0.0,
-        least_range_ma: float = 0.0,
-    ) -> Iterator[Feed]:
+    def feed(self, wanted: FeedRequest) -> Iterator[Feed]:
         shunts_v, least_v = (
-            [range_ma / 1e3 / self._positions[n].current_gain for n in positions]
-            for range_ma in (first_range_ma, least_range_ma)
+            [range_ma / 1e3 / self._positions[n].current_gain for n in wanted.positions]
+            for range_ma in (wanted.first_range_ma, wanted.least_range_ma)
         )
-        divider_v = kilovolts * 1e3 * math.sqrt(2) / self._bench.divider_ratio
-        setup = self._setup_of(positions, duration_s, min_rate_hz)
-        ranges = RangeFollower(setup, shunts_v, divider_v, least_v)
+        divider_v = wanted.kilovolts * 1e3 * math.sqrt(2) / self._bench.divider_ratio
+        setup = self._setup_of(wanted.positions, wanted.duration_s, wanted.min_rate_hz)
         with self.reserved():
-            yield _ScopeFeed(self, list(positions), ranges, kilovolts, least_current_ma)
+            yield _ScopeFeed(self, wanted, RangeFollower(setup, shunts_v, divider_v, least_v))
 
     def _setup(self, duration_s: float, min_rate_hz: float) -> ScopeSetup:
         return replace(self._live_setup, duration_s=duration_s, min_rate_hz=min_rate_hz)
@@ -135,15 +125,10 @@ class _ScopeFeed:
     """Each segment is one record, armed when it is asked for."""
 
     def __init__(
-        self,
-        acquisition: ScopeAcquisition,
-        positions: list[int],
-        ranges: RangeFollower,
-        kilovolts: float,
-        least_current_ma: float,
+        self, acquisition: ScopeAcquisition, wanted: FeedRequest, ranges: RangeFollower
     ) -> None:
-        self._acquisition, self._positions, self._ranges = acquisition, positions, ranges
-        self._kilovolts, self._least_a = kilovolts, least_current_ma / 1e3
+        self._acquisition, self._positions, self._ranges = acquisition, wanted.positions, ranges
+        self._kilovolts, self._least_a = wanted.kilovolts, wanted.least_current_ma / 1e3
         self._has_begun = False
         self._lost = ""
 

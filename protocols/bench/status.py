@@ -245,7 +245,7 @@ class Activity:
     #: The latest accepted capture of a coated specimen.
     capture: Capture | None = None
     #: From the start of a wetting test of one specimen.
-    wetting: tuple[WettingStatus, ...] = ()
+    wetting: WettingStatus | None = None
     exposure: ExposureStatus | None = None
 
 
@@ -287,6 +287,5 @@ class BenchStatus:
         if not (self.activity and self.voltage.state.in_doubt):
             return None
         positions = self.activity.exposure.positions if self.activity.exposure else ()
-        alerts = [each.alert for each in self.activity.wetting if each.alert]
-        alerts += [each.alert for each in positions if each.alert]
+        alerts = [each.alert for each in (self.activity.wetting, *positions) if each and each.alert]
         return max(alerts, key=lambda alert: list(STAGE_WORDS).index(alert.stage), default=None)

@@ -12,7 +12,7 @@ from instruments.scopes.ranging import FIXED_RANGE, range_used
 from protocols.bench.status import Measurement
 from protocols.engine.chamber import within
 from protocols.recipes.plan import Step
-from protocols.recipes.recipe import Recipe, Voltage
+from protocols.recipes.recipe import Recipe
 from protocols.wording import describe_climate
 
 #: From the bottom of an 8-bit scope's screen to its top.
@@ -33,7 +33,9 @@ def capture_faults(
     if record.raw.rate < least_hz * 0.999:
         found.append(f"slow sampling: {record.raw.rate:.0f} S/s, not {least_hz:.0f}")
     if step.kilovolts and (
-        wrong := wrong_voltage(record.measured_kv, step.kilovolts, recipe.voltage)
+        wrong := voltage_out_of_tolerance(
+            record.measured_kv, step.kilovolts, recipe.voltage.tolerance_pct
+        )
     ):
         found.append(wrong)
     if recipe.climate and step.climate and not within(climate, step.climate, recipe.climate):
@@ -53,7 +55,3 @@ def poor_range(raw: Waveform, least_pct: float) -> str:
     if steps >= SCOPE_STEPS * least_pct / 100:
         return ""
     return f"poor range: the current spans only {steps:.0f} steps of the digitizer"
-
-
-def wrong_voltage(measured_kv: float | None, kilovolts: float, wanted: Voltage) -> str:
-    return voltage_out_of_tolerance(measured_kv, kilovolts, wanted.tolerance_pct)

@@ -12,7 +12,7 @@ from creepage.monitoring.record import HALF, RecordResult
 from creepage.monitoring.withstand import LONGEST_GAP_S
 from creepage.waveform import CURRENT
 from protocols.bench.control import RunFault
-from protocols.bench.feed import Feed, Segment
+from protocols.bench.feed import SWITCHED_ON, Feed, FeedRequest, Segment
 from protocols.bench.status import ExposureStatus
 from protocols.engine.exposure_requests import (
     AddNote,
@@ -27,8 +27,6 @@ from protocols.journal.events import Noted, RecordsMissed
 from protocols.wording import span
 
 SWITCH_ON_S = 120
-#: The test counts from the first record at this share of its voltage.
-SWITCHED_ON = 0.9
 #: The next record waits this long for the disk. Usually, then, a kill loses only the one in hand.
 DISK_WAIT_S = 0.1
 #: The position's own relay has this long to open, once its specimen has failed.
@@ -67,19 +65,17 @@ class Exposure:
         """However it ends, what the analysers still hold is stored."""
         wanted, record = self._session.recipe.watched, self._session.recipe.record
         assert wanted is not None
-        numbers = [position.number for position in self.positions]
-        size = self._session.recorder.size
         long_test = self._session.recipe.long_test
-        least_range_ma = LIMIT_RANGE * (long_test.limit_ma or 0) if long_test else 0
+        request = FeedRequest(
+            [position.number for position in self.positions],
+            *self._session.recorder.size,
+            wanted.first_range_ma,
+            kilovolts,
+            least_current_ma=record.min_current_ma,
+            least_range_ma=LIMIT_RANGE * (long_test.limit_ma or 0) if long_test else 0,
+        )
         try:
-            with self._context.bench.acquisition.feed(
-                numbers,
-                *size,
-                wanted.first_range_ma,
-                kilovolts,
-                record.min_current_ma,
-                least_range_ma,
-            ) as feed:
+            with self._context.bench.acquisition.feed(request) as feed:
                 yield feed
         finally:
             for position in self.active if self._has_begun else ():

@@ -38,7 +38,6 @@ class Recorder:
         climate: Climate | None,
         *,
         nominal_climate: ClimateTarget | None = None,
-        note: str = "",
         flags: Sequence[str] = (),
         faults: Sequence[str] = (),
     ) -> Job[Capture]:
@@ -55,7 +54,6 @@ class Recorder:
             simulated=run.simulated,
             run=run.id,
             step=journal.step,
-            note=note,
             flags=tuple(flags),
             faults=tuple(faults),
         )

@@ -3,23 +3,16 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from creepage.campaign.records import Capture, Purpose, Run, Specimen
+from creepage.campaign.records import Capture, Purpose, Run
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.course import CourseRecorder, WettingFigures
-from creepage.monitoring.monitor import (
-    ARCING,
-    DRY_BAND,
-    FLASHOVER,
-    NO_VOLTAGE,
-    SEVERE_ARCING,
-    Monitor,
-)
+from creepage.monitoring.monitor import ARCING, DRY_BAND, FLASHOVER, NO_VOLTAGE, SEVERE_ARCING
 from creepage.monitoring.recount import current_outcomes
 from creepage.monitoring.series import stored_series
 from creepage.monitoring.warning import DANGER, FORECAST, SECURE, STAGE_WORDS
 from protocols.bench.status import WettingStatus
-from protocols.engine.outcomes import circuit_of
+from protocols.engine.measured import new_monitor
 from protocols.journal.events import AlertChanged, RecordsMissed, WettingEnded
 from protocols.journal.history import History, recipe_of
 
@@ -69,16 +62,14 @@ def wetting_course(campaign: Campaign, run_id: str) -> WettingCourse:
     history, recipe = History(campaign, run), recipe_of(run)
     if recipe.wetting is None:
         raise CreepageError(f"Run {run.id} is not a wetting test. Choose another.")
-    creepage_mm = campaign.get(Specimen, run.specimen).creepage_mm
-    circuit = circuit_of(history.bench, recipe.voltage.levels_kv[0], creepage_mm)
-    monitor = Monitor(circuit, recipe.wetting.surge_bins_ma)
+    monitor = new_monitor(history)
     stored = stored_series(campaign, run.id, past_damage=True)
     outcomes = current_outcomes(campaign, run=run.id)
     if stored and not stored.series.every_cycle:
         course = stored.course_in_brief()
         totals = outcomes[-1].summary if outcomes else stored.counted(monitor)[0].totals()
     else:
-        recorder = CourseRecorder(circuit.mains_hz)
+        recorder = CourseRecorder(monitor.circuit.mains_hz)
         for record in stored.records() if stored else ():
             monitor.restore(record.result)
             recorder.add(record.result)

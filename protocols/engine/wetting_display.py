@@ -20,4 +20,4 @@ class WettingDisplay:
         alert = None if FLASHOVER in result.events else self._monitor.alert
         run, planned_s = self._session.run, self._session.recipe.planned_s
         status = WettingStatus(run.specimen, run.id, alert, figures, planned_s)
-        self._session.context.show(wetting=(status,))
+        self._session.context.show(wetting=status)

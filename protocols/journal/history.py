@@ -1,6 +1,5 @@
 """Reading a run's journal: the only account of how far the run has come."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,8 +9,6 @@ from creepage.campaign.stand_ins import STAND_IN_NOTE
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.monitoring.findings import INTERRUPTED
-from creepage.monitoring.record import StoredRecord
-from creepage.monitoring.series import stored_records
 from creepage.settings_file import validated
 from protocols.journal.events import (
     Answered,
@@ -134,9 +131,6 @@ class History:
         """Why its wetting test or long test ended."""
         stopped = self.last(WettingEnded)
         return stopped.event.end if stopped else INTERRUPTED
-
-    def monitored(self) -> Iterator[StoredRecord]:
-        return stored_records(self.campaign, self.run.id)
 
     @property
     def last_at(self) -> float | None:

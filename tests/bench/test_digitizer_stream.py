@@ -23,6 +23,7 @@ from instruments.simulated.digitizers.server import StreamFault
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import DIVIDER, salt_for
 from protocols.bench.controller import BenchController
+from protocols.bench.feed import FeedRequest
 from protocols.engine.capture_faults import poor_range
 from protocols.journal.events import Ending
 from tests.bench.real_time import wait_for
@@ -67,7 +68,7 @@ def test_a_pure_capacitor_shows_no_resistive_current_on_any_multiplexed_channel(
     def check(digitizer, rate_hz):
         with (
             connected(digitizer, positions=8, rate_hz=rate_hz, signal=Capacitors()) as (_, bench),
-            bench.acquisition.feed([1, 8], 1, 2000, 1, 5) as feed,
+            bench.acquisition.feed(FeedRequest([1, 8], 1, 2000, 1, 5)) as feed,
         ):
             acquisition = bench.acquisition
             records = [acquisition.record(0.2, 2000, n).result(20).waveform for n in (1, 8)]
@@ -89,7 +90,7 @@ def test_each_fault_is_one_gap_with_its_cause_and_the_stream_goes_on():
     def check(digitizer, fault):
         with (
             connected(digitizer, rate_hz=2000, signal=Capacitors()) as (simulated, bench),
-            bench.acquisition.feed([1], 1, 2000, 1, 5) as feed,
+            bench.acquisition.feed(FeedRequest([1], 1, 2000, 1, 5)) as feed,
         ):
             found = [feed.next().result(20)]
             simulated.servers["digitizer"].inject(fault, delay_s=0.6)
@@ -132,7 +133,7 @@ def test_a_digitizer_that_has_gone_is_a_problem_until_it_is_back():
     with connected() as (simulated, bench):
         bench.identify()
         simulated.servers["digitizer"].inject("refuse", times=math.inf)
-        with bench.acquisition.feed([1], 1, 2000, 1, 5) as feed:
+        with bench.acquisition.feed(FeedRequest([1], 1, 2000, 1, 5)) as feed:
             wait_for(lambda: isinstance(feed.next().exception(20), InstrumentError))
         wait_for(lambda: "digitizer" in " ".join(bench.status().problems))
         simulated.servers["digitizer"].heal()

@@ -9,6 +9,7 @@ from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import salt_for
 from protocols.bench.controller import BenchController
+from protocols.bench.feed import FeedRequest
 
 
 def test_ranges_wait_for_the_voltage_and_a_failure_is_named():
@@ -16,7 +17,7 @@ def test_ranges_wait_for_the_voltage_and_a_failure_is_named():
     with (
         SimulatedBench(kind="trough", clock=clock) as simulated,
         BenchController(simulated.bench) as bench,
-        bench.acquisition.feed([1], 0.2, 10e3, 400, 0.23) as feed,
+        bench.acquisition.feed(FeedRequest([1], 0.2, 10e3, 400, 0.23)) as feed,
     ):
         simulated.rig.mount("T", "trough", 11.1, "c", salt_for(0.5, "trough"))
         simulated.rig.wet()
@@ -47,7 +48,7 @@ def test_each_of_three_positions_has_its_own_range():
         rig.wet()
         rig.set_voltage(0.23)
         acquisition.shown_position = 3
-        with acquisition.feed([1, 3], 0.2, 10e3, 400, 0.23) as feed:
+        with acquisition.feed(FeedRequest([1, 3], 0.2, 10e3, 400, 0.23)) as feed:
             *_, segment = (feed.next().result() for _ in range(3))
         assert acquisition.latest.raw is segment.raws[3]
         recent = acquisition.recent(1, 0.1)

@@ -10,13 +10,13 @@ from pypdf import PdfReader
 
 from creepage import CreepageError
 from creepage.campaign.records import Capture, Outcome, Purpose, Run
+from creepage.monitoring.series import stored_records
 from protocols.engine.board import board
 from protocols.engine.high_voltage import CANNOT_CONFIRM
 from protocols.engine.outcomes import wetting_tests
 from protocols.engine.steps.outcome import ABORTED, FLASHED
 from protocols.engine.wetting_course import wetting_course
 from protocols.journal.events import AlertChanged, Ending, Monitored, TimerSet
-from protocols.journal.history import History
 from tests.conftest import ROOT
 from tests.lab import flashing_recipe, recipe_with, spoil
 
@@ -26,7 +26,7 @@ RECORD = {"min_rate_hz": 10_000}
 
 
 def monitored(lab, run):
-    return [record.result for record in History(lab.campaign, run).monitored()]
+    return [record.result for record in stored_records(lab.campaign, run.id)]
 
 
 def arcing_at(peak_v):

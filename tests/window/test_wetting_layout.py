@@ -9,6 +9,7 @@ from app.window.main_window import HIDDEN_PAGES, PAGES
 from app.window.pages.bench import new_test
 from app.window.plots.course_lines import broken_outline
 from app.window.plots.traces import PlotTrace
+from app.window.starting import resume_run
 from creepage import open_campaign
 from creepage.monitoring.course import Course, WettingFigures
 from protocols.bench.status import Alarm, AlarmLevel
@@ -187,7 +188,7 @@ def test_a_paused_test_is_called_cut_short_and_is_shown_again_for_its_outcome(de
     click(page.pause)
     click_through(demo)
     assert "cut short" in page.new_test.outcome.text()
-    demo.workspace.resume(demo.workspace.runner.run.id)
+    resume_run(demo.workspace, demo.workspace.runner.run.id)
     wait_until(lambda: demo.workspace.runner.active)
     click_through(demo, until=lambda prompt: prompt.key == "outcome")
     assert "paused" not in demo.statusBar().currentMessage()

@@ -8,10 +8,8 @@ import numpy as np
 
 from app.window.plots.elapsed import GAP, INTERRUPTED
 from app.window.wetting.events import MOST_EVENTS
-from app.window.wetting.timeline import EventLine, Timeline
+from app.window.wetting.timeline import COLOURS, EventLine, Timeline
 from app.wording import calendar_time, short_span
-from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
-from creepage.monitoring.warning import DANGER, FORECAST
 from protocols.engine.exposure_course import (
     ExposureCourse,
     ExposureEvent,
@@ -21,9 +19,8 @@ from protocols.engine.exposure_course import (
 )
 from protocols.journal.events import Event, Logged, Stored
 
-#: Kind → the name of its colour in the theme.
-COLOURS = {FLASHOVER: "bad", OVER_LIMIT: "bad", DANGER: "bad", FORECAST: "voltage"}
-_BAND_EDGES = (Happening.GAP, Happening.INTERRUPTED, Happening.UNDER_VOLTAGE)
+_OFF_THEN_ON = (Happening.INTERRUPTED, Happening.UNDER_VOLTAGE)
+_BAND_EDGES = (Happening.GAP, *_OFF_THEN_ON)
 
 
 def stored_timeline(course: ExposureCourse) -> Timeline:
@@ -97,11 +94,11 @@ def _timeline(
     edges: Sequence[ExposureEvent],
 ) -> Timeline:
     gaps = {(e.time_s, e.time_s + e.duration_s) for e in edges if e.kind == Happening.GAP}
-    switches = (event for event in edges if event.kind in _BAND_EDGES[1:])
+    switches = (event for event in edges if event.kind in _OFF_THEN_ON)
     interruptions = {
         (off.time_s, on.time_s)
         for off, on in pairwise(switches)
-        if (off.kind, on.kind) == _BAND_EDGES[1:]
+        if (off.kind, on.kind) == _OFF_THEN_ON
     }
     bands = {
         name: np.array(sorted(stretches), float).reshape(-1, 2)

@@ -38,9 +38,9 @@ class ExposureView(TimelineView):
         self.trend.clear(hint)
         self.cards.show_faces(())
 
-    def show_timeline(self, timeline: Timeline, gaps: Sequence[EventLine] = ()) -> None:
+    def show_timeline(self, timeline: Timeline) -> None:
         self.trend.plot.bands = timeline.bands
-        super().show_timeline(timeline, gaps)
+        super().show_timeline(timeline)
 
     def show_surges(self, bins_ma: Sequence[float], counts: Sequence[int]) -> None:
         if counts:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 from PySide6.QtCore import QObject, Signal
 
@@ -20,6 +21,7 @@ from app.window.plots.pictures import (
 from app.window.plots.traces import PlotTrace, TracePlot
 from app.window.widgets import Chooser, Part, Text, toggle
 from creepage.analysis.spectrogram import Spacing
+from creepage.waveform import CURRENT, VOLTAGE, Waveform
 
 SPACINGS: dict[str, Spacing] = {"Log frequency": "log", "Linear frequency": "linear"}
 LOCK_WORDS = {True: "Colours locked", False: "Colours follow"}
@@ -34,6 +36,16 @@ class PlotRecord:
     comparison: Comparison | None = None
     #: Why there is no spectrogram, if there is none.
     no_picture: str = ""
+
+    @classmethod
+    def of(cls, waveform: Waveform) -> Self:
+        """Its current in mA, and any voltage in kV."""
+        milliamperes = waveform.channel(CURRENT).scaled(1e3, CURRENT, "mA").values
+        voltage = None
+        if channel := waveform.find(VOLTAGE):
+            kilovolts = channel.scaled(1e-3, VOLTAGE, "kV").values
+            voltage = PlotTrace("Voltage", kilovolts, waveform.rate, "kV")
+        return cls((PlotTrace("Current", milliamperes, waveform.rate),), voltage)
 
 
 class SignalView(QObject):

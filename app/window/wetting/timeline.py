@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from creepage.campaign.records import Capture, Run
 from creepage.campaign.store import Campaign
 from creepage.monitoring.course import Course
-from creepage.monitoring.warning import STAGE_WORDS, Change
+from creepage.monitoring.events import FLASHOVER, OVER_LIMIT
+from creepage.monitoring.warning import DANGER, FORECAST, STAGE_WORDS, Change
 from creepage.waveform import Samples
 from protocols.engine.wetting_course import CourseEvent, EventKind, course_events, stored_waveforms
 from protocols.journal.history import History
 from protocols.wording import span
 
 #: Kind → the name of its colour in the theme.
-COLOURS = {EventKind.FLASHOVER: "bad", EventKind.DANGER: "bad", EventKind.FORECAST: "voltage"}
+COLOURS = {FLASHOVER: "bad", OVER_LIMIT: "bad", DANGER: "bad", FORECAST: "voltage"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Timeline:
 
 
 def event_line(time_s: float, kind: str, detail: str = "", capture: str | None = None) -> EventLine:
-    return EventLine(time_s, kind.capitalize(), detail, capture, COLOURS.get(EventKind(kind), ""))
+    return EventLine(time_s, kind.capitalize(), detail, capture, COLOURS.get(kind, ""))
 
 
 def stage_lines(changes: Sequence[Change]) -> list[EventLine]:

@@ -1,6 +1,5 @@
 """What the views of a test share: its events, each with its waveform, and its surges."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -47,9 +46,9 @@ class TimelineView(QWidget):
         self.waveform.clear(PICK_AN_EVENT)
         self.show_timeline(Timeline())
 
-    def show_timeline(self, timeline: Timeline, gaps: Sequence[EventLine] = ()) -> None:
+    def show_timeline(self, timeline: Timeline) -> None:
         self.timeline = timeline
-        self.events.show_events([*timeline.events, *gaps])
+        self.events.show_events([*timeline.events, *self._gap_lines()])
         self._mark_events()
 
     def open_event(self, event: EventLine) -> None:
@@ -79,6 +78,10 @@ class TimelineView(QWidget):
         self._reader.forget()
         self.events.clearSelection()
         self._plot.point_at(None)
+
+    def _gap_lines(self) -> list[EventLine]:
+        """For gaps that the timeline does not list."""
+        return []
 
     def _is_own(self, event: EventLine) -> bool:
         """It is of the specimen that is on show."""

@@ -1,13 +1,12 @@
 """The trend, the surges, the events and their waveforms."""
 
 import math
-from collections.abc import Sequence
 
 from app.window.header.readings import current_figure, share_reading
 from app.window.header.readout import Reading, Readout
 from app.window.jobs import BackgroundWorker
 from app.window.plots.axes import elapsed_text
-from app.window.wetting.timeline import EventLine, Timeline, gap_lines
+from app.window.wetting.timeline import EventLine, gap_lines
 from app.window.wetting.timeline_view import TimelineView
 from app.window.wetting.trend import TrendPanel
 from app.window.wetting.waveform import WaveformPanel
@@ -68,10 +67,10 @@ class WettingView(TimelineView):
         if len(figures.course.gaps) != self._gaps:
             self.show_timeline(self.timeline)
 
-    def show_timeline(self, timeline: Timeline, gaps: Sequence[EventLine] = ()) -> None:
+    def _gap_lines(self) -> list[EventLine]:
         gaps = gap_lines(self.figures.course) if self.figures else []
         self._gaps = len(gaps)
-        super().show_timeline(timeline, gaps)
+        return gaps
 
     def _lay_out(self, tools: tuple[Part, ...], waveforms: bool) -> None:
         readouts = row()

@@ -8,21 +8,11 @@ from app.window.plots.pictures import WETTING_TOP_DB
 from app.window.plots.signal_view import PlotRecord, SignalView
 from app.window.plots.traces import PlotTrace
 from app.window.widgets import named
-from creepage.waveform import CURRENT, VOLTAGE, Waveform
+from creepage.waveform import Waveform
 
 #: So much of a record is shown at first. The wheel zooms out to the rest.
 SHOWN_S = 0.24
-WAVEFORM_TAB, SPECTROGRAM_TAB = range(2)
-
-
-def plot_record(waveform: Waveform) -> PlotRecord:
-    current = waveform.channel(CURRENT).scaled(1e3, CURRENT, "mA").values
-    voltage = None
-    if channel := waveform.find(VOLTAGE):
-        voltage = PlotTrace(
-            "Voltage", channel.scaled(1e-3, VOLTAGE, "kV").values, waveform.rate, "kV"
-        )
-    return PlotRecord((PlotTrace("Current", current, waveform.rate),), voltage)
+SPECTROGRAM_TAB = 1
 
 
 def _up_to_the_peak(current: PlotTrace) -> tuple[float, float]:
@@ -54,7 +44,7 @@ class WaveformPanel(Panel):
 
     def show_waveform(self, waveform: Waveform, caption: str) -> None:
         self.signal.clear("")
-        self.signal.show_record(record := plot_record(waveform))
+        self.signal.show_record(record := PlotRecord.of(waveform))
         self.signal.waveform.view.setXRange(*_up_to_the_peak(record.traces[0]), padding=0)
         self.note.setText(caption)
 

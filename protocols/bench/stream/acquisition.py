@@ -1,6 +1,6 @@
 """Records and feeds, cut from a digitizer's stream."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from instruments.roles import Digitizer
 from instruments.station import Role, Station
 from protocols.bench.acquisition import LIVE_S, Acquisition, Record
 from protocols.bench.control import Stopped
-from protocols.bench.feed import Feed
+from protocols.bench.feed import Feed, FeedRequest
 from protocols.bench.status import Measurement
 from protocols.bench.stream.reader import StreamReader
 from protocols.bench.stream.segments import StreamFeed, check_rate
@@ -50,19 +50,10 @@ class StreamAcquisition(Acquisition):
         self._reader.join(timeout_s)
 
     @contextmanager
-    def feed(
-        self,
-        positions: Sequence[int],
-        duration_s: float,
-        min_rate_hz: float,
-        first_range_ma: float,
-        kilovolts: float,
-        least_current_ma: float = 0.0,
-        least_range_ma: float = 0.0,
-    ) -> Iterator[Feed]:
-        for position in positions:
+    def feed(self, wanted: FeedRequest) -> Iterator[Feed]:
+        for position in wanted.positions:
             self._bench.at(position)  # It refuses one that the bench does not have.
-        feed = StreamFeed(tuple(positions), self._bench.has_voltage, min_rate_hz)
+        feed = StreamFeed(tuple(wanted.positions), self._bench.has_voltage, wanted.min_rate_hz)
         with self._reader.telling(feed):
             if self._closing:
                 feed.fail(Stopped())

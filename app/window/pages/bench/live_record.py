@@ -1,6 +1,7 @@
 """A record of the scope, placed on the time axis of the live plots."""
 
 import math
+from dataclasses import replace
 from enum import StrEnum
 from functools import lru_cache
 
@@ -8,9 +9,8 @@ import numpy as np
 
 from app.window.plots.pictures import Comparison
 from app.window.plots.signal_view import PlotRecord
-from app.window.plots.traces import PlotTrace
 from creepage.analysis.cycles import AnalysisRecord, Timing, analysis_record
-from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform
+from creepage.waveform import VOLTAGE, Samples, Waveform
 from protocols.bench.status import Measurement
 
 NO_REFERENCE = (
@@ -30,15 +30,11 @@ def place_record(
     record: Measurement, span_s: tuple[float, float], view: View, reference: Waveform | None
 ) -> PlotRecord:
     """The span holds the record's peak, and starts on a rising zero crossing where it can."""
-    waveform, rate = record.waveform, record.waveform.rate
-    milliamperes = waveform.channel(CURRENT).scaled(1e3, CURRENT, "mA").values
+    waveform, plain = record.waveform, PlotRecord.of(record.waveform)
     timing = Timing.of(waveform, record.metrics.cycle_hz) if record.live else None
-    start_s = _origin_s(milliamperes, rate, span_s, timing)
-    current, voltage = PlotTrace("Current", milliamperes, rate, "mA", start_s), None
-    if channel := waveform.find(VOLTAGE):
-        voltage = PlotTrace(
-            "Voltage", channel.scaled(1e-3, VOLTAGE, "kV").values, rate, "kV", start_s
-        )
+    start_s = _origin_s(plain.traces[0].values, waveform.rate, span_s, timing)
+    current = replace(plain.traces[0], start_s=start_s)
+    voltage = plain.voltage and replace(plain.voltage, start_s=start_s)
     if view is View.STOCKWELL:
         return PlotRecord((current,), voltage)
     if timing is None:
@@ -46,7 +42,7 @@ def place_record(
     elif view is View.PHASE and (voltage is None or timing.source != VOLTAGE):
         why_not = NO_VOLTAGE
     elif reference is not None and (view is not View.PHASE or _aligned(reference).is_in_phase):
-        clean = _in_step(_aligned(reference), timing, len(milliamperes))
+        clean = _in_step(_aligned(reference), timing, waveform.samples)
         return PlotRecord((current,), voltage, Comparison(clean, view is View.PHASE, "clean"))
     elif view is View.PHASE and voltage:
         return PlotRecord((current,), voltage, Comparison(voltage.values, True, "the voltage"))

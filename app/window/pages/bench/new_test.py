@@ -12,17 +12,16 @@ from app.window.pages.bench.action_card import ActionCard, CardButton
 from app.window.pages.bench.choices import Choices, read_choices
 from app.window.pages.bench.nameplate import NameplateDialog
 from app.window.pages.bench.positions_dialog import PositionsDialog
+from app.window.starting import resume_run, start_at_positions, start_test
 from app.window.widgets import Text, button, choice_box, row
 from app.window.workspace import Workspace
-from creepage.campaign.records import Specimen
 from creepage.errors import CreepageError, explain
-from protocols.bench.controller import BenchController
 from protocols.engine.board import InFlight
 from protocols.engine.disk_space import describe_disk_space
 from protocols.journal.history import recipe_of
 from protocols.recipes.outline import outline
 from protocols.recipes.recipe import Recipe, load_recipe
-from protocols.specimens import checked_name, register_specimen
+from protocols.specimens import checked_name
 
 
 class NewTest(ActionCard):
@@ -248,8 +247,8 @@ class NewTest(ActionCard):
         dialog.form.remember()
         try:
             typed = dialog.form.values()
-            self._workspace.start_exposure(
-                self._choices.as_run(recipe), dialog.names, typed, dialog.refuse
+            start_at_positions(
+                self._workspace, self._choices.as_run(recipe), dialog.names, typed, dialog.refuse
             )
         except (CreepageError, OSError) as error:
             dialog.refuse(explain(error))
@@ -272,24 +271,18 @@ class NewTest(ActionCard):
             return self._resume(own)
         if not (self._choices and (recipe := self._loaded_recipe())):
             return
-        recipe, operator = self._choices.as_run(recipe), workspace.operator
-
-        def register(bench: BenchController) -> Specimen:
-            stamp = {"at": bench.clock.now(), "operator": operator, "simulated": bench.simulated}
-            return register_specimen(workspace.writer, recipe, name, typed, **stamp)
-
         self.show_error("")
         self.settle()
         self.form.remember()
         try:
-            workspace.start(recipe, register, self._refused)
+            start_test(workspace, self._choices.as_run(recipe), name, typed, self._refused)
         except (CreepageError, OSError) as error:
             self.show_error(explain(error))
 
     def _resume(self, open_run: InFlight | None) -> None:
         if open_run and open_run.run:
             self.settle()
-            self._workspace.resume(open_run.run)
+            resume_run(self._workspace, open_run.run)
 
     def _list_recipes(self) -> None:
         """The preferences hold the choice, so that the Recipes page can make it too."""

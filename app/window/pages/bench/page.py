@@ -141,7 +141,7 @@ class BenchPage(Page):
             if status.activity and status.activity.capture:
                 self._estimate(status.activity.capture)
             if status.activity and status.activity.wetting:
-                self._show_test(status.activity.wetting[0])
+                self._show_test(status.activity.wetting)
             if status.activity and status.activity.exposure:
                 self._show_exposure(status.activity.exposure)
         self._make_room(status)

@@ -2,15 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
-
 from app.window import corrections
 from app.window.file_dialogs import file_to_save
 from app.window.forms import Task, Values, whole_number
 from app.window.pages.coatings.new_batch import ask_for_batch
 from app.window.pages.page import Page
+from app.window.starting import resume_run
 from app.window.tables import TableView
-from app.window.widgets import Actions, Text, button, card, column, menu_button, row
+from app.window.widgets import Actions, Text, button, card, column, every, menu_button, row
 from app.window.workspace import Workspace
 from creepage.campaign.records import Run
 from creepage.progress import Progress
@@ -72,9 +71,7 @@ class InFlightView(Page):
         self.setLayout(layout := column(in_flight, card(heading, self.classes, self.advice)))
         layout.setStretch(0, 11)
         layout.setStretch(1, 9)
-        timer = QTimer(self, interval=30_000)
-        timer.timeout.connect(self._changed)
-        timer.start()
+        every(30_000, self, self._changed)
         workspace.closing.connect(self._clear)
         self._show_selection()
 
@@ -148,7 +145,7 @@ class InFlightView(Page):
         elif runner.active and runner.run and self._shares_the_bench(runner.run, chosen):
             self.workspace.wants_page.emit("Bench")
         else:
-            self.workspace.resume(chosen.run)
+            resume_run(self.workspace, chosen.run)
 
     @staticmethod
     def _shares_the_bench(run: Run, row: InFlight) -> bool:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from app.recipe_library import recipe_id, recipes_on_offer
 from app.window.forms import FormDialog, Values
+from app.window.starting import start_new
 from app.window.widgets import Line, card, column, pane, row, scrolling, tab_through
 from app.window.workspace import Workspace
 from creepage.campaign.records import Run, Specimen
@@ -104,6 +105,6 @@ class NewBatch(FormDialog):
 
         try:
             require_batch(recipe := self._recipe(), names)
-            workspace.start_new(recipe, create, self.refuse)
+            start_new(workspace, recipe, create, self.refuse)
         except (CreepageError, OSError) as error:
             self.refuse(explain(error))

@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.window.document import DocumentView
 from app.window.figures import Figure, Figures
-from app.window.plots.traces import PlotTrace, TracePlot
+from app.window.plots.signal_view import PlotRecord
+from app.window.plots.traces import TracePlot
 from app.window.widgets import Text, column, pane
 from creepage.text_table import TextTable
-from creepage.waveform import CURRENT, VOLTAGE
 from instruments.doctor import Checkup
 from instruments.trial_record import TrialRecord
 
@@ -53,10 +53,7 @@ class CheckupView(QWidget):
 
     def _show_record(self, record: TrialRecord) -> None:
         self.figures.show_figures([Figure(*cells) for cells in record.signal.table().rows])
-        rate, volts = record.waveform.rate, record.waveform.find(VOLTAGE)
-        self.plot.show_traces(
-            [PlotTrace(CURRENT, record.waveform.channel(CURRENT).values * 1e3, rate)],
-            PlotTrace(VOLTAGE, volts.values / 1e3, rate, "kV") if volts else None,
-        )
+        shown = PlotRecord.of(record.waveform)
+        self.plot.show_traces(shown.traces, shown.voltage)
         self.plot.show_all()
         self._signal.show()

@@ -15,7 +15,7 @@ from creepage.prediction.severity.methods import METHODS, REPEATS, USUAL_METHODS
 from creepage.prediction.severity.results import Study
 from creepage.progress import Progress
 from creepage.text_table import TextTable
-from creepage.units import parse_number, parse_quantity
+from creepage.units import optional_quantity, parse_number, parse_quantity
 from protocols.prompts import Field
 
 METHOD_SETS = {
@@ -44,18 +44,14 @@ def _wiring(typed: Values) -> Wiring:
         return parse_number(typed[name]) if typed[name] else None
 
     return Wiring(
-        shunt_ohm=_quantity(typed, "shunt", "ohm"),
+        shunt_ohm=optional_quantity(typed["shunt"], "ohm", "shunt"),
         probe_ratio=ratio("probe_ratio"),
-        interval_s=_quantity(typed, "interval", "s"),
+        interval_s=optional_quantity(typed["interval"], "s", "interval"),
         channel=typed["channel"],
         unit=typed["unit"],
         voltage_channel=typed["voltage_channel"],
         divider_ratio=ratio("divider_ratio"),
     )
-
-
-def _quantity(typed: Values, name: str, unit: str) -> float | None:
-    return parse_quantity(typed[name], unit, name) if typed[name] else None
 
 
 class SeverityPanel(ModelPanel):
@@ -147,8 +143,8 @@ class SeverityPanel(ModelPanel):
             estimate = model.predict_capture(
                 campaign,
                 typed["capture"].upper(),
-                temperature_c=_quantity(typed, "temperature", "degC"),
-                humidity_pct=_quantity(typed, "humidity", "percent"),
+                temperature_c=optional_quantity(typed["temperature"], "degC", "temperature"),
+                humidity_pct=optional_quantity(typed["humidity"], "percent", "humidity"),
             )
             return [Chapter(estimate.text), *map(Text, estimate.notes)]
 
@@ -173,8 +169,8 @@ class SeverityPanel(ModelPanel):
                 clean,
                 _wiring(typed),
                 parse_quantity(typed["voltage"], "kV", "test voltage"),
-                _quantity(typed, "temperature", "degC"),
-                _quantity(typed, "humidity", "percent"),
+                optional_quantity(typed["temperature"], "degC", "temperature"),
+                optional_quantity(typed["humidity"], "percent", "humidity"),
                 specimen=typed["specimen"] or None,
             )
             return [Chapter(estimate.text), *map(Text, estimate.notes)]
