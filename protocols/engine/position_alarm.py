@@ -74,7 +74,7 @@ class PositionAlarm:
         if NO_VOLTAGE in result.events and self._monitor.ended_in_large_arc:
             return AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished after a large arc."
         if self._level in self._stage_levels.values() and self._vanished_unseen(result):
-            return AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished between two records."
+            return AlarmLevel.POSSIBLE_FLASHOVER, "The voltage vanished unseen."
         return self._stage_levels.get(result.stage), result.rule
 
     def _vanished_unseen(self, result: RecordResult) -> bool:

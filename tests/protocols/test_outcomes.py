@@ -61,7 +61,7 @@ def test_severe_arcing_that_withstands_is_no_flashover_until_it_is_corrected(ope
     severe = events[EventKind.SEVERE_ARCING]
     assert lab.campaign.get(Capture, severe.capture).note == "severe arcing"
     assert severe.capture_before and 9 < severe.time_s < 11
-    assert events[EventKind.DANGER].capture and events[EventKind.END].capture
+    assert all(event.capture for event in course.events) and EventKind.END in events
 
     where = ("--campaign", lab.campaign.folder)
     lab.close()

@@ -97,7 +97,9 @@ def test_first_start_offers_three_ways_in(window, pick, tmp_path):
 
 @pytest.mark.parametrize("maker", ["tektronix", "siglent", "yokogawa"])
 def test_real_mains_recordings_open(window, shared_data, maker):
-    for path in (shared_data / "scope-files").glob(f"{maker}*mains*.csv"):
+    paths = list((shared_data / "scope-files").glob(f"{maker}*mains*.csv"))
+    assert paths
+    for path in paths:
         window.open_file(path)
         viewer = window.page("File")
         wait_until(lambda path=path, viewer=viewer: viewer.title.text() == path.name)

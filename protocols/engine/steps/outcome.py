@@ -19,7 +19,7 @@ WITHSTOOD = {
     "Withstood, with severe arcing": Arcing.SEVERE,
 }
 FLASHED, ABORTED = "Flashover", "Cut short: it does not count"
-VANISHED = "The voltage vanished, by a power cut or by a flashover that no record shows."
+VANISHED = "The voltage vanished, and no record shows why."
 
 
 def confirm(session: Session, step: Step) -> None:
