@@ -335,8 +335,18 @@ class Outcome(Record):
         return 2 if self.flashover or self.failed else list(Arcing).index(self.arcing)
 
     @property
+    def _worst_seen(self) -> str:
+        """A long test may allow some flashovers."""
+        counts = {
+            "flashover": self.summary.get("flashovers"),
+            "possible flashover": self.summary.get("possible_flashovers"),
+        }
+        seen = [f"{n} {name}{'s' * (n > 1)}" for name, n in counts.items() if n]
+        return " and ".join(seen) if seen and self.is_long_test else self.arcing.words
+
+    @property
     def words(self) -> str:
-        facts = f"{self.result}, with {self.arcing.words}" if self.withstood else self.result
+        facts = f"{self.result}, with {self._worst_seen}" if self.withstood else self.result
         if self.not_counted == _CUT_SHORT:
             return f"{facts}, so not counted"
         if self.not_counted:

@@ -49,6 +49,14 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
+def describe_flashovers(totals: Mapping[str, Any]) -> str:
+    """Of a long test that counts them."""
+    words = f"{totals['flashovers']}, of {totals['flashovers_allowed']} allowed"
+    if possible := totals.get("possible_flashovers"):
+        words += f". Up to {possible} more may have tripped the supply unseen"
+    return words
+
+
 def _of_long_test(totals: Mapping[str, Any], recorded: str) -> list[tuple[str, str]]:
     gaps = f"{totals['gaps']}, of {totals['gap_s']:.1f} s in all" if totals["gaps"] else "none"
     rows = [
@@ -61,9 +69,7 @@ def _of_long_test(totals: Mapping[str, Any], recorded: str) -> list[tuple[str, s
         stood_kv = totals["withstood_kv"]
         rows.append(("Highest level stood", describe_voltage(stood_kv) if stood_kv else "none"))
     if not totals.get("limit_ma"):
-        rows.append(
-            ("Flashovers", f"{totals['flashovers']}, of {totals['flashovers_allowed']} allowed")
-        )
+        rows.append(("Flashovers", describe_flashovers(totals)))
     if (without_s := totals["longest_without_current_s"]) >= 10:
         rows.append(("Longest time with no current", clock_span(without_s)))
     return rows

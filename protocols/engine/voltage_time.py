@@ -6,12 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from protocols.journal.events import Event, Interrupted, RecordsMissed, UnderVoltage, WettingEnded
+from protocols.journal.events import (
+    Event,
+    Interrupted,
+    Observed,
+    RecordsMissed,
+    UnderVoltage,
+    WettingEnded,
+)
 from protocols.journal.history import History
 from protocols.recipes.recipe import Recipe
 
 #: An analyser counts the last cycles of a second with the next one. They are not lost.
 HELD_BACK_S = 0.1
+#: The voltage went off by itself, and the records cannot say why.
+POSSIBLE_FLASHOVER = "possible flashover"
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,7 @@ class VoltageTime:
         self.interruptions: list[Interruption] = []
         #: These are within the time under voltage.
         self.gaps, self.gap_s = 0, 0.0
+        self.possible_flashovers = 0
         #: Since when the time is running, if it is.
         self.counting: UnderVoltage | None = None
         self._counted_s: defaultdict[float, float] = defaultdict(float)
@@ -37,7 +47,8 @@ class VoltageTime:
     def of(cls, history: History, until_s: float = math.inf) -> Self:
         """Up to the end of this run's own test, or `until_s`. Other positions may have gone on."""
         time = cls()
-        for logged in history.in_order(UnderVoltage, Interrupted, RecordsMissed, WettingEnded):
+        kinds = (UnderVoltage, Interrupted, RecordsMissed, Observed, WettingEnded)
+        for logged in history.in_order(*kinds):
             if (logged.event.time_s or 0.0) > until_s:
                 continue
             time.note(logged.event)
@@ -57,6 +68,8 @@ class VoltageTime:
                 self.interruptions.append(Interruption(time_s, None, cause))
             case RecordsMissed(gap_s=gap_s) if self.counting:
                 self.gaps, self.gap_s = self.gaps + 1, self.gap_s + gap_s
+            case Observed(event=name) if name == POSSIBLE_FLASHOVER:
+                self.possible_flashovers += 1
             case WettingEnded(time_s=float(time_s)):
                 self._stop(time_s)
 
@@ -104,5 +117,6 @@ def long_totals(
         "levels": len(recipe.voltage.levels_kv),
         "limit_ma": recipe.long_test.limit_ma,
         "flashovers_allowed": recipe.long_test.flashovers_allowed,
+        "possible_flashovers": time.possible_flashovers,
         "end": end,
     }

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from creepage import CreepageError
 from creepage.campaign.records import Capture, Series
 from creepage.campaign.verify import verify
+from creepage.monitoring.summary import describe_totals
 from protocols.bench.status import AlarmLevel
 from protocols.engine.board import board
 from protocols.engine.exposure_course import exposure_course
@@ -186,6 +189,25 @@ def test_flashovers_are_counted_across_restarts_until_there_is_one_too_many(open
     assert (flashed.result, flashed.summary["flashovers"]) == ("flashover", 2)
     causes = {each.cause for each in exposure_course(lab.campaign, runs[0].id).interruptions}
     assert causes == {"The voltage vanished. F2 at position 2 flashed over."}
+    assert stood.summary["possible_flashovers"] == 0
+    assert replace(flashed, result=stood.result).words == "withstood, with 2 flashovers"
+
+
+@pytest.mark.parametrize("source", ["keysight-ac6800", "manual"])
+def test_a_trip_that_no_record_explains_is_a_possible_flashover(open_lab, source):
+    lab = open_lab(kind="salt-fog", source=source)
+    currents, (run,) = Currents(lab), lab.expose(long_recipe(3, "salt-fog-ageing"), {1: "F1"})
+    if source == "manual":
+        trips = {at: lambda s=s: setattr(currents, "supply", s) for at, s in [(1, 0), (3, 1)]}
+        lab.work(run, listener=at_times(run, trips))
+    else:  # On the ramp, where nothing is recorded yet.
+        once = iter([lambda: lab.servers["source"].inject("alarm")])
+        lab.work(run, {"energise": lambda _: next(once, lambda: None)()})
+    (outcome,) = outcomes_of(lab, [run])
+    assert outcome.words == "withstood, with 1 possible flashover"
+    assert "0, of 3 allowed. Up to 1 more" in dict(describe_totals(outcome.summary))["Flashovers"]
+    assert "Up to 1 more" in lab.prompts[-1].text
+    assert "possible flashover" in [e.kind for e in exposure_course(lab.campaign, run.id).events]
 
 
 def test_an_exposure_that_cannot_be_is_refused_before_any_run_is_stored(plates):

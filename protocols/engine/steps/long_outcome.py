@@ -12,6 +12,7 @@ from creepage.errors import CreepageError
 from creepage.monitoring.findings import TIME_LIMIT, arcing_seen
 from creepage.monitoring.long_recount import failure_in
 from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
+from creepage.monitoring.summary import describe_flashovers
 from creepage.monitoring.withstand import LEAST_COVERAGE
 from protocols.engine.exposure import SEEN_TO_FAIL, TAKEN_OUT
 from protocols.engine.journal import Note, Stamp
@@ -139,6 +140,8 @@ def _inspect(
         f"{session.name_of(history)} has had {hours(summary['under_voltage_s'])} under voltage."
         f" Look for {wanted.inspection}."
     )
+    if summary["possible_flashovers"]:
+        text += f" Flashovers: {describe_flashovers(summary)}. If it had too many, it failed."
     actions = tuple(ANSWERS)
     if why := (unwatched if summary["end"] == TIME_LIMIT else "Its test was cut short."):
         text, actions = f"{why} So it cannot count as withstood. {text}", actions[1:]

@@ -13,7 +13,7 @@ from creepage.monitoring.findings import TIME_LIMIT
 from creepage.monitoring.monitor import FLASHOVER, OVER_LIMIT
 from creepage.monitoring.record import HALF, RecordResult
 from instruments.roles import InstrumentError, Unsupported
-from protocols.bench.control import RunFault, Stopped
+from protocols.bench.control import RunFault, SourceFault, Stopped
 from protocols.bench.feed import Feed, Segment
 from protocols.bench.worker import Job
 from protocols.engine.exposure import Exposure
@@ -25,8 +25,8 @@ from protocols.engine.step_control import StepsChanged
 from protocols.engine.steps.long_outcome import RESULTS, Verdict, recorded_failure, store_verdict
 from protocols.engine.steps.mounting import mount_again
 from protocols.engine.timers import count_down
-from protocols.engine.voltage_time import VoltageTime, long_totals
-from protocols.journal.events import Coated, Event, Interrupted, UnderVoltage
+from protocols.engine.voltage_time import POSSIBLE_FLASHOVER, VoltageTime, long_totals
+from protocols.journal.events import Coated, Event, Interrupted, Observed, UnderVoltage
 from protocols.prompts import Prompt
 from protocols.recipes.plan import Step
 from protocols.tasks import Wet
@@ -43,7 +43,13 @@ NEXT_LEVEL = "The source was switched off for the next voltage."
 
 def endure(session: Session, step: Step) -> None:
     session.high_voltage.require_off()
-    _LongTest(session).carry_on()
+    test = _LongTest(session)
+    try:
+        test.carry_on()
+    except SourceFault as fault:
+        if fault.is_off:
+            test.doubt_trip()
+        raise
     session.high_voltage.require_off()
 
 
@@ -87,6 +93,18 @@ class _LongTest:
                 finally:
                     self._is_recording = False
                     self._show()
+
+    def doubt_trip(self) -> None:
+        """Nothing is recorded on a source's ramp, or between a scope's records."""
+        if self._wanted.limit_ma or self._just_flashed():
+            return
+        text = (
+            "The voltage went off by itself. It may have flashed over, though no record shows it."
+        )
+        doubt = Observed(text=text, time_s=self._exposure.time_s, event=POSSIBLE_FLASHOVER)
+        self._time.note(doubt)
+        for position in self._exposure.active:
+            position.post(doubt)
 
     def _energise(self) -> None:
         session, exposure, wanted = self._session, self._exposure, self._wanted
@@ -218,6 +236,10 @@ class _LongTest:
         if self._off_level_s is None:
             self._off_level_s = record.time_s
         if measured_kv < HALF * level_kv:
+            bench = self._session.bench
+            # A source tells of its own trip, and a digitizer misses nothing.
+            if self._time.counting and not (bench.source or bench.digitizer):
+                self.doubt_trip()
             self._gone_s = record.time_s if self._gone_s is None else self._gone_s
             self._stop_counting(f"The voltage vanished.{self._after_flashover()}")
             return
@@ -285,10 +307,13 @@ class _LongTest:
             time_s = max(time_s, counting.time_s)
             self._note(Interrupted(text=f"Interrupted. {cause}", time_s=time_s, cause=cause))
 
+    def _just_flashed(self) -> Position | None:
+        now_s, positions = self._exposure.time_s, self._exposure.positions
+        return next((each for each in positions if now_s - each.flashed_s < DIP_S), None)
+
     def _after_flashover(self) -> str:
-        for position in self._exposure.positions:
-            if self._exposure.time_s - position.flashed_s < DIP_S:
-                return f" {position.name} flashed over."
+        if position := self._just_flashed():
+            return f" {position.name} flashed over."
         arcs = [each.name for each in self._exposure.active if each.monitor.ended_in_large_arc]
         return f" {arcs[0]} had a large arc, and may have flashed over." if arcs else ""
 
