@@ -1,6 +1,7 @@
 """Choosing files and folders, with Switch off still within reach."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,9 +9,12 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
 from creepage.atomic import check_writable
+from creepage.errors import CreepageError
 
 #: The window's property that is true while a run, or driving by hand, has the bench.
 BENCH_IN_USE = "bench_in_use"
+#: The window's property that holds the folder of the last choice.
+LAST_FOLDER = "last_folder"
 
 Mode = QFileDialog.FileMode
 
@@ -84,11 +88,14 @@ def _choose(
     make: Callable[[QWidget, str, str, str], QFileDialog] = QFileDialog,
 ) -> list[Path]:
     window = parent.window()
-    dialog = make(window, title, offered, kinds)
+    start = Path(window.property(LAST_FOLDER) or _first_folder())
+    dialog = make(window, title, str(start / offered), kinds)
     dialog.setFileMode(mode)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly, mode is Mode.Directory)
     if mode is Mode.AnyFile:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(_ending(kinds) or Path(offered).suffix)
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_ending(kind)))
     if window.property(BENCH_IN_USE):
         # The system's own dialog always locks the window.
         dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
@@ -98,4 +105,26 @@ def _choose(
     else:
         dialog.exec()
     dialog.deleteLater()
-    return [Path(name) for name in dialog.selectedFiles()] if dialog.result() else []
+    if not (dialog.result() and (paths := [Path(name) for name in dialog.selectedFiles()])):
+        return []
+    window.setProperty(LAST_FOLDER, str(paths[0].parent))
+    return [_with_ending(paths[0], dialog.defaultSuffix())] if mode is Mode.AnyFile else paths
+
+
+def _first_folder() -> Path:
+    """The current one, unless it is the program's own, which is no place for a lab's files."""
+    here, program = Path.cwd().resolve(), Path(__file__).resolve().parents[2]
+    return Path.home() if here.is_relative_to(program) or program.is_relative_to(here) else here
+
+
+def _ending(kinds: str) -> str:
+    return found[1] if (found := re.search(r"\*\.(\w+)", kinds)) else ""
+
+
+def _with_ending(path: Path, ending: str) -> Path:
+    """The dialog adds none to a name with a dot in it, such as "day 4.1.2027"."""
+    if not ending or re.fullmatch(r"\.[A-Za-z][A-Za-z0-9]*", path.suffix):
+        return path
+    if (whole := path.with_name(f"{path.name}.{ending}")).exists():  # The dialog did not ask.
+        raise CreepageError(f"{whole} exists. To replace it, type its whole name.")
+    return whole

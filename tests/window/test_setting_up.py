@@ -1,10 +1,13 @@
+import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app.window.application import destroy_window, open_window
+from app.window.file_dialogs import file_to_save
 from app.window.pages.equipment.bench_form import BenchForm
 from creepage.campaign.records import Specimen
+from creepage.errors import CreepageError
 from tests.window_driver import click, click_through, press, shown, wait_until
 
 
@@ -87,3 +90,24 @@ def test_a_bench_is_shown_in_its_own_units_whichever_were_chosen_before(qt):
     shunt.choose("MΩ")
     form.clear_bench()
     assert shunt.quantity() == "10000 Ω"
+
+
+def test_a_saved_file_gets_the_ending_of_its_type_and_its_folder_is_offered_next(window, tmp_path):
+    def saved_as(typed):
+        def type_it():
+            dialog = shown(window, QFileDialog)
+            dialog.selectNameFilter(chosen := "XLSX, with no samples (*.xlsx)")
+            dialog.filterSelected.emit(chosen)
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(typed)
+            dialog.accept()
+
+        QTimer.singleShot(0, type_it)
+        kinds = "HDF5 (*.h5);;XLSX, with no samples (*.xlsx)"
+        return file_to_save(window, "Export", "dataset.h5", kinds)
+
+    assert saved_as(str(tmp_path / "day1")) == tmp_path / "day1.xlsx"
+    assert saved_as("day1.hdf5") == tmp_path / "day1.hdf5"
+    assert saved_as("day 4.1.2027") == tmp_path / "day 4.1.2027.xlsx"
+    (tmp_path / "day 4.1.2027.xlsx").touch()
+    with pytest.raises(CreepageError, match="exists"):
+        saved_as("day 4.1.2027")
