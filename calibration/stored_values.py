@@ -1,5 +1,6 @@
 """What is stored now, in words, for whoever is about to correct it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from calibration.typed_surface import TypedSurface
 from calibration.wash_inputs import Surface, WashInputs
 from creepage.campaign.records import Capture, Run, Series, Wash
 from creepage.campaign.store import Campaign
+from creepage.conductivity import ConductivityReading
 
 LISTED = 6
 
@@ -17,14 +19,20 @@ def as_typed(surface: Surface) -> TypedSurface:
     def text(value: float | None, unit: str, factor: float = 1) -> str:
         return "" if value is None else f"{value * factor:.10g} {unit}".strip()
 
+    def as_read(reading: ConductivityReading) -> str:
+        """In the unit that was typed, so that a wrong one can be seen."""
+        if re.match(r"[^a-z]*mS */ *cm", reading.raw, re.IGNORECASE):
+            return text(reading.shown_s_m, "mS/cm", 10)
+        return text(reading.shown_s_m, "µS/cm", 1e4)
+
     sample, blank = surface.sample, surface.blank
     return TypedSurface(
-        conductivity=text(sample.shown_s_m, "µS/cm", 1e4),
+        conductivity=as_read(sample),
         temperature=text(sample.temperature_c, "°C"),
         compensation=describe_compensation(sample.compensation),
         volume=text(surface.volume_ml, "ml"),
         area=text(surface.area_cm2, "cm²"),
-        blank=text(blank.shown_s_m if blank else None, "µS/cm", 1e4),
+        blank=as_read(blank) if blank else "",
         blank_temperature=text(blank.temperature_c if blank else None, "°C"),
         dilution=text(surface.dilution, ""),
         filter_before=text(surface.filter_before_g, "g"),

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 STRADDLES = "Straddles a class border"
 #: Usual practice is 0.2 to 0.4 ml/cm². A value far outside that suggests a typing error.
 USUAL_ML_CM2 = (0.01, 20.0)
+#: Readings outside this are more likely in the wrong unit than true.
+LIKELY_S_M = (0.0004, 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class WashResult:
         esdd = with_uncertainty(self.esdd_mg_cm2, self.uncertainty_mg_cm2)
         nsdd = "" if self.nsdd_mg_cm2 is None else f"; NSDD {self.nsdd_mg_cm2:.3g} mg/cm²"
         return f"ESDD {esdd} mg/cm² (k = {COVERAGE}), class {self.severity_class}{nsdd}"
+
+    @property
+    def doubts(self) -> list[str]:
+        """The flags that a mistake may be behind."""
+        return [flag for flag in self.flags if not flag.startswith(STRADDLES)]
 
     def wash_fields(self) -> dict[str, Any]:
         """The fields of a `Wash` that follow from the readings."""
@@ -160,6 +167,8 @@ def _doubts(surface: Surface, source: BSource) -> Iterator[str]:
     # Only the sample is checked, because a good blank lies below the law's valid range.
     sigma, (lowest, highest) = sigma_20(surface.sample, source), VALID_S_M
     span = f"the salinity law's valid range of {lowest:g} to {highest:g} S/m"
+    if not LIKELY_S_M[0] <= sigma <= LIKELY_S_M[1]:
+        yield "First check the unit on the meter: µS/cm or mS/cm?"
     if sigma > highest:
         yield f"σ20 of {sigma:.3g} S/m is above {span}. Dilute the sample and read it again."
     if sigma < lowest:

@@ -201,6 +201,8 @@ def _convert(text: str, unit: str) -> float:
 @lru_cache(maxsize=256)
 def _resolve(typed: str, unit: str) -> tuple["Unit", "Unit"]:
     """The meaning of `typed` that has the dimension of `unit`. Letter case only breaks a tie."""
+    if typed in ("k", "K", "M") and unit.endswith(("Ω", "ohm")):  # As resistors are marked.
+        typed += "Ω"
     wanted, given = _factors(unit), _factors(typed)
     target = next(reading for reading, exact in _readings(wanted) if exact)
     readings = _readings(given) if len(given) == len(wanted) else []
@@ -209,9 +211,10 @@ def _resolve(typed: str, unit: str) -> tuple["Unit", "Unit"]:
     if len(found) > 1:
         raise CreepageError(f"{typed!r} is ambiguous. Write m for milli and M for mega.")
     if not found:
-        raise CreepageError(
-            f"{typed!r} is not a unit of the right kind. Use {_shown(unit)} or one like it."
-        )
+        advice = f"Use {_shown(unit)} or one like it."
+        if "S/" in unit and re.fullmatch("(?i)[muµμ]S", typed):  # As a meter's display has it.
+            advice = f"Did you mean {typed}/cm?"
+        raise CreepageError(f"{typed!r} is not a unit of the right kind. {advice}")
     source = found.pop()
     if unit == "delta_degC" and str(source) in ("degC", "degF"):
         source = _registry().Unit(f"delta_{source}")

@@ -81,6 +81,8 @@ class Prompt:
     #: An answer given by mistake could hurt someone or end a test.
     safety: bool = False
     tasks: tuple[Task, ...] = ()
+    #: The part of `text` that must stand out.
+    caution: str = ""
 
 
 @dataclass(frozen=True)

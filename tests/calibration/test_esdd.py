@@ -11,6 +11,7 @@ from calibration.layer import form_factor_of, layer_conductivity
 from calibration.readings import parse_compensation
 from calibration.salinity import BSource, factor_b, salinity, sigma_20
 from calibration.selftest import self_test
+from calibration.stored_values import as_typed
 from calibration.typed_surface import TypedSurface
 from calibration.wash import with_uncertainty, work_out
 from calibration.wash_inputs import WashInputs
@@ -135,6 +136,11 @@ def test_impossible_readings_are_refused(texts, says):
         result(**texts)
 
 
+def test_a_stored_reading_is_offered_for_correction_in_the_unit_that_was_typed():
+    offered = as_typed(replace(TYPED, conductivity="102,1 mS/cm", blank="2 uS/cm").surface())
+    assert (offered.conductivity, offered.blank) == ("102.1 mS/cm", "2 µS/cm")
+
+
 def test_nan_from_a_program_is_refused_too():
     with pytest.raises(CreepageError, match="not plausible"):
         WashInputs.simple(reading(math.nan, 20), 100, 500)
@@ -144,6 +150,8 @@ def test_nan_from_a_program_is_refused_too():
     ("texts", "says"),
     [
         ({"conductivity": "6 mS/cm"}, "Dilute"),
+        ({"conductivity": "102 mS/cm"}, "check the unit"),
+        ({"conductivity": "1.25 uS/cm"}, "check the unit"),
         ({"conductivity": "20 uS/cm"}, "below"),
         ({"conductivity": "7020 uS/m"}, "erratum"),
         ({"temperature": "35 C"}, "factor b"),

@@ -18,7 +18,7 @@ SPELLINGS = {
     ("degC", 25): "25 C|25c|25 °C|25° C|25 ºC|25℃|25 deg C|25 degrees Celsius|77 degF|77F|298.15 K",
     ("cm^2", 900): "900 cm2|900 cm²|900cm^2|900 cm**2|900 CM2|900 sq cm|0,09 m2|90 000 mm²",
     ("ml", 100): "100 ml|100 mL|100 ML|0.1 L|0,1 l|100 cm3|100 cc|0.1 litres|1 dl",
-    ("ohm", 1e4): "10 kΩ|10 k\u2126|10 kohm|10 KOhm|0.01 MΩ|10000 ohms|10'000 Ω",
+    ("ohm", 1e4): "10 kΩ|10 k\u2126|10 kohm|10 KOhm|0.01 MΩ|10000 ohms|10'000 Ω|10k|10 K|0,01M",
     ("s", 5400): "90 min|1,5 h|1.5 hours|5400 s|5400000 ms",
     ("Hz", 5e4): "50 kHz|50 kS/s|0.05 MSa/s",
     ("kV", 11): "11 kV|11 KV|11 kVrms|11 kV rms|11000 V",
@@ -38,6 +38,7 @@ def test_quantities_as_they_are_typed(unit, value):
     [
         ("702", "S/m", "no unit"),
         ("702 uS", "S/m", "right kind"),
+        ("1,25 mS", "S/m", "Did you mean mS/cm"),
         ("702 ppm", "S/m", "right kind"),
         ("900 cm", "cm^2", "right kind"),
         ("25 °", "degC", "right kind"),

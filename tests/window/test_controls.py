@@ -78,6 +78,17 @@ def test_no_control_moves_whatever_the_card_holds(demo):
     QApplication.processEvents()
     assert place(card.form.inputs["f0"]) == field
 
+    demo.activateWindow()
+    wait_until(demo.isActiveWindow)
+    salt = (Field("salt", "NaCl", "30 g", unit="g"),)
+    demo.workspace.runner.prompted.emit(
+        Prompt("coat", "Mix. Mind!", ("Go",), salt, caution="Mind!")
+    )
+    wait_until(card.form.inputs["salt"].hasFocus)
+    QTest.keyClicks(card.form.inputs["salt"], "25")
+    assert card.form.values() == {"salt": "25 g"}
+    assert (card.text.text(), card.caution.text()) == ("Mix.", "Mind!")
+
 
 def test_a_safety_question_ignores_input_at_first_and_a_held_key_for_good(demo, monkeypatch):
     card = start(demo).step_card

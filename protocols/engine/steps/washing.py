@@ -92,7 +92,8 @@ def conductivity(session: Session, step: Step) -> None:
     while True:
         result = _ask_reading(session, prompt, read)
         verdict = " ".join([f"{result.summary}.", *result.flags])
-        if context.ask(Prompt("label", verdict, ("Record it", AGAIN))).action != AGAIN:
+        question = Prompt("label", verdict, ("Record it", AGAIN), caution=" ".join(result.doubts))
+        if context.ask(question).action != AGAIN:
             break
     stamp = session.journal.stamp()
 

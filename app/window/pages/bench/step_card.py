@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
 from app.window.forms import Form
@@ -36,10 +37,10 @@ class StepCard(ActionCard):
         )
         self._bar = QProgressBar(maximum=1000, textVisible=False)
         self._bar.setFixedHeight(7)
-        self._check_rows = column()
+        self._check_rows, self.caution = column(), Text(look="caution")
         # What changes while a question stands comes last, below the controls.
         following = (self.gauge, self._bar, self.alert, self.warning, self.estimate)
-        super().__init__(self._go, self.text, self.form, self._check_rows, *following)
+        super().__init__(self._go, self.text, self.caution, self.form, self._check_rows, *following)
         self._runner = runner
         self.prompt: Prompt | None = None
         self.checks: list[QCheckBox] = []
@@ -89,8 +90,11 @@ class StepCard(ActionCard):
         for control in self._extras:
             control.setEnabled(ready)
         is_ticking = unchecked and any(box.hasFocus() for box in self.checks)
-        if ready and self.isVisible() and not is_ticking:
-            next(iter([*unchecked, *self.form.inputs.values()]), self.go).setFocus()
+        is_typing = not unchecked and any(entry.hasFocus() for entry in self.form.inputs.values())
+        if ready and self.isVisible() and not (is_ticking or is_typing):
+            # As with Tab, typing replaces an offered number, and does not go in front of it.
+            first = next(iter([*unchecked, *self.form.inputs.values()]), self.go)
+            first.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _show_prompt(self, prompt: Prompt | None) -> None:
         if self.isAncestorOf(self.window().focusWidget() or self.window()):
@@ -103,9 +107,10 @@ class StepCard(ActionCard):
         self.form.show_fields(prompt.fields if prompt else ())
         self.form.setVisible(bool(prompt and prompt.fields))
         self.show_error(prompt.error if prompt else "")
+        self.caution.say(prompt.caution if prompt else "")
         self.go.say(prompt.actions[0] if prompt else NOTHING_TO_DO)
         if prompt:
-            self.text.setText(prompt.text)
+            self.text.setText(prompt.text.replace(prompt.caution, "").strip())
             for statement in prompt.checks:
                 self._add_check(statement)
             for action in prompt.actions[1:]:
