@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,12 +37,17 @@ def load_toml(path: Path, model: type[M]) -> M:
     return validated(model, data, str(path))
 
 
-def validated(model: type[M], data: Any, where: str) -> M:
-    """Keys may be in any letter case. An unknown one is refused: it is usually a misspelling."""
+def validated(
+    model: type[M], data: Any, where: str, label: Callable[[Sequence[Any]], str] | None = None
+) -> M:
+    """Keys may be in any letter case. An unknown one is refused: it is usually a misspelling.
+
+    `label` gives a form's name for a key, or nothing.
+    """
     try:
         return model.model_validate(_folded(data, where), extra="forbid")
     except ValidationError as error:
-        faults = [_fault(model, found) for found in error.errors()[:MAX_FAULTS_NAMED]]
+        faults = [_fault(model, found, label) for found in error.errors()[:MAX_FAULTS_NAMED]]
         raise CreepageError(f"{where}: {' '.join(faults)}") from None
 
 
@@ -71,8 +76,8 @@ def _folded(data: Any, where: str, keys: Sequence[str | int] = ()) -> Any:
     return folded
 
 
-def _fault(model: type[BaseModel], found: Any) -> str:
-    key = _path(found["loc"])
+def _fault(model: type[BaseModel], found: Any, label: Callable[[Any], str] | None) -> str:
+    key = (label and label(found["loc"])) or _path(found["loc"])
     if found["type"] == "missing":
         return f"{key} is missing. Add it."
     if found["type"] in ("extra_forbidden", "unexpected_keyword_argument"):

@@ -52,10 +52,10 @@ class Bench(BenchSection):
         False, "Isolating transformer", "The test supply is isolated from the mains."
     )
     live_above_v: Annotated[float, Field(gt=0, le=1000), in_unit("V")] | None = titled(
-        None, "Live above (V)", "Raise it only if stray hum is taken for test voltage."
+        None, "Live voltage above (V)", "Raise it only if stray hum is taken for test voltage."
     )
     live_above_ma: Annotated[float, Field(gt=0, le=10), in_unit("mA")] | None = titled(
-        None, "Live above (mA)", "Raise it only if stray hum is taken for leakage current."
+        None, "Live current above (mA)", "Raise it only if stray hum is taken for leakage current."
     )
     visa: str = titled("@py", "VISA library", "@py is built in; @ivi is a vendor's.", min_length=1)
     scope: ScopeSettings | None = titled(None, "Oscilloscope", "Recognised from its identity.")
@@ -68,9 +68,11 @@ class Bench(BenchSection):
         "For several specimens at once. An empty cell means the circuit's value.",
         exclude_if=lambda positions: not positions,
     )
-    chamber: ChamberSettings | None = titled(None, "Chamber", "Without one, you set and read it.")
-    meter: MeterSettings | None = titled(None, "Meter", "Without one, you type the readings.")
-    source: SourceSettings | None = titled(None, "Source", "Without one, you set the voltage.")
+    chamber: ChamberSettings | None = titled(
+        None, "Chamber", "If it is manual, you set and read it."
+    )
+    meter: MeterSettings | None = titled(None, "Meter", "If it is manual, you type the readings.")
+    source: SourceSettings | None = titled(None, "Source", "If it is manual, you set the voltage.")
     simulation: Simulation | None = titled(None, "Simulation", "Only on a simulated bench.")
 
     @field_validator("chamber", "meter", "source", mode="before")

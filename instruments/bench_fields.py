@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from creepage.errors import CreepageError
 from creepage.units import in_unit, parse_number
 
 LOOPBACK = r"(?i)(TCPIP|VICP)\d*::(127(\.\d+){3}|localhost)(,\d+)?(::|$)"
@@ -14,6 +15,8 @@ def _ratio(typed: Any) -> Any:
     """Equipment is marked 1000:1, 10x or ×10."""
     if not isinstance(typed, str | bool):
         return typed
+    if turned := re.fullmatch(r"1 *[:/] *([0-9]{2,9})", str(typed).strip()):
+        raise CreepageError(f"Write it as {turned[1]}:1, with the larger number first.")
     return parse_number(re.sub(r"(?i)^[x×]|(?:[:/] *1|[x×])$", "", str(typed).strip()))
 
 
@@ -32,7 +35,7 @@ class BenchSection(BaseModel):
 
 class Connection(BenchSection):
     address: str = titled(
-        ..., "Address", "Such as 192.0.2.7:5025, COM3 or a VISA address.", min_length=1
+        ..., "Address", "Such as 192.0.2.7, 192.0.2.7:5025, COM3 or a VISA address.", min_length=1
     )
     timeout_s: Seconds = titled(5.0, "Timeout (s)", "The wait for one reply.", gt=0, le=120)
 

@@ -119,11 +119,14 @@ class VisaPort:
                 " Check the address, the port, the cable and its remote settings."
             )
         if isinstance(error, EOFError | ConnectionError):
-            return "closed the connection. Check its power, and that no other program is using it."
+            return (
+                "closed the connection. Check its power and its address, and that no other"
+                " program is using it."
+            )
         if isinstance(error, TimeoutError) or "VI_ERROR_TMO" in str(error):
             return (
                 f"did not answer within {self._timeout_s:g} s. "
-                "Check its power and cable, and that no other program is using it."
+                "Check its power, cable and address, and that no other program is using it."
             )
         if isinstance(error, socket.gaierror):
             return "has a name that this computer does not know. Give its IP address."

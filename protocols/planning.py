@@ -99,8 +99,8 @@ class CampaignPlan:
     @property
     def advice(self) -> str:
         if not (neediest := self.shortest):
-            return f"Every class has its {self.target} coatings, done or in flight."
-        lack = f"Class {neediest.name} is {neediest.short} short."
+            return f"Every class has its {self.target} coatings, done or in progress."
+        lack = f"Class {neediest.name} needs {neediest.short} more."
         if not (self.curve and neediest.suggestion):
             return (
                 f"{lack} No amount of NaCl can be suggested yet: that takes {FEWEST_TO_FIT} washed"
@@ -207,7 +207,7 @@ def class_table(planned: CampaignPlan) -> TextTable:
     ]
     if planned.unclassed:
         rows.append(("in no class", "", str(planned.unclassed), "", "", ""))
-    return TextTable(("Class", "ESDD mg/cm²", "Done", "In flight", "Short", "Slurry"), rows)
+    return TextTable(("Class", "ESDD mg/cm²", "Done", "In progress", "Needed", "Slurry"), rows)
 
 
 def fit_curve(points: list[tuple[float, float]]) -> RecipeCurve | None:

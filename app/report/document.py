@@ -151,7 +151,7 @@ class _Document(BaseDocTemplate):
             creator=f"Creepage {__version__}",
         )
         made = f"{local_time(time.time()):%Y-%m-%d %H:%M UTC%z}"
-        amended = f"includes {report.snapshot.revision} amendment(s)"
+        amended = f"includes {report.snapshot.revision} amended value(s)"
         self._stamp = f"Creepage {__version__} · made {made} · {amended}"
         self._method = f"{ESDD_METHOD} {NO_COMPLIANCE}" if report.has_esdd else NO_COMPLIANCE
         self._badge, self._heading = report.badge, f"Pollution test report {details.number}"

@@ -69,6 +69,8 @@ def show_document(parent: QWidget, title: str, answer: Answer) -> None:
     shown.resize(width, room.height() - 120)
     around = shown.height() - view.viewport().height()
     shown.resize(width, min(shown.height(), around + round(view.document().size().height()) + 8))
+    # It was placed while it was small, so its button may now be off the screen.
+    shown.move(parent.screen().availableGeometry().center() - shown.rect().center())
 
 
 def _html(block: Block, short: int) -> str:

@@ -20,7 +20,7 @@ from app.window.menus import FileActions, add_menus
 from app.window.notices import show_notices
 from app.window.pages.guide.topics import FIRST_TOPIC, topic_for
 from app.window.pages.welcome.page import WelcomePage
-from app.window.stopping import ask_to_close, is_test_recording
+from app.window.stopping import ask_to_close, ask_to_stop_watching, is_test_recording
 from app.window.widgets import column, confirm, pane, tell
 from app.window.workspace import Workspace
 from app.wording import alarm_text
@@ -139,7 +139,8 @@ class MainWindow(QMainWindow):
         self.show_page("Guide").open(topic, None if name == "Guide" else name)
 
     def start_demo(self, folder: Path | None = None, seed: int = 0) -> None:
-        self._open(folder or demo_campaign(), seed)
+        start = partial(self._open, folder or demo_campaign(), seed)
+        ask_to_stop_watching(self.workspace, "Use the simulated bench", start)
 
     def open_campaign(self, folder: Path | None = None) -> None:
         folder = folder or folder_to_fill(self, "Choose a campaign, or type a name for a new one")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from app.window.widgets import confirm
 from app.window.workspace import Workspace
+from protocols.bench.status import HighVoltageState
 
 
 def ask_to_abort(workspace: Workspace) -> None:
@@ -33,3 +34,14 @@ def ask_to_close(workspace: Workspace, close: Callable[[], object]) -> None:
         " is interrupted until you resume it."
     )
     confirm(workspace.jobs, text, "Switch off and close", close, "Keep going")
+
+
+def ask_to_stop_watching(workspace: Workspace, action: str, then: Callable[[], object]) -> None:
+    """Before the window lets go of a bench. It asks only if the lab's own voltage is live."""
+    status = workspace.connection.status
+    is_live = status is not None and status.voltage.state is HighVoltageState.LIVE
+    if is_live and not (workspace.demo or workspace.runner.active):
+        text = "The high voltage is live. Once disconnected, Creepage no longer watches it."
+        confirm(workspace.jobs.window(), text, action, then)
+    else:
+        then()

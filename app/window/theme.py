@@ -84,8 +84,7 @@ QLabel[look="caution"] {{ background: {caution}; color: {on_caution}; }}
 QLabel[look="calm"] {{ background: {line}; }}
 QLabel[look="simulated"] {{ background: #6f42c1; color: white; font-size: 11px; font-weight: 600; }}
 QLineEdit {{ border: 1px solid {edge}; border-radius: 4px; padding: 3px; background: {card}; }}
-QLineEdit[look="quiet"] {{ border-color: transparent; background: transparent; color: {muted}; }}
-QLineEdit:focus, QLineEdit[look="quiet"]:hover {{ border-color: {accent}; }}
+QLineEdit:focus {{ border-color: {accent}; }}
 QLineEdit[faulty="true"] {{ border-color: {bad}; }}
 QLineEdit QToolButton {{ border: none; border-left: 1px solid {edge}; background: {line};
     border-top-right-radius: 3px; border-bottom-right-radius: 3px; font-weight: 600; }}

@@ -35,7 +35,7 @@ from protocols.bench.status import (
 )
 from protocols.bench.stream.acquisition import StreamAcquisition
 from protocols.bench.supervisor import Supervisor
-from protocols.bench.worker import Job
+from protocols.bench.worker import Job, Worker
 from protocols.bench.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ class BenchController:
             raise CreepageError(f"{what} is {it}, and this bench is {bench}. They cannot be mixed.")
 
     def status(self) -> BenchStatus:
-        problems = (*(worker.problem for worker in self._workers), self.writer.backlog)
+        problems = (*map(self._problem_of, self._workers), self.writer.backlog)
         measurement, voltage = self.acquisition.latest, self.supervisor.status()
         return BenchStatus(
             now=self.clock.now(),
@@ -200,6 +200,11 @@ class BenchController:
         supervisor = self.supervisor
         may_be_on = supervisor.may_be_live or supervisor.state is HighVoltageState.LIVE
         return self._looking or may_be_on or self.activity is not None
+
+    def _problem_of(self, worker: Worker) -> str:
+        """An address does not tell a person which instrument is meant."""
+        roles = {self.acquisition: self.settings.input_role, self.climate: "chamber"}
+        return worker.problem.replace("The instrument", f"The {roles.get(worker, 'instrument')}", 1)
 
     def _trouble(self) -> str:
         """Why the voltage must not stay on."""

@@ -183,7 +183,7 @@ class HighVoltage:
         supervisor.note_cooled()
 
     def _arm(self, kilovolts: float) -> None:
-        area = "The earthing stick is off, the test area is empty, and its door is closed."
+        area = "The earthing stick is removed, the test area is empty, and its door is closed."
         text = f"Prepare to energise at {describe_voltage(kilovolts)} rms."
         if not self._supervisor.state.in_doubt:
             self._set(State.OFF, 0, "")  # The prompt itself has the earth taken off.

@@ -73,7 +73,7 @@ def test_ways_to_say_manual(load, role, text):
         (f'shunt_ohm = "10 kV"\n{SCOPE}', "shunt_ohm.*unit"),
         (f"shunt_ohm = 0\n{SCOPE}", "shunt_ohm"),
         (f"divider_ratio = true\n{SCOPE}", "divider_ratio"),
-        (f'divider_ratio = "1:1000"\n{SCOPE}', "divider_ratio"),
+        (f'divider_ratio = "1:1000"\n{SCOPE}', "divider_ratio: Write it as 1000:1"),
         (f"shunt_ohms = 100\n{SCOPE}", "Did you mean shunt_ohm"),
         (f"{SCOPE}shunt_ohm = 100", "another table"),
         (f"{SCOPE}voltage_channel = 1", "one channel"),

@@ -1,15 +1,15 @@
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from calibration.register import add_equipment
 from creepage.errors import CreepageError
-from instruments.bench import Bench
+from instruments.bench import Bench, save_bench
 from instruments.scopes.untested import has_passed
 from instruments.simulated.bench import SimulatedBench
 from instruments.simulated.staging import make_live
-from tests.window_driver import click, idle, rest, wait_until
+from tests.window_driver import click, idle, press, rest, shown, wait_until
 
 
 def run_test(window):
@@ -40,6 +40,7 @@ def test_it_shows_the_signal_and_says_what_looks_wrong(window):
 
         page.form.forms["scope"].fill(current_channel="2", voltage_channel="1")
         page.form.forms[""].fill(mains_hz="60")
+        wait_until(lambda: page.verdict.text() == "Changed: test again")
         verdict, rows = run_test(window)
         assert verdict == "Not ready" and view.plot.isVisible()
         problems = [details.partition(":")[0] for _, result, details in rows if result == "PROBLEM"]
@@ -106,3 +107,30 @@ def test_a_long_form_is_not_squeezed_on_a_small_screen(window, role, driver):
         wheel = QWheelEvent(*places, Qt.NoButton, keys, Qt.NoScrollPhase, False)
         QApplication.sendEvent(form.inputs["driver"], wheel)
         assert form.values()["driver"] == driver
+
+
+def test_a_mistake_is_named_as_the_form_names_it(window):
+    form = window.show_page("Equipment").form
+    form.forms[""].fill(divider_ratio="large")
+    with pytest.raises(CreepageError, match=r"Circuit → Divider ratio: .* Oscilloscope → Address"):
+        form.bench()
+
+
+def test_a_live_bench_is_not_left_or_changed_unawares(window, connect, pick, tmp_path):
+    make_live(simulated := connect(source="manual"))
+    connection, page = window.workspace.connection, window.show_page("Equipment")
+    wait_until(lambda: connection.status.voltage.state.name == "LIVE")
+    watching = connection.controller
+    save_bench(tmp_path / "other.toml", simulated.bench.model_copy(update={"mains_hz": 60}))
+    pick(tmp_path / "other.toml")
+    for leave in (lambda: press(page, "Open…"), lambda: window.start_demo(tmp_path / "demo")):
+        leave()
+        press(shown(window, QMessageBox), "Cancel")
+        assert connection.controller is watching
+
+    assert not page.unsaved.isVisible()
+    page.form.forms[""].fill(shunt_ohm="9,98k")
+    wait_until(page.unsaved.isVisible)
+    click(page.save)
+    wait_until(lambda: not page.unsaved.isVisible())
+    assert connection.controller.settings.shunt_ohm == 9980

@@ -20,7 +20,7 @@ class Navigation(QFrame):
         self.badge = Text(look="simulated", wrap=False)
         self.badge.setFixedHeight(21)
         self.operator = named(QLineEdit(workspace.operator, maxLength=60), "Operator")
-        self.operator.setProperty("look", "quiet")
+        self.operator.setFixedHeight(25)
         self.operator.setToolTip("The operator. Type over it when the shift changes.")
         self.operator.setFixedWidth(120)
         self.operator.textEdited.connect(self._change_operator)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.window.file_dialogs import file_to_save
 from app.window.forms import FormDialog, Task, Values
+from app.window.stopping import ask_to_stop_watching
 from app.window.widgets import Text, button, column, confirm, row
 from app.window.workspace import Workspace
 from app.wording import clock_time
@@ -75,11 +76,8 @@ class BenchControls(QWidget):
         workspace = self._workspace
         if workspace.connection.controller is None:
             workspace.connect_or_describe()
-        elif self._is_live and not workspace.demo:
-            text = "The high voltage is live. Once disconnected, Creepage no longer watches it."
-            confirm(self, text, "Disconnect", workspace.disconnect_bench)
         else:
-            workspace.disconnect_bench()
+            ask_to_stop_watching(workspace, "Disconnect", workspace.disconnect_bench)
 
     def _use_source(self) -> None:
         if (demo := self._workspace.demo) is None:

@@ -46,7 +46,9 @@ class InFlightView(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._rows: dict[str, InFlight] = {}
-        self.board = TableView("In flight", if_empty="No run is open. Press New test or New batch.")
+        self.board = TableView(
+            "In progress", if_empty="No run is open. Press New test or New batch."
+        )
         self.classes = TableView("Classes")
         self.details, self.advice = Text(look="caution"), Text()
         self.go = button("Go on with it", self._go_on, "primary")

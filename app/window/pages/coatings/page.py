@@ -14,7 +14,7 @@ class CoatingsPage(Page):
         super().__init__(workspace)
         self.in_flight, self.specimens = InFlightView(workspace), SpecimensView(workspace)
         self.tabs = QTabWidget(documentMode=True)
-        self.tabs.addTab(self.in_flight, "In flight")
+        self.tabs.addTab(self.in_flight, "In progress")
         self.tabs.addTab(self.specimens, "Specimens")
         self.tabs.tabBar().setStyleSheet(
             f"QTabBar::tab:first {{ margin-left: {2 * MARGIN_PX}px; }}"

@@ -1,13 +1,17 @@
 """A form for the bench file, built from its own fields."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
+from app.window.entries import text_of
 from app.window.forms import Form
 from app.window.pages.equipment.positions_table import PositionsTable
 from app.window.widgets import Text, column, pane, scrolling
+from creepage.errors import CreepageError
 from creepage.settings_file import validated
 from instruments.bench import Bench
 from instruments.bench_tables import (
@@ -38,6 +42,8 @@ _CURRENT_INPUTS = ("current_channel", "current_input")
 
 
 class BenchForm(QTabWidget):
+    edited = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.forms: dict[str, Form] = {}
@@ -49,12 +55,23 @@ class BenchForm(QTabWidget):
             tab = scrolling(pane(column(note, form, None), 8))
             self.addTab(tab, about.title or "" if about else "Circuit")
             form.edited.connect(self._hide_unused)
+            form.edited.connect(self.edited)
         self.positions = PositionsTable(_fields("positions", Position))
-        self.positions.rows_changed.connect(self._hide_unused)
+        self.positions.edited.connect(self._hide_unused)
+        self.positions.edited.connect(self.edited)
         about = Bench.model_fields["positions"]
         note = Text(about.description or "", "muted")
         self.addTab(pane(column(note, self.positions), 8), about.title or "")
         self._hide_unused()
+        self.mark_saved()
+
+    @property
+    def is_changed(self) -> bool:
+        return self._typed() != self._saved
+
+    def mark_saved(self) -> None:
+        self._saved = self._typed()
+        self.edited.emit()
 
     def bench(self) -> Bench:
         typed = {
@@ -67,7 +84,13 @@ class BenchForm(QTabWidget):
         }
         del typed["scope" if self._has_digitizer else "digitizer"]
         rest = {"positions": self.positions.values()} | self._simulation
-        return validated(Bench, typed.pop(CIRCUIT) | typed | rest, "The bench")
+        return validated(Bench, typed.pop(CIRCUIT) | typed | rest, "The bench", _label)
+
+    def holds(self, bench: Bench) -> bool:
+        try:
+            return self.bench().model_dump() == bench.model_dump()
+        except CreepageError:
+            return False
 
     def show_bench(self, bench: Bench) -> None:
         data = bench.model_dump()
@@ -81,6 +104,7 @@ class BenchForm(QTabWidget):
             else:
                 form.fill(driver=MANUAL)
         self.positions.show_rows([_texts(each, Position) for each in data.get("positions", ())])
+        self.mark_saved()
 
     def clear_bench(self) -> None:
         self._simulation = {}
@@ -91,6 +115,10 @@ class BenchForm(QTabWidget):
     @property
     def _has_digitizer(self) -> bool:
         return self.forms["digitizer"].values()["driver"] != NO_DIGITIZER
+
+    def _typed(self) -> list[str]:
+        rows = [*(form.inputs for form in self.forms.values()), *self.positions.rows]
+        return [text_of(entry) for entries in rows for entry in entries.values()]
 
     def _clear(self, role: str) -> None:
         fields = _fields(role, TABLES.get(role, Bench))
@@ -117,6 +145,20 @@ class BenchForm(QTabWidget):
             for name in typed
             if only_for.get(name, driver) == driver and driver not in not_for.get(name, ())
         ]
+
+
+def _label(keys: Sequence[Any]) -> str:
+    """A key of the bench file, as this form shows it."""
+    match keys:
+        case [str(role), *rest] if role in TABLES:
+            fields = _fields(role, TABLES[role])
+            labels = [field.label for field in fields if [field.name] == rest[:1]]
+            return " → ".join([Bench.model_fields[role].title or role, *labels])
+        case [str(name), *_]:
+            return next(
+                (f"Circuit → {f.label}" for f in _fields(CIRCUIT, Bench) if f.name == name), ""
+            )
+    return ""
 
 
 def _fields(role: str, model: type[BaseModel]) -> list[Field]:

@@ -4,6 +4,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
+
 from app.home import home
 from app.report.content import blocks
 from app.report.content.history import register
@@ -18,6 +20,7 @@ from app.window.pages.equipment.device_dialog import offer_devices
 from app.window.pages.equipment.register_view import RegisterView
 from app.window.pages.page import Page
 from app.window.plots.panels import stacked
+from app.window.stopping import ask_to_stop_watching
 from app.window.widgets import Text, button, card, menu_button, row
 from app.window.workspace import Workspace
 from calibration.meter_check import affected_washes, check_meter, describe_check
@@ -33,12 +36,16 @@ from instruments.transcript import Transcript
 from protocols.prompts import READING, Field
 
 BENCH_FILES = "Bench files (*.toml)"
+NOT_SAVED = "Not saved yet. Type the address, and check the values under Circuit."
+CHANGED = "Your changes are not in use. Press Save and use."
 
 
 class EquipmentPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._shown: Bench | None = None
+        self._tested: Bench | None = None
+        self._verdict = ("", "calm")
         self._shows_demo = False
         self._transcript = Transcript()
         self.form, self.where, self.verdict = (
@@ -53,10 +60,16 @@ class EquipmentPage(Page):
         self._save_transcript = button("Save the transcript…", self._write_transcript)
         self._save_transcript.setEnabled(False)
         self.verdict.hide()
+        self.unsaved = Text(look="caution")
+        self.unsaved.hide()
+        # Showing a bench edits every field, so they are compared once that is over.
+        comparing = QTimer(self, singleShot=True, interval=0)
+        comparing.timeout.connect(self._compare)
+        self.form.edited.connect(comparing.start)
         files = (button("Open…", self._open), button("Save as…", self._save_as), self.save)
         where = row(self.where, button("USB and serial…", self._find_devices))
         where.setStretch(0, 1)
-        bench = card(row(Text("Bench", "title"), None, *files), where, self.form)
+        bench = card(row(Text("Bench", "title"), None, *files), where, self.form, self.unsaved)
         tests = card(row(self.test, self.verdict, None, self._save_transcript), self.checkup)
         fixes = {
             "The shunt…": partial(corrections.correct_shunt, workspace),
@@ -79,10 +92,7 @@ class EquipmentPage(Page):
     def refresh(self) -> None:
         workspace = self.workspace
         demo = workspace.demo is not None
-        self.where.setText(
-            workspace.preferences.bench
-            or "Not saved yet. Only the address of the oscilloscope or digitizer is needed."
-        )
+        self.where.setText(workspace.preferences.bench or NOT_SAVED)
         if demo:
             self.where.setText(
                 "The simulated bench. You can change its mains frequency, under Circuit."
@@ -103,6 +113,13 @@ class EquipmentPage(Page):
                 "The register belongs to a campaign. Open one from the File menu."
             )
 
+    def _compare(self) -> None:
+        """The form, the bench in use and the bench that was tested can all differ."""
+        self.unsaved.say(CHANGED if self._shown and self.form.is_changed else "")
+        if self._tested:
+            is_current = self.form.holds(self._tested)
+            self.verdict.say(*(self._verdict if is_current else ("Changed: test again", "caution")))
+
     def _find_devices(self) -> None:
         offer = partial(offer_devices, self.workspace, self.form)
         self.workspace.jobs.start("USB and serial devices", lambda _: plugged_in(), offer)
@@ -110,22 +127,23 @@ class EquipmentPage(Page):
     def _test(self) -> None:
         bench, self._transcript = self.form.bench(), Transcript()
         self.workspace.lend_bench()
+        self._tested = None
         self.test.setEnabled(False)
         self.verdict.say("Testing…", "calm")
         self.checkup.clear("")
         self.workspace.jobs.start(
             "Connection test",
             partial(examine, bench, self._transcript),
-            self._show_checkup,
+            partial(self._show_checkup, bench),
             self._show_failure,
         )
 
-    def _show_checkup(self, checkup: Checkup) -> None:
+    def _show_checkup(self, bench: Bench, checkup: Checkup) -> None:
         self._end_test()
         self.checkup.show_checkup(checkup)
-        self.verdict.say(
-            checkup.verdict, "calm" if checkup.ok and checkup.wiring.checked else "caution"
-        )
+        look = "calm" if checkup.ok and checkup.wiring.checked else "caution"
+        self._tested, self._verdict = bench, (checkup.verdict, look)
+        self._compare()
 
     def _show_failure(self, message: str) -> None:
         self._end_test()
@@ -142,9 +160,12 @@ class EquipmentPage(Page):
             self._transcript.save(path, replace=True)
 
     def _open(self) -> None:
-        if path := file_to_open(self, "Open a bench file", BENCH_FILES):
+        def use(path: Path) -> None:
             self.form.show_bench(load_bench(path))
             self._use(path)
+
+        if path := file_to_open(self, "Open a bench file", BENCH_FILES):
+            ask_to_stop_watching(self.workspace, "Change the bench", partial(use, path))
 
     def _save(self) -> None:
         if self.workspace.demo:
@@ -171,6 +192,7 @@ class EquipmentPage(Page):
                 "The simulated bench is made anew at each start, so it is not saved."
             )
         save_bench(path, self.form.bench(), replace=True)
+        self.form.mark_saved()
         self._use(path)
 
     def _use(self, path: Path) -> None:

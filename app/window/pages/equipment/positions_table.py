@@ -15,7 +15,7 @@ from protocols.prompts import Field
 
 
 class PositionsTable(QWidget):
-    rows_changed = Signal()
+    edited = Signal()
 
     def __init__(self, fields: Sequence[Field]) -> None:
         super().__init__()
@@ -54,7 +54,8 @@ class PositionsTable(QWidget):
     def _add_row(self, texts: Mapping[str, str]) -> None:
         number = len(self.rows) + 1
         entries = {
-            field.name: make_entry(replace(field, hint=""), lambda: None) for field in self._fields
+            field.name: make_entry(replace(field, hint=""), self.edited.emit)
+            for field in self._fields
         }
         self._numbers.append(Text(str(number), wrap=False))
         for place, widget in enumerate([self._numbers[-1], *entries.values()]):
@@ -76,4 +77,4 @@ class PositionsTable(QWidget):
     def _after_change(self) -> None:
         self.add.setEnabled(len(self.rows) < MOST_POSITIONS)
         self.remove.setEnabled(bool(self.rows))
-        self.rows_changed.emit()
+        self.edited.emit()

@@ -10,7 +10,7 @@ TOPICS = {
     "Results": "withstand#results",
     "Dataset": "export",
     "Models": "severity",
-    "Equipment": "wiring",
+    "Equipment": "wiring#describe-the-bench",
     "Recipes": "recipes",
     "File": "signal#open-a-scope-file",
     "Recording": "window#files-from-another-recorder",

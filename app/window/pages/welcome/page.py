@@ -42,6 +42,7 @@ class WelcomePage(QWidget):
             Text("Campaigns", "heading"),
             *campaigns,
             row(button("Open or create a campaign…", lambda: open_campaign(None)), None),
+            Text("Press F1 for the Guide.", "muted"),
         )
         content.setSpacing(12)
         middle = pane(content)
