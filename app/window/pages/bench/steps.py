@@ -104,6 +104,7 @@ class StepList(QTreeWidget):
         aside = next((each for each in asides if len(each) <= room), asides[-1])
         title = step.title[:1].upper() + step.title[1:]
         item = QTreeWidgetItem(self, [f"{mark}  {title}", aside])
+        item.setFirstColumnSpanned(not aside)  # Bold, the current title needs the whole row.
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         whole = ", ".join(filter(None, (title, when, *step.captures, *step.flags, step.skipped)))
         for column, usual in enumerate(
