@@ -237,9 +237,10 @@ def test_a_damaged_frame_is_named_and_left_as_a_gap(open_lab, tmp_path, monkeypa
     path = lab.campaign.folder / "series" / "T0001.series"
 
     def flip(place):
-        content = bytearray(path.read_bytes())
-        content[place] ^= 1
-        path.write_bytes(content)
+        with path.open("r+b") as file:  # In place, since the last frame may still be on its way.
+            flipped = file.read()[place] ^ 1
+            file.seek(place)
+            file.write(bytes([flipped]))
 
     lab.work(lab.start(brief(0.07)), {"switch-off": lambda _: flip(4_000)})
     assert lab.campaign.find(Outcome).outcome is not None

@@ -14,13 +14,18 @@ NAMES = [f"A/ESDD{esdd}_RH{rh}_10kV_1.csv" for esdd in (0.02, 0.05, 0.2) for rh 
 
 
 @pytest.fixture
-def dialog(window, tmp_path, pick):
+def opened(window, tmp_path, pick):
     window.open_campaign(tmp_path / "campaign")
     pick(archive(tmp_path / "old", [*NAMES, "A/ESDD005_RH60_10kV_1.csv", "notes.txt"]))
     press(window.show_page("Dataset"), "A folder…")
     opened = shown(window, ImportDialog)
     wait_until(lambda: "needs a name pattern" in opened.verdict.text())
     opened.source.fill(pattern=PATTERN)
+    return opened
+
+
+@pytest.fixture
+def dialog(window, opened):
     opened.settings[1].fill(shunt_ohm="10k")
     click(opened.preview)
     idle(window)
@@ -92,12 +97,12 @@ def test_points_open_their_captures_and_the_filter_limits_the_export(
     assert list(pd.read_excel(tmp_path / "wet.xlsx")["humidity_pct"]) == [90] * 3
 
 
-def test_the_import_form_takes_chosen_units_and_guesses_none_for_the_shunt(window, dialog):
-    dialog.settings[1].fill(shunt_ohm="10")
-    wait_until(lambda: "The shunt has no unit" in dialog.verdict.text())
-    dialog.settings[1].inputs["shunt_ohm"].choose("kΩ")
-    wait_until(dialog.preview.isEnabled)
-    assert dialog.table.preview.files().rows[0].text("shunt_ohm") == "10 kΩ"
+def test_the_import_form_takes_chosen_units_and_guesses_none_for_the_shunt(opened):
+    opened.settings[1].fill(shunt_ohm="10")
+    wait_until(lambda: "The shunt has no unit" in opened.verdict.text())
+    opened.settings[1].inputs["shunt_ohm"].choose("kΩ")
+    wait_until(opened.preview.isEnabled)
+    assert opened.table.preview.files().rows[0].text("shunt_ohm") == "10 kΩ"
 
 
 def test_a_large_selection_outlives_a_refresh(qt):
