@@ -9,6 +9,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ from protocols.bench.acquisition import TREND_POINTS
 from protocols.bench.status import CurrentPoint
 from protocols.prompts import Answer, Prompt
 
+#: A page counts as open once this table of it has rows.
+TABLES = {"Coatings": "in_flight.classes", "Wash": "labels", "Dataset": "table"}
 START = """
 import os
 import app.main
@@ -194,9 +197,9 @@ def _working(window: MainWindow, scratch: Path, size: str) -> Iterator[Row]:
         workspace.jobs.start(title, work, lambda result: None)
         return timed(title, lambda: not workspace.jobs.busy)
 
-    for name in ("Coatings", "Wash", "Dataset"):
+    for name, table_of in TABLES.items():
         start, page = time.perf_counter(), window.show_page(name)
-        table = getattr(page, {"Coatings": "classes", "Wash": "labels", "Dataset": "table"}[name])
+        table = attrgetter(table_of)(page)
         _until(table.model().rowCount)
         yield Row(f"Open the {name} page", "window", size, time.perf_counter() - start)
     _until(lambda: "Measuring" not in page.count.text())
