@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from creepage.errors import CreepageError
@@ -42,7 +43,7 @@ def why_no_window() -> str:
             "The window needs libraries that are not installed. On Debian or Ubuntu:"
             f" sudo apt install {' '.join(missing)}"
         )
-    if on_x11 and not _display_answers():
+    if on_x11 and not _display_answers(os.environ["DISPLAY"]):
         return f"The display {os.environ['DISPLAY']} does not answer, so the window cannot open."
     return ""
 
@@ -69,10 +70,10 @@ def _loads(library: str) -> bool:
     return True
 
 
-def _display_answers() -> bool:
+@cache
+def _display_answers(display: str) -> bool:
+    """The connection stays open: an X server restarts when its last client leaves."""
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
-    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    failed = xcb.xcb_connection_has_error(connection)
-    xcb.xcb_disconnect(connection)
-    return not failed
+    connection = ctypes.c_void_p(xcb.xcb_connect(os.fsencode(display), None))
+    return not xcb.xcb_connection_has_error(connection)

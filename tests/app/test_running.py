@@ -89,6 +89,7 @@ def shown(*arguments):
     QTimer.singleShot(300, lambda: os.kill(os.getpid(), signal.SIGTERM))
     return window
 application.open_window = shown
+assert not any(launch.why_no_window() for _ in range(200)), "asking upset the display"
 launch.launch(demo_seed=0)
 """
     command = ["xvfb-run", "-a", sys.executable, "-c", script]
