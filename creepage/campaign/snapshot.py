@@ -71,6 +71,8 @@ def snapshot(source: Path, state: Verification, *, to_record_in: bool) -> Iterat
         if state.database_is_sound:
             complete_second_copy(records, records / DATABASE)
         files |= {name_of(id): source / name_of(id) for id in known}
+        photos = source.glob(f"{layout.PHOTOS}/*")  # Again: one may have come with the records.
+        files |= {path.relative_to(source).as_posix(): path for path in photos if is_kept(path)}
         for id in set(marked) - known:
             files.pop(name_of(id), None)
         present = {name: path for name, path in files.items() if _is_file(path)}

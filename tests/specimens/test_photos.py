@@ -3,6 +3,7 @@ import os
 import pytest
 
 from creepage import CreepageError, open_campaign
+from creepage.campaign import snapshot
 from creepage.campaign.backup import backup
 from creepage.campaign.losses import write_off
 from creepage.campaign.photos import MAX_PHOTO_MB
@@ -40,6 +41,16 @@ def test_a_damaged_photo_is_found_and_never_spoils_the_backup(campaign, picture,
     (saved / STORED).write_bytes(original[::-1])
     assert not backup(campaign, saved, update=True).problems
     assert not verify_folder(saved).problems
+
+
+def test_a_photo_that_is_added_during_a_backup_is_in_it(campaign, picture, tmp_path, monkeypatch):
+    def added_first(*arguments, copy=snapshot._copy_database):
+        add_photos(campaign, "A", [picture])
+        return copy(*arguments)
+
+    monkeypatch.setattr(snapshot, "_copy_database", added_first)
+    assert not backup(campaign, tmp_path / "saved").problems
+    assert (tmp_path / "saved" / STORED).read_bytes() == picture.read_bytes()
 
 
 @pytest.mark.parametrize("accept", [withdraw_photo, lambda c, id, why: write_off(c, [id], why)])
