@@ -56,10 +56,11 @@ def predict(
     temperature_c = optional_quantity(temperature, "degC", "--temperature")
     humidity_pct = optional_quantity(humidity, "percent", "--humidity")
     if campaign and not Path(target).is_file():
-        if reference or voltage or shunt:
+        gains = (shunt, scope_input, probe_ratio, probe_setting, divider_ratio)
+        if any((reference, specimen, voltage, interval, channel, unit, voltage_channel, *gains)):
             raise CreepageError(
-                f"There is no file {target}, and a capture has its own reference, voltage and"
-                " shunt. Check the name, or leave those options out."
+                f"There is no file {target}, and a capture has its own specimen, reference,"
+                " voltage and wiring. Check the name, or leave those options out."
             )
         with open_campaign(campaign) as opened:
             estimate = loaded.predict_capture(

@@ -204,6 +204,9 @@ def test_predicting_a_capture(command, lab_campaign, model_path):
     found = json.loads(command("predict", "W000010", *options, "--json"))
     assert found["severity_class"] == "EA"
     assert "no test of it" in found["notes"][0]
+    for of_a_file in (("--probe-ratio", 10), ("--specimen", "B"), ("--unit", "mA")):
+        with pytest.raises(CreepageError, match="a capture has its own"):
+            command("predict", "W000010", *options, *of_a_file)
 
 
 def test_predicting_from_scope_files(command, model_path, tmp_path):
