@@ -129,6 +129,7 @@ class WashPage(Page):
         self._work_out()
 
     def _coating_chosen(self) -> None:
+        self._checker.forget()
         self.warnings.hide()
         if coating := self.coating.currentData():
             area_cm2, campaign = self._specimen(coating).area_cm2, self.workspace.campaign
