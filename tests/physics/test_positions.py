@@ -76,3 +76,13 @@ def test_salt_fog_brings_surges_with_age_and_a_flashover_trips_every_position():
     assert max(volts.std() for volts in second(rig).values()) < 0.003
     rig.set_voltage(0)
     assert not rig.tripped
+
+
+def test_a_trough_conducts_from_the_moment_that_it_is_poured():
+    rig = Rig(FastClock(flows=False), positions=2, **RIGS["trough"])
+    rig.mount("A", "trough", 11.1, "coat", 20, 1)
+    rig.clock.advance(0.01)
+    rig.wet()
+    rig.set_voltage(0.23)
+    cycles = second(rig)[1].reshape(50, -1).std(axis=1)
+    assert cycles[:10] == pytest.approx(cycles[10], rel=0.03)

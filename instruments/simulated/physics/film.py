@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from instruments.simulated.physics import obenaus
+from instruments.simulated.physics.air import ROOM_C
 from instruments.simulated.physics.brine import conductivity_s_m
 from instruments.simulated.physics.coat import Coat
 from instruments.simulated.physics.supply import Drive
@@ -59,6 +60,8 @@ class Film(WetLayer):
         self._fog = self._shape.fog
         if self._shape.poured and self._water <= DRY:
             self._water = self._neck = self._shape.poured
+            # The rest of the tick in hand would stay dry, and lower the initial current.
+            self._tick = Tick(self._ohm(self._water, ROOM_C), 0.0, False)
 
     def _step(self, seconds: float, drive: Drive) -> Tick:
         temperature_c = drive.temperature_c + self._rise_k
