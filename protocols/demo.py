@@ -34,8 +34,10 @@ ESDD_SPAN = (0.01, 0.45)
 TROUGH_NACL_G = (15.0, 20.0, 25.0, 30.0)
 #: How often the script takes the first way out of trouble before it takes the last.
 PATIENCE = 3
-#: A demo's long test: its length, its specimens at one time, and how much faster they wear.
-LONG_TEST_S, POSITIONS, AGEING = 60.0, 5, 360.0
+#: A demo's long test: its length, and its specimens at one time.
+LONG_TEST_S, POSITIONS = 60.0, 5
+#: That length stands for the 6 h on the inclined plane, and for the 1,000 h in salt fog.
+PLATE_AGEING, FOG_AGEING = 360.0, 60_000.0
 
 
 class ScriptedOperator:
@@ -81,8 +83,9 @@ def simulated_bench_for(recipe: Recipe, **choices: Any) -> SimulatedBench:
     kind = recipe.specimen.kind
     if not recipe.long_test:
         return SimulatedBench(kind=kind, **choices)
-    usual: dict[str, Any] = {"digitizer": "labjack-t7", "positions": POSITIONS, "ageing": AGEING}
-    return SimulatedBench(kind="salt-fog" if kind == "insulator" else kind, **usual | choices)
+    rig, ageing = ("salt-fog", FOG_AGEING) if kind == "insulator" else (kind, PLATE_AGEING)
+    usual: dict[str, Any] = {"digitizer": "labjack-t7", "positions": POSITIONS, "ageing": ageing}
+    return SimulatedBench(kind=rig, **usual | choices)
 
 
 @contextmanager

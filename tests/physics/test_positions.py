@@ -6,6 +6,8 @@ import pytest
 from creepage.errors import CreepageError
 from instruments.simulated.fast_clock import FastClock
 from instruments.simulated.rig import DIVIDER, RIGS, Rig, salt_for
+from protocols.demo import shortened, simulated_bench_for
+from protocols.recipes.recipe import load_recipe
 
 RATE = 2000
 
@@ -86,3 +88,14 @@ def test_a_trough_conducts_from_the_moment_that_it_is_poured():
     rig.set_voltage(0.23)
     cycles = second(rig)[1].reshape(50, -1).std(axis=1)
     assert cycles[:10] == pytest.approx(cycles[10], rel=0.03)
+
+
+def test_the_salt_fog_demonstration_surges_within_its_minute():
+    recipe = shortened(load_recipe("salt-fog-ageing"))
+    with simulated_bench_for(recipe, clock=FastClock(flows=False)) as bench:
+        rig = bench.rig
+        for position in range(1, 6):
+            rig.mount(f"SIM-F{position}", "insulator", 1600, None, 0, position)
+        rig.set_voltage(14.45)
+        highest_ma = np.max([rms_ma(rig, second(rig)) for _ in range(60)], axis=0)
+    assert (highest_ma > 1.5).sum() >= 2
