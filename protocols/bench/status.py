@@ -231,6 +231,8 @@ class Activity:
     specimen: str
     #: None while the source is driven by hand.
     run: str | None = None
+    #: How many other runs do its steps with it.
+    partners: int = 0
     coating: str | None = None
     steps: tuple[StepStatus, ...] = ()
     step: str = ""

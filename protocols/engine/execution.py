@@ -123,7 +123,7 @@ def execute(
     def work_on(
         each: Run, follows_on: bool, until_coat: bool = False, partners: Sequence[Run] = ()
     ) -> Ending:
-        with bench.turn(Activity(each.specimen, each.id), control, follows_on):
+        with bench.turn(Activity(each.specimen, each.id, len(partners)), control, follows_on):
             bench.use_campaign(campaign)
             journal = Journal(bench, operator, listener, each.specimen, campaign, each)
             journal.partners = partners

@@ -150,6 +150,7 @@ def test_the_operator_fails_a_specimen_by_eye_and_can_end_or_abort_a_test(plates
     assert results(plates, runs) == ["cut short", "failed"]
     assert outcomes_of(plates, runs)[1].note == "a hole"
     assert "Say why" in plates.refusals[0]
+    assert plates.prompts[-1].text == "How did P2 at position 2 fail?"
 
     runs = plates.expose(long_recipe(600), {1: "P1", 2: "P2"})
     abort = at_times(runs[0], {2: lambda: plates.control.abort()})

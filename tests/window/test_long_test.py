@@ -61,6 +61,7 @@ def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_p
     click(form.go)
     energise(demo)
     assert [each.id for each in demo.workspace.campaign.all(Specimen)] == ["A-09", "A-10"]
+    assert page.step_card.context.text() == "2 specimens together"
     assert demo.instruments.under_voltage.isVisible()
     assert demo.instruments.switch_off.isEnabled()
 

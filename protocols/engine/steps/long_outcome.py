@@ -147,18 +147,18 @@ def _inspect(
         text, actions = f"{why} So it cannot count as withstood. {text}", actions[1:]
     session.high_voltage.require_earthed()
     result = ANSWERS[session.context.ask(Prompt("outcome", text, actions)).action]
-    reason = _ask_what_was_seen(session) if result is Result.FAILED else ""
+    reason = _ask_what_was_seen(session, history) if result is Result.FAILED else ""
     return Verdict(result, reason, watched=not unwatched)
 
 
-def _ask_what_was_seen(session: Session) -> str:
+def _ask_what_was_seen(session: Session, history: History) -> str:
     def read(answer: Answer) -> str:
         if not (seen := answer.values["seen"].strip()):
             raise CreepageError("Say what you saw. It goes into the report.")
         return seen
 
     fields = (Field("seen", "What you saw", hint="a track of 31 mm"),)
-    prompt = Prompt("failure", "How did it fail?", ("Record it",), fields)
+    prompt = Prompt("failure", f"How did {session.name_of(history)} fail?", ("Record it",), fields)
     return session.context.ask_for(prompt, read)
 
 

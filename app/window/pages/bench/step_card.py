@@ -59,8 +59,7 @@ class StepCard(ActionCard):
 
     def follow(self, status: BenchStatus) -> None:
         activity, prompt = status.activity or Activity(""), self.prompt
-        coating = activity.coating and f"coating {activity.coating}"
-        self.context.setText(" · ".join(filter(None, (activity.specimen, coating))))
+        self.context.setText(_subject(activity))
         titles = (step.title for step in activity.steps if step.id == activity.step)
         title = next(titles, "Test" if activity.run else "By hand" if status.activity else "")
         is_stopping = prompt is None and bool(status.voltage.alarm)
@@ -151,3 +150,10 @@ class StepCard(ActionCard):
             self._answered = True
             self.setFocus()
             self.enable()
+
+
+def _subject(activity: Activity) -> str:
+    if activity.partners:  # One name would stand over questions about the others.
+        return f"{activity.partners + 1} specimens together"
+    coating = activity.coating and f"coating {activity.coating}"
+    return " · ".join(filter(None, (activity.specimen, coating)))
