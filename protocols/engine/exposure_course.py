@@ -89,6 +89,10 @@ class ExposureCourse:
         return [event for event in self.events if event.kind == Happening.GAP]
 
     @property
+    def notes(self) -> list[ExposureEvent]:
+        return [event for event in self.events if event.kind == Happening.NOTE]
+
+    @property
     def interruptions(self) -> list[Interruption]:
         return max((each.interruptions for each in self.positions), key=len)
 

@@ -3,7 +3,7 @@ import json
 from pypdf import PdfReader
 
 from app.report.content.reports import Kind, Subject, compose
-from protocols.engine.exposure_requests import Interrupt
+from protocols.engine.exposure_requests import AddNote, Interrupt
 from tests.exposures.rigs import Currents, at_times, long_recipe
 
 
@@ -12,6 +12,7 @@ def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, 
     currents, runs = Currents(lab), lab.expose(long_recipe(8), {1: "P1", 2: "<b>P2"})
     asked = {
         1: lambda: lab.requests.submit(Interrupt("to refill the tank")),
+        3: lambda: lab.requests.submit(AddNote("a track of 5 mm")),
         4: lambda: currents.ma.update({2: 70}),
     }
     lab.work(runs[0], listener=at_times(runs[0], asked))
@@ -29,6 +30,7 @@ def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, 
     whole = text_of("--exposure", "x0001")
     for fact in ("1 withstood, 1 failed", "<b>P2", "to refill the tank", "60 mA rms for 2 s"):
         assert fact in whole
+    assert "a track of 5 mm (simulated operator)" in whole
     one = text_of("--test", runs[1].id)
     for fact in ("FAILED at 4.5 kV", "over the limit", "to refill the tank", "SIMULATED"):
         assert fact in one

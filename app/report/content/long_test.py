@@ -82,7 +82,7 @@ def positions_table(course: ExposureCourse) -> TextTable:
 
 
 def course_of(snapshot: CampaignSnapshot, run: str) -> Iterator[Block]:
-    """One position's trend, with every interruption and gap."""
+    """One position's trend, with every interruption, gap and note."""
     course = exposure_course(snapshot.campaign, run, alone=True)
     yield from trend_chart(snapshot, course, course.positions[0].run)
     yield from breaks_of(course)
@@ -140,6 +140,8 @@ def breaks_of(course: ExposureCourse) -> Iterator[Block]:
     yield from section("Gaps in the recording", table, "There were none.")
     if len(course.gaps) > MOST_GAPS:
         yield Text(f"These are the {MOST_GAPS} longest of {len(course.gaps)} gaps.")
+    rows = [(*dated(note.time_s), note.text) for note in course.notes]
+    yield from section("Notes", TextTable(("When", "From the start", "Note"), rows))
 
 
 def ended_facts(outcome: Outcome) -> TextTable:

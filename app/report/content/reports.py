@@ -109,8 +109,8 @@ def _tests(snapshot: CampaignSnapshot, series: WithstandSeries) -> Iterator[Bloc
 
 
 def _positions(snapshot: CampaignSnapshot, course: ExposureCourse) -> Iterator[Block]:
-    if course.interruptions or course.gaps:
-        yield Chapter("Breaks in the test")
+    if course.interruptions or course.gaps or course.notes:
+        yield Chapter("During the test")
         yield from breaks_of(course)
     for run in (position.run for position in course.positions):
         if coating := History(snapshot.campaign, run).coating:
