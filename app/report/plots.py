@@ -18,7 +18,7 @@ from app.report.tables import padding
 from app.report.typeset import ACCENT, MUTED, PLAIN, RULE, paragraph, style
 from calibration.register import when
 from creepage.campaign.photo_files import checked_picture
-from creepage.campaign.records import Capture, Photo
+from creepage.campaign.records import Capture, Photo, Purpose
 from creepage.errors import CreepageError
 
 DOTS_PER_INCH = 170
@@ -37,6 +37,8 @@ def waveform_caption(snapshot: CampaignSnapshot, capture: Capture) -> str:
     state = f"coating {capture.coating}" if capture.coating else "clean reference"
     if wash := snapshot.washes.get(capture.coating or ""):
         state += f", ESDD {wash.esdd_mg_cm2:.3g} mg/cm²"
+    if capture.purpose == Purpose.MONITOR:  # One of many in its test.
+        state = listed(capture.note, when(capture.at))
     return f"Waveform {capture.id} at {condition_of(capture)}: {state}"
 
 

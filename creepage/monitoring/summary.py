@@ -1,4 +1,4 @@
-"""A test's totals in words. Every count comes with the share of time that it covers."""
+"""A test's totals in words. A count that covers only a share of the time says so."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,8 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Rows of name and value, from `Monitor.totals` or an outcome's summary."""
     share, is_long = share_recorded(totals), "under_voltage_s" in totals
     at_least = "at least " if totals["clipped_records"] else ""
-    rest = "" if share == "100 %" else "; the rest was not counted"
+    is_whole = share == "100 %"
+    rest = "" if is_whole else "; the rest was not counted"
     if is_long:
         rows = _of_long_test(totals, f"{share} of that time{rest}")
     else:
@@ -34,11 +35,12 @@ def describe_totals(totals: Mapping[str, Any]) -> list[tuple[str, str]]:
     charge = ", ".join(f"{each:+.3g} C" for each in charges).replace(" -", " −")
     if not totals["capacitive_removed"]:
         charge += " (with the capacitive part, since no voltage was recorded)"
-    rows.append((f"Charge in that {share}", charge))
+    rows.append(("Charge" if is_whole else f"Charge in that {share}", charge))
     edges = totals["bins_ma"]
     for low, high, count in zip(edges, [*edges[1:], None], totals["surges_seen"], strict=True):
         span = f"{low:g} to {high:g} mA" if high else f"{low:g} mA or more"
-        rows.append((f"Surges of {span}", f"{count} seen in {share} of the time"))
+        seen = str(count) if is_whole else f"{count} seen in {share} of the time"
+        rows.append((f"Surges of {span}", seen))
     if totals["clipped_records"]:
         rows.append(("Clipped records", f"{totals['clipped_records']}; their currents read low"))
     firsts = totals["first_events_s"] | {"danger warning": totals["first_danger_s"]}

@@ -1,4 +1,5 @@
 import json
+import re
 
 from pypdf import PdfReader
 
@@ -34,6 +35,8 @@ def test_outcomes_and_reports_give_each_result_with_its_interruptions(open_lab, 
     one = text_of("--test", runs[1].id)
     for fact in ("FAILED at 4.5 kV", "over the limit", "to refill the tank", "SIMULATED"):
         assert fact in one
+    assert re.search(r"Waveform W\d+ at 4.5 kV: over the limit, \d{4}-", one)
+    assert "coating C" not in one + whole and "100 % of the time" not in one + whole
     assert "Not washed" not in one and "ESDD by" not in one + whole
 
 

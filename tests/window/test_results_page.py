@@ -125,7 +125,7 @@ def test_a_recording_is_analysed_channel_by_channel(window, pick, recording):
     page.channel.setCurrentIndex(1)
     assert page.view.peak.text() == "7.00 mA"
     page.view.trend.tabs.setCurrentIndex(3)
-    assert dict(page.view.trend.table.texts())["Surges of 5 to 10 mA"].startswith("300 seen")
+    assert dict(page.view.trend.table.texts())["Surges of 5 to 10 mA"] == "300"
 
 
 def test_a_recording_opens_on_its_worst_channel(window, pick, tmp_path):

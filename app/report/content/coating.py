@@ -58,7 +58,7 @@ def coating_summary(
     wash, captures = snapshot.washes.get(coating.id), snapshot.captures_of[coating.id]
     tests = [capture for capture in captures if capture.purpose == Purpose.TEST]
     if snapshot.is_of_long_test(coating):
-        yield Chapter(f"Long test of {coating.specimen}, coating {marked(coating)}")
+        yield Chapter(f"Long test of {coating.specimen}{' (SIMULATED)' * coating.simulated}")
         yield facts(
             {"Specimen": named_specimen(snapshot, coating.specimen), "Wetting": coating.note}
         )
