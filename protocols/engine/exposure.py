@@ -183,7 +183,12 @@ class Exposure:
                 self._context.watchers.remove(watcher)
 
     def show(
-        self, kilovolts: float, under_voltage_s: float, coverage: float, is_counting: bool
+        self,
+        kilovolts: float,
+        under_voltage_s: float,
+        planned_s: float,
+        coverage: float,
+        is_counting: bool,
     ) -> None:
         recipe = self._session.recipe
         status = ExposureStatus(
@@ -191,7 +196,7 @@ class Exposure:
             kilovolts=kilovolts,
             positions=tuple(position.status() for position in self.positions),
             under_voltage_s=under_voltage_s,
-            planned_s=recipe.planned_s,
+            planned_s=planned_s,
             coverage=coverage,
             is_counting=is_counting,
             can_interrupt=recipe.long_test is not None,

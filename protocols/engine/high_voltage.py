@@ -219,7 +219,7 @@ class HighVoltage:
         most_kv = max(self._rules.rating.highest_alike_kv(kilovolts), SETTING_ERROR * kilovolts)
         band = VoltageBand(kilovolts, kilovolts - margin_kv, min(kilovolts + margin_kv, most_kv))
         approach = Approach(band, self._bench.acquisition.latest)
-        text += " Recording starts when it holds there. If it will not rise, do not force it."
+        text += " The test goes on when it holds there. If it will not rise, do not force it."
 
         def held() -> str:
             latest = context.recent_record()

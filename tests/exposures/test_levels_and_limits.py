@@ -187,3 +187,21 @@ def test_a_failure_that_a_corrected_shunt_shows_after_the_end_is_no_withstand(op
     amend_shunt(lab.campaign, 10, 5, "Measured")
     lab.work(run)
     assert levels_of(lab, [run]) == [("failed", 4.5, None)]
+
+
+def test_a_level_that_is_held_too_long_puts_off_the_end(open_lab):
+    lab, left_s = open_lab(kind="plate"), []
+    Currents(lab)
+    (run,) = lab.expose(long_recipe(4, levels_kv=[2.5, 3]), {1: "P1"})
+
+    def raise_late(prompt):
+        if "3 kV" in prompt.text:
+            assert "Recording starts" not in prompt.text
+            for _ in range(6):
+                lab.operator.waiting()
+            status = lab.bench.status().activity.exposure
+            assert status.under_voltage_s > 6
+            left_s.append(status.planned_s - status.under_voltage_s)
+
+    lab.work(run, {"energise": raise_late})
+    assert left_s == [pytest.approx(4)]

@@ -323,20 +323,25 @@ class _LongTest:
 
     def _progress(self) -> str:
         under_voltage_s = self._time.seconds(self._exposure.time_s)
-        return f"{hours(under_voltage_s)} of {hours(self._session.recipe.planned_s)} under voltage"
+        return f"{hours(under_voltage_s)} of {hours(self._whole_s())} under voltage"
+
+    def _whole_s(self) -> float:
+        """More than was planned, once a manual supply has been raised late."""
+        now_s = self._exposure.time_s
+        return self._time.seconds(now_s) + self._time.left_s(self._session.recipe, now_s)
 
     def _show(self) -> None:
         exposure, now_s = self._exposure, self._exposure.time_s
         covered_s = max(each.monitor.totals()["covered_s"] for each in exposure.positions)
         under_voltage_s, coverage = self._time.seconds(now_s), self._time.coverage(now_s, covered_s)
         is_counting = self._is_recording and self._time.counting is not None
-        exposure.show(self._kilovolts, under_voltage_s, coverage, is_counting)
+        exposure.show(self._kilovolts, under_voltage_s, self._whole_s(), coverage, is_counting)
         if not self._is_recording or self._next_kv:
             return
         doing = f"{self._progress()}, {math.floor(100 * coverage + 1e-9)} % of it recorded."
         if not is_counting:
             doing += f" The time counts only at {describe_voltage(self._kilovolts)}."
-        self._context.say(doing, under_voltage_s / self._session.recipe.planned_s)
+        self._context.say(doing, under_voltage_s / self._whole_s())
 
 
 def _cause_of(error: Exception) -> str:

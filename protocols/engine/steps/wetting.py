@@ -101,7 +101,8 @@ class _WettingTest:
         totals = (position.monitor.totals() for position in exposure.active or exposure.positions)
         coverage = max(each["coverage"] for each in totals)
         if not self._display:
-            exposure.show(self._kilovolts, exposure.time_s, coverage, bool(exposure.active))
+            planned_s, is_counting = self._session.recipe.planned_s, bool(exposure.active)
+            exposure.show(self._kilovolts, exposure.time_s, planned_s, coverage, is_counting)
         fog = " The fog must be on." if self._wanted.procedure == "b" else ""
         covered = f"{math.floor(100 * coverage)} % of it recorded"
         self._session.context.say(
