@@ -20,7 +20,14 @@ from protocols.journal.events import (
     Warned,
     Washed,
 )
-from protocols.journal.history import History, last_voltage, open_runs, recipe_of, shares_the_rig
+from protocols.journal.history import (
+    History,
+    exposure_runs,
+    last_voltage,
+    open_runs,
+    recipe_of,
+    shares_the_rig,
+)
 from protocols.recipes.plan import Step, plan
 from protocols.wording import span
 
@@ -81,13 +88,19 @@ def unwashed_coating(campaign: Campaign, specimen: str) -> Coating | None:
     return None if labelled else latest
 
 
-def specimen_on_rig(campaign: Campaign, simulated: bool) -> str | None:
-    """The one that was mounted last, unless it has since been coated or washed."""
+def specimens_on_rig(campaign: Campaign, simulated: bool) -> list[str]:
+    """Those that were mounted last, unless they have since been coated or washed."""
     if not (mounted := campaign.last_entry_of_runs(Mounted.kind, simulated=simulated)):
-        return None
-    history = History(campaign, campaign.get(Run, mounted.run))
-    is_handled = isinstance(history.in_order(Mounted, Coated, Washed)[-1].event, Coated | Washed)
-    return None if is_handled or history.is_washed else history.run.specimen
+        return []
+    runs = exposure_runs(campaign, campaign.get(Run, mounted.run))
+    return [run.specimen for run in runs if not _was_taken_off(History(campaign, run))]
+
+
+def _was_taken_off(history: History) -> bool:
+    if history.recipe.long_test:  # Its coating is the contaminant, which comes on the rig.
+        return False
+    handled = history.in_order(Mounted, Coated, Washed)
+    return history.is_washed or not (handled and isinstance(handled[-1].event, Mounted))
 
 
 def end_washed_runs(campaign: Campaign, now: float, operator: str, but: str = "") -> None:

@@ -229,3 +229,11 @@ def test_a_divider_behind_the_series_resistor_is_refused(plate):
     plate.change_bench(voltage_at_supply=False)
     with pytest.raises(CreepageError, match="before the series resistor"):
         plate.expose(long_recipe(10), {1: "P1"})
+
+
+def test_the_next_test_names_every_specimen_that_is_left_on_the_rig(plates):
+    Currents(plates)
+    plates.work(plates.expose(long_recipe(1), THREE)[0])
+    plates.work(plates.expose(long_recipe(1), {1: "P2"})[0])
+    (mount,) = (prompt.text for prompt in plates.prompts if prompt.key == "mount")
+    assert mount.startswith("Take P1, P3 off the rig, if they are still there.")

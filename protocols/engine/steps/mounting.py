@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from protocols.bench.control import RunFault
-from protocols.engine.board import specimen_on_rig
+from protocols.engine.board import specimens_on_rig
 from protocols.engine.disk_space import disk_estimate
 from protocols.engine.journal import Note
 from protocols.engine.progress import recipe_left
@@ -35,9 +35,10 @@ def mount(session: Session, step: Step) -> None:
         f"Mount {listed}. Connect one end{of_each} to the high voltage, and the other to {its}"
         " shunt."
     )
-    other = specimen_on_rig(session.campaign, session.run.simulated)
-    if other and other not in (each.specimen for each in mountings):
-        text = f"Take {other} off the rig, if it is still there. {text}"
+    before = specimens_on_rig(session.campaign, session.run.simulated)
+    if others := [name for name in before if all(name != each.specimen for each in mountings)]:
+        they_are = "they are" if others[1:] else "it is"
+        text = f"Take {', '.join(others)} off the rig, if {they_are} still there. {text}"
     session.context.ask(Prompt("mount", text, (f"{action} mounted",), tasks=mountings))
     _note_mounted(session, everyone)
 
