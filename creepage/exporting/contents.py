@@ -53,9 +53,12 @@ def gather(
         captures, outcomes = [capture for capture in captures if capture.id in wanted], []
     ended = [outcome for outcome in outcomes if not outcome.not_for_training]
     if not rows and not ended:
+        advice = "Record or import a wash first."
+        if any(outcome.is_long_test for outcome in outcomes):
+            advice = "Export a long test from the Results page, or with `creepage export-series`."
         raise CreepageError(
             f"There is nothing to export from {campaign.folder} yet: no washed coating has an"
-            " accepted capture, and no wetting test counts. Record or import a wash first."
+            f" accepted capture, and no wetting test counts. {advice}"
         )
     references = [
         c
@@ -146,7 +149,7 @@ def _exclusions(
     for o in outcomes:
         if o.not_for_training:
             status = "aborted" if o.cut_short and not o.withdrawn else "excluded"
-            reason = f"This wetting test is left out: {o.not_for_training}."
+            reason = f"This test is left out: {o.not_for_training}."
             yield Exclusion(o.id, o.coating, o.voltage_kv, status, reason, o.simulated)
 
 

@@ -13,10 +13,12 @@ from calibration.amend_gains import amend_divider, amend_shunt
 from calibration.amend_outcome import amend_outcome
 from creepage import CreepageError, open_campaign
 from creepage.campaign.records import Capture, Coating, Outcome, Purpose, Result, Run, Specimen
+from creepage.exporting.export import export
 from creepage.exporting.series import export_series
 from creepage.monitoring.circuit import circuit_of_series
 from creepage.monitoring.long_recount import failure_in
 from creepage.monitoring.samples import SampleWriter
+from creepage.prediction.flashover.cases import from_campaign
 from creepage.waveform import Channel, Waveform
 from tests.monitoring.long_tests import PLATE, cycles, feed, new_monitor, store
 
@@ -168,3 +170,11 @@ def test_an_export_names_what_is_wrong(exposure, tmp_path):
     with pytest.raises(CreepageError, match="damaged header"):
         export_series(exposure, "R0001", tmp_path / "b.parquet")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.parquet", "lab"]
+
+
+def test_training_and_the_dataset_say_that_long_tests_are_not_for_them(exposure, tmp_path):
+    assert from_campaign(exposure).warnings == (
+        "Long tests left out, since the network is for wetting tests: 2.",
+    )
+    with pytest.raises(CreepageError, match="export-series"):
+        export(exposure, tmp_path / "set.csv")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -100,12 +100,17 @@ def from_campaign(
     """The campaign's tests. With a cut-off, only those still undecided then, and only up to it."""
     if cutoff_s is not None and not cutoff_s > 0:
         raise CreepageError("The cut-off must be a time after switch-on, such as '60 s'.")
-    outcomes, rows = current_outcomes(campaign), []
+    everything, rows = current_outcomes(campaign), []
+    outcomes = [outcome for outcome in everything if not outcome.is_long_test]
     for number, outcome in enumerate(outcomes):
         progress(number / len(outcomes), "Reading the tests")
         if row := case_of(campaign, outcome, cutoff_s):
             rows.append(row)
-    return select(rows, cutoff_s, len(outcomes) - len(rows))
+    cases = select(rows, cutoff_s, len(outcomes) - len(rows))
+    if long_tests := len(everything) - len(outcomes):
+        left_out = f"Long tests left out, since the network is for wetting tests: {long_tests}."
+        return replace(cases, warnings=(*cases.warnings, left_out))
+    return cases
 
 
 def case_of(campaign: Campaign, outcome: Outcome, cutoff_s: float | None) -> Case | None:

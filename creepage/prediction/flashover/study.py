@@ -104,7 +104,7 @@ def _folds(cases: Cases, seed: int) -> tuple[NDArray[np.intp], int]:
     remarks = " ".join(cases.warnings)
     if len(first) < LEAST_TESTS:
         raise CreepageError(
-            f"There are {len(first)} different tests with an outcome. Collect at least"
+            f"Different tests with an outcome: {len(first)}. Collect at least"
             f" {LEAST_TESTS}, with some of each outcome. {remarks}".strip()
         )
     if len(keys) > MOST_TESTS:
