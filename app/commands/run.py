@@ -26,6 +26,7 @@ from protocols.journal.events import Ending
 from protocols.journal.history import recipe_of, shares_the_rig
 from protocols.prompts import Answer, Field, Prompt, ask_until_valid
 from protocols.recipes.recipe import Recipe, load_recipe
+from protocols.recipes.suitability import unsuitable
 from protocols.specimens import checked_name, find_specimen, register_specimen, specimen_fields
 from protocols.technician import with_nameplate
 
@@ -185,6 +186,9 @@ def _start(
     if (first := in_flight[0]) and all(run and shares_the_rig(run, first) for run in in_flight):
         operator.show(f"Going on with run {first.id}, under the recipe that it began with.")
         return first
+    for position in names:  # Before a nameplate is typed for each.
+        if reason := unsuitable(bench.settings, recipe, position):
+            raise CreepageError(reason)
     known = {at: registered(campaign, bench, operator, recipe, name) for at, name in names.items()}
     if list(known) == [1] and not recipe.long_test:
         return start_run(campaign, recipe, bench, known[1], operator.name)

@@ -29,7 +29,7 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
     """Why this bench must not energise this recipe there; empty if it may."""
     if position > whole.position_count:
         return f"The bench has no position {position}. Use the bench file that the test began with."
-    bench, where = whole.at(position), f" at position {position}" * (whole.position_count > 1)
+    bench = whole.at(position)
     shunt, most_kv = recipe.shunt, max(recipe.voltage.levels_kv)
     name = bench.input_role
     least_hz = recipe.record.least_rate_hz(on_digitizer=True)
@@ -64,7 +64,8 @@ def unsuitable(whole: Bench, recipe: Recipe, position: int = 1) -> str:
         )
     else:
         return ""
-    return f"The recipe needs{where} {lack}. Change the rig, then its bench file."
+    the = f"At position {position}, the" if whole.position_count > 1 else "The"
+    return f"{the} recipe needs {lack}. Change the rig, then its bench file."
 
 
 def _series_resistor_lacking(bench: Bench, recipe: Recipe) -> str:

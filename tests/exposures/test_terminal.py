@@ -35,3 +35,16 @@ def test_a_long_test_is_started_steered_and_ended_from_the_keyboard(tmp_path):
         found = {campaign.get(Run, o.run).specimen: o for o in campaign.all(Outcome)}
     assert (found["A"].result, found["A"].note) == ("failed", "a hole")
     assert (found["B"].result, found["B"].summary["end"]) == ("cut short", "ended early")
+
+
+def test_an_unsuitable_bench_is_refused_before_any_nameplate_is_asked_for(tmp_path):
+    bench, folder = tmp_path / "bench.toml", tmp_path / "campaign"
+    with SimulatedBench(kind="plate", positions=2, source="keysight-ac6800") as simulated:
+        simulated.bench.source.max_kv = 4
+        save_bench(bench, simulated.bench)
+        terminal = Terminal(
+            "run", "inclined-plane", "--bench", bench, "--campaign", folder, "--specimen", "A"
+        )
+        assert terminal.converse() != 0
+    assert "At position 1, the recipe needs 4.5 kV" in terminal.text
+    assert "Register A" not in terminal.text
