@@ -99,8 +99,9 @@ class Exposure:
         """The first segment at the test voltage, or of a flashover on the way there."""
         context, voltage = self._context, describe_voltage(kilovolts)
         deadline = context.clock.monotonic() + SWITCH_ON_S
+        switch_on = "" if self._session.bench.source else f" Switch on now, at {voltage}."
         while context.clock.monotonic() < deadline:
-            context.say(f"Recording. Switch on now, at {voltage}.{then}")
+            context.say(f"Recording.{switch_on}{then}")
             segment = self.next_segment(feed)
             if any(self._is_switched_on(each, segment, kilovolts) for each in self.active):
                 return segment

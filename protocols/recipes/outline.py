@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from creepage.condition import describe_voltage
+from creepage.durations import hours
 from protocols.recipes.plan import Step, plan
 from protocols.recipes.recipe import Recipe
 from protocols.wording import describe_climate, span
@@ -84,7 +85,7 @@ def _tell(step: Step, recipe: Recipe) -> tuple[str, float]:
             return words, (fog_min + wetting.duration_min) * 60
         case "endure" if long_test := recipe.long_test:
             levels = ", ".join(map(describe_voltage, recipe.voltage.levels_kv))
-            words = f"{long_test.duration_h:g} h under voltage at {'each of ' * (',' in levels)}"
+            words = f"{hours(long_test.duration_h * 3600)} at {'each of ' * (',' in levels)}"
             return words + levels, long_test.wet_first_min * 60 + recipe.planned_s
         case "wash" if recipe.wash:
             return f"Into {recipe.wash.volume_ml:g} ml of water, after a blank", 0

@@ -94,7 +94,7 @@ def test_only_time_under_voltage_counts_and_every_interruption_is_listed(plate):
     assert plate.work(run, restored, at_times(run, trouble)) is Ending.FINISHED
     course = exposure_course(plate.campaign, run.id)
     causes = [each.cause for each in course.interruptions]
-    assert causes[0] == "The operator interrupted it. weekly look"
+    assert causes[0] == "The operator interrupted it: weekly look."
     assert causes[1].startswith("The voltage was 3.") and causes[2] == "The voltage vanished."
     summary = course.positions[0].totals
     off_s = sum(each.to_s - each.from_s for each in course.interruptions)

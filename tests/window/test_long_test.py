@@ -95,7 +95,7 @@ def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_p
     resume(demo)
     energise(demo)
     wait_until(lambda: len(view.trend.plot.bands.get(INTERRUPTED, ())))
-    assert {"Interrupted", "End: taken out"} <= set(names(view))
+    assert {"Interrupted", "End: taken out", "Under voltage at 4.5 kV"} <= set(names(view))
     assert sum(name.startswith("Note: <b>Flow") for name in names(view)) == 1
     ask(demo, view.bar.end, reason="Enough")
     click_through(demo)

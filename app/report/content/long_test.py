@@ -151,7 +151,9 @@ def ended_facts(outcome: Outcome) -> TextTable:
 
 
 def _why(outcome: Outcome) -> str:
-    end = f"End of its test: {outcome.summary['end']}. {outcome.note}".strip()
+    end = f"End of its test: {outcome.summary['end']}." + f" Noted: {outcome.note}" * bool(
+        outcome.note
+    )
     failure = unnoticed_failure(outcome)
     return f"It was {failure}, and its test went on. {end}" if failure else end
 

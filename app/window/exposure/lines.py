@@ -114,6 +114,7 @@ def _timeline(
 def _line(event: ExposureEvent) -> EventLine:
     names: dict[str, str] = {
         Happening.GAP: f"Gap of {short_span(event.duration_s)}",
+        Happening.UNDER_VOLTAGE: event.text.removesuffix("."),
         Happening.NOTE: f"Note: {event.text}",
         Happening.END: f"End: {event.cause}",
     }

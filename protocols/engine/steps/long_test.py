@@ -292,7 +292,8 @@ class _LongTest:
     def _after_request(self, interrupt: Interrupt | None) -> None:
         self._show()
         if interrupt and self._is_recording:
-            self._interrupt(f"The operator interrupted it. {interrupt.reason.strip()}".strip())
+            why = interrupt.reason.strip().rstrip(".")
+            self._interrupt(f"The operator interrupted it{f': {why}' if why else ''}.")
         if not (self._is_recording and self._exposure.active):
             raise StepsChanged  # The question on screen may name a specimen that has left.
 
