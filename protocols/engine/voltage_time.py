@@ -86,11 +86,12 @@ class VoltageTime:
         needed_s = recipe.long_test.duration_h * 3600
         return [kv for kv in recipe.voltage.levels_kv if self.seconds(now_s, kv) >= needed_s]
 
-    def left_s(self, recipe: Recipe, now_s: float) -> float:
-        """The time that one level had too much of does not shorten the next."""
+    def whole_s(self, recipe: Recipe, now_s: float) -> float:
+        """What was planned, and the time that levels were held too long before the next."""
         assert recipe.long_test is not None
         needed_s = recipe.long_test.duration_h * 3600
-        return sum(max(0.0, needed_s - self.seconds(now_s, kv)) for kv in recipe.voltage.levels_kv)
+        over_s = (self.seconds(now_s, kv) - needed_s for kv in recipe.voltage.levels_kv[:-1])
+        return recipe.planned_s + sum(max(0.0, each) for each in over_s)
 
     def coverage(self, now_s: float, covered_s: float) -> float:
         """`covered_s` is the length of all records, which a scope takes with dead time between."""

@@ -203,5 +203,10 @@ def test_a_level_that_is_held_too_long_puts_off_the_end(open_lab):
             assert status.under_voltage_s > 6
             left_s.append(status.planned_s - status.under_voltage_s)
 
-    lab.work(run, {"energise": raise_late})
-    assert left_s == [pytest.approx(4)]
+    def at_the_end(_):
+        status = lab.bench.status().activity.exposure
+        left_s.append(status.planned_s - status.under_voltage_s)
+
+    lab.work(run, {"energise": raise_late, "outcome": at_the_end})
+    assert left_s[0] == pytest.approx(4)
+    assert -1.1 < left_s[1] < 0  # The last record runs over, and the plan does not grow with it.

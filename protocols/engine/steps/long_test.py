@@ -327,9 +327,7 @@ class _LongTest:
         return f"{hours(under_voltage_s)} of {hours(self._whole_s())} under voltage"
 
     def _whole_s(self) -> float:
-        """More than was planned, once a manual supply has been raised late."""
-        now_s = self._exposure.time_s
-        return self._time.seconds(now_s) + self._time.left_s(self._session.recipe, now_s)
+        return self._time.whole_s(self._session.recipe, self._exposure.time_s)
 
     def _show(self) -> None:
         exposure, now_s = self._exposure, self._exposure.time_s
