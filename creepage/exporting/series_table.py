@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
@@ -189,7 +190,7 @@ def _batch(
             name: pa.repeat(spreadsheet_cell(value) if as_csv else value, len(time_s))
             for name, value in labels.items()
         },
-        "started_at": pa.array(milliseconds, pa.timestamp("ms", "UTC")),
+        "started_at": _moments(milliseconds, as_csv),
         "time_s": pa.array(time_s),
         "gap_before_s": pa.array((blind_s * is_gap).clip(min=0).round(3) + 0.0),
     }
@@ -198,3 +199,11 @@ def _batch(
         if name not in ("time_s", "after_gap"):
             arrays[name] = pa.array(values, kind, from_pandas=True)  # NaN becomes an empty cell.
     return pa.record_batch(arrays)
+
+
+def _moments(milliseconds: NDArray[np.int64], as_text: bool) -> pa.Array:
+    if not as_text:
+        return pa.array(milliseconds, pa.timestamp("ms", "UTC"))
+    # To write any zone, even UTC, pyarrow needs a database of zones that Windows lacks.
+    without_zone = pa.array(milliseconds, pa.timestamp("ms")).cast(pa.string())
+    return pc.binary_join_element_wise(without_zone, "Z", "")

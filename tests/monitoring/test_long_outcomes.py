@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import astuple, replace
+from datetime import datetime
 
 import h5py
 import numpy as np
@@ -137,6 +138,7 @@ def test_the_table_agrees_with_the_outcomes_in_both_formats(exposure, tmp_path):
     with (tmp_path / "all.csv").open(encoding="utf-8-sig") as file:
         lines = list(csv.DictReader(file))
     assert (list(lines[0]), lines[0]["specimen"]) == (list(rows[0]), "'=P1")
+    assert datetime.fromisoformat(lines[-1]["started_at"]) == rows[-1]["started_at"]
     wanted = [row["mean_rms_ma"] for row in rows]
     assert [float(line["mean_rms_ma"]) for line in lines] == pytest.approx(wanted)
 
