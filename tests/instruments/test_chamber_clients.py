@@ -57,6 +57,12 @@ def test_espec_pr3j_drives_the_espec():
         client.close()
 
 
+@pytest.fixture(autouse=True)
+def without_git(monkeypatch):
+    """basil imports GitPython, which otherwise demands the git program."""
+    monkeypatch.setenv("GIT_PYTHON_REFRESH", "quiet")
+
+
 def basil_socket(simulated, **settings):
     _, host, port, _ = simulated.bench.chamber.address.split("::")
     module = pytest.importorskip("basil.TL.Socket")

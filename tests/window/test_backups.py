@@ -11,6 +11,7 @@ from app.window.document import DocumentView
 from app.window.forms import Task
 from creepage import open_campaign
 from creepage.campaign.backup import backup
+from creepage.campaign.backup_age import last_backup
 from creepage.campaign.records import Coating, Wash
 from creepage.campaign.verify import verify_folder
 from tests.campaign.samples import add_capture, fill
@@ -45,9 +46,9 @@ def test_a_backup_is_kept_up_to_date_and_shows_its_age(window, folder, tmp_path,
     wait_until(lambda: button.text() == "Automatic backup is on. Last good backup: just now")
     assert Preferences.load().backup_of(folder) == saved
     add_capture(window.workspace.writer)
-    note = (folder / "cache" / "last-backup.json").read_text()
+    first = last_backup(folder)
     window.workspace.changed.emit()
-    wait_until(lambda: (folder / "cache" / "last-backup.json").read_text() != note)
+    wait_until(lambda: last_backup(folder) not in (None, first))
     assert len(verify_folder(saved).captures) == 6
     shutil.rmtree(saved)
     window.workspace.changed.emit()
