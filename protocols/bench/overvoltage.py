@@ -6,6 +6,7 @@ from dataclasses import replace
 from creepage.condition import describe_voltage
 from creepage.overvoltage import OvervoltageRating
 from instruments.clock import Instant
+from protocols.bench.status import HighVoltageState
 from protocols.journal.events import VoltageChanged
 from protocols.wording import span
 
@@ -21,6 +22,7 @@ class OvervoltageTimer:
         self._spent_s = last.overvoltage_s if last else 0.0
         self._highest_kv = max(last.highest_kv, last.kilovolts) if last else 0.0
         self._above_since: Instant | None = None
+        self._kilovolts = 0.0
         self._on = last is not None and last.state.in_doubt
         self._own_cooling_s = cooling_s
         #: The time that is spent may have been spent under a recipe that asks for a longer rest.
@@ -47,6 +49,7 @@ class OvervoltageTimer:
 
     def follow(self, kilovolts: float, may_be_on: bool, now: Instant) -> None:
         """The voltage from now on."""
+        self._kilovolts = kilovolts
         if math.isfinite(self.rating.allowed_s(kilovolts)):
             self._above_since = self._above_since or now
             self._highest_kv = max(self._highest_kv, kilovolts)
@@ -81,8 +84,11 @@ class OvervoltageTimer:
 
     def stamp(self, change: VoltageChanged, now: Instant) -> VoltageChanged:
         """With what the next timer needs to carry on."""
+        # A voltage that nobody asked for, and that is left on, is known only by its measurement.
+        left_on = change.state is HighVoltageState.UNKNOWN and self._above_since is not None
         return replace(
             change,
+            kilovolts=self._kilovolts if left_on else change.kilovolts,
             overvoltage_s=self.spent_s(now),
             highest_kv=self._highest_kv,
             off_at=self._off.at,

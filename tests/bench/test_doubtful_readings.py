@@ -127,6 +127,21 @@ def test_cooling_starts_anew_after_a_crash_and_keeps_the_longer_rest():
     assert (timer.rested_s(now), timer.cooling_s, timer.left_s(11, now)) == (0, 7200, 0)
 
 
+def test_a_voltage_that_was_found_on_and_left_on_still_counts_after_a_resume(lab):
+    switch_on(lab, 10)
+    run = lab.start(overvoltage_curve="10 kV for 1000 s; 11 kV for 60 s")
+    spent_s = []
+
+    def leave_it_on(prompt):
+        spent_s.append(lab.bench.status().voltage.overvoltage_s)
+        return CANNOT_CONFIRM
+
+    for _ in range(2):
+        assert lab.work(run, {"switch-off": leave_it_on}) is Ending.PAUSED
+        lab.clock.advance(300)
+    assert spent_s[-1] >= 300
+
+
 def test_a_record_that_comes_late_has_the_age_of_its_samples(open_lab, monkeypatch):
     lab, read_trace = open_lab(clock=FastClock()), Keysight.read_trace
     monkeypatch.setattr(Keysight, "read_trace", lambda *each: time.sleep(0.2) or read_trace(*each))
