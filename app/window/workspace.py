@@ -107,7 +107,11 @@ class Workspace(QObject):
 
     @property
     def simulated(self) -> bool:
-        return self.demo is not None or self._simulated_file
+        """With no [simulation] table, only the connected instruments can tell."""
+        controller = self.connection.controller
+        return self.demo is not None or (
+            controller.simulated if controller else self._simulated_file
+        )
 
     def now(self) -> float:
         if controller := self.connection.controller:

@@ -63,6 +63,15 @@ def test_an_unknown_scope_is_tried_with_a_named_driver(window):
         assert has_passed(identity, "keysight")
 
 
+def test_simulators_at_typed_addresses_are_marked_as_simulated(window, tmp_path):
+    with SimulatedBench() as simulated:
+        save_bench(path := tmp_path / "typed.toml", Bench(scope=simulated.bench.scope))
+        window.workspace.use_bench_file(path)
+        wait_until(lambda: window.navigation.badge.text() == "SIMULATED")
+        assert window.workspace.simulated
+        window.workspace.disconnect_bench()
+
+
 def test_a_digitizer_and_its_positions_are_typed_in(window):
     form = window.show_page("Equipment").form
     form.forms["digitizer"].fill(driver="labjack-t7", address="192.0.2.7", voltage_input="AIN5")

@@ -31,12 +31,17 @@ class Navigation(QFrame):
         layout.setSpacing(10)
         layout.setContentsMargins(MARGIN_PX + 2, 0, 4, 0)
         workspace.changed.connect(self.refresh)
+        workspace.connection.ticked.connect(self._show_badge)
         self.refresh()
 
     def refresh(self) -> None:
         workspace = self._workspace
         name = workspace.reader.folder.name if workspace.reader else "No campaign"
         self.campaign.setText(name + " (read-only)" * workspace.read_only)
+        self._show_badge()
+
+    def _show_badge(self) -> None:
+        workspace = self._workspace
         holds = "HOLDS SIMULATED DATA" if workspace.holds_simulated_data else ""
         self.badge.say("SIMULATED" if workspace.simulated else holds)
 
