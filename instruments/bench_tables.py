@@ -99,6 +99,12 @@ class DriverSettings(Connection):
     only_for: ClassVar[dict[str, str]] = {}
     #: Key → the built-in drivers that have no use for it.
     not_for: ClassVar[dict[str, tuple[str, ...]]] = {}
+    address: str = titled(
+        ...,
+        "Address",
+        "Such as 192.0.2.8 for its usual port, COM3 or a VISA address.",
+        min_length=1,
+    )
     driver: str
     baud: int | None = titled(
         None, "Baud rate", "For a serial port. Empty means the driver's usual rate.", gt=0
@@ -112,9 +118,12 @@ class DriverSettings(Connection):
 
     @model_validator(mode="after")
     def _address_in_full(self) -> Self:
-        usual_port = getattr(find_driver(self.role, self.driver), "port", None)
-        self.address = visa_address(self.address, usual_port)
+        self.address = visa_address(self.address, self.usual_port)
         return self
+
+    @property
+    def usual_port(self) -> int | None:
+        return getattr(find_driver(self.role, self.driver), "port", None)
 
 
 class ChamberSettings(DriverSettings):
@@ -181,6 +190,7 @@ class ChamberSettings(DriverSettings):
 
 class MeterSettings(DriverSettings):
     role = "meter"
+    address: str = titled(..., "Address", "Such as COM3, or a VISA address.", min_length=1)
     driver: str = titled("orion-star", "Meter", "The conductivity meter.")
     timeout_s: Seconds = titled(10.0, "Timeout (s)", "The wait for one reading.", gt=0, le=120)
 

@@ -11,6 +11,7 @@ from creepage.condition import describe_voltage
 from creepage.errors import CreepageError
 from creepage.progress import Cancelled, Progress, no_progress
 from instruments.bench import LEAST_LIVE_INPUT_V, ROLES, Bench
+from instruments.bench_tables import ChamberSettings
 from instruments.chambers.controller import faults
 from instruments.digitizers.trial import try_digitizer
 from instruments.meters.settling import Unsettled
@@ -140,14 +141,26 @@ def examine(
 def _finding(station: Station, role: str, trial: Trial, interrupt: Interrupt) -> Finding:
     if role not in station.bench.connections:
         return Finding(role, True, "Manual: the operator is prompted.")
-    address, identity = station.bench.connections[role].address, ""
+    settings = station.bench.connections[role]
+    address, identity = settings.address, ""
     try:
         instrument = getattr(station, role).get()
         identity = instrument.identity
         text = trial(instrument, station.bench, interrupt)
     except CreepageError as error:
-        return Finding(role, False, str(error), address, identity)
+        text = str(error)
+        if isinstance(settings, ChamberSettings) and not identity:
+            text += _tried_as(settings)
+        return Finding(role, False, text, address, identity)
     return Finding(role, True, text, address, identity)
+
+
+def _tried_as(chamber: ChamberSettings) -> str:
+    """A controller is silent to another make's commands, just as if it were switched off."""
+    text = f" It was tried with the driver {chamber.driver}"
+    if chamber.usual_port and chamber.address.endswith("::SOCKET"):
+        return f"{text}, whose usual port is {chamber.usual_port}."
+    return f"{text}."
 
 
 def _try_scope(

@@ -59,6 +59,13 @@ def test_a_fault_on_every_link_is_told_for_each(hastened, fault):
     assert "treat it as live" in found["source"]
 
 
+def test_a_silent_chamber_is_told_with_the_controller_that_was_tried():
+    with SimulatedBench(chamber="cts", timeout_s=SHORT_S) as simulated:
+        simulated.bench.chamber.driver = "weiss"
+        text = problems(examine(simulated.bench))["chamber"]
+    assert text.endswith("It was tried with the driver weiss, whose usual port is 2049.")
+
+
 @pytest.mark.parametrize("turn", [1, 2, 3])
 def test_addresses_of_the_wrong_kind(turn):
     with SimulatedBench(timeout_s=SHORT_S, **FULL) as simulated:

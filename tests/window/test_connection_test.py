@@ -72,6 +72,12 @@ def test_simulators_at_typed_addresses_are_marked_as_simulated(window, tmp_path)
         window.workspace.disconnect_bench()
 
 
+@pytest.mark.parametrize("role", ["chamber", "meter"])
+def test_an_address_hint_does_not_offer_the_port_of_a_scope(window, role):
+    hint = window.show_page("Equipment").form.forms[role].inputs["address"].placeholderText()
+    assert "COM3" in hint and "5025" not in hint
+
+
 def test_a_digitizer_and_its_positions_are_typed_in(window):
     form = window.show_page("Equipment").form
     form.forms["digitizer"].fill(driver="labjack-t7", address="192.0.2.7", voltage_input="AIN5")
