@@ -1,5 +1,6 @@
 """What one record of a wetting test shows."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
@@ -63,9 +64,17 @@ class RecordCycles:
 
     def _square_is_a_short(self, circuit: Circuit, clipped_at_ma: float) -> bool:
         """Leakage too can fill a small range. But it opens no fuse and trips no supply."""
-        beyond_ma = min(BEYOND_LEAKAGE_MA, BEYOND_LEAKAGE_SHARE * circuit.short_circuit_a * 1e3)
         after_ma = self.after_flat_ma(circuit, clipped_at_ma)
-        return clipped_at_ma >= beyond_ma or has_stopped(after_ma, clipped_at_ma)
+        return clipped_at_ma >= _beyond_leakage_ma(circuit) or has_stopped(after_ma, clipped_at_ma)
+
+    def touch_a_short(self, circuit: Circuit, clipped_at_ma: float | None) -> NDArray[np.bool_]:
+        """Whether each cycle's peak is that of a short circuit, however brief."""
+        if circuit.limit_ma:
+            return np.zeros(len(self.peak_ma), np.bool_)
+        least_ma = HALF * math.sqrt(2) * circuit.short_circuit_a * 1e3
+        if clipped_at_ma is not None and clipped_at_ma >= _beyond_leakage_ma(circuit):
+            least_ma = min(least_ma, SQUARE * clipped_at_ma)
+        return self.peak_ma > least_ma
 
     def after_flat_ma(self, circuit: Circuit, clipped_at_ma: float) -> Samples | None:
         """The RMS of the cycles after the last flat one. None if there is no such cycle."""
@@ -73,6 +82,10 @@ class RecordCycles:
         if not (len(flat) and (circuit.continuous or clipped_at_ma >= LEAST_FLAT_MA)):
             return None
         return self.rms_ma[flat[-1] + 2 :]  # The next one holds its end.
+
+
+def _beyond_leakage_ma(circuit: Circuit) -> float:
+    return min(BEYOND_LEAKAGE_MA, BEYOND_LEAKAGE_SHARE * circuit.short_circuit_a * 1e3)
 
 
 def has_stopped(rms_ma: Samples | None, range_ma: float) -> bool:
@@ -167,9 +180,12 @@ class RecordResult:
         """With its cycles sorted into those under voltage, short circuits and the rest."""
         cycles = self.cycles
         assert cycles is not None
-        live, shorted = cycles.live_and_shorted(circuit, self.highest_ma if self.clipped else None)
+        clipped_at_ma = self.highest_ma if self.clipped else None
+        live, shorted = cycles.live_and_shorted(circuit, clipped_at_ma)
         # A switching or a short circuit also takes a part of the cycle next to it.
         beside = np.pad(live, 1, constant_values=True)
+        if len(live):  # Beyond the record's ends, one shows only by the peak of that part.
+            beside[[0, -1]] = ~cycles.touch_a_short(circuit, clipped_at_ma)[[0, -1]]
         whole = live & beside[:-2] & beside[2:]
         return replace(
             self,

@@ -27,8 +27,9 @@ from protocols.journal.events import AlertChanged, Event, Observed, Stored, Warn
 from protocols.journal.history import History
 from protocols.wording import span
 
-#: A peak this near the highest of a clipped stretch is clipped too.
-NEAR_CLIPPING = 0.99
+#: A peak this near the highest of a clipped stretch is clipped too. The two ends of a range
+#: differ: a T7's are +10.1 V and −10.6 V.
+NEAR_CLIPPING = 0.9
 NO_CURRENT = "no current"
 
 

@@ -38,6 +38,20 @@ def arcs(angle):
     return 30 * np.sin(angle) * (angle % np.pi > 0.9)
 
 
+@pytest.mark.parametrize("range_ma", [1000, np.inf])
+@pytest.mark.parametrize("from_cycle", [0, 49.6])
+def test_a_short_circuit_that_reaches_just_into_a_record_is_no_leakage(from_cycle, range_ma):
+    def shorted_at_one_end(angle):
+        is_shorted = np.abs(angle / (2 * np.pi) - from_cycle - 0.15) < 0.15
+        return np.where(is_shorted, 28e3 * np.sin(angle), 3 * np.sin(angle)).clip(
+            -range_ma, range_ma
+        )
+
+    monitor = Monitor(Circuit(8000, 400, at_supply=True))
+    monitor.add(0, record(shorted_at_one_end, clipped=range_ma < np.inf))
+    assert monitor.totals()["max_ma"] == pytest.approx(3 / 2**0.5, 0.01)
+
+
 @given(st.floats(0, 6.28), st.sampled_from([49.8, 50.0, 60.1]))
 def test_a_record_gives_cycles_surges_and_charge_without_the_capacitive_part(phase, hz):
     def lopsided(angle):
