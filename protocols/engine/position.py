@@ -114,7 +114,7 @@ class Position:
         self._stretches = [*self._stretches[-1:], stretch]
         current, voltage = stretch.waveform.channel(CURRENT), stretch.waveform.find(VOLTAGE)
         self._analyser.steps_a[0] = converter_step(current)
-        readings = self._analyser.add(current.values, voltage.values if voltage else None)
+        readings = self._analyser.add(stretch.amperes, voltage.values if voltage else None)
         if segment.is_last:
             readings += self._analyser.flush()
             self._analyser = None

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Self
 
 from creepage.analysis.metrics import measure
-from creepage.waveform import CURRENT, VOLTAGE, Waveform, calibrated
+from creepage.analysis.offset import zero_error
+from creepage.waveform import CURRENT, VOLTAGE, Samples, Waveform, calibrated
 from instruments.bench import Bench
 from protocols.bench.status import Measurement
 
@@ -53,6 +54,13 @@ class Stretch:
         current = self.waveform.channel(CURRENT)
         extremes = (current.codes.min(), current.codes.max())
         return 1e3 * max(abs(float(code) * current.gain + current.offset) for code in extremes)
+
+    @property
+    def amperes(self) -> Samples:
+        """Without the input's offset, which drifts over weeks and changes with a scope's range."""
+        # Clipping at the unequal ends of a range would look like an offset.
+        offset_a = None if self.clipped else zero_error(self.waveform)
+        return self.waveform.channel(CURRENT).values - (offset_a or 0.0)
 
     @property
     def alternating_ma(self) -> float:

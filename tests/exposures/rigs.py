@@ -24,6 +24,8 @@ class Currents:
         self.ma = dict.fromkeys(range(1, lab.rig.positions + 1), ma)
         #: The share of its voltage that the supply gives.
         self.supply = 1.0
+        #: The zero error of each current's input.
+        self.offset_ma = 0.0
         self._rig, self._random = lab.rig, np.random.default_rng(0)
         spoil(lab, self._inputs)
 
@@ -32,6 +34,7 @@ class Currents:
             return true
         sine = true[2] / true[2].std()
         noise = self._random.normal(0, 1e-4, (1 + len(INPUTS), len(sine)))
+        noise[1:] += self.offset_ma / 1e3 * self._rig.shunt_ohm
         shunts = {
             INPUTS[at]: sine * ma / 1e3 * self._rig.shunt_ohm * bool(self.supply) + noise[at]
             for at, ma in self.ma.items()

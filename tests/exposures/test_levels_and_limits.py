@@ -83,6 +83,19 @@ def test_a_supply_that_keeps_sagging_does_not_count_as_the_test_voltage(open_lab
     assert outcome.summary["elapsed_s"] > 33
 
 
+def test_the_offset_of_an_input_is_no_current_charge_or_surge(open_lab):
+    lab = open_lab(kind="plate")
+    currents, (run,) = Currents(lab, 6), lab.expose(long_recipe(3), {1: "P1"})
+    currents.offset_ma = 4
+    lab.work(run)
+    totals = outcomes_of(lab, [run])[0].summary
+    each_way_c = 6e-3 * 2**0.5 / 3.1416 * totals["covered_s"]
+    assert totals["positive_c_seen"] == pytest.approx(each_way_c, 0.03)
+    assert totals["negative_c_seen"] == pytest.approx(each_way_c, 0.03)
+    assert totals["mean_ma"] == pytest.approx(6, 0.03)
+    assert sum(totals["surges_seen"][2:]) <= 1
+
+
 def test_a_scope_sees_the_limit_from_the_first_cycle_after_a_small_current(open_lab):
     lab = open_lab(kind="plate")
     currents, (run,) = Currents(lab, 3), lab.expose(long_recipe(8), {1: "P1"})
