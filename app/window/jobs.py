@@ -77,7 +77,9 @@ class _Job(QWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.worker, self.cancelled = BackgroundWorker(self), False
+        self.worker, self._cancelled = BackgroundWorker(self), False
+        #: The work gave way to Cancel. Work that never asks can still fail for its own reasons.
+        self.gave_way = False
         self._title, self._doing, self._fraction = title, "", 0.0
         self._label, self._bar = Text(title, wrap=False), QProgressBar(textVisible=False)
         self._bar.setFixedSize(160, 14)
@@ -86,15 +88,16 @@ class _Job(QWidget):
         every(100, self, self._show_progress)
 
     def cancel(self) -> None:
-        self.cancelled = True
+        self._cancelled = True
 
     def progress(self, fraction: float, doing: str) -> None:
-        if self.cancelled:
+        if self._cancelled:
+            self.gave_way = True
             raise Cancelled(f"{self._title} was cancelled.")
         self._fraction, self._doing = fraction, doing
 
     def _show_progress(self) -> None:
-        doing = "cancelling" if self.cancelled else self._doing[:60]
+        doing = "cancelling" if self._cancelled else self._doing[:60]
         self._label.setText(f"{self._title}: {doing}" if doing else self._title)
         self._bar.setValue(round(self._fraction * 100))
 
@@ -103,6 +106,7 @@ class Jobs(QWidget):
     """The long work in progress, for the status bar."""
 
     finished = Signal()
+    failed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -137,9 +141,11 @@ class Jobs(QWidget):
 
         def fail(message: str) -> None:
             end()
+            if not job.gave_way:
+                self.failed.emit()
             if failed:
                 failed(message)
-            elif not job.cancelled:
+            elif not job.gave_way:
                 self.complain(message)
 
         self._running.append(job)

@@ -104,6 +104,7 @@ class MainWindow(QMainWindow):
         workspace.runner.stopped.connect(lambda: self.setProperty(BENCH_IN_USE, False))
         workspace.runner.stopped.connect(self._run_stopped)
         workspace.jobs.finished.connect(self._close_if_asked)
+        workspace.jobs.failed.connect(self._stay_open)
         self.setAcceptDrops(True)
         self.setWindowTitle("Creepage")
         self.resize(self.screen().availableSize().boundedTo(USUAL_SIZE))
@@ -215,7 +216,9 @@ class MainWindow(QMainWindow):
 
     def _stay_open(self) -> None:
         """So that a failure is seen. Whoever sent a signal is not there to see it."""
-        self._closing = self._signalled
+        if self._closing and not self._signalled:
+            self._closing = False
+            self.statusBar().clearMessage()
 
     def _open(self, folder: Path, demo_seed: int | None) -> None:
         from app.window.recovery import offer_rebuild

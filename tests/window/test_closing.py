@@ -3,16 +3,18 @@ import gc
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QMessageBox
 
 from app.window.application import destroy_window, open_window
 from instruments.bench import save_bench
 from instruments.simulated.bench import SimulatedBench
 from tests.conftest import ROOT
-from tests.window_driver import wait_until
+from tests.window_driver import idle, rest, shown, wait_until
 
 WM_QUERYENDSESSION = 0x11
 #: The real program, worked as far as a source that holds 8 kV.
@@ -62,6 +64,28 @@ def test_no_garbage_is_collected_while_qt_destroys_a_window(qt, tmp_path):
     finally:
         gc.callbacks.pop()
     assert enabled == [False] and not collections
+
+
+def close_while_saving(window, path, write):
+    closed = threading.Event()
+    window.workspace.save(path, lambda progress: closed.wait(30) and write(progress))
+    window.close()
+    closed.set()
+    idle(window)
+
+
+def test_a_save_that_fails_while_closing_is_shown_and_the_window_stays(window, tmp_path):
+    path = tmp_path / "unplugged" / "table.csv"
+    close_while_saving(window, path, lambda progress: path.write_bytes(b"1"))
+    rest(0.1)
+    assert window.isVisible() and not window.statusBar().currentMessage()
+    assert "table.csv" in shown(window, QMessageBox).text()
+
+
+def test_work_that_closing_cancels_does_not_keep_the_window_open(window, tmp_path):
+    close_while_saving(window, tmp_path / "table.csv", lambda progress: progress(0.5, ""))
+    wait_until(lambda: not window.isVisible())
+    assert not window.findChildren(QMessageBox)
 
 
 @contextmanager
