@@ -19,11 +19,13 @@ from protocols.journal.events import (
     VoltageChanged,
     Warned,
     Washed,
+    WettingEnded,
 )
 from protocols.journal.history import (
     History,
     exposure_runs,
     last_voltage,
+    open_partners,
     open_runs,
     recipe_of,
     shares_the_rig,
@@ -44,6 +46,7 @@ class Stage(StrEnum):
     AWAITING_WASH = "waiting for its wash"
     STANDING = "standing"
     INTERRUPTED = "interrupted"
+    OUT = "out of the test"
 
 
 @dataclass(frozen=True)
@@ -176,6 +179,8 @@ def _row(history: History, now: float) -> InFlight | None:
         stage = Stage.INTERRUPTED
     if stage is Stage.MOUNTED and not in_doubt and _is_displaced(history):
         stage = Stage.DUE if history.coating else Stage.PREPARING
+    if part_way and _is_out_before_others(history):
+        stage = Stage.OUT
     if left is not None and left <= 0 and step.id in TIMED:
         step = to_do[min(1, len(to_do) - 1)]
     warnings = [logged.event.text for logged in history.all(Warned)]
@@ -188,7 +193,7 @@ def _row(history: History, now: float) -> InFlight | None:
         coating=coating,
         run=run.id,
         stage=stage,
-        next_action=step.title,
+        next_action="Wait for the other positions" if stage is Stage.OUT else step.title,
         due_at=None if left is None else now + left,
         location=history.campaign.get(Coating, coating).location if coating else "",
         operator=answer.operator if answer else run.operator,
@@ -209,6 +214,11 @@ def is_unearthed(history: History) -> bool:
         return False
     of_rig = last_voltage(campaign, simulated=simulated) or own
     return not _is_displaced(history) and of_rig.event.state is not HighVoltageState.EARTHED
+
+
+def _is_out_before_others(history: History) -> bool:
+    partners = open_partners(history.campaign, history.run) if history.last(WettingEnded) else []
+    return any(not History(history.campaign, run).last(WettingEnded) for run in partners)
 
 
 def _is_displaced(history: History) -> bool:

@@ -237,3 +237,19 @@ def test_the_next_test_names_every_specimen_that_is_left_on_the_rig(plates):
     plates.work(plates.expose(long_recipe(1), {1: "P2"})[0])
     (mount,) = (prompt.text for prompt in plates.prompts if prompt.key == "mount")
     assert mount.startswith("Take P1, P3 off the rig, if they are still there.")
+
+
+def test_the_board_offers_no_more_voltage_to_a_specimen_that_is_out(plates):
+    Currents(plates)
+    runs, live = plates.expose(long_recipe(20), THREE), []
+    asked = {
+        2: lambda: plates.requests.submit(TakeOutRequest(3, "its electrode slipped")),
+        4: lambda: live.extend(board(plates.campaign, plates.clock.now())),
+        5: lambda: plates.requests.submit(Interrupt("weekly look")),
+    }
+    plates.work(runs[0], {"resume": lambda _: PAUSE}, at_times(runs[0], asked))
+    paused = board(plates.campaign, plates.clock.now())
+    assert [row.state for row in paused] == ["interrupted", "interrupted", "out of the test"]
+    assert live[2].state == "out of the test, not earthed" and live[2].in_doubt
+    assert paused[2].next_action == "Wait for the other positions"
+    assert paused[0].next_action == "Long test at 4.5 kV"

@@ -89,6 +89,7 @@ def test_a_long_test_is_started_followed_resumed_and_looked_up(demo, pick, tmp_p
     click_through(demo)
     wait_until(lambda: card.title.text() == "Interrupted test")
     assert not card.resume.isVisible()
+    assert card.go.text() == "Resume A-09"
     click(view.bar.to_scope)
     assert page.plots.isVisible()
 

@@ -35,8 +35,9 @@ class Choices:
         return shared if exposure else [run]
 
     def resume_words(self, run: InFlight, now: float) -> str:
-        others = len(self.with_it(run)) - 1
-        words = f"Resume {run.specimen}" + f" and {others} more" * bool(others)
+        left = [each for each in self.with_it(run) if each.stage is not Stage.OUT] or [run]
+        named, others = run if run in left else left[0], len(left) - 1
+        words = f"Resume {named.specimen}" + f" and {others} more" * bool(others)
         if run.part_way:
             return words
         words, due = f"{words}: {run.state}", run.due(now)
