@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from app.window.forms import FormDialog
 from app.window.header import readings
-from app.window.header.readout import DASH
+from app.window.header.readout import DASH, Reading, Readout
 from creepage.campaign.records import Capture, Purpose, Specimen
 from creepage.readers.reading import read_waveform
 from instruments.simulated.staging import make_live
@@ -196,3 +196,12 @@ def test_a_bench_with_several_positions_has_a_chooser(window, connect):
     QTest.keyClick(plots.position, Qt.Key.Key_End)
     wait_until(lambda: plots.shown.position == 3)
     wait_until(lambda: window.instruments.rms.title == "Position 3, RMS")
+
+
+def test_a_narrow_readout_draws_the_whole_age_of_a_stale_reading(window):
+    readout, pictures = Readout("Position 14, RMS", large=False), []
+    readout.resize(110, 56)
+    for age in ("10 min ago", "10 min ego"):
+        readout.show_reading(Reading((("2.5", "mA"),), age))
+        pictures.append(readout.grab().toImage())
+    assert pictures[0] != pictures[1]

@@ -63,10 +63,10 @@ class Readout(QWidget):
         if reading.age or reading.parts[0][0] == DASH:
             colour = theme.disabled
         with QPainter(self) as painter:
-            painter.setFont(sized(self.font(), 0.2 * height, bold=True))
+            title_font = sized(self.font(), 0.2 * height, bold=True)
+            painter.setFont(title_font)
             painter.setPen(QColor(theme.voltage if reading.age else theme.muted))
-            title = f"{self.title.partition(',')[0]}: {reading.age}" if reading.age else self.title
-            painter.drawText(QPointF(0, 0.22 * height), title)
+            painter.drawText(QPointF(0, 0.22 * height), self._heading(QFontMetricsF(title_font)))
             baseline = (0.9 if reading.share is None else 0.74) * height
             left = 0.0
             for text, font, is_figure in self._words((0.7 if self._large else 0.42) * height):
@@ -76,6 +76,13 @@ class Readout(QWidget):
                 left += QFontMetricsF(font).horizontalAdvance(text)
             if reading.share is not None:
                 self._draw_bar(painter, reading.share)
+
+    def _heading(self, metrics: QFontMetricsF) -> str:
+        """Where there is no room for both, the age matters more than the name."""
+        if not (age := self.reading.age):
+            return self.title
+        both = f"{self.title.partition(',')[0]}: {age}"
+        return both if metrics.horizontalAdvance(both) <= self.width() else age
 
     def _words(self, pixels: float) -> list[tuple[str, QFont, bool]]:
         """Each with its font, made smaller until they all fit."""
