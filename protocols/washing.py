@@ -11,6 +11,14 @@ from protocols.journal.history import History, recipe_of
 from protocols.recipes.plan import plan
 
 
+def coatings_to_wash(campaign: Campaign) -> list[Coating]:
+    """Those with no wash, oldest first. A long test's contaminant is never washed into a beaker."""
+    long_tests = (run for run in campaign.all(Run) if run.recipe.get("long_test"))
+    left_out = {History(campaign, run).coating for run in long_tests}
+    left_out |= {wash.coating for wash in campaign.all(Wash)}
+    return [coating for coating in campaign.all(Coating) if coating.id not in left_out]
+
+
 def warnings_before_wash(campaign: Campaign, coating: str) -> list[str]:
     """Signs that another coating is meant, then the captures that are missing or bad."""
     specimen, doubts = campaign.get(Coating, coating).specimen, []

@@ -14,10 +14,11 @@ from app.report.document import require_pdf_name
 from app.report.typeset import ALERT, BOLD, MUTED, RULE, paragraph, style
 from calibration.register import when
 from creepage.atomic import atomic_path
-from creepage.campaign.records import Coating, Wash
+from creepage.campaign.records import Coating
 from creepage.campaign.store import Campaign
 from creepage.errors import CreepageError
 from creepage.progress import Progress, no_progress
+from protocols.washing import coatings_to_wash
 
 ROWS = 7
 WIDTH, HEIGHT, GUTTER, INSET, CODE = 99.1 * mm, 38.1 * mm, 2.5 * mm, 3.5 * mm, 24 * mm
@@ -35,10 +36,7 @@ def write_labels(
 ) -> int:
     """A row of two stickers for each coating named, or for each unwashed one. Returns how many."""
     require_pdf_name(path)
-    coatings = [campaign.get(Coating, id) for id in coating_ids]
-    if not coatings:
-        washed = {wash.coating for wash in campaign.all(Wash)}
-        coatings = [coating for coating in campaign.all(Coating) if coating.id not in washed]
+    coatings = [campaign.get(Coating, id) for id in coating_ids] or coatings_to_wash(campaign)
     if not coatings:
         raise CreepageError(
             "No coating is waiting for its wash. Name the coatings that need stickers."

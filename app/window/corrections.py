@@ -26,6 +26,7 @@ from creepage.severity import SHIPPED, ClassScheme, load_scheme, scheme_of
 from creepage.units import parse_number, parse_quantity
 from protocols.prompts import Field
 from protocols.specimen_corrections import withdraw_photo
+from protocols.washing import coatings_to_wash
 
 ALL = "all"
 REASON = Field("reason", "Reason", hint="What was wrong. It is kept with the old value.")
@@ -227,8 +228,7 @@ def move_wash(workspace: Workspace, coating: str) -> None:
         )
 
     workspace.read(
-        lambda campaign: (amend_labels.wash_of(campaign, coating), campaign.unlabelled_coatings()),
-        ask,
+        lambda campaign: (amend_labels.wash_of(campaign, coating), coatings_to_wash(campaign)), ask
     )
 
 

@@ -53,3 +53,12 @@ def test_the_report_of_a_stepped_test_gives_the_level_that_all_stood(open_lab):
     first_page = str(compose(lab.campaign, Subject(Kind.EXPOSURE, "X0001")).summary)
     for fact in ("'Highest level that all stood', '2.5 kV'", "at 2.75 kV, failed"):
         assert fact in first_page
+
+
+def test_a_long_test_has_no_beaker_and_gets_stickers_only_by_name(open_lab, creepage, tmp_path):
+    lab = open_lab(kind="plate")
+    Currents(lab)
+    lab.work(*lab.expose(long_recipe(2), {1: "P1"}))
+    labels = "labels", tmp_path / "stickers.pdf", "--campaign", lab.campaign.folder
+    assert "No coating is waiting" in creepage(*labels, ok=False).stderr
+    assert "for 1 coating" in creepage(*labels, "--coating", "C0001").stdout

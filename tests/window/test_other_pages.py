@@ -12,7 +12,16 @@ from app.window.forms import Task
 from app.window.main_window import PAGES
 from app.window.pages.dataset.importing import ImportDialog
 from creepage import open_campaign
-from creepage.campaign.records import Capture, Coating, Equipment, Specimen, Status, Wash
+from creepage.campaign.records import (
+    Capture,
+    Coating,
+    Equipment,
+    Outcome,
+    Result,
+    Specimen,
+    Status,
+    Wash,
+)
 from instruments.simulated.bench import SimulatedBench
 from protocols.demo import run_demo
 from protocols.recipes.recipe import load_recipe
@@ -247,6 +256,17 @@ def test_a_folder_of_other_files_becomes_a_campaign_only_on_purpose(window, tmp_
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
     press(shown(window, QMessageBox), "Start a campaign there")
     assert window.workspace.writer.folder == tmp_path
+
+
+def test_a_wash_is_moved_to_a_coating_that_already_has_an_outcome(filled):
+    campaign, page = filled.workspace.writer, filled.show_page("Wash")
+    tested = campaign.add(Coating(specimen="B1", simulated=True)).id
+    campaign.add(Outcome(run="R0001", coating=tested, voltage_kv=8, result=Result.WITHSTOOD))
+    wait_until(page.labels.texts)
+    page.labels.selectRow(0)
+    press(page, "Stored on the wrong coating…")
+    submit(filled, reason="Misread the beaker")
+    assert wait_until(lambda: campaign.find(Wash, coating=tested), 5).id == "L0003"
 
 
 def test_an_area_and_a_slurry_are_corrected_from_the_labels(filled):
