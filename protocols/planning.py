@@ -141,9 +141,7 @@ def plan(campaign: Campaign) -> CampaignPlan:
         classes_of = stated_classes(campaign) | {id: scheme.classify(esdd[id]) for id in esdd}
         accepted = campaign.all(Capture, purpose=Purpose.TEST, status=Status.ACCEPTED)
         runs = campaign.all(Run)
-        watched = {
-            run.id for run in runs if run.recipe.get("wetting") or run.recipe.get("long_test")
-        }
+        watched = {run.id for run in runs if run.recipe.get("wetting") or run.is_long_test}
         coated = campaign.journal(kind=Coated.kind) if watched else []
     apart = {entry.data["coating"] for entry in coated if entry.run in watched}
     simulated = bool(coatings) and all(coating.simulated for coating in coatings)

@@ -13,7 +13,7 @@ from protocols.recipes.plan import plan
 
 def coatings_to_wash(campaign: Campaign) -> list[Coating]:
     """Those with no wash, oldest first. A long test's contaminant is never washed into a beaker."""
-    long_tests = (run for run in campaign.all(Run) if run.recipe.get("long_test"))
+    long_tests = (run for run in campaign.all(Run) if run.is_long_test)
     left_out = {History(campaign, run).coating for run in long_tests}
     left_out |= {wash.coating for wash in campaign.all(Wash)}
     return [coating for coating in campaign.all(Coating) if coating.id not in left_out]

@@ -117,6 +117,10 @@ class Run(Record):
     exposure: str = ""
     position: int = 1
 
+    @property
+    def is_long_test(self) -> bool:
+        return bool(self.recipe.get("long_test"))
+
 
 class Purpose(StrEnum):
     TEST = "test"

@@ -100,7 +100,7 @@ class CampaignSnapshot:
 
     def is_of_long_test(self, coating: Coating) -> bool:
         """Then it stands for the contaminant, and is never washed."""
-        return any(run.recipe.get("long_test") for run in self.runs_of(coating.id))
+        return any(run.is_long_test for run in self.runs_of(coating.id))
 
     def is_in_dataset(self, capture: Capture) -> bool:
         coating = self.coatings.get(capture.coating or "")

@@ -236,7 +236,7 @@ def _read_results(campaign: Campaign) -> _Found:
 
 def _read_course(campaign: Campaign, run_id: str) -> WettingCourse | ExposureCourse:
     run = campaign.get(Run, run_id)
-    is_exposure = run.exposure or run.recipe.get("long_test")
+    is_exposure = run.exposure or run.is_long_test
     return exposure_course(campaign, run_id) if is_exposure else wetting_course(campaign, run_id)
 
 
